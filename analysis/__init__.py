@@ -1,0 +1,1 @@
+"""Tables, statistics, calibration, validation and ranking."""

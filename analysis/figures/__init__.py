@@ -1,0 +1,1 @@
+"""Plotly figures that the notebooks and the dashboard share."""

@@ -1,0 +1,61 @@
+"""One look for every figure: readable on light and dark, and without colour vision."""
+
+from html import escape
+from typing import Any
+
+import plotly.graph_objects as go
+
+from ...data.protocols import LABELS
+
+# Okabe and Ito's palette, less its black and yellow, which vanish on one of the two themes.
+PALETTE = ("#0F82C4", "#E08600", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8A8F98")
+NEUTRAL = PALETTE[-1]
+PROTOCOL_COLOURS = dict(zip(LABELS, PALETTE, strict=False))
+PROTOCOL_MARKERS = dict(zip(LABELS, ("circle", "diamond", "square", "triangle-up"), strict=True))
+PROTOCOL_DASHES = dict(zip(LABELS, ("solid", "dash", "dot", "dashdot"), strict=True))
+
+CONFIG: dict[str, Any] = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "responsive": True,
+    "modeBarButtonsToRemove": ["lasso2d", "autoScale2d"],
+}
+
+_GRID = "rgba(128,134,145,0.22)"
+_AXIS = {
+    "gridcolor": _GRID,
+    "linecolor": _GRID,
+    "zerolinecolor": _GRID,
+    "automargin": True,
+    "title": {"standoff": 8},
+}
+TEMPLATE = go.layout.Template(
+    layout={
+        "colorway": PALETTE,
+        "font": {"family": "system-ui, Liberation Sans, sans-serif", "color": "#6b7280"},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "margin": {"l": 10, "r": 16, "t": 30, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "hovermode": "closest",
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    }
+)
+
+
+def new_figure(x_title: str = "", y_title: str = "", height_px: int = 400) -> go.Figure:
+    """An empty figure. Its heading belongs in the page around it, where text can wrap."""
+    return go.Figure(
+        layout={
+            "template": TEMPLATE,
+            "height": height_px,
+            "xaxis": {"title": {"text": x_title}},
+            "yaxis": {"title": {"text": y_title}},
+        }
+    )
+
+
+def inert(text: object) -> str:
+    """``text`` for a label or hover, where Plotly would otherwise read tags and templates."""
+    return escape(str(text), quote=False).replace("%{", "%&#123;")

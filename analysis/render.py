@@ -1,0 +1,169 @@
+"""Rows as JSON, CSV, Markdown or LaTeX. Text from a log stays text in each."""
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+Row = Mapping[str, Any]
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_MARKDOWN = re.compile(r"[\\`*|\[\]~$@]|(?<![0-9A-Za-z])_|_(?![0-9A-Za-z])")
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+        "µ": r"$\mu$",
+        "\ufffd": "?",
+    }
+)
+
+
+def printable(text: str) -> str:
+    """``text`` with the characters that would steer a terminal spelt out."""
+    spelt = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    return spelt.encode(errors="backslashreplace").decode()
+
+
+def escape_markdown(text: str) -> str:
+    """``text`` as one inert line of Markdown."""
+    escaped = _MARKDOWN.sub(r"\\\g<0>", " ".join(printable(text).split()))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def escape_latex(text: str) -> str:
+    """``text`` as one inert line of LaTeX."""
+    return " ".join(printable(text).split()).translate(_LATEX)
+
+
+def plain(value: Any) -> Any:
+    """``value`` in JSON's types. A figure that is missing or not finite is None."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    type_name = type(value).__name__
+    if type_name == "Decimal":
+        return plain(float(value))
+    return None if type_name in ("NAType", "NaTType") else str(value)
+
+
+def columns_of(rows: Iterable[Row]) -> list[str]:
+    """Every key of ``rows``, in order of first appearance."""
+    return list(dict.fromkeys(key for row in rows for key in row))
+
+
+def is_numeric(rows: Sequence[Row], column: str) -> bool:
+    """Whether a column is all numbers, and so aligns right."""
+    values = [value for row in rows if (value := plain(row.get(column))) is not None]
+    return bool(values) and all(type(value) in (int, float) for value in values)
+
+
+def readable(value: Any) -> str:
+    """A cell for people: grouped digits, and no more decimals than tell anything."""
+    value = plain(value)
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    if isinstance(value, list):
+        return "; ".join(map(readable, value))
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {readable(item)}" for key, item in value.items())
+    return printable(value)
+
+
+def to_json(rows: Iterable[Row]) -> str:
+    """A list of objects, one a line."""
+    objects = ",\n".join(map(_json_object, rows))
+    return f"[\n{objects}\n]\n" if objects else "[]\n"
+
+
+def _json_object(row: Row) -> str:
+    try:
+        return json.dumps(row, allow_nan=False, default=plain)
+    except ValueError:
+        return json.dumps(plain(row))
+
+
+def to_csv(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:
+    """CSV in which a spreadsheet finds no formula."""
+    columns = columns or columns_of(rows)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_csv_cell, columns))
+    writer.writerows([_csv_cell(row.get(column)) for column in columns] for row in rows)
+    return text.getvalue()
+
+
+def _csv_cell(value: Any) -> Any:
+    value = plain(value)
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value)
+    if isinstance(value, str):
+        value = printable(value)
+        return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return value
+
+
+def to_markdown(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:
+    """A pipe table."""
+    columns = columns or columns_of(rows)
+    lines = [
+        [escape_markdown(column) for column in columns],
+        ["---:" if is_numeric(rows, column) else "---" for column in columns],
+        *([escape_markdown(readable(row.get(column))) for column in columns] for row in rows),
+    ]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def to_latex(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:
+    """A ``tabular`` that needs no package."""
+    columns = columns or columns_of(rows)
+    alignment = "".join("r" if is_numeric(rows, column) else "l" for column in columns)
+
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(map(escape_latex, cells)) + " \\\\\n"
+
+    body = "".join(line(readable(row.get(column)) for column in columns) for row in rows)
+    return (
+        f"\\begin{{tabular}}{{{alignment}}}\n\\hline\n{line(columns)}\\hline\n"
+        f"{body}\\hline\n\\end{{tabular}}\n"
+    )
+
+
+def to_text(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:
+    """Aligned columns for a terminal. Nothing is cut or wrapped, so ``grep`` finds whole rows."""
+    columns = columns or columns_of(rows)
+    padded = []
+    for column in columns:
+        cells = [printable(column), *(readable(row.get(column)) for row in rows)]
+        cells = [cell.replace("\n", "\\n").replace("\t", " ") for cell in cells]
+        width = max(map(len, cells))
+        cells.insert(1, "-" * width)
+        pad = str.rjust if is_numeric(rows, column) else str.ljust
+        padded.append([pad(cell, width) for cell in cells])
+    return "".join("  ".join(cells).rstrip() + "\n" for cells in zip(*padded, strict=True))

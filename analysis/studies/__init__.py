@@ -1,0 +1,1 @@
+"""What each notebook computes: one module a notebook."""

@@ -1,0 +1,50 @@
+"""Results to standard output, everything else to standard error."""
+
+import sys
+from collections.abc import Sequence
+from enum import StrEnum
+
+from ..analysis import render
+
+
+class Format(StrEnum):
+    """The values of ``--format``."""
+
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+    LATEX = "latex"
+
+
+_RENDERERS = {
+    Format.TABLE: render.to_text,
+    Format.CSV: render.to_csv,
+    Format.MARKDOWN: render.to_markdown,
+    Format.LATEX: render.to_latex,
+}
+
+
+def print_rows(
+    rows: Sequence[render.Row], output_format: Format, columns: Sequence[str] | None = None
+) -> None:
+    """Print ``rows``. ``columns`` picks and orders them in every format but JSON."""
+    if output_format is Format.JSON:
+        sys.stdout.write(render.to_json(rows))
+    else:
+        sys.stdout.write(_RENDERERS[output_format](rows, columns))
+
+
+def say(text: str) -> None:
+    """Print a line of a result that is meant for people."""
+    print(render.printable(text))
+
+
+def note(text: str) -> None:
+    """Tell the user something that is not part of the result."""
+    print(render.printable(text), file=sys.stderr)
+
+
+def warn(text: str) -> None:
+    """Tell the user of something that may make the result wrong."""
+    note(f"warning: {text}")

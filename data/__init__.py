@@ -1,0 +1,1 @@
+"""Schema, store, catalogue and scenario."""

@@ -1,0 +1,1 @@
+"""Readers, format detection and serial capture."""

@@ -1,0 +1,89 @@
+"""What a reader hands to the store. Line numbers count from 1."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Combination(NamedTuple):
+    """What was run. A part is None where the file does not say."""
+
+    protocol: str | None = None
+    kex: str | None = None
+    auth: str | None = None
+    client_auth: str | None = None
+    ca: str | None = None
+    network: str | None = None
+
+
+class Measurement(NamedTuple):
+    """One metric of a run. ``value`` is None where ``text`` is no number."""
+
+    metric: str
+    value: float | None
+    text: str
+    line: int
+
+
+@dataclass(slots=True)
+class Run:
+    """One handshake. ``status`` is ok, failed, cut-off or reset."""
+
+    line: int
+    status: str
+    measurements: list[Measurement]
+    combination: Combination = field(default_factory=Combination)
+    run: int | None = None
+    note: str | None = None
+
+
+class Size(NamedTuple):
+    """A share of a build. The rows of one file add up to its totals."""
+
+    library: str | None
+    object: str | None
+    symbol: str | None
+    section: str | None
+    group: str
+    flash_B: int | None
+    ram_B: int | None
+    line: int | None
+
+
+class Primitive(NamedTuple):
+    """One figure of an algorithm's benchmark. ``metric`` ends in its unit."""
+
+    algorithm: str
+    implementation: str | None
+    operation: str | None
+    metric: str
+    value: float
+    line: int
+
+
+class PowerEvent(NamedTuple):
+    """A burst in a power trace, such as one handshake."""
+
+    start_s: float
+    duration_s: float
+    charge_mC: float
+    energy_mJ: float | None
+    peak_mA: float
+    gap_s: float
+    line: int | None
+
+
+@dataclass(slots=True)
+class Reading:
+    """Everything that one file holds.
+
+    ``totals`` are figures of the whole file, such as ``flash_B`` and ``ram_B``; one that the
+    file cannot tell is None.
+    """
+
+    format: str
+    runs: list[Run] = field(default_factory=list)
+    sizes: list[Size] = field(default_factory=list)
+    primitives: list[Primitive] = field(default_factory=list)
+    power_events: list[PowerEvent] = field(default_factory=list)
+    totals: dict[str, float | None] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Pure functions for bytes, compute, memory, network, energy and battery."""

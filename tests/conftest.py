@@ -1,0 +1,48 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import SHARED
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real sample files beside the checkout, which is never committed."""
+    if not (SHARED / "samples").is_dir():
+        pytest.skip("no sample files beside the checkout")
+    return SHARED
+
+
+@pytest.fixture(autouse=True)
+def own_store(tmp_path, monkeypatch):
+    """Keeps every test away from the developer's own store."""
+    monkeypatch.setenv("PQBUDGET_STORE", str(tmp_path / "store"))
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the real command in an empty folder, and checks its exit status."""
+
+    def run(*arguments, status=0, **options):
+        result = subprocess.run(
+            [sys.executable, "-m", "pqbudget", *map(os.fspath, arguments)],
+            **{"cwd": tmp_path, "capture_output": True, "text": True, "timeout": 600} | options,
+        )
+        assert "Traceback" not in result.stderr, result.stderr
+        assert status is None or result.returncode == status, result.stderr
+        return result
+
+    return run
