@@ -12,6 +12,7 @@ Row = Mapping[str, Any]
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MARKDOWN = re.compile(r"[\\`*|\[\]~$@]|(?<![0-9A-Za-z])_|_(?![0-9A-Za-z])")
+_NUMERAL = re.compile(r"[-+−]?\d[\d,.]*%?(?: [(±t].*)?|–")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {
@@ -24,6 +25,8 @@ _LATEX = str.maketrans(
         "[": "{[}",
         "]": "{]}",
         "*": "{*}",
+        "–": "--",
+        "−": "$-$",
         "±": r"$\pm$",
         "×": r"$\times$",
         "µ": r"$\mu$",
@@ -75,7 +78,10 @@ def columns_of(rows: Iterable[Row]) -> list[str]:
 def is_numeric(rows: Sequence[Row], column: str) -> bool:
     """Whether a column is all numbers, and so aligns right."""
     values = [value for row in rows if (value := plain(row.get(column))) is not None]
-    return bool(values) and all(type(value) in (int, float) for value in values)
+    return bool(values) and all(
+        type(value) in (int, float) or (isinstance(value, str) and _NUMERAL.fullmatch(value))
+        for value in values
+    )
 
 
 def readable(value: Any) -> str:

@@ -58,7 +58,8 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
     )
     app.callback()(_program)
     for name in commands:
-        app.command(name)(import_module(f"{__package__}.{name}").command)
+        module = import_module(f"{__package__}.{name}")
+        app.command(name, cls=getattr(module, "Command", None))(module.command)
     return app
 
 

@@ -32,6 +32,10 @@ class InputError(Exception):
         prefix = ", ".join(place) + ": " if place else ""
         return f"{prefix}{self.problem.rstrip('.')}. {self.remedy}"
 
+    def _render_traceback_(self) -> list[str]:
+        """Has IPython show the message alone."""
+        return [f"error: {self}"]
+
 
 def suggest(wrong: str, known: Iterable[str], most_listed: int = 12) -> str:
     """A remedy for a mistyped name: the nearest known names, or else the first few."""
