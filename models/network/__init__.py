@@ -1,5 +1,7 @@
 """A segment-level simulation of a handshake over TCP."""
 
+from .ble import ble_link
+from .simulator import SHORT_MESSAGE_B, Simulator
 from .types import (
     Conversation,
     Event,
@@ -14,6 +16,7 @@ from .types import (
 )
 
 __all__ = [
+    "SHORT_MESSAGE_B",
     "Conversation",
     "Event",
     "Flight",
@@ -22,6 +25,8 @@ __all__ = [
     "Message",
     "NetworkPath",
     "Outcome",
+    "Simulator",
     "TcpStack",
     "Traffic",
+    "ble_link",
 ]

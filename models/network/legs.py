@@ -1,0 +1,141 @@
+"""A flight's time, with the work that each end does on its messages.
+
+The event simulation runs once for each number of segments. Sizes and CPU times are laid over
+that schedule: a message arrives at the latest of (an earlier write + the schedule's time for the
+bytes since that write).
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+from .route import UNLIMITED, Route
+from .sender import Transfer, transfer
+from .types import Flight, Message
+
+_SHORT_SEGMENT_STEP_B = 128
+
+
+class Leg(NamedTuple):
+    """One flight. Times run from the moment that its sender turns to it."""
+
+    written_ms: float
+    done_ms: float
+    """Until the receiver has dealt with the last message."""
+    size_B: int
+    sent_B: int
+    packets: int
+    acks: int
+    retransmissions: int
+    window: int
+    gives_up: bool
+
+
+class Step(NamedTuple):
+    """One message: when it was ready to write, in the send buffer, and whole at the receiver."""
+
+    prepared_ms: float
+    written_ms: float
+    arrived_ms: float
+
+
+class Direction:
+    """The flights that one end sends, remembered."""
+
+    def __init__(self, route: Route) -> None:
+        self.route = route
+        self._transfer = cache(self._simulate)
+        self.leg = cache(self._leg)
+
+    def shape(self, size_B: int, window: int) -> tuple[int, int, int]:
+        """All that a flight's schedule depends on: segments, size of the last, and window."""
+        route = self.route
+        segments = route.segments(size_B)
+        last_B = route.mss_B
+        if segments == 1:
+            last_B = min(last_B, -(-size_B // _SHORT_SEGMENT_STEP_B) * _SHORT_SEGMENT_STEP_B)
+        return segments, last_B, window
+
+    def _simulate(self, segments: int, last_B: int, window: int) -> Transfer:
+        return transfer(self.route, segments, last_B, window)
+
+    def transfer(self, shape: tuple[int, int, int]) -> Transfer:
+        """The schedule of a flight without loss."""
+        return self._transfer(*shape)
+
+    def steps(self, flight: Flight, window: int, link_free_ms: float = 0.0) -> list[Step]:
+        """When each message is written and arrives."""
+        route = self.route
+        mss_B, ms_per_B, buffer_B = route.mss_B, route.ms_per_B, route.sender.send_buffer_B
+        segments, last_B, _ = self.shape(sum([message[1] for message in flight]), window)
+        schedule = self._transfer(segments, last_B, window)
+        # Slow start is charged to the first write; by a later one the window has opened.
+        held_back = window < min(segments, route.window_segments)
+        writes: list[tuple[float, int, Transfer]] = []
+        steps = []
+        now_ms, end_B = 0.0, 0
+        for index, (_, size_B, send_ms, _) in enumerate(flight):
+            if send_ms or not index:
+                now_ms += send_ms
+                if index and held_back:
+                    schedule = self._transfer(segments, last_B, UNLIMITED)
+                writes.append((max(now_ms, link_free_ms), end_B, schedule))
+                write_end_B = end_B + size_B
+                for later in flight[index + 1 :]:
+                    if later[2]:
+                        break
+                    write_end_B += later[1]
+            end_B += size_B
+            prepared_ms = arrived_ms = now_ms
+            for start_ms, start_B, (delivered_ms, acknowledged_ms, *_) in writes:
+                segment = max(end_B - start_B - 1, 0) // mss_B
+                unused_B = segment * mss_B + last_B - (write_end_B - start_B)
+                at_ms = start_ms + delivered_ms[segment]
+                if unused_B > 0:
+                    at_ms -= unused_B * ms_per_B
+                if at_ms > arrived_ms:
+                    arrived_ms = at_ms
+                if (excess_B := end_B - start_B - buffer_B) > 0:
+                    now_ms = max(now_ms, start_ms + acknowledged_ms[(excess_B - 1) // mss_B])
+            steps.append(Step(prepared_ms, now_ms, arrived_ms))
+        return steps
+
+    def segment_arrivals_ms(self, flight: Flight, window: int, link_free_ms: float) -> list[float]:
+        """When each segment of the flight arrives: ``steps`` with the messages cut to fit."""
+        mss_B = self.route.mss_B
+        pieces: list[Message] = []
+        last_piece: dict[int, int] = {}
+        end_B = 0
+        for name, left_B, send_ms, _ in flight:
+            while True:
+                size_B = min(left_B, mss_B - end_B % mss_B)
+                end_B, left_B = end_B + size_B, left_B - size_B
+                last_piece[max(end_B - 1, 0) // mss_B] = len(pieces)
+                pieces.append(Message(name, size_B, send_ms))
+                send_ms = 0.0
+                if not left_B:
+                    break
+        steps = self.steps(tuple(pieces), window, link_free_ms)
+        return [steps[piece].arrived_ms for piece in last_piece.values()]
+
+    def _leg(self, flight: Flight, window: int, link_free_ms: float) -> Leg:
+        steps = self.steps(flight, window, link_free_ms)
+        done_ms, size_B = 0.0, 0
+        for message, step in zip(flight, steps, strict=True):
+            done_ms = max(done_ms, step[2]) + message[3]
+            size_B += message[1]
+        route = self.route
+        segments, _, _ = shape = self.shape(size_B, window)
+        schedule = self._transfer(*shape)
+        packets = len(schedule.packets)
+        unused_B = segments * route.mss_B - size_B
+        return Leg(
+            steps[-1].written_ms,
+            done_ms,
+            size_B,
+            packets * (route.mss_B + route.header_B) - schedule.last_copies * unused_B,
+            packets,
+            schedule.ack_count,
+            packets - segments,
+            schedule.window,
+            schedule.gives_up,
+        )

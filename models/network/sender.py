@@ -1,0 +1,280 @@
+"""The event simulation: one flight, from its first segment until its last is acknowledged."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .dice import Losses
+from .receiver import Ack, Packet, Receiver
+from .route import UNLIMITED, Route
+from .timer import RoundTripTimer
+
+DUPLICATE_THRESHOLD = 3
+PROBE_SLACK_MS = 2.0
+CUBIC_DECREASE = 0.7
+RENO_DECREASE = 0.5
+
+
+class Transfer(NamedTuple):
+    """What happened to a flight whose bytes were all written at time zero."""
+
+    delivered_ms: list[float]
+    """When each segment could be read, in order."""
+    acknowledged_ms: list[float]
+    packets: list[Packet]
+    acks: list[Ack]
+    ack_count: int
+    last_copies: int
+    """How often the last segment was sent."""
+    window: int
+    """The congestion window that the sender is left with."""
+    gives_up: bool
+
+
+def transfer(
+    route: Route,
+    segments: int,
+    last_B: int,
+    window: int,
+    losses: Losses | None = None,
+    spare_retries: int = 0,
+    rtt_error_ms: float = 0.0,
+) -> Transfer:
+    """Send ``segments``, all full but the last, from a congestion window of ``window``.
+
+    Without loss, a sender that runs out of retries is marked and goes on waiting.
+    """
+    receiver = Receiver(route, segments, last_B, losses)
+    rtt = RoundTripTimer(route.sender, route.empty_rtt_ms + rtt_error_ms)
+    return _Sender(route, receiver, rtt, segments, window, spare_retries).run(losses is not None)
+
+
+class _Sender:
+    """Slow start and congestion avoidance (RFC 5681), with RACK-TLP (RFC 8985) where it has them.
+
+    Segments are numbered from 0, and windows are counted in segments.
+    """
+
+    def __init__(
+        self,
+        route: Route,
+        receiver: Receiver,
+        rtt: RoundTripTimer,
+        segments: int,
+        window: int,
+        spare_retries: int,
+    ) -> None:
+        self.route = route
+        self.stack = route.sender
+        self.receiver = receiver
+        self.segments = segments
+        self.retries = self.stack.retries + spare_retries
+        self.rack = route.recovery == "rack"
+        self.rtt = rtt
+        self.window: float = window
+        self.threshold: float = self.stack.slow_start_threshold_segments or UNLIMITED
+        self.most_in_flight = 0
+        self.acknowledged_ms: list[float] = []
+        self.next_segment = 0
+        self.in_flight: dict[int, int] = {}  # segment: index of its latest packet, oldest first
+        self.lost: set[int] = set()
+        self.recover_until = 0
+        self.reducing = False
+        self.reported = 0
+        self.newest_delivered = -1
+        self.duplicates = 0
+        self.timeouts = 0
+        self.probed = False
+        self.before_timeout: tuple[float, float, float, dict[int, int]] | None = None
+        self.timer_ms = math.inf
+        self.on_timer: Callable[[float], None] = self.time_out
+        self.gives_up = False
+
+    def run(self, may_fail: bool) -> Transfer:
+        receiver, acks = self.receiver, self.receiver.acks
+        seen = []
+        self.send(0.0)
+        self.restart_timer(0.0)
+        while len(self.acknowledged_ms) < self.segments and not (self.gives_up and may_fail):
+            ack_ms = acks[0].arrival_ms if acks else math.inf
+            if not acks and receiver.delayed_until_ms < self.timer_ms + self.route.delay_ms:
+                receiver.send_delayed_ack()
+            elif ack_ms <= self.timer_ms:
+                seen.append(acks.popleft())
+                self.on_ack(seen[-1])
+            else:
+                self.on_timer(self.timer_ms)
+        return Transfer(
+            receiver.delivered_ms,
+            self.acknowledged_ms,
+            receiver.packets,
+            [*seen, *acks],
+            receiver.acks_sent,
+            sum(packet.segment == self.segments - 1 for packet in receiver.packets),
+            int(self.window),
+            self.gives_up,
+        )
+
+    def transmit(self, segment: int, now_ms: float) -> None:
+        self.in_flight[segment] = len(self.receiver.packets)
+        self.receiver.carry(segment, now_ms)
+
+    def sendable(self) -> int:
+        return min(self.segments, len(self.acknowledged_ms) + self.route.window_segments)
+
+    def send(self, now_ms: float) -> None:
+        """Fill the window: lost segments first, then new ones."""
+        sendable = self.sendable()
+        while len(self.in_flight) + 1 <= self.window:
+            if self.lost:
+                segment = min(self.lost)
+                self.lost.remove(segment)
+            elif self.next_segment < sendable:
+                segment = self.next_segment
+                self.next_segment += 1
+            else:
+                break
+            self.transmit(segment, now_ms)
+        if len(self.in_flight) > self.most_in_flight:
+            self.most_in_flight = len(self.in_flight)
+
+    def restart_timer(self, now_ms: float) -> None:
+        if not self.stack.measures_rtt:
+            # A fixed timer that ran while its own packets queued would flood a slow link for ever.
+            now_ms = max(now_ms, self.receiver.link_free_ms)
+        self.timer_ms, self.on_timer = now_ms + self.rtt.timeout_ms, self.time_out
+        if self.rack and not self.probed and len(self.acknowledged_ms) >= self.recover_until:
+            slack_ms = self.stack.min_rto_ms if len(self.in_flight) == 1 else PROBE_SLACK_MS
+            self.timer_ms = min(self.timer_ms, now_ms + 2 * self.rtt.smoothed_ms + slack_ms)
+            self.on_timer = self.probe
+
+    def on_ack(self, ack: Ack) -> None:
+        now_ms, cumulative, reported, answers_ms, echo_ms, _ = ack
+        first = len(self.acknowledged_ms)
+        advanced = cumulative - first
+        if advanced and self.before_timeout:
+            self.undo_spurious_timeout(echo_ms)
+        news = self.receiver.arrivals[self.reported : reported] if self.rack else None
+        delivered = range(first, cumulative) if news is None else news
+        self.reported = reported
+        for segment in delivered:
+            self.lost.discard(segment)
+            packet = self.in_flight.pop(segment, -1)
+            if packet > self.newest_delivered and self.receiver.packets[packet][1] <= answers_ms:
+                self.newest_delivered = packet
+        if advanced:
+            self.acknowledged_ms += [now_ms] * advanced
+            self.rtt.sample(echo_ms if self.rack else answers_ms, now_ms)
+            self.timeouts = self.duplicates = 0
+            self.probed = False
+        if self.reducing:
+            self.continue_recovery(len(delivered), advanced)
+        elif delivered:
+            self.grow(len(delivered))
+        if not advanced and self.route.recovery == "dupack":
+            self.count_duplicate(reported)
+        wait_ms = self.detect_losses(now_ms) if self.rack else 0.0
+        self.send(now_ms)
+        if wait_ms:
+            self.timer_ms, self.on_timer = now_ms + wait_ms, self.end_reordering
+        elif advanced or (self.reducing and delivered):
+            self.restart_timer(now_ms)
+
+    def grow(self, delivered: int) -> None:
+        if not self.stack.initial_window_segments:
+            self.window = UNLIMITED
+        elif self.window >= self.threshold:
+            self.window += delivered / self.window
+        elif self.window < 2 * self.most_in_flight:
+            self.window += delivered
+
+    def reduce_threshold(self) -> None:
+        if len(self.acknowledged_ms) >= self.recover_until:
+            decrease = CUBIC_DECREASE if self.stack.recovery == "rack" else RENO_DECREASE
+            self.threshold = max(2, int(self.window * decrease))
+        self.recover_until = self.next_segment
+
+    def mark_lost(self, segment: int) -> None:
+        self.in_flight.pop(segment, None)
+        self.lost.add(segment)
+        if len(self.acknowledged_ms) >= self.recover_until:
+            self.reduce_threshold()
+            self.reducing = True
+        if self.reducing:
+            self.window = len(self.in_flight) + 1
+
+    def continue_recovery(self, delivered: int, advanced: int) -> None:
+        """Send as much as was delivered, as proportional rate reduction does (RFC 6937)."""
+        first = len(self.acknowledged_ms)
+        if first >= self.recover_until:
+            self.reducing, self.window = False, self.threshold
+        elif self.rack:
+            self.window = min(self.threshold, len(self.in_flight) + delivered + bool(advanced))
+        elif advanced:
+            self.mark_lost(first)  # A partial ACK names the next hole (RFC 6582).
+
+    def count_duplicate(self, reported: int) -> None:
+        first = len(self.acknowledged_ms)
+        if reported > first:
+            self.duplicates += 1
+            if self.duplicates == DUPLICATE_THRESHOLD and first >= self.recover_until:
+                self.mark_lost(first)
+
+    def detect_losses(self, now_ms: float, waited: bool = False) -> float:
+        """Mark what was sent before a segment that has arrived; or say how long to wait first."""
+        overtaken = []
+        for segment, packet in self.in_flight.items():
+            if packet >= self.newest_delivered:
+                break
+            overtaken.append(segment)
+        if not overtaken:
+            return 0.0
+        first = len(self.acknowledged_ms)
+        certain = first < self.recover_until or self.reported - first >= DUPLICATE_THRESHOLD
+        if not (certain or waited):
+            waiting = self.on_timer == self.end_reordering
+            return max(self.timer_ms - now_ms if waiting else self.rtt.least_ms / 4, 1e-9)
+        for segment in overtaken:
+            self.mark_lost(segment)
+        self.send(now_ms)
+        self.restart_timer(now_ms)
+        return 0.0
+
+    def end_reordering(self, now_ms: float) -> None:
+        self.restart_timer(now_ms)
+        self.detect_losses(now_ms, waited=True)
+
+    def probe(self, now_ms: float) -> None:
+        """Send one segment past the window, to draw an ACK that shows a lost tail."""
+        self.probed = True
+        if self.next_segment < self.sendable():
+            self.next_segment += 1
+        self.in_flight.pop(self.next_segment - 1, None)
+        self.transmit(self.next_segment - 1, now_ms)
+        self.restart_timer(now_ms)
+
+    def time_out(self, now_ms: float) -> None:
+        if self.timeouts >= self.retries:
+            self.gives_up, self.timer_ms = True, math.inf
+            return
+        if not self.timeouts and self.stack.recovery == "rack" and not self.reducing:
+            self.before_timeout = (now_ms, self.window, self.threshold, dict(self.in_flight))
+        self.timeouts += 1
+        self.reduce_threshold()
+        self.lost.update(self.in_flight)
+        self.in_flight.clear()
+        self.window, self.reducing = 1, False
+        self.rtt.back_off()
+        self.send(now_ms)
+        self.restart_timer(now_ms)
+
+    def undo_spurious_timeout(self, echo_ms: float) -> None:
+        """Linux takes a timeout back when the first copy turns out to have arrived (RFC 5682)."""
+        assert self.before_timeout is not None
+        timeout_ms, window, threshold, in_flight = self.before_timeout
+        self.before_timeout = None
+        if echo_ms < timeout_ms:
+            self.window, self.threshold, self.recover_until = window, threshold, 0
+            unsettled = self.lost | self.in_flight.keys()
+            self.in_flight = {key: value for key, value in in_flight.items() if key in unsettled}
+            self.lost = unsettled - self.in_flight.keys()
