@@ -30,6 +30,8 @@ class Implementation:
     evidence: Grade = Grade.ASSUMED
     source: str = ""
     note: str = ""
+    own: bool = False
+    """Whether a user gave it, so that no bundled figure goes before it."""
 
 
 _NO_FIGURES = Implementation()

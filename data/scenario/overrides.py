@@ -1,0 +1,60 @@
+"""Lays overrides over a scenario's typed keys, and leaves the original as it was."""
+
+from collections.abc import Iterator, Mapping
+from os import PathLike, fspath
+from typing import Any
+
+from .keys import from_text
+from .tables import DECLARATIONS, table_keys
+
+KeyPath = tuple[str, ...]
+
+
+def apply_overrides(
+    given: Mapping[str, Any], overrides: Mapping[str, Any]
+) -> tuple[dict[str, Any], frozenset[KeyPath]]:
+    """The new keys, and the paths that changed. An untouched table stays the same object."""
+    changes = list(_changes(overrides))
+    result = dict(given)
+    for path, value in changes:
+        result = _with(result, path, _typed(path, value))
+    return result, frozenset(path for path, _ in changes)
+
+
+def _changes(overrides: Mapping[str, Any]) -> Iterator[tuple[KeyPath, Any]]:
+    for name, value in overrides.items():
+        # An algorithm's or a preset's name, which comes third or second, may hold a dot.
+        path = tuple(str(name).split(".", 2))
+        if len(path) == 1 and isinstance(value, Mapping):
+            yield from (((*path, str(key)), item) for key, item in value.items())
+        else:
+            yield path, value
+
+
+def _typed(path: KeyPath, value: Any) -> Any:
+    value = _plain(value)
+    key = table_keys(path[0]).get(path[1]) if path[0] in DECLARATIONS and path[1:] else None
+    return from_text(key, value) if key else value
+
+
+def _plain(value: Any) -> Any:
+    """A copy of ``value`` in TOML's types."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, PathLike):
+        return fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _with(table: Mapping[str, Any], path: KeyPath, value: Any) -> dict[str, Any]:
+    name, *rest = path
+    if rest:
+        inner = table.get(name)
+        if value is None and not isinstance(inner, Mapping):
+            return dict(table)
+        value = _with(inner if isinstance(inner, Mapping) else {}, tuple(rest), value)
+    if value is None:
+        return {key: item for key, item in table.items() if key != name}
+    return {**table, name: value}
