@@ -1,0 +1,123 @@
+"""The benchmark harness's logs, as they come off the serial port and as it saves them.
+
+On the port a result is ``[benchmark]NAME:VALUE``, and ``[benchmark_cmd]finish_success:y`` ends a
+run. Saved, these are ``NAME,VALUE`` and ``CMD_finish_success,y``.
+"""
+
+import re
+
+from ..data.errors import InputError
+from .delimited import decimal_mark, split_row
+from .faults import shown
+from .labels import LABELS, labels_in_path
+from .records import Reading
+from .run_builder import RunBuilder, is_counted, parse_value
+from .terminal import clean_line, clean_lines, head_lines, is_boot_banner, split_lines
+
+_TAG = re.compile(r"\[benchmark(_cmd|_error)?\]")
+_NAME = re.compile(r"[\w.][\w .:/()%+-]{0,199}")
+_SAVED_LINE = re.compile(r'"?([\w.][\w .:/()%+-]{0,199})"? *([,;\t|])')
+_SAVED_RESULT = re.compile(
+    r'"?(?:CMD_(?:finish_success|error)"? *[,;\t|]'
+    r"|(?:(?:cycles|ticks|rom_size)_\w{1,99}|bytes_send|bytes_received|peak_mem|elf_text_size)"
+    r'"? *[,;\t|] *"?\d)'
+)
+_HEADINGS = {"name", "metric", "key"}
+
+
+def recognises(text: str, name: str) -> bool:
+    """Whether ``text`` holds a line of the harness, in either form."""
+    if _TAG.search(text):
+        return True
+    return any(map(_SAVED_RESULT.match, head_lines(text)))
+
+
+def read(text: str, name: str) -> Reading:
+    """Every run in ``text``, whether it ended well or not."""
+    builder = RunBuilder(labels_in_path(name))
+    on_the_port = _TAG.search(text) is not None
+    if on_the_port:
+        for number, line in enumerate(split_lines(text, name), 1):
+            feed_port_line(builder, line, number)
+    else:
+        _feed_saved(builder, clean_lines(text, name), name)
+    # The harness's merge step writes the other networks' times below the first's verdict.
+    builder.close(any_order=not on_the_port)
+    if not builder.runs:
+        builder.note("the file is empty", 1)
+        builder.close()
+    return builder.reading("harness-serial" if on_the_port else "harness-saved", name)
+
+
+def feed_port_line(builder: RunBuilder, line: str, number: int) -> list[str]:
+    """Give ``builder`` one line from the serial port. Returns the names of its results."""
+    if "[benchmark" not in line:
+        if is_boot_banner(line):
+            builder.boot(number)
+        return []
+    # A reset or a lost line ending leaves several messages on one line.
+    before, *tagged = _TAG.split(clean_line(line))
+    if is_boot_banner(before):
+        builder.boot(number)
+    names = []
+    for kind, message in zip(tagged[::2], tagged[1::2], strict=True):
+        name, colon, value = (part.strip() for part in message.partition(":"))
+        if is_boot_banner(message):
+            builder.note("", number)
+            builder.boot(number)
+        elif kind == "_error":
+            builder.note(message.strip(), number)
+        elif not colon or not _NAME.fullmatch(name):
+            builder.malformed(f"{shown(message)} is not NAME:VALUE", number)
+        else:
+            names.append(name)
+            if kind == "_cmd":
+                _command(builder, name, value, number)
+            else:
+                builder.add(name, value, number)
+    return names
+
+
+def _command(builder: RunBuilder, name: str, value: str, number: int) -> None:
+    if name == "finish_success" and not value:
+        builder.end("cut-off", number)
+    elif name == "finish_success":
+        builder.end("ok" if value == "y" else "failed", number)
+    elif name in LABELS or name == "run":
+        builder.add(name, value, number)
+    else:
+        builder.note(value if name == "error" else f"{name}: {value}", number)
+
+
+def _feed_saved(builder: RunBuilder, lines: list[str], name: str) -> None:
+    rows: list[tuple[int, str, str | None]] = []
+    delimiter = ","
+    for number, line in enumerate(lines, 1):
+        if start := _SAVED_LINE.match(line):
+            delimiter = start[2]
+            metric, *cells = split_row(line, delimiter)
+            rows.append((number, metric, delimiter.join(cells).rstrip(delimiter)))
+        elif line:
+            rows.append((number, line, None))
+    if rows and not any(_is_result(metric) for _, metric, _ in rows):
+        raise InputError(
+            f"{shown(lines[rows[0][0] - 1])} is no line of the harness, and none follows",
+            "Expected NAME,VALUE lines such as cycles_connect,1234; move other files elsewhere.",
+            name,
+            rows[0][0],
+        )
+    mark = decimal_mark(((n, value) for n, _, value in rows if value), delimiter, name)
+    for number, metric, value in rows:
+        if value is None:
+            if is_boot_banner(metric):
+                builder.boot(number)
+            elif _is_result(metric):
+                builder.malformed(f"{shown(metric)} is not NAME,VALUE", number)
+        elif metric.startswith("CMD_"):
+            _command(builder, metric.removeprefix("CMD_"), value, number)
+        elif _is_result(metric) or (value and metric.casefold() not in _HEADINGS):
+            builder.add(metric, value, number, parse_value(value, mark))
+
+
+def _is_result(metric: str) -> bool:
+    return metric.startswith("CMD_") or is_counted(metric)

@@ -1,0 +1,104 @@
+"""Takes off what terminals and loggers add to a board's lines, keeping the line numbers."""
+
+import re
+from collections.abc import Iterator
+
+from ..data import limits
+from ..data.errors import InputError
+
+_ESCAPE = re.compile(
+    r"\x1b(?:\[[0-?]{0,32}[ -/]{0,2}[@-~]|\][^\x07\x1b]{0,256}(?:\x07|\x1b\\)|[()][0-9A-B]|[78c])"
+    # Pasting drops the ESC byte or spells it out; only unmistakable codes are taken then.
+    r"|(?:\^\[|␛|←|\ufffd|<ESC>|<0x1b>|\\033|\\x1b|\\e)?"
+    r"\[(?:\d{1,3}(?:;\d{1,3}){0,8}m|\d{1,3}[CDJK]|[mJK](?=\[|$))(?!s?\])"
+)
+_STRAY = "\x00-\x08\x0b-\x1f\x7f-\x9f\ufeff\ufffd"
+_STRAY_AT_ENDS = "".join(map(chr, [*range(0x21), *range(0x7F, 0xA1), 0xFEFF, 0xFFFD]))
+_INVISIBLE = re.compile("[\x00\x11\x13\ufeff]")
+
+_TIME = r"\d{1,4}:\d\d:\d\d(?:[.,:]\d{1,9}){0,2}"
+_DATE = r"\d{4}[-/.]\d\d[-/.]\d\d"
+_PREFIXES = (
+    rf"\[(?:{_DATE}[ T])?{_TIME}(?:Z|[+-]\d\d:?\d\d)?\]",  # minicom, Tera Term, tio, Zephyr
+    rf"\[\w{{3}} \w{{3}} [ \d]?\d {_TIME} \d{{4}}\]",  # older Tera Term
+    r"\[\d{1,4} \d\d:\d\d:\d\d\.\d{3}\]",  # Tera Term's elapsed time
+    r"\[ {0,8}\+?\d{1,10}\.\d{1,9}(?: \d{1,10}\.\d{1,9})?\]",  # minicom's delta, grabserial
+    r"\[\d{8,20}\]",  # Zephyr's raw time stamp
+    rf"(?:{_DATE}[ T])?{_TIME} ?(?:->|>)",  # Arduino, PlatformIO
+    rf"(?:{_DATE}[ T]|[A-Z][a-z]{{2}} [ \d]\d )?{_TIME}(?= )",  # ts, journals
+    r"\d\d>",  # RTT Viewer
+    r"<(?:err|wrn|inf|dbg|info|debug|warning|error)> (?:[\w.-]{1,64}:(?= |$))?",  # Zephyr, nRF5
+    r"[EWIDV] \(\d{1,12}\) [\w.-]{1,64}:",  # ESP-IDF
+    r"[EWID]:(?= )",  # Zephyr's minimal log
+    r"\w{1,16}:~\$(?: (?:\[m)?(?:\[\d{1,3}D)?(?:\[J)?)?",  # Zephyr's shell
+)
+_STACKED_PREFIXES = re.compile(rf"(?:(?:{'|'.join(_PREFIXES)})[ \t{_STRAY}]*+){{1,12}}+")
+_HEAD_CHARACTERS = 16_384
+_PUTTY_HEADER = "=~=~=~=~=~=~"
+_BOOT_BANNER = re.compile(r"\*\*\* Booting |Booting Zephyr OS|rst:0x[0-9a-f]{1,2} \(")
+
+
+def clean_line(line: str) -> str:
+    """What the board printed on ``line``, without surrounding blanks.
+
+    A stray byte inside the text stays, so that two numbers never close up into one.
+    """
+    if "[" in line or "\x1b" in line:
+        line = _ESCAPE.sub("", line)
+    line = line.strip(_STRAY_AT_ENDS)
+    if not line.isprintable():
+        line = _INVISIBLE.sub("", line)
+    if prefixes := _STACKED_PREFIXES.match(line):
+        line = line[prefixes.end() :]
+    return "" if line.startswith(_PUTTY_HEADER) else line
+
+
+def split_lines(text: str, name: str | None = None) -> list[str]:
+    """The lines of ``text``, unchanged. One that is over the limit is refused."""
+    lines = text.split("\n")
+    if len(text) > limits.LINE_B and max(map(len, lines)) > limits.LINE_B:
+        number = next(n for n, line in enumerate(lines, 1) if len(line) > limits.LINE_B)
+        raise InputError(
+            f"this line is over the limit of {limits.LINE_B / 1e6:.0f} MB for a line",
+            "Check that the file is a text log, or delete the line.",
+            name,
+            number,
+        )
+    return lines
+
+
+def clean_rows(text: str, name: str | None = None) -> list[str]:
+    """Like :func:`clean_lines`, but tabs at the ends stay: in a table they mark empty cells."""
+    rows = []
+    for line in split_lines(text, name):
+        before, after = len(line) - len(line.lstrip("\t")), len(line) - len(line.rstrip("\t"))
+        rows.append("\t" * before + clean_line(line) + "\t" * after)
+    return rows
+
+
+def clean_lines(text: str, name: str | None = None) -> list[str]:
+    """Every line of ``text`` through :func:`clean_line`. Line N is at index N - 1."""
+    return [clean_line(line) for line in split_lines(text, name)]
+
+
+def lines_holding(text: str, *hints: str) -> Iterator[str]:
+    """The cleaned lines of ``text`` that hold one of ``hints``, without splitting all of it."""
+    for hint in hints:
+        found = text.find(hint)
+        while found >= 0:
+            end = text.find("\n", found)
+            end = len(text) if end < 0 else end
+            start = text.rfind("\n", 0, found) + 1
+            if end - start <= limits.LINE_B:
+                yield clean_line(text[start:end])
+            found = text.find(hint, end)
+
+
+def head_lines(text: str) -> list[str]:
+    """The first lines of ``text``, cleaned: enough to hold any titles and a header."""
+    return [clean_line(line) for line in text[:_HEAD_CHARACTERS].split("\n")]
+
+
+def is_boot_banner(line: str) -> bool:
+    """Whether ``line`` shows that the board has just started."""
+    return _BOOT_BANNER.search(line) is not None
