@@ -1,0 +1,1 @@
+"""Readers for the output of benchmark programs: pqm4 and wolfSSL."""

@@ -1,0 +1,114 @@
+"""wolfSSL's ``tls_bench``, as its table or as its verbose blocks.
+
+It prints only means, so one cipher suite and group, with its two sides, becomes one run.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...data.errors import InputError
+from ..delimited import parse_number
+from ..faults import Fault, as_warnings, shown
+from ..labels import canonical_label, labels_in_path
+from ..records import Combination, Measurement, Reading, Run
+from ..terminal import clean_lines, lines_holding
+
+_BLOCK = re.compile(r"wolfSSL (Client|Server) Benchmark on ([^\s:]+)(?: with group ([^:]*))?:?$")
+_HEADER = re.compile(r"Side\s+Cipher\s.*Connect Avg ms")
+_ROW = re.compile(r"(Client|Server)\s+([A-Z][A-Z0-9]*[-_]\S+)\s")
+_MIB = 1024 * 1024
+# In the table's order: the label in a block, our name, and the factor to our unit.
+_FIGURES = {
+    "Total": ("total_B", 1),
+    "Num Conns": ("connections", 1),
+    "Rx Total": ("receive_total_ms", 1),
+    "Tx Total": ("send_total_ms", 1),
+    "Rx": ("receive_B_per_s", _MIB),
+    "Tx": ("send_B_per_s", _MIB),
+    "Connect": ("connect_total_ms", 1),
+    "Connect Avg": ("handshake_ms", 1),
+}
+
+
+class _Side(NamedTuple):
+    line: int
+    side: str
+    suite: str
+    group: str
+    figures: dict[str, Measurement]
+
+
+def recognises(text: str, name: str) -> bool:
+    """Whether ``text`` holds the heading of a block or of the table."""
+    return any(
+        _BLOCK.match(line) or _HEADER.match(line)
+        for line in lines_holding(text, " Benchmark on ", "Connect Avg ms")
+    )
+
+
+def read(text: str, name: str) -> Reading:
+    """One run for each cipher suite and group. The server's figures start with ``server_``."""
+    faults: list[Fault] = []
+    pairs: list[dict[str, _Side]] = []
+    for side in list(_sides(clean_lines(text, name), faults)):
+        other = pairs[-1].get("Server" if side.side == "Client" else "Client") if pairs else None
+        if not other or side.side in pairs[-1] or other[2:4] != side[2:4]:
+            pairs.append({})
+        pairs[-1][side.side] = side
+    if not pairs:
+        line, problem = faults[0] if faults else (None, "tls_bench printed no result")
+        raise InputError(problem, "Record its standard error too, with 2>&1.", name, line)
+    labels = Combination(**labels_in_path(name))
+    warnings = ["tls_bench prints means: each run stands for all connections of a cipher suite"]
+    runs = [_run(pair, labels) for pair in pairs]
+    return Reading("wolfssl-tls-bench", runs=runs, warnings=warnings + as_warnings(faults))
+
+
+def _figure(label: str, text: str, line: int) -> Measurement:
+    metric, factor = _FIGURES[label]
+    value = parse_number(text.replace(",", "."))
+    return Measurement(metric, None if value is None else value * factor, text, line)
+
+
+def _sides(lines: list[str], faults: list[Fault]) -> Iterator[_Side]:
+    block = None
+    for number, line in enumerate(lines, 1):
+        label, _, rest = (part.strip() for part in line.partition(":"))
+        if heading := _BLOCK.match(line):
+            block = _Side(number, heading[1], heading[2], heading[3] or "", {})
+            yield block
+        elif block and label in _FIGURES and label not in block.figures:
+            value, _, unit = rest.partition(" ")
+            if unit or label == "Num Conns":
+                block.figures[label] = _figure(label, value, number)
+        elif row := _ROW.match(line):
+            words = line.split()[2:]
+            group, values = words[: -len(_FIGURES)], words[-len(_FIGURES) :]
+            if len(values) < len(_FIGURES) or not (values[0].isdigit() and values[1].isdigit()):
+                faults.append((number, f"{shown(line)} is cut off or garbled"))
+                continue
+            figures = {
+                label: _figure(label, value, number)
+                for label, value in zip(_FIGURES, values, strict=True)
+            }
+            yield _Side(number, row[1], row[2], " ".join(group), figures)
+
+
+def _run(pair: dict[str, _Side], labels: Combination) -> Run:
+    main = pair.get("Client") or pair["Server"]
+    measurements = [Measurement("cipher_suite", None, main.suite, main.line)]
+    measurements += main.figures.values()
+    if len(pair) == 2:
+        server = pair["Server"].figures.values()
+        measurements += [each._replace(metric=f"server_{each.metric}") for each in server]
+    mean = main.figures.get("Connect Avg")
+    protocol = "tls13" if main.suite.startswith(("TLS13", "TLS_AES", "TLS_CHACHA")) else "tls12"
+    kex = canonical_label("kex", main.group.removeprefix("WOLFSSL_").removeprefix("ECC_"))
+    return Run(
+        line=min(side.line for side in pair.values()),
+        status="cut-off" if mean is None else "ok" if mean.value else "failed",
+        measurements=measurements,
+        combination=labels._replace(protocol=protocol, kex=kex or labels.kex),
+        note=f"the {main.side.lower()}'s mean over its connections, with {main.suite}",
+    )

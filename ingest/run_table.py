@@ -1,0 +1,196 @@
+"""A plain CSV of runs from any firmware: one row a run, or one row a metric."""
+
+import re
+from collections import Counter
+
+from ..data.errors import InputError
+from .delimited import Header, decimal_mark, find_header, rows_below
+from .faults import Fault, as_warnings, shown
+from .labels import LABELS, canonical_label, labels_in_path
+from .metric_names import Metric, lacks_unit, ms_in_unit, standard_metric
+from .records import Combination, Measurement, Reading, Run
+from .run_builder import is_counted, parse_value
+from .terminal import clean_rows, head_lines
+
+_HEADLINE_METRICS = {"handshake_ms", "cycles_connect", "bytes_send", "bytes_received", "peak_mem"}
+_ANY_DURATION = re.compile(r"(?:time|duration|latency|elapsed)_[^_]+")
+_VERDICTS = ("status", "result", "ok", "success", "passed", "finish_success", "cmd_finish_success")
+_STATUS = dict.fromkeys(("ok", "y", "yes", "true", "t", "1", "1.0", "pass", "passed"), "ok")
+_STATUS |= dict.fromkeys(("success", "succeeded", "done", "wahr", "vrai", "verdadero"), "ok")
+_STATUS |= {"cut-off": "cut-off", "reset": "reset"}
+_NO_VALUE = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
+_SUMMARY_ROW = re.compile(
+    r"(?:grand |sub)?(?:totals?|sum|mean|average|avg|median|min|max|std ?dev|sd):?", re.IGNORECASE
+)
+_LONGEST_HEADING = 200
+
+_Row = tuple[int, list[str]]
+
+
+def recognises(text: str, name: str) -> bool:
+    """Whether a header near the top names a handshake's figures or its combination."""
+    return find_header(head_lines(text), _is_header) is not None
+
+
+def read(text: str, name: str) -> Reading:
+    """The runs of the table. A value that cannot be read refuses the file."""
+    lines = clean_rows(text, name)
+    header = find_header(lines, _is_header)
+    if header is None:
+        raise InputError("no header of runs found", "Name a column handshake_ms.", name)
+    faults: list[Fault] = []
+    columns = _columns(header, name, faults)
+    rows = [row for row in rows_below(lines, header) if _is_a_run(row, columns, name, faults)]
+    if not rows:
+        raise InputError("the table has no runs", "Add a row a run.", name, header.line)
+    numeric = [i for i, each in enumerate(columns) if is_counted(each.name) or each.name == "value"]
+    samples = ((line, cells[i]) for line, cells in rows for i in numeric if i < len(cells))
+    table = _Table(name, columns, decimal_mark(samples, header.delimiter, name))
+    runs = [table.run(row, is_unfinished=row[0] == len(lines)) for row in rows]
+    if table.has_a_row_a_metric:
+        runs = _joined(runs)
+    if not any(each.value is not None for run in runs for each in run.measurements) and all(
+        run.status != "failed" for run in runs
+    ):
+        raise InputError("the table has no figures", "Fill in handshake_ms.", name, header.line)
+    return Reading("runs-csv", runs=runs, warnings=as_warnings(faults))
+
+
+def _is_header(cells: list[str]) -> bool:
+    if any(len(cell) > _LONGEST_HEADING or cell[:1].isdigit() for cell in cells):
+        return False
+    names = {standard_metric(cell).name for cell in cells if not re.search(r"[,;\t|:=]", cell)}
+    labels = names.intersection(LABELS)
+    return bool(
+        names & _HEADLINE_METRICS
+        or ({"metric", "value"} <= names and (labels or "run" in names))
+        or ((labels or "run" in names) and any(map(lacks_unit, names)))
+        or (labels & {"protocol", "kex"} and len(labels) > 1)
+    )
+
+
+def _columns(header: Header, name: str, faults: list[Fault]) -> list[Metric]:
+    columns = [standard_metric(cell) for cell in header.cells]
+    names = [column.name for column in columns]
+
+    def refuse(problem: str, remedy: str) -> InputError:
+        return InputError(problem, remedy, name, header.line)
+
+    if "runs" in names and any(map(is_counted, names)):
+        raise refuse("a column 'runs' marks a table of means, not of runs", "Ingest the raw runs.")
+    for column, count in Counter(filter(None, names)).items():
+        if count > 1:
+            raise refuse(f"{count} columns mean {shown(column)}", "Rename or delete all but one.")
+    if "handshake_ms" in names or "cycles_connect" in names or "metric" in names:
+        return columns
+    for index, column in enumerate(names):
+        if lacks_unit(column):
+            raise refuse(
+                f"the column {shown(header.cells[index])} has no unit",
+                "Name it handshake_ms, handshake_s, handshake_us or handshake_cycles.",
+            )
+        if _ANY_DURATION.fullmatch(column) and (factor := ms_in_unit(column)):
+            faults.append((header.line, f"{shown(column)} is taken as the handshake's time"))
+            columns[index] = Metric("handshake_ms", factor)
+            break
+    return columns
+
+
+def _is_a_run(row: _Row, columns: list[Metric], name: str, faults: list[Fault]) -> bool:
+    line, cells = row
+    filled = [cell for cell in cells if cell]
+    is_remark = len(filled) == 1 and bool(cells[0]) and " " in cells[0] and cells[0][0].isalpha()
+    if is_remark or _SUMMARY_ROW.fullmatch(filled[0]):
+        faults.append((line, f"{shown(filled[0])} is a remark or a summary, not a run"))
+        return False
+    width = max(index for index, column in enumerate(columns, 1) if column.name)
+    if any(cells[width:]):
+        raise InputError(
+            f"this row has more cells than the header's {width}",
+            "Name every column, and quote values that hold the delimiter, such as decimal commas.",
+            name,
+            line,
+        )
+    return True
+
+
+class _Table:
+    def __init__(self, name: str, columns: list[Metric], mark: str) -> None:
+        self._name = name
+        self._columns = columns
+        self._mark = mark
+        self._labels = labels_in_path(name)
+        names = [column.name for column in columns]
+        self._verdict = next((each for each in _VERDICTS if each in names), None)
+        self._width = max(index for index, each in enumerate(names, 1) if each)
+        self.has_a_row_a_metric = "metric" in names and "value" in names
+
+    def run(self, row: _Row, is_unfinished: bool) -> Run:
+        line, cells = row
+        given = {
+            column: cell
+            for column, cell in zip(self._columns, cells, strict=False)
+            if column.name and cell.casefold() not in _NO_VALUE
+        }
+        labels = {key: given.pop(Metric(key)) for key in LABELS if Metric(key) in given}
+        named = {key: canonical_label(key, spelling) for key, spelling in labels.items()}
+        number = parse_value(given.get(Metric("run"), ""), self._mark)
+        run = Run(line, "ok", [], Combination(**self._labels | named))
+        if number is not None and number.is_integer() and 0 <= number < 2**31:
+            run.run = int(number)
+            del given[Metric("run")]
+        verdict = given.pop(Metric(self._verdict or ""), None)
+        if self.has_a_row_a_metric:
+            metric, value = given.get(Metric("metric")), given.get(Metric("value"))
+            given = {standard_metric(metric): value} if metric and value else {}
+        run.measurements = [self._measurement(*each, line) for each in given.items()]
+        if verdict:
+            run.status = self._status(verdict, line)
+            run.note = f"{self._verdict}: {verdict}" if run.status == "failed" else None
+        has_figures = any(each.value is not None for each in run.measurements)
+        is_cut = is_unfinished and len(cells) < self._width
+        if is_cut or not (verdict or has_figures or self.has_a_row_a_metric):
+            run.status = "cut-off"
+        return run
+
+    def _measurement(self, metric: Metric, cell: str, line: int) -> Measurement:
+        value = parse_value(cell, self._mark)
+        number, _, unit = cell.rpartition(" ")
+        if value is None and metric.name == "handshake_ms" and (factor := ms_in_unit(unit)):
+            metric, value = Metric(metric.name, factor), parse_value(number, self._mark)
+        if is_counted(metric.name) and (value is None or not 0 <= value < 1e300):
+            raise InputError(
+                f"the value {shown(cell)} of {shown(metric.name)} is no number from 0 up",
+                "Correct it, or leave the cell empty.",
+                self._name,
+                line,
+            )
+        return Measurement(metric.name, value and value * metric.factor, cell, line)
+
+    def _status(self, verdict: str, line: int) -> str:
+        if self._verdict in ("status", "result") and parse_value(verdict) is not None:
+            raise InputError(
+                f"the {self._verdict} {shown(verdict)} is ambiguous: 0 may mean success or failure",
+                "Write ok or failed, or name the column ok and use 1 for success.",
+                self._name,
+                line,
+            )
+        return _STATUS.get(verdict.casefold(), "failed")
+
+
+def _joined(rows: list[Run]) -> list[Run]:
+    """Rows of one combination and run number are one run, until a metric comes again."""
+    runs = []
+    latest: dict[tuple[Combination, int | None], tuple[Run, set[str]]] = {}
+    for row in rows:
+        metrics = {each.metric for each in row.measurements}
+        run, held = latest.get((row.combination, row.run), (None, metrics))
+        if run is None or held & metrics:
+            latest[row.combination, row.run] = row, metrics
+            runs.append(row)
+        else:
+            held |= metrics
+            run.measurements += row.measurements
+            if row.status != "ok":
+                run.status, run.note = row.status, row.note
+    return runs
