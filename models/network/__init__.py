@@ -1,6 +1,6 @@
 """A segment-level simulation of a handshake over TCP."""
 
-from .ble import ble_link
+from .ble import ble_kbps, ble_rtt_ms
 from .simulator import SHORT_MESSAGE_B, Simulator
 from .types import (
     Conversation,
@@ -28,5 +28,6 @@ __all__ = [
     "Simulator",
     "TcpStack",
     "Traffic",
-    "ble_link",
+    "ble_kbps",
+    "ble_rtt_ms",
 ]

@@ -65,8 +65,8 @@ class TcpStack:
     delayed_ack_ms: float = 40.0
     quick_acks: int = 16
     """Segments at the start of a connection that are acknowledged at once."""
-    recovery: Literal["rack", "dupack", "timeout"] = "rack"
-    """RACK with tail-loss probes, three duplicate ACKs, or the timer alone."""
+    recovery: str = "rack"
+    """``rack`` with tail-loss probes, ``dupack`` (three duplicate ACKs) or ``timeout`` alone."""
     half_window_segments: bool = True
     """Whether it keeps its segments to half the peer's window."""
     packet_ms: float = 0.0
