@@ -152,24 +152,32 @@ def to_latex(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:
     alignment = "".join("r" if is_numeric(rows, column) else "l" for column in columns)
 
     def line(cells: Iterable[str]) -> str:
-        return " & ".join(map(escape_latex, cells)) + " \\\\\n"
+        return " & ".join(cells) + " \\\\\n"
 
-    body = "".join(line(readable(row.get(column)) for column in columns) for row in rows)
+    head = line(map(_latex_heading, columns))
+    body = "".join(line(escape_latex(readable(row.get(key))) for key in columns) for row in rows)
     return (
-        f"\\begin{{tabular}}{{{alignment}}}\n\\hline\n{line(columns)}\\hline\n"
+        f"\\begin{{tabular}}{{{alignment}}}\n\\hline\n{head}\\hline\n"
         f"{body}\\hline\n\\end{{tabular}}\n"
     )
+
+
+def _latex_heading(column: str) -> str:
+    stacked = "\\\\".join(escape_latex(line) for line in column.split("\n"))
+    return f"\\shortstack[r]{{{stacked}}}" if "\n" in column else stacked
 
 
 def to_text(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:
     """Aligned columns for a terminal. Nothing is cut or wrapped, so ``grep`` finds whole rows."""
     columns = columns or columns_of(rows)
+    heading_lines = max((column.count("\n") + 1 for column in columns), default=1)
     padded = []
     for column in columns:
-        cells = [printable(column), *(readable(row.get(column)) for row in rows)]
+        heading = ([""] * heading_lines + printable(column).split("\n"))[-heading_lines:]
+        cells = [*heading, *(readable(row.get(column)) for row in rows)]
         cells = [cell.replace("\n", "\\n").replace("\t", " ") for cell in cells]
         width = max(map(len, cells))
-        cells.insert(1, "-" * width)
+        cells.insert(heading_lines, "-" * width)
         pad = str.rjust if is_numeric(rows, column) else str.ljust
         padded.append([pad(cell, width) for cell in cells])
     return "".join("  ".join(cells).rstrip() + "\n" for cells in zip(*padded, strict=True))
