@@ -1,0 +1,97 @@
+"""Means with their uncertainty, and tests of whether two of them differ."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+_NORMAL_97_5 = 1.959963984540054
+_SERIES_FROM_DEGREES = 100
+
+
+class Sample(NamedTuple):
+    """A figure over ``n`` runs. ``sd`` is None where its spread is unknown."""
+
+    n: int
+    mean: float
+    sd: float | None
+
+    def scaled(self, factor: float) -> "Sample":
+        """The same figure in another unit."""
+        return Sample(self.n, self.mean * factor, None if self.sd is None else self.sd * factor)
+
+    @property
+    def ci95(self) -> float | None:
+        """Half the width of the mean's 95% confidence interval: t(n - 1) sd / sqrt(n)."""
+        if self.sd is None or self.n < 2:
+            return None
+        return t_97_5(self.n - 1) * self.sd / math.sqrt(self.n)
+
+
+def total(parts: Sequence[Sample]) -> Sample:
+    """The sum of figures. Their deviations add, which bounds the sum's whatever the correlation."""
+    deviations = [part.sd for part in parts if part.sd is not None]
+    sd = sum(deviations) if len(deviations) == len(parts) else None
+    return Sample(min(part.n for part in parts), sum(part.mean for part in parts), sd)
+
+
+@cache
+def t_97_5(degrees: int) -> float:
+    """The 97.5% quantile of Student's t."""
+    if degrees < _SERIES_FROM_DEGREES:
+        from scipy.special import stdtrit
+
+        return float(stdtrit(degrees, 0.975))
+    # Importing scipy takes longer than all the rest of a large campaign's tables. From here on,
+    # Fisher's expansion agrees with it to nine digits.
+    z = _NORMAL_97_5
+    terms = (
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return math.fsum(term / degrees**power for power, term in enumerate(terms))
+
+
+def quantile(ordered: Sequence[float], share: float) -> float:
+    """A quantile of sorted values, interpolated linearly."""
+    below, fraction = divmod((len(ordered) - 1) * share, 1)
+    low = ordered[int(below)]
+    return low + (ordered[int(below) + 1] - low) * fraction if fraction else low
+
+
+def p_of_difference(a: Sample, b: Sample) -> float | None:
+    """The two-sided p-value of Welch's t-test; None if neither sample shows its spread.
+
+    A sample of unknown spread, such as a single run, is taken to have the other's.
+    """
+    from scipy.stats import ttest_ind_from_stats
+
+    known = [sample for sample in (a, b) if sample.sd is not None]
+    if not known:
+        return None
+    if not any(sample.sd for sample in known):
+        return 1.0 if math.isclose(a.mean, b.mean) else 0.0
+    if len(known) == 2:
+        welch = ttest_ind_from_stats(a.mean, a.sd, a.n, b.mean, b.sd, b.n, equal_var=False)
+        return float(welch.pvalue)
+    from scipy.special import stdtr
+
+    error = (known[0].sd or 0) * math.sqrt(1 / a.n + 1 / b.n)
+    return float(2 * stdtr(known[0].n - 1, -abs(a.mean - b.mean) / error))
+
+
+def p_of_failures(failed_a: int, good_a: int, failed_b: int, good_b: int) -> float:
+    """The two-sided p-value of Fisher's exact test on two rates of failure."""
+    from scipy.stats import fisher_exact
+
+    return float(fisher_exact([[failed_a, good_a], [failed_b, good_b]]).pvalue)
+
+
+def adjusted(p_values: Sequence[float]) -> list[float]:
+    """P-values corrected for being tested together, after Benjamini and Hochberg."""
+    from scipy.stats import false_discovery_control
+
+    return [float(p) for p in false_discovery_control(p_values)] if p_values else []

@@ -1,0 +1,112 @@
+"""The tables of one campaign, computed once for each state of its store."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from os import PathLike
+from typing import Any
+
+from ...data.errors import InputError
+from ...data.evidence import Grade
+from ...data.store import Campaign, Store, open_store
+from ...ingest.records import Combination
+from ..quality import Finding
+from .builds import size_files, tie_to_builds
+from .cells import Cell, build_of, read_cells
+from .findings import counts_per_unit, findings_of
+from .formulas import Figure, derive
+from .published import CITATION, PUBLISHED, rows_as_published
+from .rows import in_table_order, row_of
+
+StoreLike = Store | str | PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class CampaignTables:
+    """Rows, and what they were made from. It is shared between callers: do not change it.
+
+    ``origin`` is None for the published tables, which have no cells, figures or findings.
+    """
+
+    campaign: str
+    evidence: Grade
+    description: str
+    rows: list[dict[str, Any]]
+    origin: Campaign | None = None
+    cells: dict[Combination, Cell] = field(default_factory=dict)
+    figures: dict[Combination, dict[str, Figure]] = field(default_factory=dict)
+    findings: dict[Combination, list[Finding]] = field(default_factory=dict)
+
+
+def paper_tables(campaign: str | None = None, store: StoreLike = None) -> list[dict[str, Any]]:
+    """The paper's Tables 3 to 6 with statistics, one row a combination and network.
+
+    They are recomputed from the runs of ``campaign``, by default the one ingested last. With
+    nothing ingested, or for ``"published"``, they are the paper's own.
+    """
+    rows = campaign_tables(campaign, store).rows
+    return [row | {"flags": [*row["flags"]], "notes": [*row["notes"]]} for row in rows]
+
+
+def campaign_tables(campaign: str | None = None, store: StoreLike = None) -> CampaignTables:
+    """Like :func:`paper_tables`, with the findings and the making of each figure."""
+    store = open_store(store)
+    origin = find_campaign(campaign, store)
+    if origin is None:
+        return _as_published()
+    if not origin.runs:
+        remedy = f"See what it holds with: pqbudget query 'FROM files', or use {PUBLISHED!r}."
+        raise InputError(f"The campaign {origin.name!r} holds no handshake runs", remedy)
+    return _recomputed(_State(store, store.version), origin.name)
+
+
+def find_campaign(name: str | None, store: Store) -> Campaign | None:
+    """The campaign that ``name`` means, or None for the published tables."""
+    if name is None or name == "":
+        last = store.last_ingested()
+        return last if last and last.runs else None
+    if name == PUBLISHED and all(known.name != name for known in store.campaigns()):
+        return None
+    return store.campaign(str(name))
+
+
+class _State:
+    """A store as a cache key: equal for any two handles on one folder at one commit."""
+
+    def __init__(self, store: Store, version: str) -> None:
+        self.store = store
+        self._key = (store.path, version)
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _State) and self._key == other._key
+
+
+@lru_cache(maxsize=1)
+def _as_published() -> CampaignTables:
+    description = f"As published by {CITATION}."
+    return CampaignTables(PUBLISHED, Grade.PUBLISHED, description, rows_as_published())
+
+
+@lru_cache(maxsize=16)
+def _recomputed(state: _State, name: str) -> CampaignTables:
+    campaign = state.store.campaign(name)
+    unordered = read_cells(state.store, name)
+    cells = {key: unordered[key] for key in sorted(unordered, key=in_table_order)}
+    files = size_files(state.store, name) if campaign.sizes else []
+    file_of = tie_to_builds(files, set(map(build_of, cells)))
+    second_clocks = counts_per_unit(cells.values(), campaign.clock_MHz)
+    figures = {key: derive(cells[key], campaign, file_of.get(build_of(key))) for key in cells}
+    findings = {key: findings_of(cell, second_clocks) for key, cell in cells.items()}
+    origin = {"evidence": str(campaign.evidence), "campaign": name, "source": f"runs of {name}"}
+    rows = [row_of(cells[key], figures[key], findings[key]) | origin for key in cells]
+    good = sum(cell.good_runs for cell in cells.values())
+    board = f" on {campaign.board}" if campaign.board else ""
+    description = (
+        f"Recomputed from the {campaign.evidence} campaign {name}{board}: "
+        f"{good:,} good runs of {campaign.runs:,}."
+    )
+    return CampaignTables(
+        name, campaign.evidence, description, rows, campaign, cells, figures, findings
+    )

@@ -1,0 +1,116 @@
+"""A campaign's runs, summed up by the database: one cell a combination and network."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ...data.store import Store
+from ...ingest.records import Combination
+from ..render import Row
+from ..statistics import Sample
+
+COMBINATION = ", ".join(Combination._fields)
+
+TIME_MS = ("handshake_ms",)
+TIME_CYCLES = ("cycles_connect", "handshake_cycles")
+TIMES = TIME_MS + TIME_CYCLES
+OF_THE_BUILD = (
+    "elf_text_size",
+    "rom_size_ca_cert",
+    "rom_size_public_key_code",
+    "pqc_code_B",
+    "ca_cert_B",
+)
+
+
+class Metric(NamedTuple):
+    """One metric over a cell's good runs."""
+
+    sample: Sample
+    low: float
+    high: float
+
+
+@dataclass
+class Cell:
+    """What one combination gave on one network.
+
+    ``times`` holds the sorted values of each timing metric. ``sizes`` holds the least and the
+    greatest value of each size line, over all the build's runs and networks.
+    """
+
+    combination: Combination
+    statuses: Counter[str] = field(default_factory=Counter)
+    repeated: int = 0
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    times: dict[str, list[float]] = field(default_factory=dict)
+    sizes: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    @property
+    def good_runs(self) -> int:
+        return self.statuses["ok"]
+
+    @property
+    def failed_runs(self) -> int:
+        return self.statuses.total() - self.good_runs
+
+
+def combination_of(row: Row) -> Combination:
+    """The combination that a row names."""
+    return Combination(*(row.get(part) for part in Combination._fields))
+
+
+def build_of(combination: Combination) -> Combination:
+    """The combination less its network: what one firmware image stands for."""
+    return combination._replace(network=None)
+
+
+def sql_list(names: tuple[str, ...]) -> str:
+    """Our own metric names as an SQL list."""
+    return "(" + ", ".join(f"'{name}'" for name in names) + ")"
+
+
+_RUNS = f"""
+    SELECT {COMBINATION}, status, count(*) AS runs, count(*) FILTER (again) AS repeated
+    FROM (
+        SELECT *, row_number() OVER (PARTITION BY file_id, run, {COMBINATION} ORDER BY line) > 1
+            AS again
+        FROM runs WHERE campaign = ?
+    ) GROUP BY ALL
+"""
+# Beyond 1e30 nothing is a measurement, and a square would overflow.
+_METRICS = f"""
+    SELECT {COMBINATION}, ok, metric, count(*) AS n, avg(value) AS mean, stddev_samp(value) AS sd,
+        min(value) AS low, max(value) AS high,
+        list(value) FILTER (ok AND metric IN {sql_list(TIMES)}) AS times
+    FROM measurements WHERE campaign = ? AND abs(value) < 1e30 GROUP BY ALL
+"""
+
+
+def read_cells(store: Store, campaign: str) -> dict[Combination, Cell]:
+    """Every cell of ``campaign``, those without a good run too."""
+    cells: dict[Combination, Cell] = {}
+    sizes: dict[Combination, dict[str, tuple[float, float]]] = {}
+
+    def cell_of(row: dict[str, Any]) -> Cell:
+        combination = combination_of(row)
+        if combination not in cells:
+            cells[combination] = Cell(
+                combination, sizes=sizes.setdefault(build_of(combination), {})
+            )
+        return cells[combination]
+
+    for row in store.rows(_RUNS, [campaign]):
+        cell = cell_of(row)
+        cell.statuses[row["status"]] = row["runs"]
+        cell.repeated += row["repeated"]
+    for row in store.rows(_METRICS, [campaign]):
+        cell, name, low, high = cell_of(row), row["metric"], row["low"], row["high"]
+        if name in OF_THE_BUILD:
+            least, greatest = cell.sizes.get(name, (low, high))
+            cell.sizes[name] = (min(least, low), max(greatest, high))
+        elif row["ok"]:
+            cell.metrics[name] = Metric(Sample(row["n"], row["mean"], row["sd"]), low, high)
+            if row["times"]:
+                cell.times[name] = sorted(row["times"])
+    return cells

@@ -1,0 +1,173 @@
+"""From a figure back to its runs, and to the lines that a board printed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...data.errors import InputError, suggest
+from ...data.store import open_store
+from ...ingest.records import Combination
+from ..render import Row
+from .campaign import CampaignTables, StoreLike, campaign_tables
+from .cells import COMBINATION, TIMES, combination_of
+from .formulas import Figure, time_metric
+from .published import CITATION, TABLE
+
+_OF_THE_BUILD = ("pqc_code_B", "pqc_code_pct", "ca_cert_B", "ca_cert_pct")
+_STATUSES_OF_COUNT = {
+    "runs": ["ok"],
+    "failed_runs": ["failed", "cut-off", "reset"],
+    "cut_off_runs": ["cut-off"],
+    "reset_runs": ["reset"],
+}
+_AGAIN = f"row_number() OVER (PARTITION BY file_id, run, {COMBINATION} ORDER BY line) > 1"
+
+
+def explain(row: Row, figure: str = "handshake_ms", store: StoreLike = None) -> str:
+    """The formula of one of a row's figures, or the reason why it is empty."""
+    tables = campaign_tables(row["campaign"], store)
+    if tables.origin is None:
+        return f"as printed by {CITATION}"
+    return "a count of runs" if figure in _STATUSES_OF_COUNT else _figure(tables, row, figure).how
+
+
+def runs_behind(
+    row: Row, figure: str = "handshake_ms", store: StoreLike = None
+) -> list[dict[str, Any]]:
+    """Every value that went into one of a row's figures, with its file and line.
+
+    Each has ``run, run_id, network, metric, value, file_id, file, line``. A size that comes from
+    a map gives its symbols as ``metric``; a published figure gives its line in the bundled table.
+    """
+    store = open_store(store)
+    tables = campaign_tables(row["campaign"], store)
+    if tables.origin is None:
+        line = int(row["source"].rpartition(" ")[2])
+        found = {"run": None, "run_id": None, "network": row["network"], "metric": figure}
+        return [
+            found | {"value": row[figure], "file_id": None, "file": f"{TABLE}.csv", "line": line}
+        ]
+    parts = combination_of(row)._asdict()
+    if figure in _STATUSES_OF_COUNT:
+        where, values = _matching(tables.campaign, parts)
+        sql = f"""SELECT run, run_id, network, status AS metric, NULL AS value, file_id, file, line
+            FROM runs WHERE {where} AND list_contains(?, status) ORDER BY run, file, line"""
+        return store.rows(sql, [*values, _STATUSES_OF_COUNT[figure]])
+    made = _figure(tables, row, figure)
+    behind = []
+    if made.metrics:
+        of_the_build = figure in _OF_THE_BUILD
+        if of_the_build:
+            del parts["network"]
+        where, values = _matching(tables.campaign, parts)
+        sql = f"""SELECT run, run_id, network, metric, value, file_id, file, line FROM measurements
+            WHERE {where} AND list_contains(?, metric) AND value IS NOT NULL AND (ok OR ?)
+            ORDER BY run, file, line"""
+        behind += store.rows(sql, [*values, list(made.metrics), of_the_build])
+    if made.size_file:
+        sql = """SELECT NULL AS run, NULL AS run_id, NULL AS network,
+                coalesce(symbol, object, library, section) AS metric, flash_B AS value,
+                file_id, file, line
+            FROM sizes WHERE file_id = ? AND "group" = ? AND flash_B <> 0 ORDER BY flash_B DESC"""
+        behind += store.rows(sql, [made.size_file.file_id, made.size_group])
+    return behind
+
+
+def runs_of(
+    campaign: str | None = None, store: StoreLike = None, **parts: str | None
+) -> list[dict[str, Any]]:
+    """A campaign's runs, good or not, narrowed by any of the six parts of a combination.
+
+    Each has its combination, ``run, run_id, status, note, flags, handshake_ms, handshake_cycles,
+    file_id, file`` and ``line``, which is the line of its time where it has one.
+    """
+    for part in parts:
+        if part not in Combination._fields:
+            raise InputError(
+                f"{part!r} is no part of a combination", suggest(part, Combination._fields)
+            )
+    return _runs(campaign_tables(campaign, store), store, parts)
+
+
+def flagged_runs(campaign: str | None = None, store: StoreLike = None) -> list[dict[str, Any]]:
+    """The runs that carry a flag, in the form of :func:`runs_of`."""
+    tables = campaign_tables(campaign, store)
+    findings = [finding for found in tables.findings.values() for finding in found]
+    flags = {finding.flag for finding in findings}
+    if flags <= {"two-humps", "too-few-runs", "mixed-builds"}:
+        return []
+    times = sorted({time for finding in findings for time in finding.times})
+    suspect = "NOT ok OR again OR list_has_any(times, ?::DOUBLE[])"
+    # Which metric should time a run depends on its row, so a missing one shows only in Python.
+    narrowing = () if "no-time" in flags else (suspect, [times])
+    return [run for run in _runs(tables, store, {}, *narrowing) if run["flags"]]
+
+
+def _matching(campaign: str, parts: Mapping[str, str | None]) -> tuple[str, list[Any]]:
+    tests = [f"{part} IS NULL" if value is None else f"{part} = ?" for part, value in parts.items()]
+    values = [value for value in parts.values() if value is not None]
+    return " AND ".join(["campaign = ?", *tests]), [campaign, *values]
+
+
+def _figure(tables: CampaignTables, row: Row, column: str) -> Figure:
+    figures = tables.figures.get(combination_of(row))
+    if figures is None:
+        raise InputError(f"{tables.campaign!r} has no such row", "Compute its tables again.")
+    if column not in figures and (column.startswith("handshake_") or column == "outlier_runs"):
+        metric = time_metric(tables.cells[combination_of(row)])
+        return (
+            Figure(None, f"a statistic of {metric}", (metric,))
+            if metric
+            else figures["handshake_ms"]
+        )
+    if column not in figures:
+        raise InputError(f"{column!r} is no figure of the tables", suggest(column, figures))
+    return figures[column]
+
+
+def _runs(
+    tables: CampaignTables,
+    store: StoreLike,
+    parts: Mapping[str, str | None],
+    condition: str = "true",
+    condition_values: list[Any] | None = None,
+) -> list[dict[str, Any]]:
+    if tables.origin is None:
+        return []
+    where, values = _matching(tables.campaign, parts)
+    sql = f"""
+        SELECT campaign, {COMBINATION}, run, run_id, status, note, file_id, file, line, evidence,
+            again, metrics, times, lines
+        FROM (SELECT *, {_AGAIN} AS again FROM runs WHERE {where}) LEFT JOIN (
+            SELECT run_id, list(metric) AS metrics, list(value) AS times, list(line) AS lines
+            FROM measurements WHERE {where} AND list_contains(?, metric) AND value IS NOT NULL
+            GROUP BY run_id
+        ) USING (run_id)
+        WHERE {condition}
+        ORDER BY {COMBINATION}, run, file, line
+    """
+    found = open_store(store).rows(sql, [*values, *values, list(TIMES), *(condition_values or [])])
+    return [_timed(run, tables) for run in found]
+
+
+def _timed(run: dict[str, Any], tables: CampaignTables) -> dict[str, Any]:
+    """``run`` with its raw times turned into the tables' figures and flags."""
+    metrics, again = run.pop("metrics") or [], run.pop("again")
+    time_of = dict(zip(metrics, run.pop("times") or [], strict=True))
+    line_of = dict(zip(metrics, run.pop("lines") or [], strict=True))
+    combination = combination_of(run)
+    cell = tables.cells[combination]
+    for column in ("handshake_ms", "handshake_cycles"):
+        figure = tables.figures[combination][column]
+        raw = time_of.get(figure.metrics[0]) if figure.sample else None
+        mean = cell.metrics[figure.metrics[0]].sample.mean if raw is not None else None
+        run[column] = raw * (figure.value / mean) if mean and figure.value else raw
+    metric = time_metric(cell)
+    run["line"] = line_of.get(metric, run["line"])
+    if run["status"] != "ok":
+        flags = [run["status"]]
+    elif metric and metric not in time_of:
+        flags = ["no-time"]
+    else:
+        flags = [f.flag for f in tables.findings[combination] if time_of.get(metric) in f.times]
+    run["flags"] = [*flags, "repeated"] if again else flags
+    return run

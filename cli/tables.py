@@ -1,0 +1,68 @@
+"""``pqbudget tables``."""
+
+import sys
+from collections import Counter
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from ..data.errors import InputError
+from .options import FormatOption, StoreOption
+from .output import Format, note, print_rows, warn
+
+_FLAGGED_COLUMNS = (
+    *("protocol", "kex", "auth", "client_auth", "ca", "network", "run", "flags"),
+    *("handshake_ms", "file", "line", "note", "evidence"),
+)
+
+
+class Which(StrEnum):
+    """The values of ``--table``."""
+
+    HEADLINE_SIZES = "3"
+    HEADLINE_TIMES = "4"
+    SIZES = "5"
+    TIMES = "6"
+    STATISTICS = "statistics"
+    FLAGGED = "flagged"
+
+
+def command(
+    campaign: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="A campaign, or 'published'. Default: the one ingested last, else as published.",
+        ),
+    ] = None,
+    table: Annotated[
+        Which | None, typer.Option(help="Print one table alone, or the flagged runs.")
+    ] = None,
+    output_format: FormatOption = Format.TABLE,
+    store: StoreOption = None,
+) -> None:
+    """Recompute the paper's tables from a campaign's runs, with statistics and quality flags."""
+    from ..analysis.tables import COLUMNS, campaign_tables, campaign_warnings, flagged_runs, layout
+    from ..data.store import open_store
+
+    opened = open_store(store)
+    tables = campaign_tables(campaign, opened)
+    note(tables.description)
+    if not campaign and tables.origin is None:
+        others = ", ".join(known.name for known in opened.campaigns() if known.runs)
+        note("No runs have been ingested." + (f" --campaign takes: {others}." if others else ""))
+    if table is Which.FLAGGED:
+        print_rows(flagged_runs(tables.campaign, opened), output_format, _FLAGGED_COLUMNS)
+    elif output_format in (Format.JSON, Format.CSV):
+        print_rows(layout.rows_of_table(tables.rows, table), output_format, COLUMNS)
+    else:
+        printed = [layout.printed_table(tables, table)] if table else layout.printed_tables(tables)
+        if not printed[0].rows:
+            raise InputError(f"This campaign has no figure of Table {table}", "Leave out --table.")
+        printer = layout.PRINTERS[output_format]
+        sys.stdout.write("\n".join(printer(one, tables) for one in printed))
+        for text, rows in Counter(text for row in tables.rows for text in row["notes"]).items():
+            note(f"note: {text} ({rows} of {len(tables.rows)} rows).")
+    for warning in campaign_warnings(tables.campaign, opened):
+        warn(warning)
