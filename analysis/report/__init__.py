@@ -1,0 +1,6 @@
+"""Runs notebooks through Papermill, and writes each as ``.ipynb`` and as offline HTML."""
+
+from .notebooks import Job, bundled_notebooks, plan_jobs
+from .run import run_job
+
+__all__ = ["Job", "bundled_notebooks", "plan_jobs", "run_job"]

@@ -1,0 +1,77 @@
+"""``pqbudget report``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from ..data.errors import InputError
+from .options import FormatOption, StoreOption
+from .output import Format, note, print_rows
+
+_PARAMETER_FLAGS = ("-p", "--parameter")
+
+
+class Command(TyperCommand):
+    """Reads ``-p NAME VALUE`` as Papermill does. Typer cannot repeat an option of two words."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        joined, words = [], iter(args)
+        for word in words:
+            joined.append(word)
+            if word in _PARAMETER_FLAGS:
+                name = next(words, "")
+                value = None if "=" in name else next(words, None)
+                has_value = value is not None and not value.startswith("--")
+                joined.append(f"{name}={value}" if has_value else name)
+                if value is not None and not has_value:
+                    joined.append(value)
+        return super().parse_args(ctx, joined)
+
+
+def command(
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write the reports.")],
+    notebooks: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NOTEBOOK]...", help="Names of bundled notebooks, or paths. Default: all."
+        ),
+    ] = None,
+    parameters: Annotated[
+        list[str] | None,
+        typer.Option(
+            *_PARAMETER_FLAGS,
+            metavar="NAME VALUE",
+            help="Set a parameter in every notebook that has it. May be repeated.",
+        ),
+    ] = None,
+    output_format: FormatOption = Format.TABLE,
+    store: StoreOption = None,
+) -> None:
+    """Run notebooks through Papermill, and write each as .ipynb and as offline HTML."""
+    from ..analysis.report import plan_jobs, run_job
+
+    jobs = plan_jobs(notebooks or [], dict(map(_pair, parameters or [])), out)
+    written = []
+    for number, job in enumerate(jobs, 1):
+        note(f"Running {job.name} ({number} of {len(jobs)})")
+        try:
+            notebook_path, page_path = run_job(job, out, store)
+        except InputError as error:
+            note(f"error: {error}")
+        else:
+            written.append(
+                {"notebook": job.name, "html": str(page_path), "ipynb": str(notebook_path)}
+            )
+    if written:
+        print_rows(written, output_format)
+    if len(written) < len(jobs):
+        raise typer.Exit(2)
+
+
+def _pair(joined: str) -> tuple[str, str]:
+    name, equals, value = joined.partition("=")
+    if not equals:
+        raise InputError(f"The parameter {name!r} has no value", "Write -p NAME VALUE.")
+    return name, value
