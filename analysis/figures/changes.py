@@ -1,0 +1,83 @@
+"""Two campaigns or builds, compared."""
+
+from collections.abc import Sequence
+
+import plotly.graph_objects as go
+
+from ..compare import Comparison
+from ..compare.changes import ITEMISED
+from ..compare.layout import subject_of
+from ..render import Row, readable
+from .distributions import jitter
+from .theme import NEUTRAL, PALETTE, inert, new_figure
+
+_LOOK_OF_VERDICT = {
+    "regression": ("Regression", PALETTE[5], "triangle-right"),
+    "improvement": ("Improvement", PALETTE[2], "triangle-left"),
+    "within-noise": ("Within the noise", PALETTE[4], "circle-open"),
+    "within-threshold": ("Within the threshold", NEUTRAL, "circle"),
+}
+_LONGEST_NAME = 28
+
+
+def changes_by_metric(comparison: Comparison) -> go.Figure:
+    """One strip a metric and one point a figure, over a band as wide as the threshold.
+
+    A point's ``customdata`` is its index in ``comparison.rows``.
+    """
+    shown = [
+        (index, row)
+        for index, row in enumerate(comparison.rows)
+        if row["kind"] not in ITEMISED and row["change_pct"] is not None
+    ]
+    metrics = list(dict.fromkeys(row["metric"] for _, row in shown))
+    figure = new_figure("Change (%)", height_px=130 + 38 * max(len(metrics), 3))
+    for verdict, (name, colour, symbol) in _LOOK_OF_VERDICT.items():
+        verdicts = (verdict, "same") if verdict == "within-threshold" else (verdict,)
+        points = [(index, row) for index, row in shown if row["verdict"] in verdicts]
+        figure.add_scatter(
+            name=name,
+            x=[row["change_pct"] for _, row in points],
+            y=[metrics.index(r["metric"]) + jitter(i) for i, r in points],
+            mode="markers",
+            marker={"color": colour, "symbol": symbol, "size": 8, "opacity": 0.8},
+            customdata=[index for index, _ in points],
+            hovertext=[_hover(row) for _, row in points],
+            hovertemplate="%{hovertext}<extra></extra>",
+        )
+    band = comparison.threshold_pct
+    figure.add_vrect(x0=-band, x1=band, fillcolor=NEUTRAL, opacity=0.12, line_width=0)
+    figure.update_yaxes(
+        tickvals=list(range(len(metrics))),
+        ticktext=[_shortened(metric) for metric in metrics],
+        range=[len(metrics) - 0.5, -0.5],
+        zeroline=False,
+    )
+    return figure.update_layout(showlegend=True)
+
+
+def symbol_growth(rows: Sequence[Row], memory: str = "flash_B", most: int = 15) -> go.Figure:
+    """The symbols of a comparison's rows that grew or shrank most."""
+    symbols = [row for row in rows if row["kind"] == "symbol" and row["metric"] == memory]
+    shown = sorted(symbols, key=lambda row: -abs(row["change"]))[:most]
+    shown.sort(key=lambda row: row["change"])
+    figure = new_figure("Change (B)", height_px=100 + 24 * max(len(shown), 4))
+    figure.add_bar(
+        x=[row["change"] for row in shown],
+        y=list(range(len(shown))),
+        orientation="h",
+        marker_color=[PALETTE[5] if row["change"] > 0 else PALETTE[2] for row in shown],
+        hovertext=[_hover(row) for row in shown],
+        hovertemplate="%{hovertext}<extra></extra>",
+    )
+    names = [_shortened(row["name"]) for row in shown]
+    return figure.update_yaxes(tickvals=list(range(len(shown))), ticktext=names, zeroline=False)
+
+
+def _shortened(name: str) -> str:
+    return inert(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :])
+
+
+def _hover(row: Row) -> str:
+    values = f"{readable(row['before'])} to {readable(row['after'])}"
+    return f"{inert(subject_of(row))}<br>{inert(row['metric'])}: {values}"
