@@ -85,8 +85,9 @@ def command(
     print_rows([row], output_format)
     if result.ending != "complete":
         note(_why_it_ended(result, timeout))
-        as_asked = runs is None and result.ending in ("stopped", "timeout")
-        if not (as_asked and result.finished_runs):
+        stopped_by_hand = result.ending == "stopped" and result.received_B
+        board_is_done = result.ending == "timeout" and result.finished_runs
+        if runs is not None or not (stopped_by_hand or board_is_done):
             raise typer.Exit(1)
 
 
@@ -122,5 +123,5 @@ def _why_it_ended(result: "Capture", timeout_s: float) -> str:
     if not result.received_B:
         return f"{timed_out}: the board was silent. Check the port, or reset the board."
     if not result.runs:
-        return f"{timed_out}: bytes came, but no [benchmark] line. Check --baud."
+        return f"{timed_out}: no [benchmark] line came. The bytes are kept; check --baud."
     return f"{timed_out} without a new result. {kept} For slow runs, raise --timeout."

@@ -13,6 +13,9 @@ LINES_SEARCHED = 200
 _LONGEST_NUMBER = 64
 _LINES_IN_A_CELL = 20
 
+_SUMMARY = re.compile(
+    r"(?:grand |sub)?(?:totals?|sum|mean|average|avg|median|min|max|std ?dev|sd):?", re.IGNORECASE
+)
 _DECLARED_DELIMITER = re.compile(r'"?sep=(.)', re.IGNORECASE)
 _GROUPING_BLANKS = " '’_\u00a0\u2009\u202f"
 _NUMBER_WITH = {
@@ -74,6 +77,11 @@ def rows_below(lines: Sequence[str], header: Header) -> Iterator[tuple[int, list
         if any(cells) and cells != header.cells and not lines[index].startswith("#"):
             yield index + 1, cells
         index = end
+
+
+def is_summary_row(cells: Sequence[str]) -> bool:
+    """Whether the row is a total or a mean that someone added below the data."""
+    return _SUMMARY.fullmatch(next(filter(None, cells), "")) is not None
 
 
 def _end_of_row(lines: Sequence[str], start: int) -> int:

@@ -34,7 +34,9 @@ class Metric(NamedTuple):
 
 def standard_metric(heading: str) -> Metric:
     """``Handshake time (s)`` gives handshake_ms and 1000. An unknown name is only tidied."""
-    *words, last = re.findall(r"[^\W_]+", heading.casefold().replace("%", " pct")) or [""]
+    # A Windows-1252 micro sign arrives as U+FFFD, and must not leave "s" behind.
+    plain = heading.casefold().replace("\ufffds", "us").replace("%", " pct")
+    *words, last = re.findall(r"[^\W_]+", plain) or [""]
     if words and _HANDSHAKE.fullmatch("_".join(words)) and last in _MS_IN:
         return Metric("handshake_ms", _MS_IN[last])
     name = "_".join([*words, _UNITS_WITH_CAPITALS.get(last, last) if words else last])

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from ..data.errors import InputError
-from .delimited import Header, decimal_mark, find_header, rows_below
+from .delimited import Header, decimal_mark, find_header, is_summary_row, rows_below
 from .faults import Fault, as_warnings, shown
 from .labels import LABELS, canonical_label, labels_in_path
 from .metric_names import Metric, lacks_unit, ms_in_unit, standard_metric
@@ -19,9 +19,6 @@ _STATUS = dict.fromkeys(("ok", "y", "yes", "true", "t", "1", "1.0", "pass", "pas
 _STATUS |= dict.fromkeys(("success", "succeeded", "done", "wahr", "vrai", "verdadero"), "ok")
 _STATUS |= {"cut-off": "cut-off", "reset": "reset"}
 _NO_VALUE = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
-_SUMMARY_ROW = re.compile(
-    r"(?:grand |sub)?(?:totals?|sum|mean|average|avg|median|min|max|std ?dev|sd):?", re.IGNORECASE
-)
 _LONGEST_HEADING = 200
 
 _Row = tuple[int, list[str]]
@@ -43,9 +40,7 @@ def read(text: str, name: str) -> Reading:
     rows = [row for row in rows_below(lines, header) if _is_a_run(row, columns, name, faults)]
     if not rows:
         raise InputError("the table has no runs", "Add a row a run.", name, header.line)
-    numeric = [i for i, each in enumerate(columns) if is_counted(each.name) or each.name == "value"]
-    samples = ((line, cells[i]) for line, cells in rows for i in numeric if i < len(cells))
-    table = _Table(name, columns, decimal_mark(samples, header.delimiter, name))
+    table = _Table(name, columns, decimal_mark(_fractions(rows, columns), header.delimiter, name))
     runs = [table.run(row, is_unfinished=row[0] == len(lines)) for row in rows]
     if table.has_a_row_a_metric:
         runs = _joined(runs)
@@ -54,6 +49,17 @@ def read(text: str, name: str) -> Reading:
     ):
         raise InputError("the table has no figures", "Fill in handshake_ms.", name, header.line)
     return Reading("runs-csv", runs=runs, warnings=as_warnings(faults))
+
+
+def _fractions(rows: list[_Row], columns: list[Metric]) -> list[tuple[int, str]]:
+    """The cells that show the decimal mark. Unknown columns, which may hold versions, come last."""
+    known, unknown = list[tuple[int, str]](), list[tuple[int, str]]()
+    is_known = [is_counted(column.name) or column.name == "value" for column in columns]
+    for line, cells in rows:
+        for cell, counted in zip(cells, is_known, strict=False):
+            if "." in cell or "," in cell:
+                (known if counted else unknown).append((line, cell))
+    return known or unknown
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -92,7 +98,8 @@ def _columns(header: Header, name: str, faults: list[Fault]) -> list[Metric]:
         if _ANY_DURATION.fullmatch(column) and (factor := ms_in_unit(column)):
             faults.append((header.line, f"{shown(column)} is taken as the handshake's time"))
             columns[index] = Metric("handshake_ms", factor)
-            break
+            return columns
+    faults.append((header.line, "no column holds the handshake's time; name it handshake_ms"))
     return columns
 
 
@@ -100,7 +107,7 @@ def _is_a_run(row: _Row, columns: list[Metric], name: str, faults: list[Fault]) 
     line, cells = row
     filled = [cell for cell in cells if cell]
     is_remark = len(filled) == 1 and bool(cells[0]) and " " in cells[0] and cells[0][0].isalpha()
-    if is_remark or _SUMMARY_ROW.fullmatch(filled[0]):
+    if is_remark or is_summary_row(cells):
         faults.append((line, f"{shown(filled[0])} is a remark or a summary, not a run"))
         return False
     width = max(index for index, column in enumerate(columns, 1) if column.name)

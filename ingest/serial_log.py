@@ -10,13 +10,14 @@ from ..data.errors import InputError
 from .delimited import decimal_mark, split_row
 from .faults import shown
 from .labels import LABELS, labels_in_path
-from .records import Reading
+from .records import Reading, Run
 from .run_builder import RunBuilder, is_counted, parse_value
 from .terminal import clean_line, clean_lines, head_lines, is_boot_banner, split_lines
 
 _TAG = re.compile(r"\[benchmark(_cmd|_error)?\]")
+_TAGGED_MESSAGE = re.compile(_TAG.pattern + ".")
 _NAME = re.compile(r"[\w.][\w .:/()%+-]{0,199}")
-_SAVED_LINE = re.compile(r'"?([\w.][\w .:/()%+-]{0,199})"? *([,;\t|])')
+_SAVED_LINE = re.compile(r'("[^"]{1,200}"|[^,;\t|"#]{1,200}+) *([,;\t|])')
 _SAVED_RESULT = re.compile(
     r'"?(?:CMD_(?:finish_success|error)"? *[,;\t|]'
     r"|(?:(?:cycles|ticks|rom_size)_\w{1,99}|bytes_send|bytes_received|peak_mem|elf_text_size)"
@@ -27,7 +28,7 @@ _HEADINGS = {"name", "metric", "key"}
 
 def recognises(text: str, name: str) -> bool:
     """Whether ``text`` holds a line of the harness, in either form."""
-    if _TAG.search(text):
+    if _TAGGED_MESSAGE.search(text):
         return True
     return any(map(_SAVED_RESULT.match, head_lines(text)))
 
@@ -46,7 +47,18 @@ def read(text: str, name: str) -> Reading:
     if not builder.runs:
         builder.note("the file is empty", 1)
         builder.close()
-    return builder.reading("harness-serial" if on_the_port else "harness-saved", name)
+    reading = builder.reading("harness-serial" if on_the_port else "harness-saved", name)
+    if on_the_port and _starts_in_mid_run(reading.runs):
+        line = reading.runs[0].line
+        reading.warnings.append(f"line {line}: the log starts in mid-run; that run lacks metrics")
+    return reading
+
+
+def _starts_in_mid_run(runs: list[Run]) -> bool:
+    if len(runs) < 2 or runs[0].status != "ok":
+        return False
+    first, second = ([each.metric for each in run.measurements] for run in runs[:2])
+    return len(first) < len(second) and first == second[len(second) - len(first) :]
 
 
 def feed_port_line(builder: RunBuilder, line: str, number: int) -> list[str]:

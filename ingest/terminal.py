@@ -1,6 +1,7 @@
 """Takes off what terminals and loggers add to a board's lines, keeping the line numbers."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from ..data import limits
@@ -8,12 +9,14 @@ from ..data.errors import InputError
 
 _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]{0,32}[ -/]{0,2}[@-~]|\][^\x07\x1b]{0,256}(?:\x07|\x1b\\)|[()][0-9A-B]|[78c])"
-    # Pasting drops the ESC byte or spells it out; only unmistakable codes are taken then.
-    r"|(?:\^\[|␛|←|\ufffd|<ESC>|<0x1b>|\\033|\\x1b|\\e)?"
-    r"\[(?:\d{1,3}(?:;\d{1,3}){0,8}m|\d{1,3}[CDJK]|[mJK](?=\[|$))(?!s?\])"
+    r"|(?:\^\[|␛|←|<ESC>|<0x1b>|\\033|\\x1b|\\e)\[[\d;]{0,32}[A-Za-z]"
+    # Pasting may drop the ESC byte altogether; only unmistakable codes are taken then.
+    r"|\[(?:\d{1,3}(?:;\d{1,3}){0,8}m|\d{1,3}[CDJK]|[mJK](?=\[|$))(?!s?\])"
 )
 _STRAY = "\x00-\x08\x0b-\x1f\x7f-\x9f\ufeff\ufffd"
 _STRAY_AT_ENDS = "".join(map(chr, [*range(0x21), *range(0x7F, 0xA1), 0xFEFF, 0xFFFD]))
+# Line noise at a reset has letters among its stray bytes.
+_LEADING_NOISE = re.compile(r'\x00*\ufffd[^\s,;"]{0,32}\ufffd')
 _INVISIBLE = re.compile("[\x00\x11\x13\ufeff]")
 
 _TIME = r"\d{1,4}:\d\d:\d\d(?:[.,:]\d{1,9}){0,2}"
@@ -34,7 +37,7 @@ _PREFIXES = (
 )
 _STACKED_PREFIXES = re.compile(rf"(?:(?:{'|'.join(_PREFIXES)})[ \t{_STRAY}]*+){{1,12}}+")
 _HEAD_CHARACTERS = 16_384
-_PUTTY_HEADER = "=~=~=~=~=~=~"
+_PUTTY_HEADER_OR_FENCE = ("=~=~=~=~=~=~", "```")
 _BOOT_BANNER = re.compile(r"\*\*\* Booting |Booting Zephyr OS|rst:0x[0-9a-f]{1,2} \(")
 
 
@@ -45,12 +48,16 @@ def clean_line(line: str) -> str:
     """
     if "[" in line or "\x1b" in line:
         line = _ESCAPE.sub("", line)
+    if not line.isascii():
+        line = unicodedata.normalize("NFKC", line)
+    if noise := _LEADING_NOISE.match(line):
+        line = line[noise.end() :]
     line = line.strip(_STRAY_AT_ENDS)
     if not line.isprintable():
         line = _INVISIBLE.sub("", line)
     if prefixes := _STACKED_PREFIXES.match(line):
         line = line[prefixes.end() :]
-    return "" if line.startswith(_PUTTY_HEADER) else line
+    return "" if line.startswith(_PUTTY_HEADER_OR_FENCE) else line
 
 
 def split_lines(text: str, name: str | None = None) -> list[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from ...data.algorithms import canonical_name
 from ...data.errors import InputError
-from ..delimited import Header, decimal_mark, find_header, parse_number, rows_below
+from ..delimited import Header, decimal_mark, find_header, is_summary_row, parse_number, rows_below
 from ..faults import Fault, as_warnings, shown
 from ..records import Primitive, Reading
 from ..terminal import clean_lines, head_lines
@@ -38,8 +38,8 @@ def read(text: str, name: str) -> Reading:
     header = find_header(lines, _is_header)
     if header is None:
         raise InputError("no table of pqm4 found", "Keep its Scheme,Implementation header.", name)
-    # The same header may come again after another, so the rows include the headers.
-    rows = list(rows_below(lines, Header([], header.line - 1, header.delimiter)))
+    # Each table has its own header, so the rows include the headers.
+    rows = list(rows_below(lines, Header([], 0, header.delimiter)))
     samples = ((line, cell) for line, cells in rows for cell in cells[2:])
     mark = decimal_mark(samples, header.delimiter, name)
     reading = Reading("pqm4-csv")
@@ -49,7 +49,12 @@ def read(text: str, name: str) -> Reading:
     for line, cells in rows:
         if _is_header(cells):
             columns = [_column(cell) for cell in cells[2:]]
-        elif any(cells[1:]):
+        elif any(map(_column, cells[2:])):
+            columns = []
+        elif not columns:
+            if any(parse_number(cell, mark) for cell in cells[2:]):
+                faults.append((line, f"the row of {shown(cells[0])} has no readable header"))
+        elif any(cells[1:]) and not is_summary_row(cells):
             row = _row(cells, columns, mark, line, faults)
             reading.primitives += row
             if row:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...data.errors import InputError
-from ..delimited import Header, decimal_mark, find_header, parse_number, split_row
+from ..delimited import Header, decimal_mark, find_header, is_summary_row, parse_number, split_row
 from ..faults import Fault, as_warnings, shown
 from ..records import Primitive, Reading
 from ..terminal import clean_lines, lines_holding
@@ -152,6 +152,8 @@ def _csv_results(lines: list[str], name: str, faults: list[Fault]) -> Iterator[_
     mark = decimal_mark(cells, rows[0][1].delimiter, name)
     for number, header, row in rows:
         values = {column: parse_number(cell, mark) for column, cell in row.items()}
+        if key_size := values.get("key size"):
+            row["key size"] = f"{key_size:.0f}"
         naming = ("algorithm", "key size", "operation", "hw/sw")
         description = " ".join(row.get(column, "") for column in naming)
         rate = next(filter(None, map(_RATE_COLUMN.fullmatch, header.cells)), None)
@@ -185,7 +187,7 @@ def _csv_rows(lines: list[str]) -> Iterator[tuple[int, Header, dict[str, str]]]:
             continue
         cells = split_row(line, headers[0].delimiter)
         filled = _filled(cells)
-        if filled < 2 or not any(cell[:1].isdigit() for cell in cells[1:]):
+        if is_summary_row(cells) or not any(cell[:1].isdigit() for cell in cells[1:]):
             continue
         header = next(
             (each for each in headers if each.cells[0] == cells[0]),

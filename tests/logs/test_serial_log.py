@@ -1,4 +1,6 @@
 import pytest
+from support.logs import HARNESS_SAVED as SAVED
+from support.logs import values
 
 from pqbudget.data.errors import InputError
 from pqbudget.data.text import decode_text
@@ -7,7 +9,6 @@ from pqbudget.ingest.records import Combination
 
 BOOT = "*** Booting Zephyr OS build v2.6.0 ***\n"
 FINISH = "[benchmark_cmd]finish_success:y\n"
-SAVED = "bytes_send,1050\ncycles_connect,8589934597\nCMD_finish_success,y\n"
 
 
 def on_port(cycles=7, finish=FINISH):
@@ -17,10 +18,6 @@ def on_port(cycles=7, finish=FINISH):
 def runs_of(text, name="board.log"):
     assert serial_log.recognises(text, name)
     return serial_log.read(text, name).runs
-
-
-def values(run):
-    return {each.metric: each.value for each in run.measurements}
 
 
 def test_values_keep_their_lines_and_all_their_bits():
@@ -64,6 +61,11 @@ def test_an_empty_file_is_a_cut_off_run_and_other_text_is_refused():
     assert [run.status for run in serial_log.read("\n", "a.txt").runs] == ["cut-off"]
     with pytest.raises(InputError, match=r"a\.txt, line 2: 'hello, world' is no line"):
         serial_log.read("\nhello, world\n", "a.txt")
+
+
+def test_a_log_that_starts_in_mid_run_is_reported():
+    (warning,) = serial_log.read(on_port()[9:] + on_port(), "a").warnings
+    assert warning.startswith("line 2: the log starts in mid-run")
 
 
 def test_a_boot_without_a_result_is_reported():

@@ -1,0 +1,71 @@
+import pytest
+from support.logs import RUNS_CSV, read_log, values
+
+from pqbudget.data.errors import InputError
+from pqbudget.ingest.records import Combination
+
+
+def summary(text):
+    return [(run.combination, run.run, run.status, values(run)) for run in read_log(text).runs]
+
+
+def test_a_row_is_a_run():
+    first, second, _ = read_log(RUNS_CSV).runs
+    combination = Combination("tls13", "ML-KEM-768", "ML-DSA-44", None, "ML-DSA-44", "nb-iot")
+    assert (first.combination, first.run, first.line, first.status) == (combination, 1, 2, "ok")
+    assert values(first) == {"handshake_ms": 4210.5, "bytes_send": 1500, "board": None}
+    assert (second.status, second.note) == ("failed", "status: timeout")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sep=;\n" + RUNS_CSV.replace(",", ";").replace("4210.5", "4.210,5").replace(".25", ",25"),
+        "Handshakes, May\n\n" + RUNS_CSV.replace(",", "\t") + "Mean" + "\t" * 7 + "2411.4\n",
+        RUNS_CSV.replace("\n", ",,\n").replace("4210.5", '"4,210.5"'),
+        "".join(f"\t{line}\n" for line in RUNS_CSV.replace(",", "\t").splitlines()),
+        RUNS_CSV.replace("handshake_ms", "Handshake time [ms]").replace("kex", "Key exchange"),
+        RUNS_CSV.replace("handshake_ms", "time_ms").replace("4210.5", "4210.5 ms"),
+    ],
+)
+def test_a_spreadsheets_version_gives_the_same_runs(text):
+    assert summary(text) == summary(RUNS_CSV)
+
+
+def test_units_are_converted():
+    assert values(read_log("Handshake (\ufffds)\n1500\n").runs[0]) == {"handshake_ms": 1.5}
+    assert values(read_log("handshake_ms;volts\n7;3,3\n").runs[0])["volts"] == 3.3
+    assert values(read_log("Handshake (s)\n1.5\n").runs[0]) == {"handshake_ms": 1500}
+    assert values(read_log("run,handshake_cycles\n1,72\n").runs[0]) == {"cycles_connect": 72}
+
+
+def test_rows_of_single_metrics_are_joined():
+    text = "run,metric,value\n1,handshake_us,1500\n2,handshake_ms,2\n1,peak_mem,9\n2,peak_mem,8\n"
+    assert [row[1:] for row in summary(text)] == [
+        (1, "ok", {"handshake_ms": 1.5, "peak_mem": 9}),
+        (2, "ok", {"handshake_ms": 2, "peak_mem": 8}),
+    ]
+
+
+def test_an_empty_or_cut_row_is_a_cut_off_run():
+    runs = read_log("run,handshake_ms,peak_mem\n1,5,9\n2,,\n3,4").runs
+    assert [run.status for run in runs] == ["ok", "cut-off", "cut-off"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("run,handshake_ms\n1,5\n2,fast\n", "line 3: the value 'fast'"),
+        ("run,handshake_ms\n1,5,5\n", "line 2: this row has more cells"),
+        ("handshake_ms\n5,5\n", "line 2: this row has more cells"),
+        ("run;handshake_ms\n1;4,210\n", "line 2: '4,210' is ambiguous"),
+        ("kex,handshake\nx25519,5\n", "line 1: the column 'handshake' has no unit"),
+        ("handshake_ms,status\n5,0\n", "line 2: the status '0' is ambiguous"),
+        ("handshake_ms,handshake_s\n5,5\n", "2 columns mean 'handshake_ms'"),
+        ("kex,runs,handshake_ms\nx25519,10,5\n", "a table of means"),
+        ("run,handshake_ms\n", "no runs"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_its_cause(text, message):
+    with pytest.raises(InputError, match=message):
+        read_log(text)

@@ -1,0 +1,54 @@
+import pytest
+from support.logs import FROM_A_TERMINAL, read_log
+
+from pqbudget.data.errors import InputError
+from pqbudget.ingest.terminal import clean_line, clean_lines
+
+ZEPHYR = "[00:00:01.280,655] <inf> bench: "
+DRESSINGS = [
+    "[2024-05-06 17:12:27] {}",
+    "[2024-05-06 17:12:27.351] {}",
+    "[0.030] {}",
+    "[Tue Nov 05 15:35:30.621 2019] {}",
+    "17:12:27.351 -> {}",
+    "00> {}",
+    "\ufffdx~\ufffd{}",
+    ZEPHYR + "{}",
+    "[2024-05-06 17:12:27] 00> " + ZEPHYR + "{}",
+    "\x1b[1;32muart:~$ \x1b[m\x1b[8D\x1b[J[00:00:01.280,655] \x1b[0m<inf> bench: {}\x1b[0m",
+    "[1;32muart:~$ [m[8D[J[00:00:01.280,655] [0m<inf> bench: {}[0m",
+    "^[[1;32muart:~$ ^[[m^[[8D^[[J{}",
+    "[1;32muart:~$ [m[8D[J{}",
+    "\x1b[0;32mI (312) main: {}\x1b[0m",
+    "\x00\ufffd[0.030] \ufffd{} \x00",
+]
+
+
+@pytest.mark.parametrize("dressing", DRESSINGS)
+@pytest.mark.parametrize("kind", FROM_A_TERMINAL)
+def test_what_a_terminal_adds_changes_nothing(kind, dressing):
+    text = FROM_A_TERMINAL[kind]
+    putty = "=~=~=~=~=~=~=~=~=~=~=~= PuTTY log 2024.05.06 17:12:27 =~=~=~=~=~=~=~=~=~=~=~=\n"
+    dressed = putty + "".join(dressing.format(line) + "\n" for line in text.splitlines())
+    clean = read_log("\n" + text)
+    assert clean.runs or clean.primitives
+    assert read_log(dressed) == clean
+
+
+@pytest.mark.parametrize("kind", FROM_A_TERMINAL)
+def test_text_pasted_from_a_web_page_reads_the_same(kind):
+    text = FROM_A_TERMINAL[kind]
+    assert read_log("```text\n" + text.replace(" ", "\u00a0") + "```\n") == read_log("\n" + text)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["ECC [ SECP256R1] 256", "time [ms],[10ms],[5m]", "12\ufffd34", "[MICRO] x", "a[K]", "42"],
+)
+def test_the_boards_own_text_stays(line):
+    assert clean_line(line) == line
+
+
+def test_a_line_over_the_limit_is_refused():
+    with pytest.raises(InputError, match=r"a\.log, line 2: .* limit of 1 MB"):
+        clean_lines("x\n" + "y" * 1_000_001, "a.log")

@@ -1,0 +1,85 @@
+import pytest
+from support import logs
+from support.logs import figures, read_log, values
+
+from pqbudget.data.algorithms import canonical_name
+from pqbudget.data.errors import InputError
+
+TIMED = " 4 ops took 1.000 sec, avg 250.000 ms, 4.000 ops/sec\n"
+
+
+@pytest.mark.parametrize(
+    "text", [logs.WOLFSSL, logs.WOLFSSL_CSV, logs.WOLFSSL_CSV.replace(",", ";").replace(".", ",")]
+)
+def test_text_and_csv_give_the_same_figures(text):
+    expected = {
+        ("SHA-256", None, "throughput_B_per_s"): 2 * 2**20,
+        ("SHA-256", None, "cycles_per_B"): 80.5,
+        ("ML-KEM-512", "keygen", "time_ms"): 0.0125,
+        ("ML-DSA-44", "verify", "time_ms"): 250,
+    }
+    reading = read_log(text)
+    assert expected.items() <= figures(reading).items()
+    assert (reading.totals, reading.warnings) == ({"operations": 2, "throughputs": 1}, [])
+
+
+@pytest.mark.parametrize(
+    ("printed", "algorithm", "operation"),
+    [
+        ("kyber_level1-kg", "Kyber512", "keygen"),
+        ("kyber_level3-ed", "Kyber768", "encaps+decaps"),
+        ("KYBER512    128  key gen", "Kyber512", "keygen"),
+        ("ML-KEM   768    encap", "ML-KEM-768", "encaps"),
+        ("ML-KEM 1024   256    decap", "ML-KEM-1024", "decaps"),
+        ("DILITHIUM     2     sign", "Dilithium2", "sign"),
+        ("FALCON     1   verify", "Falcon-512", "verify"),
+        ("FALCON_level5   sign", "Falcon-1024", "sign"),
+        ("ECC   [      SECP256R1]   256  key gen", "ECDHE-P-256", "keygen"),
+        ("ECDHE    384 agree", "ECDHE-P-384", "agree"),
+        ("ECDSA SECP256R1 verify", "ECDSA-P-256", "verify"),
+        ("ECDSA [BRAINPOOLP256R1] 256 sign", "ECDSA-BRAINPOOLP256R1", "sign"),
+        ("CURVE  25519    agree", "X25519", "agree"),
+        ("ED     25519     sign", "Ed25519", "sign"),
+        ("RSA     2048  private HW", "RSA-2048", "private"),
+    ],
+)
+def test_every_spelling_of_a_row(printed, algorithm, operation):
+    row = read_log(printed + TIMED).primitives[0]
+    assert (row.algorithm, row.operation, row.value) == (canonical_name(algorithm), operation, 250)
+    assert row.implementation == ("wolfssl-hw" if "HW" in printed else "wolfssl")
+
+
+def test_a_spreadsheets_total_and_key_sizes_change_nothing():
+    edited = logs.WOLFSSL_CSV.replace(",128,", ",128.0,") + "Total,172,,250.013,80004.000,\n"
+    assert read_log(edited) == read_log(logs.WOLFSSL_CSV)
+
+
+def test_the_older_csv_has_one_naming_column():
+    reading = read_log("Algorithm,avg ms,ops/sec,\nECDSA    256 sign     ,12.500,80.000,\n")
+    assert figures(reading) == {("ECDSA-P-256", "sign", "time_ms"): 12.5}
+
+
+def test_a_symmetric_row_may_follow_the_asymmetric_header():
+    reading = read_log(logs.WOLFSSL_CSV + "PBKDF2,0.500000,9000.000000,\nML-DSA,65,sig")
+    assert figures(reading)["PBKDF2", None, "throughput_B_per_s"] == 2**19
+    assert reading.warnings == ["line 12: 'ML-DSA,65,sig' is cut off or garbled"]
+
+
+def test_a_cut_line_is_named_and_a_bare_banner_refused():
+    assert read_log(logs.WOLFSSL + "ML-DSA 65 sign 4 ops took 1.0").warnings[0][:6] == "line 6"
+    with pytest.raises(InputError, match="printed no result"):
+        read_log(logs.WOLFSSL.splitlines()[0])
+
+
+@pytest.mark.parametrize("text", [logs.TLS_BENCH_BLOCKS, logs.TLS_BENCH_TABLE])
+def test_tls_bench_joins_its_two_sides(text):
+    first, second = read_log(text * 2).runs
+    assert (first.status, first.combination[:2]) == ("ok", ("tls13", "ML-KEM-768"))
+    expected = {"handshake_ms": 31.5, "server_handshake_ms": 30.5, "connections": 4}
+    assert expected.items() <= values(first).items() == values(second).items()
+
+
+def test_tls_bench_without_groups_connections_or_an_end():
+    old = logs.TLS_BENCH_TABLE.replace("ML_KEM_768", "").replace("31.500", "-nan")
+    assert [(run.status, run.combination.kex) for run in read_log(old).runs] == [("failed", None)]
+    assert [run.status for run in read_log(logs.TLS_BENCH_BLOCKS[:-7]).runs] == ["cut-off"]
