@@ -1,0 +1,1 @@
+"""Builds the reference firmware, runs it on QEMU and records a campaign."""
