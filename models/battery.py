@@ -35,6 +35,12 @@ def lifetime_years(usable_mJ: float, drain_mJ_per_day: float) -> float:
     return usable_mJ / drain_mJ_per_day / DAYS_PER_YEAR
 
 
+def lifetime_swing(share: float, spread: Spread) -> float:
+    """How far one input alone moves the lifetime from end to end, as a share of the lifetime."""
+    low, high = spread
+    return 1 / (1 + share * (low - 1)) - 1 / (1 + share * (high - 1))
+
+
 def lifetime_range(years: float, shares: Iterable[tuple[float, Spread]]) -> tuple[float, float]:
     """The shortest and longest lifetime, given each uncertain input's share of the drain.
 

@@ -1,0 +1,1 @@
+"""Energy, battery life and data of a product, and its budget."""
