@@ -1,0 +1,100 @@
+"""Which combination should I ship? Searches what a scenario leaves open, under its limits."""
+
+import gc
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...data.scenario import Combination, Scenario, ScenarioSource, load_scenario
+from ..predict import Predictor
+from .changes import Change, NearestMiss, nearest_miss
+from .choice import Choice
+from .ranking import Row, objective_of, ranked
+from .space import Space, search_space
+
+if TYPE_CHECKING:
+    from ...data.store import Store
+
+__all__ = ["Change", "Choice", "NearestMiss", "choose", "pinned", "search_space"]
+
+_CLASSICAL_KEX, _CLASSICAL_SIGNATURE = "P-256", "ECDSA-P-256"
+
+
+def choose(
+    source: ScenarioSource = None,
+    overrides: Mapping[str, Any] | None = None,
+    store: "Store | str | Path | None" = None,
+) -> Choice:
+    """Predict every combination that the scenario allows, and rank them against its budget.
+
+    Each of ``protocol``, ``kex``, ``auth``, ``ca``, ``client_auth`` and ``implementation`` is
+    searched where ``[handshake]`` leaves it out; a list limits the search.
+    """
+    scenario = load_scenario(source, overrides)
+    space = search_space(scenario)
+    objective = objective_of(scenario)
+    with _collector_paused():
+        predictor = Predictor(scenario, store)
+        rows = ranked(list(map(predictor.row, space.combinations())), objective)
+
+    def predict_one(varied: Scenario) -> Row:
+        return Predictor(varied, store).row(varied.combination())
+
+    miss = None
+    if rows and rows[0]["outcome"] == "fails" and None not in rows[0]["margins_pct"].values():
+        nearest = pinned(scenario, rows[0])
+        miss = nearest_miss(scenario, rows[0], lambda to: predict_one(nearest.vary(to))["passes"])
+    warnings = [*_search_warnings(scenario, space), *(rows[0]["warnings"] if rows else ())]
+    baseline = predict_one(_classical(scenario))
+    return Choice(scenario, rows, baseline, objective, miss, space.exclusions, warnings)
+
+
+def pinned(scenario: Scenario, row: Mapping[str, Any]) -> Scenario:
+    """``scenario`` narrowed to one row's combination, ready for ``predict``."""
+    return scenario.vary({f"handshake.{name}": row[name] for name in Combination._fields})
+
+
+def _classical(scenario: Scenario) -> Scenario:
+    handshake = scenario.handshake
+    return scenario.vary(
+        {
+            "handshake.protocol": "tls13",
+            "handshake.kex": _CLASSICAL_KEX,
+            "handshake.auth": _CLASSICAL_SIGNATURE,
+            "handshake.ca": _CLASSICAL_SIGNATURE,
+            "handshake.client_auth": _CLASSICAL_SIGNATURE if handshake.mutual else None,
+            "handshake.implementation": "fast",
+            "handshake.intermediates": [_CLASSICAL_SIGNATURE] * len(handshake.intermediates),
+            "handshake.server_chain_B": None,
+            "handshake.client_chain_B": None,
+            "energy": None,
+        }
+    )
+
+
+def _search_warnings(scenario: Scenario, space: Space) -> Iterator[str]:
+    if space.exclusions and space.size:
+        yield f'Left out by policy "{scenario.budget.policy}": {"; ".join(space.exclusions)}.'
+    handshake = scenario.handshake
+    for sizes, key in (("server_chain_B", "auth"), ("client_chain_B", "client_auth")):
+        if getattr(handshake, sizes) and (len(getattr(handshake, key)), len(handshake.ca)) != (
+            1,
+            1,
+        ):
+            yield (
+                f"handshake.{sizes} fixes the certificates' sizes whatever their algorithms, which "
+                f"flatters large ones. Name one {key} and one ca, or drop the sizes."
+            )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and looking for some among so many takes a third of a search."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,73 @@
+"""The order of predictions, and their Pareto front."""
+
+from collections.abc import Sequence
+from math import inf
+from operator import itemgetter
+from typing import Any
+
+from ...data.scenario import Scenario
+
+Row = dict[str, Any]
+Costs = tuple[float, ...]
+
+COSTS = ("total_p95_ms", "report_mJ", "data_MB", "ram_B", "flash_B")
+"""The axes of the Pareto front. Every limit bounds one of them."""
+
+
+def objective_of(scenario: Scenario) -> str:
+    """The cost that orders what passes: energy for a product with a battery, else time."""
+    on_battery = scenario.given.get("battery") or scenario.budget.battery_years
+    return "report_mJ" if on_battery and scenario.battery.capacity_mAh else "total_p95_ms"
+
+
+def ranked(rows: Sequence[Row], objective: str) -> list[Row]:
+    """``rows`` from best to worst, each given its ``rank`` and ``pareto``.
+
+    What clears every limit comes first, cheapest first. Then come the calls that are too close,
+    safest first; the misses, nearest first; and last what a limit cannot be checked for.
+    """
+    costs_of = itemgetter(objective, *(name for name in COSTS if name != objective))
+    costs = [
+        tuple([inf if cost is None else cost for cost in some]) if None in some else some
+        for some in map(costs_of, rows)
+    ]
+    front = pareto_front(costs)
+    keys = [_standing(row) + some for row, some in zip(rows, costs, strict=True)]
+    order = sorted(range(len(rows)), key=keys.__getitem__)
+    for rank, index in enumerate(order, start=1):
+        row = rows[index]
+        row["rank"] = rank
+        row["pareto"] = costs[index] in front
+    return [rows[index] for index in order]
+
+
+def _standing(row: Row) -> tuple[float, ...]:
+    outcome, margins_pct = row["outcome"], row["margins_pct"]
+    if outcome == "fails":
+        return (4 if None in margins_pct.values() else 2, 0, -row["margin_pct"])
+    if outcome == "too close":
+        close = row["too_close"]
+        return (1, len(close), -min([margins_pct[key] for key in close]))
+    return (0, 0, 0) if outcome == "passes" else (3, 0, 0)
+
+
+def pareto_front(costs: Sequence[Costs]) -> set[Costs]:
+    """The points, of five costs each, that no other equals or beats on every cost.
+
+    A point with an unknown (infinite) cost that others know is never on the front.
+    """
+    fewest_unknown = min((point.count(inf) for point in costs), default=0)
+    front: list[Costs] = []
+    # In sorted order only an earlier point can beat a later one, and it has won the first cost.
+    for point in sorted(set(costs)):
+        _, b, c, d, e = point
+        for place, other in enumerate(front):
+            if other[3] <= d and other[4] <= e and other[1] <= b and other[2] <= c:
+                if place:
+                    # A point that beat one is likely to beat the next.
+                    front.insert(0, front.pop(place))
+                break
+        else:
+            if point.count(inf) == fewest_unknown:
+                front.insert(0, point)
+    return set(front)

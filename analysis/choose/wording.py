@@ -1,0 +1,66 @@
+"""A combination, its figures and its limits, in words."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..lifetime.budget import Limit
+
+Row = Mapping[str, Any]
+
+_PROTOCOLS = {
+    "tls13": "TLS 1.3",
+    "kemtls": "KEMTLS",
+    "kemtls-pdk": "KEMTLS-PDK",
+    "tls12": "TLS 1.2",
+}
+
+
+def number(value: float) -> str:
+    """Three digits, or all of a larger number's."""
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:.3g}"
+
+
+def listed(words: Sequence[str], joint: str = "and") -> str:
+    """``a, b and c``."""
+    return f" {joint} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def combination_words(row: Row) -> str:
+    """The protocol and every algorithm with its role."""
+    roles = {"kex": "key exchange", "auth": "server key", "client_auth": "client key", "ca": "CA"}
+    roles_of: dict[str, list[str]] = {}
+    for key, role in roles.items():
+        if row[key]:
+            roles_of.setdefault(row[key], []).append(role)
+    algorithms = [f"{name} ({', '.join(held)})" for name, held in roles_of.items()]
+    code = ", in small-stack code" if row["implementation"] == "small-stack" else ""
+    return f"{_PROTOCOLS[row['protocol']]} with {listed(algorithms)}{code}"
+
+
+def short_name(row: Row) -> str:
+    """A label: protocol, then key exchange / server key / CA / client key."""
+    names = " / ".join(filter(None, (row["kex"], row["auth"], row["ca"], row["client_auth"])))
+    code = " (small-stack)" if row["implementation"] == "small-stack" else ""
+    return f"{_PROTOCOLS[row['protocol']]} {names}{code}"
+
+
+def cost_words(row: Row, with_battery: bool) -> str:
+    """The time, bytes and perhaps battery life of a prediction."""
+    words = [f"{number((row['up_B'] + row['down_B']) / 1000)} kB"]
+    if row["total_p95_ms"] is not None:
+        words.insert(0, f"{number(row['total_p95_ms'] / 1000)} s")
+    cost = f"{listed(words)} a handshake"
+    if with_battery and row["battery_years"] is not None:
+        return f"{cost} and {number(row['battery_years'])} years of battery"
+    return cost
+
+
+def limit_words(row: Row, limit: Limit, bound: float) -> str:
+    """A figure against its limit, with the margin."""
+    margin_pct = row["margins_pct"][limit.key]
+    if margin_pct is None:
+        return f"{limit.label} (unknown)"
+    side = "to spare" if margin_pct >= 0 else "short" if limit.is_minimum else "over"
+    size = f"{abs(margin_pct):,.0f}" if abs(margin_pct) >= 9.5 else f"{abs(margin_pct):.2g}"
+    figure = number(row[limit.field] / limit.field_per_unit)
+    return f"{limit.label} ({figure} against {bound:g} {limit.unit}, {size}% {side})"

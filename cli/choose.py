@@ -1,0 +1,57 @@
+"""``pqbudget choose``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..analysis import render
+from .options import FormatOption, StoreOption
+from .output import Format, note, print_rows, say, warn
+
+_ROWS_FOR_PEOPLE = 20
+
+
+def command(
+    scenario: Annotated[Path, typer.Argument(metavar="SCENARIO", help="A scenario file.")],
+    top: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            metavar="N",
+            help="Print the first N rows; 0 for all. Default: all as JSON or CSV, else 20.",
+        ),
+    ] = None,
+    output_format: FormatOption = Format.TABLE,
+    store: StoreOption = None,
+) -> None:
+    """Rank every allowed combination against the limits. Exit 1 if none passes."""
+    from ..analysis.choose import choose
+    from ..analysis.choose.summary import filled_columns, summary_row
+
+    choice = choose(scenario, store=store)
+    for_programs = output_format in (Format.JSON, Format.CSV)
+    if top is None:
+        top = 0 if for_programs else _ROWS_FOR_PEOPLE
+    rows = choice.rows[:top] if top else choice.rows
+
+    for sentence in choice.verdict:
+        if output_format is Format.TABLE:
+            say(sentence)
+        elif output_format is Format.MARKDOWN:
+            print(render.escape_markdown(sentence), end="\n\n")
+        else:
+            note(sentence)
+    if for_programs:
+        print_rows(rows, output_format)
+    elif rows:
+        if output_format is Format.TABLE:
+            say("")
+        summaries = [summary_row(row) for row in rows]
+        print_rows(summaries, output_format, filled_columns(summaries))
+    if len(rows) < len(choice.rows):
+        note(f"The first {len(rows):,} of {len(choice.rows):,} rows; --top 0 prints them all.")
+    for warning in choice.warnings:
+        warn(warning)
+    if not choice.passes:
+        raise typer.Exit(1)
