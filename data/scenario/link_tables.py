@@ -15,9 +15,9 @@ class Network:
 
     preset: str = key("broadband", "The link whose figures fill this table.")
     link: str = key(
-        "ethernet",
+        "wired",
         "The kind of link, which picks the default radio.",
-        choices=("ethernet", "nb-iot", "lte-m", "ble", "wifi"),
+        choices=("wired", "nb-iot", "lte-m", "ble", "wifi"),
     )
     rtt_ms: float | None = key(None, "Round-trip time.", "ms", maximum=_LONGEST_MS)
     down_kbps: float | None = key(None, "Rate towards the client.", "kbit/s", minimum=0.01)
