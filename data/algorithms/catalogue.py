@@ -1,10 +1,11 @@
 """Algorithms by any of their spellings."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 
 from ..errors import InputError
-from .types import Algorithm
+from .types import Algorithm, hybrid_sizes
 
 KIND_NAMES = {"kem": "KEM", "signature": "signature scheme"}
 
@@ -51,6 +52,10 @@ class Catalogue:
             raise InputError(f"{spelling[:80]!r} is no algorithm", self._remedy(spelling, kind))
         return found
 
+    def adding(self, algorithm: Algorithm) -> "Catalogue":
+        """This catalogue with one more algorithm, or with new figures for one that it has."""
+        return Catalogue([*(_holding(one, algorithm) for one in self), algorithm])
+
     def _remedy(self, spelling: str, kind: str | None) -> str:
         wrong = fold(spelling)[:80]
         known = {key: one for key, one in self._by_spelling.items() if kind in (None, one.kind)}
@@ -59,3 +64,18 @@ class Catalogue:
         nearest = list(dict.fromkeys(known[key].name for key in keys))[:3]
         hint = f"Did you mean {' or '.join(nearest)}? " if nearest else ""
         return f"{hint}`pqbudget list algorithms` shows them all."
+
+
+def _holding(algorithm: Algorithm, changed: Algorithm) -> Algorithm:
+    """A hybrid follows a change to one of its parts."""
+    if all(part.name != changed.name for part in algorithm.parts):
+        return algorithm
+    parts = tuple(changed if part.name == changed.name else part for part in algorithm.parts)
+    public_key_B, secret_key_B, output_B = hybrid_sizes(parts)
+    return replace(
+        algorithm,
+        parts=parts,
+        public_key_B=public_key_B,
+        secret_key_B=secret_key_B,
+        output_B=output_B,
+    )

@@ -66,23 +66,8 @@ def own_catalogue(written: Any, origin: Origin) -> Catalogue:
         given = AlgorithmTable(**{key: figure.value for key, figure in figures.items()})
         with origin.at(*path, named=True):
             added = _algorithm(str(name), given, catalogue)
-        catalogue = Catalogue([*(_holding(one, added) for one in catalogue), added])
+        catalogue = catalogue.adding(added)
     return catalogue
-
-
-def _holding(algorithm: Algorithm, changed: Algorithm) -> Algorithm:
-    """A hybrid follows a change to one of its parts."""
-    if all(part.name != changed.name for part in algorithm.parts):
-        return algorithm
-    parts = tuple(changed if part.name == changed.name else part for part in algorithm.parts)
-    public_key_B, secret_key_B, output_B = hybrid_sizes(parts)
-    return replace(
-        algorithm,
-        parts=parts,
-        public_key_B=public_key_B,
-        secret_key_B=secret_key_B,
-        output_B=output_B,
-    )
 
 
 def _algorithm(name: str, given: AlgorithmTable, catalogue: Catalogue) -> Algorithm:

@@ -58,6 +58,9 @@ class HandshakeTable:
     )
     root_sent: bool = key(False, "Whether the server sends the root after its chain.")
     cached: bool = key(False, "Whether the client already holds the server's chain (RFC 7924).")
+    resume_with_kex: bool = key(
+        True, "Whether a resumed handshake adds a fresh key exchange. TLS 1.2 never does."
+    )
     library: str = key("wolfssl", "The TLS library: its hello extensions, base flash and heap.")
 
 

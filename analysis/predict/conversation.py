@@ -1,0 +1,106 @@
+"""Puts each end's CPU time on a handshake's messages, which makes it a conversation."""
+
+from typing import NamedTuple
+
+from ...data.scenario.device_tables import Device
+from ...models import network, wire
+from ...models.compute import Processor, operation_ms
+
+
+class Timed(NamedTuple):
+    """A handshake's sums. The times are None where one of the device's operations is unknown."""
+
+    conversation: network.Conversation | None
+    crypto_ms: float | None
+    up_B: int
+    down_B: int
+    operations: tuple[wire.Operation, ...]
+    """The device's."""
+    peer_untimed: tuple[wire.Operation, ...]
+    """The peer's operations of unknown length, which count as instant."""
+
+
+class _Piece(NamedTuple):
+    """One or more messages of a flight, with their sums."""
+
+    messages: network.Flight
+    size_B: int
+    crypto_ms: float
+    operations: tuple[wire.Operation, ...]
+    peer_untimed: tuple[wire.Operation, ...]
+
+
+_UNKNOWN_MS = float("nan")
+"""Spreads through every sum that holds it, and becomes None before anyone sees it."""
+
+
+class Ends:
+    """The device and its peer."""
+
+    def __init__(self, device: Device, processor: Processor, peer: Processor) -> None:
+        self.processor, self.peer = processor, peer
+        self._device = device
+        self._side = wire.SIDES.index(device.role)
+        self._flights: dict[tuple[wire.Flight, int, str], _Piece] = {}
+        self._messages: dict[tuple[wire.Message, bool, bool, str], _Piece] = {}
+
+    def timed(self, handshake: wire.Handshake, implementation: str) -> Timed:
+        """``handshake`` on a device that runs ``implementation``."""
+        flights = []
+        sizes_B = [0, 0]
+        crypto_ms = 0.0
+        operations: tuple[wire.Operation, ...] = ()
+        peer_untimed: tuple[wire.Operation, ...] = ()
+        for index, flight in enumerate(handshake.flights):
+            key = (flight, index, implementation)
+            piece = self._flights.get(key) or self._flights.setdefault(key, self._flight(*key))
+            flights.append(piece.messages)
+            sizes_B[index % 2] += piece.size_B
+            crypto_ms += piece.crypto_ms
+            operations += piece.operations
+            peer_untimed += piece.peer_untimed
+        up_B, down_B = sizes_B
+        if crypto_ms != crypto_ms:
+            return Timed(None, None, up_B, down_B, operations, peer_untimed)
+        conversation = network.Conversation(tuple(flights), handshake.ready_after)
+        return Timed(conversation, crypto_ms, up_B, down_B, operations, peer_untimed)
+
+    def _flight(self, flight: wire.Flight, index: int, implementation: str) -> _Piece:
+        messages: network.Flight = ()
+        size_B, crypto_ms = 0, 0.0
+        operations: tuple[wire.Operation, ...] = ()
+        peer_untimed: tuple[wire.Operation, ...] = ()
+        sends, opens = index % 2 == self._side, index == self._side
+        for message in flight:
+            key = (message, sends, opens, implementation)
+            piece = self._messages.get(key) or self._messages.setdefault(key, self._message(*key))
+            messages += piece.messages
+            size_B += piece.size_B
+            crypto_ms += piece.crypto_ms
+            operations += piece.operations
+            peer_untimed += piece.peer_untimed
+            opens = False
+        return _Piece(messages, size_B, crypto_ms, operations, peer_untimed)
+
+    def _message(
+        self, message: wire.Message, sends: bool, opens: bool, implementation: str
+    ) -> _Piece:
+        """``opens`` marks the device's first message, which bears the fixed cost of a handshake."""
+        own, peers = (message.before, message.after) if sends else (message.after, message.before)
+        own_ms = [operation_ms(operation, implementation, self.processor) for operation in own]
+        crypto_ms = sum(_UNKNOWN_MS if time_ms is None else time_ms for time_ms in own_ms)
+        device_ms = (
+            crypto_ms
+            + message.size_B * self._device.byte_us / 1000
+            + opens * self._device.handshake_overhead_ms
+        )
+        times = [(operation, operation_ms(operation, "fast", self.peer)) for operation in peers]
+        peer_ms = sum(time_ms or 0.0 for _, time_ms in times)
+        send_ms, receive_ms = (device_ms, peer_ms) if sends else (peer_ms, device_ms)
+        return _Piece(
+            (network.Message(message.name, message.size_B, send_ms, receive_ms),),
+            message.size_B,
+            crypto_ms,
+            own,
+            tuple(operation for operation, time_ms in times if time_ms is None),
+        )

@@ -1,0 +1,153 @@
+"""The size of each message: RFC 8446 for TLS 1.3, RFC 5246 for TLS 1.2, RFC 7924 for caching.
+
+Each message goes in records of its own. The builders are cached, so that a search meets the same
+few objects again and again.
+"""
+
+from functools import lru_cache
+
+from ...data.algorithms import Algorithm
+from .types import Chain, Message, Operation, Parts
+
+HEADER_B = 4
+RECORD_CONTENT_B = 16_384
+PLAIN_RECORD_B = 5
+ENCRYPTED_RECORD_B = 22
+"""The header, the inner content type and a 16 B tag."""
+TLS12_ENCRYPTED_RECORD_B = 29
+"""The header, an explicit nonce of 8 B and a 16 B tag."""
+
+SESSION_ID_B = 32
+_FINGERPRINT_B = 1 + 32
+CACHED_OFFER_B = 4 + 2 + 1 + _FINGERPRINT_B
+CACHED_ACCEPT_B = 4 + 2 + 1
+PSK_ACCEPT_B = 4 + 2
+_STORED_KEY_OFFER_B = 39
+STORED_KEY_ACCEPT_B = 37
+_SIGNATURE_HEADER_B = 2 + 2
+
+_cached = lru_cache(maxsize=16_384)
+_NOTHING = Parts()
+
+
+def in_records(body_B: int, record_B: int) -> int:
+    """The size of ``body_B`` bytes in as few records as hold them."""
+    return body_B + record_B * -(-body_B // RECORD_CONTENT_B)
+
+
+def _message(
+    name: str,
+    record_B: int,
+    framing_B: int,
+    content: Parts = _NOTHING,
+    before: tuple[Operation, ...] = (),
+    after: tuple[Operation, ...] = (),
+) -> Message:
+    body_B = framing_B + sum(content)
+    size_B = in_records(body_B, record_B)
+    parts = content._replace(framing_B=size_B - sum(content))
+    return Message(name, body_B, size_B, parts, before, after)
+
+
+@_cached
+def bare(name: str, body_B: int, record_B: int = ENCRYPTED_RECORD_B) -> Message:
+    """A message that carries no key, ciphertext or signature."""
+    return _message(name, record_B, body_B)
+
+
+CHANGE_CIPHER_SPEC = bare("ChangeCipherSpec", 1, PLAIN_RECORD_B)
+
+
+def psk_offer_B(ticket_B: int, hash_B: int) -> int:
+    """The extensions psk_key_exchange_modes and pre_shared_key, with one ticket and its binder."""
+    return (4 + 2) + (4 + 2 + 2 + ticket_B + 4 + 2 + 1 + hash_B)
+
+
+def session_ticket(ticket_B: int) -> Message:
+    """NewSessionTicket: a lifetime, an age, a nonce of 8 B, the ticket and no extension."""
+    return bare("NewSessionTicket", HEADER_B + 4 + 4 + 1 + 8 + 2 + ticket_B + 2)
+
+
+@_cached
+def client_hello(kex: Algorithm, framing_B: int, stored_key: Algorithm | None = None) -> Message:
+    """With the ephemeral key and, in KEMTLS-PDK, a ciphertext to the server's ``stored_key``."""
+    keygen = Operation(kex, "keygen")
+    if stored_key is None:
+        return _message(
+            "ClientHello", PLAIN_RECORD_B, framing_B, Parts(kex.public_key_B), (keygen,)
+        )
+    return _message(
+        "ClientHello",
+        PLAIN_RECORD_B,
+        framing_B + _STORED_KEY_OFFER_B,
+        Parts(kex.public_key_B, stored_key.output_B),
+        (keygen, Operation(stored_key, "encaps")),
+        (Operation(stored_key, "decaps"),),
+    )
+
+
+@_cached
+def ciphertext(name: str, kem: Algorithm, framing_B: int, record_B: int) -> Message:
+    """A message whose sender encapsulates and whose receiver decapsulates."""
+    work = (Operation(kem, "encaps"),), (Operation(kem, "decaps"),)
+    return _message(name, record_B, framing_B, Parts(ciphertexts_B=kem.output_B), *work)
+
+
+@_cached
+def certificate(chain: Chain, verified: bool, tls12: bool = False) -> Message:
+    """The receiver verifies every certificate but the root, which it trusts."""
+    keys_B = signatures_B = 0
+    for one in chain.sent:
+        # A size that was typed may be too small for what the certificate should hold.
+        key_B = min(one.key.public_key_B, one.size_B)
+        keys_B += key_B
+        signatures_B += min(one.issuer.output_B, one.size_B - key_B)
+    content = Parts(keys_B, 0, signatures_B, chain.sent_B - keys_B - signatures_B)
+    list_B, entry_B = (3, 3) if tls12 else (1 + 3, 3 + 2)
+    checks = tuple(Operation(one.issuer, "verify") for one in chain.below_root if verified)
+    framing_B = HEADER_B + list_B + entry_B * len(chain.sent)
+    return _message("Certificate", _record_B(tls12), framing_B, content, after=checks)
+
+
+def cached_certificate(tls12: bool = False) -> Message:
+    """A fingerprint in place of the chain."""
+    return bare("Certificate", HEADER_B + _FINGERPRINT_B, _record_B(tls12))
+
+
+@_cached
+def certificate_verify(signer: Algorithm, tls12: bool = False) -> Message:
+    """A signature of the transcript."""
+    return _message(
+        "CertificateVerify",
+        _record_B(tls12),
+        HEADER_B + _SIGNATURE_HEADER_B,
+        Parts(signatures_B=signer.output_B),
+        (Operation(signer, "sign"),),
+        (Operation(signer, "verify"),),
+    )
+
+
+@_cached
+def server_key_exchange(kex: Algorithm, signer: Algorithm) -> Message:
+    """TLS 1.2's signed ephemeral key, after three bytes that name its group."""
+    return _message(
+        "ServerKeyExchange",
+        PLAIN_RECORD_B,
+        HEADER_B + 3 + _length_B(kex.public_key_B) + _SIGNATURE_HEADER_B,
+        Parts(keys_B=kex.public_key_B, signatures_B=signer.output_B),
+        (Operation(kex, "keygen"), Operation(signer, "sign")),
+        (Operation(signer, "verify"),),
+    )
+
+
+def client_key_exchange(kex: Algorithm) -> Message:
+    """TLS 1.2's ciphertext."""
+    return ciphertext("ClientKeyExchange", kex, HEADER_B + _length_B(kex.output_B), PLAIN_RECORD_B)
+
+
+def _length_B(size_B: int) -> int:
+    return 1 if size_B < 256 else 2
+
+
+def _record_B(tls12: bool) -> int:
+    return PLAIN_RECORD_B if tls12 else ENCRYPTED_RECORD_B

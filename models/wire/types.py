@@ -1,0 +1,116 @@
+"""A handshake as messages, with the work that each one causes."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...data.algorithms import Algorithm
+
+SIDES = ("client", "server")
+
+
+class Operation(NamedTuple):
+    """``name`` is keygen, encaps, decaps, sign or verify."""
+
+    algorithm: Algorithm
+    name: str
+
+
+class Parts(NamedTuple):
+    """What bytes are spent on. Certificates' keys and signatures count as keys and signatures."""
+
+    keys_B: int = 0
+    ciphertexts_B: int = 0
+    signatures_B: int = 0
+    certificate_overhead_B: int = 0
+    framing_B: int = 0
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Message:
+    """One handshake message. It hashes by identity, which keeps the caches of a search cheap."""
+
+    name: str
+    body_B: int
+    """The message with its 4 B header."""
+    size_B: int
+    """The same in its records."""
+    parts: Parts
+    before: tuple[Operation, ...] = ()
+    """What the sender must do before it can write the message."""
+    after: tuple[Operation, ...] = ()
+    """What the receiver does once it has read it."""
+
+
+Flight = tuple[Message, ...]
+
+
+class Handshake(NamedTuple):
+    """Flights that alternate, the client's first."""
+
+    flights: tuple[Flight, ...]
+    ready_after: int
+    """The flight after which the client may send its request."""
+
+    @property
+    def up_B(self) -> int:
+        """Record bytes from the client."""
+        return sum([message.size_B for flight in self.flights[::2] for message in flight])
+
+    @property
+    def down_B(self) -> int:
+        """Record bytes to the client."""
+        return sum([message.size_B for flight in self.flights[1::2] for message in flight])
+
+    @property
+    def parts(self) -> Parts:
+        """The bytes of both directions, by what they are spent on."""
+        each = (message.parts for flight in self.flights for message in flight)
+        return Parts(*map(sum, zip(*each, strict=True)))
+
+    def operations(self, side: str) -> list[Operation]:
+        """What the client or the server computes, in order."""
+        own = SIDES.index(side)
+        return [
+            operation
+            for index, flight in enumerate(self.flights)
+            for message in flight
+            for operation in (message.before if index % 2 == own else message.after)
+        ]
+
+
+class Certificate(NamedTuple):
+    """A key, the algorithm that signed it, and the DER size."""
+
+    key: Algorithm
+    issuer: Algorithm
+    size_B: int
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Chain:
+    """The certificates that one end sends, leaf first, and the root that they lead to."""
+
+    below_root: tuple[Certificate, ...]
+    root: Certificate
+    root_sent: bool
+    sent_B: int
+
+    @property
+    def leaf(self) -> Certificate:
+        """The certificate of the key that authenticates."""
+        return self.below_root[0]
+
+    @property
+    def sent(self) -> tuple[Certificate, ...]:
+        """What goes on the wire."""
+        return (*self.below_root, self.root) if self.root_sent else self.below_root
+
+
+class Setup(NamedTuple):
+    """What the two ends negotiate. ``client`` is None unless it authenticates."""
+
+    protocol: str
+    kex: Algorithm
+    server: Chain
+    client: Chain | None = None
+    cached: bool = False
