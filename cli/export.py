@@ -1,0 +1,24 @@
+"""``pqbudget export``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import FormatOption, StoreOption
+from .output import Format, note, print_rows
+
+
+def command(
+    destination: Annotated[
+        Path, typer.Argument(metavar="DEST", help="A .duckdb file, or a folder for Parquet files.")
+    ],
+    store: StoreOption = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Copy every view into a DuckDB database or a folder of Parquet files."""
+    from ..data.store import open_store
+    from ..data.store.export import export_store
+
+    print_rows(export_store(open_store(store), destination), output_format)
+    note(f"Exported to {destination}.")

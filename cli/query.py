@@ -1,0 +1,32 @@
+"""``pqbudget query``."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from .options import FormatOption, StoreOption
+from .output import Format, print_rows
+
+
+def command(
+    sql: Annotated[
+        str,
+        typer.Argument(metavar="SQL", help="One SELECT in DuckDB's SQL; - reads it from stdin."),
+    ],
+    store: StoreOption = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Run SQL over the store's views.
+
+    They are campaigns, files, runs, measurements, sizes, totals, primitives, power_events and
+    published. "DESCRIBE runs" lists the columns of one.
+    """
+    from ..data.store import open_store
+    from ..data.store.guarded_sql import run_query
+    from ..data.text import decode_text
+
+    if sql == "-":
+        sql = decode_text(sys.stdin.buffer.read())
+    result = run_query(open_store(store), sql)
+    print_rows(result.rows, output_format, result.columns)

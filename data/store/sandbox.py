@@ -1,0 +1,111 @@
+"""SQL from a web page: read-only, and bounded in time, memory and size.
+
+It runs in a process of its own. DuckDB's memory limit does not cover every allocation, nor can
+every operation be interrupted, but a process can always be capped and ended.
+"""
+
+import json
+import math
+import subprocess
+import sys
+import threading
+from decimal import Decimal
+from typing import Any
+
+from ..errors import InputError
+from .guarded_sql import Plan, QueryResult, fetch, out_of_memory, plan_query
+from .reader import Store
+from .snapshot import Snapshot, connect
+
+QUERY_CHARACTERS = 100_000
+CELL_CHARACTERS = 10_000
+RESULT_B = 8_000_000
+PROCESS_MEMORY_B = 1_000_000_000
+
+_AT_ONCE = threading.BoundedSemaphore(4)
+
+
+def run_sandboxed(
+    store: Store, sql: str, max_rows: int = 1000, timeout_s: float = 10
+) -> QueryResult:
+    """The first rows of ``sql``, in JSON's types. Any refusal or mistake is an InputError."""
+    if len(sql) > QUERY_CHARACTERS:
+        raise InputError(f"the query is over {QUERY_CHARACTERS:,} characters", "Shorten it.")
+
+    def work(snapshot: Snapshot) -> QueryResult:
+        request = {"plan": plan_query(snapshot, sql), "max_rows": max_rows, "timeout_s": timeout_s}
+        with _AT_ONCE:
+            reply = _ask(json.dumps(request).encode(), timeout_s)
+        if "problem" in reply:
+            raise InputError(reply["problem"], reply["remedy"])
+        return QueryResult(**reply)
+
+    return store.with_snapshot(work)
+
+
+def _ask(request: bytes, timeout_s: float) -> dict[str, Any]:
+    # -P keeps the working folder, where uploads and logs may lie, off the import path.
+    command = [sys.executable, "-P", "-B", "-m", __name__]
+    try:
+        done = subprocess.run(
+            command, input=request, capture_output=True, timeout=timeout_s, check=False
+        )
+    except subprocess.TimeoutExpired:
+        raise InputError(
+            f"the query was stopped after {timeout_s:g} s",
+            "Narrow it, or run it with `pqbudget query`, which has no time limit.",
+        ) from None
+    if done.returncode != 0:
+        raise InputError(
+            "the query was stopped, most likely because it needs too much memory",
+            out_of_memory().remedy,
+        )
+    reply: dict[str, Any] = json.loads(done.stdout)
+    return reply
+
+
+def _answer(request: dict[str, Any]) -> dict[str, Any]:
+    _limit_this_process(request["timeout_s"])
+    try:
+        connection = connect(threads=2, memory_limit=f"{PROCESS_MEMORY_B // 2}B")
+        result = fetch(connection, Plan(*request["plan"]), request["max_rows"])
+    except InputError as error:
+        return {"problem": error.problem, "remedy": error.remedy}
+    rows, size_B = [], 0
+    for row in result.rows:
+        cells = {column: _cell(value) for column, value in row.items()}
+        if (size_B := size_B + len(json.dumps(cells))) > RESULT_B:
+            break
+        rows.append(cells)
+    truncated = result.truncated or len(rows) < len(result.rows)
+    return QueryResult(result.columns, rows, truncated)._asdict()
+
+
+def _limit_this_process(timeout_s: float) -> None:
+    """The CPU limit also ends a query whose dashboard has died. Windows has no such limits."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    for limit, wanted in (
+        (resource.RLIMIT_DATA, PROCESS_MEMORY_B),
+        (resource.RLIMIT_CPU, 3 * math.ceil(timeout_s)),
+        (resource.RLIMIT_FSIZE, 0),
+        (resource.RLIMIT_CORE, 0),
+    ):
+        allowed = resource.getrlimit(limit)[1]
+        value = wanted if allowed == resource.RLIM_INFINITY else min(wanted, allowed)
+        resource.setrlimit(limit, (value, value))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if value is None or isinstance(value, int):
+        return value
+    text = str(value)
+    return text if len(text) <= CELL_CHARACTERS else text[:CELL_CHARACTERS] + "…"
+
+
+if __name__ == "__main__":
+    json.dump(_answer(json.load(sys.stdin)), sys.stdout)

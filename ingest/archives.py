@@ -1,0 +1,210 @@
+"""Unpacks zip and tar archives: plain files only, inside one folder only, within the limits."""
+
+import bz2
+import gzip
+import lzma
+import re
+import shutil
+import stat
+import struct
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from ..data import limits
+from ..data.errors import InputError
+
+_SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
+_DECOMPRESSORS: dict[bytes, Callable[[Path], IO[bytes] | gzip.GzipFile]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    gzip.BadGzipFile,
+    lzma.LZMAError,
+    zlib.error,
+    struct.error,
+    EOFError,
+    ValueError,
+    RecursionError,
+)
+_BLOCK_B = tarfile.BLOCKSIZE
+_EXTENDED_HEADERS = b"xXgLK"
+_SPLIT_IT = "Unpack it yourself and ingest the folder, or split it."
+
+
+class _Member(NamedTuple):
+    """``open`` is None for a link or a device."""
+
+    name: str
+    size_B: int
+    open: Callable[[], IO[bytes] | None] | None
+
+
+def archive_stem(name: str) -> str | None:
+    """``name`` without its suffix, if that is an archive's."""
+    suffix = _SUFFIX.search(name)
+    return (name[: suffix.start()].strip(".") or "archive") if suffix else None
+
+
+def unpack(archive: Path, folder: Path) -> list[InputError]:
+    """Unpack ``archive`` into the new ``folder``, and return the members that were refused.
+
+    An archive that is damaged or over a limit raises InputError.
+    """
+    folder.mkdir(parents=True)
+    with archive.open("rb") as file:
+        head = file.read(8)
+    refused = []
+    try:
+        members = _zip_members(archive) if head[:2] == b"PK" else _tar_members(archive, head)
+        for member in members:
+            try:
+                _write(member, folder)
+            except InputError as error:
+                refused.append(error.at(f"{archive}/{member.name}"))
+    except InputError as error:
+        raise error.at(archive) from None
+    except (*_DAMAGE, OSError) as error:
+        if isinstance(error, OSError) and error.errno:
+            remedy = "Check the free space of the temporary folder ($TMPDIR)."
+            raise InputError(f"cannot unpack it: {error.strerror}", remedy, archive) from None
+        problem = f"the archive is damaged, cut short or of another kind ({error})"
+        raise InputError(problem, "Make or download it again, as zip or tar.", archive) from None
+    return refused
+
+
+def _write(member: _Member, folder: Path) -> None:
+    name = member.name.replace("\\", "/")
+    parts = [part for part in name.split("/") if part not in ("", ".")]
+    if not parts or ".." in parts or re.match(r"/|[A-Za-z]:", name):
+        raise InputError("its path leads outside the archive", "Pack it with relative paths.")
+    if member.open is None:
+        raise InputError("it is a link or a device", "Pack the file itself.")
+    remedy = "Split it, or leave it out."
+    limits.check_size(member.size_B, limits.POWER_TRACE_B, "any one file", remedy)
+    target = folder.joinpath(*parts)
+    if not target.is_relative_to(folder):
+        raise InputError("its path names a drive", "Pack it with relative paths.")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        source = member.open()
+        assert source is not None
+        with source, target.open("wb") as file:
+            shutil.copyfileobj(source, file)
+    except (FileExistsError, IsADirectoryError, NotADirectoryError):
+        raise InputError("its path is both a file and a folder", "Pack it again.") from None
+    except NotImplementedError:
+        raise InputError("its compression is unsupported", "Pack it with deflate.") from None
+
+
+def _check_totals(files: int, unpacked_B: int) -> None:
+    if files > limits.ARCHIVE_FILES:
+        raise InputError(
+            f"the archive holds more than the limit of {limits.ARCHIVE_FILES:,} files", _SPLIT_IT
+        )
+    limits.check_size(unpacked_B, limits.ARCHIVE_UNPACKED_B, "an unpacked archive", _SPLIT_IT)
+
+
+def _zip_members(archive: Path) -> Iterator[_Member]:
+    _check_totals(_zip_entries(archive), 0)
+    with zipfile.ZipFile(archive) as bundle:
+        entries = [entry for entry in bundle.infolist() if not entry.is_dir()]
+        # zipfile never inflates a member past its declared size.
+        _check_totals(len(entries), sum(entry.file_size for entry in entries))
+        if any(entry.flag_bits & 1 for entry in entries):
+            raise InputError("the archive is encrypted", "Unpack it, and ingest the folder.")
+        for entry in entries:
+            if entry.filename.endswith("\\"):
+                continue
+            is_link = stat.S_ISLNK(entry.external_attr >> 16)
+
+            def open_entry(entry: zipfile.ZipInfo = entry) -> IO[bytes]:
+                return bundle.open(entry)
+
+            yield _Member(entry.filename, entry.file_size, None if is_link else open_entry)
+
+
+def _zip_entries(archive: Path) -> int:
+    """How many entries zipfile would load, at 500 B of memory each, before it told us."""
+    with archive.open("rb") as file:
+        size_B = file.seek(0, 2)
+        file.seek(max(0, size_B - 66_000))
+        tail = file.read()
+        declared = 0
+        if (zip64_end := tail.rfind(b"PK\x06\x06")) >= 0 and len(tail) >= zip64_end + 56:
+            declared = struct.unpack_from("<Q", tail, zip64_end + 32)[0]
+        if declared > limits.ARCHIVE_FILES or size_B < 46 * limits.ARCHIVE_FILES:
+            return declared
+        # Large enough to hide more entries than it declares.
+        file.seek(0)
+        return sum(block.count(b"PK\x01\x02") for block in iter(lambda: file.read(1 << 22), b""))
+
+
+def _open_tar(archive: Path, head: bytes) -> IO[bytes] | gzip.GzipFile:
+    for magic, decompress in _DECOMPRESSORS.items():
+        if head.startswith(magic):
+            return decompress(archive)
+    return archive.open("rb")
+
+
+def _tar_members(archive: Path, head: bytes) -> Iterator[_Member]:
+    with _open_tar(archive, head) as stream:
+        _survey_tar(stream)
+    with _open_tar(archive, head) as stream, tarfile.open(fileobj=stream, mode="r:") as bundle:
+        files = unpacked_B = 0
+        while entry := bundle.next():
+            bundle.members.clear()  # type: ignore[attr-defined]
+            if entry.isdir():
+                continue
+            # A sparse file shows its true size only here.
+            files, unpacked_B = files + 1, unpacked_B + entry.size
+            _check_totals(files, unpacked_B)
+
+            def open_entry(entry: tarfile.TarInfo = entry) -> IO[bytes] | None:
+                return bundle.extractfile(entry)
+
+            yield _Member(entry.name, entry.size, open_entry if entry.isfile() else None)
+
+
+def _survey_tar(stream: IO[bytes] | gzip.GzipFile) -> None:
+    """Check the limits on the bare headers, before anything is unpacked.
+
+    tarfile is twenty times slower at this, loads an extended header of any size, and takes a
+    damaged or missing header for the end of the archive.
+    """
+    entries = unpacked_B = 0
+    while (header := stream.read(_BLOCK_B)).count(0) < _BLOCK_B:
+        if len(header) < _BLOCK_B:
+            raise EOFError("it ends early")
+        if (header[148:156].strip(b" \0") or b"-").strip(b"01234567"):
+            raise ValueError("a header is unreadable")
+        size_B = _tar_number(header[124:136])
+        if header[156] in _EXTENDED_HEADERS:
+            limits.check_size(size_B, limits.LINE_B, "a member's header", "Pack it again.")
+            extended = stream.read(size_B + -size_B % _BLOCK_B)
+            if declared := re.search(rb"\d+ size=(\d{1,30})\n", extended):
+                _check_totals(entries, unpacked_B + int(declared[1]))
+            unpacked_B += size_B
+        else:
+            entries, unpacked_B = entries + 1, unpacked_B + size_B
+        _check_totals(entries, unpacked_B)
+        if size_B and header[156] not in _EXTENDED_HEADERS:
+            stream.seek(size_B + -size_B % _BLOCK_B, 1)
+    # A compressed stream proves its checksum only at its end, past the padding.
+    stream.read(1 << 20)
+
+
+def _tar_number(field: bytes) -> int:
+    if field[0] & 0x80:
+        return int.from_bytes(field[1:], "big")
+    number = int(field.strip(b" \0") or b"0", 8)
+    if number < 0:
+        raise ValueError("a size is negative")
+    return number

@@ -1,0 +1,55 @@
+"""Builds the store of the campaigns in firmware-logs/, which every other store shows too.
+
+Run ``python -m pqbudget.ingest.bundle`` after any change there, or to a reader.
+"""
+
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..data.bundled import bundled_path
+from ..data.campaign import FILE_NAME
+from ..data.errors import InputError
+from ..data.evidence import Grade
+from ..data.store.snapshot import BUNDLED_STORE
+from ..data.store.writer import LOCK, writing
+from .pipeline.ingestion import Ingestion
+from .pipeline.sources import open_source
+from .pipeline.summary import IngestSummary
+
+# Bundled rows stand in the same views as a user's, whose ids count from 1.
+FIRST_BUNDLED_ID = 9_000_000_001
+
+
+def build_bundled_store(logs: Path, target: Path) -> IngestSummary:
+    """Replace ``target`` with a store of each campaign in ``logs``. It names no local path."""
+    with TemporaryDirectory(prefix="pqbudget-") as scratch:
+        with writing(Path(scratch)) as writer:
+            writer.manifest.next_file_id = writer.manifest.next_run_id = FIRST_BUNDLED_ID
+            ingestion = Ingestion(writer, campaign=None, progress=None)
+            for root in sorted(path.parent for path in logs.glob(f"*/{FILE_NAME}")):
+                ingestion.take_source(open_source(root, f"{logs.name}/{root.name}", [root], None))
+            summary = ingestion.finish()
+            for entry in writer.manifest.campaigns:
+                entry.ingested_at = None
+        if summary.rejected:
+            raise summary.rejected[0]
+        for counts in summary.campaigns:
+            if counts.evidence == Grade.SYNTHETIC:
+                raise InputError(f"{counts.campaign} is synthetic", "Bundle only real logs.", logs)
+        if target.exists():
+            shutil.rmtree(target)
+        target.mkdir(parents=True)
+        for path in Path(scratch).iterdir():
+            if path.name != LOCK:
+                shutil.move(path, target)
+    return summary
+
+
+if __name__ == "__main__":
+    try:
+        built = build_bundled_store(bundled_path("firmware-logs"), BUNDLED_STORE)
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    print(*built.warnings, *built.rows(), sep="\n")

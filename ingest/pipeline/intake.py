@@ -1,0 +1,226 @@
+"""Reads the new and changed files of one source into segments of the store."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import pyarrow as pa
+
+from ...data import limits
+from ...data.campaign import COMBINATION_KEYS
+from ...data.errors import InputError
+from ...data.evidence import Grade
+from ...data.store.manifest import Segment, SourceEntry
+from ...data.store.writer import Writer
+from ...data.text import decode_text
+from .. import detect, serial_log
+from ..labels import canonical_label, labels_in_path
+from ..layout import Folder, read_folder, read_name, split_merged
+from ..records import Combination, Reading
+from . import bulk
+from .rows import Found, Heading, ReadFile, overlay, plain_log_tables, reading_tables
+from .sources import Source, printable_name
+from .summary import IngestSummary
+from .walk import Listing, unreadable
+
+# A segment is rewritten whole when one of its files changes, and is built in memory.
+SEGMENT_FILES = 32_768
+SEGMENT_B = 16_000_000
+SEGMENT_ROWS = 300_000
+
+_SMALL_B = 16_384
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_SHAPING_KEYS = ("evidence", *COMBINATION_KEYS, "files", "patterns", "groups", "power")
+_UNNAMED = Combination()
+
+
+class Intake:
+    """Call :meth:`take` with each listing of ``source``, then :meth:`finish`."""
+
+    def __init__(
+        self, writer: Writer, source: Source, entry: SourceEntry, base: str, summary: IngestSummary
+    ) -> None:
+        self._writer, self._source, self._entry, self._base = writer, source, entry, base
+        self._summary = summary
+        self._counts = summary.of(source.campaign)
+        settings = source.settings
+        self._evidence = str(settings.evidence or Grade.MEASURED)
+        shaping = json.dumps([settings.values.get(key) for key in _SHAPING_KEYS])
+        self._read_with = hashlib.sha256(shaping.encode()).hexdigest()[:16]
+        self._default = _combination(settings.combination)
+        self._rules = [(rule.matches, _combination(rule.combination)) for rule in settings.rules]
+        self._has_patterns = "patterns" in settings.values
+        writer.check(entry)
+        # A file that was read with other settings counts as changed.
+        self._stored = {
+            file: sha256 if segment.read_with == self._read_with else ""
+            for segment in entry.segments
+            for file, sha256 in writer.digests(segment)
+        }
+        self._replaced: list[str] = []
+        self._segments: list[Segment] = []
+        self._plain: list[Found] = []
+        self._plain_contents: list[bytes] = []
+        self._read: list[ReadFile] = []
+        self._pending_B = self._pending_rows = 0
+
+    def take(self, listing: Listing, advance: Callable[[], None] | None) -> None:
+        """Read the files of one folder, calling ``advance`` after each."""
+        folder = read_folder(listing.folder.parent.name, listing.folder.name)
+        on_disk, prefix = f"{listing.folder}{os.sep}", self._base + listing.prefix
+        stored, sha256_of = self._stored, hashlib.sha256
+        for name in listing.names:
+            file = prefix + printable_name(name)
+            try:
+                descriptor = os.open(on_disk + name, _OPEN_FLAGS)
+                try:
+                    raw: bytes | None = (head := os.read(descriptor, _SMALL_B))
+                finally:
+                    os.close(descriptor)
+                if len(head) < _SMALL_B:
+                    size_B, sha256 = len(head), sha256_of(head).hexdigest()
+                else:
+                    raw, size_B, sha256 = self._load_large(Path(on_disk + name), file)
+                if stored.get(file) == sha256:
+                    self._counts.unchanged += 1
+                else:
+                    found = Found(file, size_B, sha256, *self._place(folder, file, name))
+                    self._add(found, raw, on_disk + name)
+            except InputError as error:
+                self._reject(error, file)
+            except OSError as error:
+                self._reject(unreadable(error, self._locate(file)), file)
+            if advance:
+                advance()
+            if (
+                len(self._plain) >= SEGMENT_FILES
+                or self._pending_B > SEGMENT_B
+                or self._pending_rows > SEGMENT_ROWS
+            ):
+                self._flush()
+
+    def finish(self) -> bool:
+        """Put the new segments in the source's entry. Returns whether there were any."""
+        self._flush()
+        if self._replaced:
+            self._entry.segments = self._writer.without(self._entry.segments, self._replaced)
+        self._entry.segments += self._segments
+        return bool(self._segments)
+
+    def _locate(self, file: str) -> str:
+        return f"{self._source.location}/{file.removeprefix(self._base)}"
+
+    def _reject(self, error: InputError, file: str) -> None:
+        remedy = error.remedy
+        if file in self._stored:
+            remedy += " The store keeps the file's earlier version."
+        placed = InputError(error.problem, remedy, self._locate(file), error.line)
+        self._summary.reject(self._source.campaign, placed)
+
+    def _load_large(self, path: Path, file: str) -> tuple[bytes | None, int, str]:
+        """The content, size and SHA-256 of a file. A power trace is too large to hold."""
+        with path.open("rb") as stream:
+            size_B = os.fstat(stream.fileno()).st_size
+            is_trace = detect.is_power_trace(stream.read(detect.HEAD_B), self._locate(file))
+            stream.seek(0)
+            if is_trace:
+                remedy = "Export a shorter stretch, or a lower sample rate."
+                limits.check_size(size_B, limits.POWER_TRACE_B, "a power trace", remedy)
+                return None, size_B, hashlib.file_digest(stream, "sha256").hexdigest()
+            limits.check_size(size_B, limits.LOG_OR_MAP_B, "a log or map", "Split it.")
+            raw = stream.read(size_B)
+        return raw, len(raw), hashlib.sha256(raw).hexdigest()
+
+    def _place(self, folder: Folder, file: str, name: str) -> tuple[Combination, int | None]:
+        """What a file's path says of it, over campaign.toml's defaults and under its rules."""
+        if in_layout := read_name(folder, name):
+            combination, run = in_layout
+        else:
+            combination, run = Combination(folder.protocol, network=folder.sure_network), None
+        if "=" in file:
+            combination = overlay(Combination(**labels_in_path(file)), combination)
+        for matches, named in self._rules:
+            if matches.match(file.removeprefix(self._base)):
+                combination = overlay(named, combination)
+        if self._default != _UNNAMED:
+            combination = overlay(combination, self._default)
+        return combination, run
+
+    def _add(self, found: Found, raw: bytes | None, path: str) -> None:
+        if raw is None:
+            name = self._locate(found.file)
+            self._keep(found, None, detect.read_file(path, self._source.read_settings, name))
+        elif raw.endswith(bulk.VERDICT) and len(raw) < _SMALL_B and not self._has_patterns:
+            self._plain.append(found)
+            self._plain_contents.append(raw)
+            self._pending_B += len(raw)
+        else:
+            self._read_one(found, raw)
+
+    def _read_one(self, found: Found, raw: bytes) -> None:
+        name = self._locate(found.file)
+        if found.run is not None and not raw.strip():
+            # The harness opens a run's file before the board has printed anything.
+            self._keep(found, decode_text(raw), serial_log.read("", name))
+            return
+        reading = detect.read_bytes(raw, name, self._source.read_settings)
+        keeps_text = not detect.is_binary_format(reading.format) and "samples" not in reading.totals
+        self._keep(found, decode_text(raw) if keeps_text else None, reading)
+
+    def _keep(self, found: Found, text: str | None, reading: Reading) -> None:
+        reading.runs = [split for run in reading.runs for split in split_merged(run)]
+        name = self._locate(found.file)
+        reading.warnings = [warning.replace(name, found.file) for warning in reading.warnings]
+        self._summary.warnings += [
+            warning if warning.startswith(found.file) else f"{found.file}: {warning}"
+            for warning in reading.warnings
+        ]
+        self._counts.runs += len(reading.runs)
+        self._counts.failed_runs += sum(run.status != "ok" for run in reading.runs)
+        self._read.append(ReadFile(found, text, reading))
+        self._pending_B += len(text or "")
+        self._pending_rows += len(reading.sizes) + len(reading.primitives) + 10
+        self._pending_rows += sum(len(run.measurements) + 1 for run in reading.runs)
+
+    def _flush(self) -> None:
+        if self._plain:
+            self._flush_plain()
+        if self._read:
+            read, self._read = self._read, []
+            heading = self._heading(len(read), sum(len(file.reading.runs) for file in read))
+            self._write([file.found for file in read], reading_tables(heading, read))
+        self._pending_B = self._pending_rows = 0
+
+    def _flush_plain(self) -> None:
+        candidates, contents = self._plain, self._plain_contents
+        self._plain, self._plain_contents = [], []
+        logs = bulk.parse_plain_logs(contents)
+        taken = logs.taken.tolist()
+        if taken:
+            found = [candidates[position] for position in taken]
+            self._counts.runs += len(found)
+            self._write(found, plain_log_tables(self._heading(len(found), len(found)), found, logs))
+        for position in sorted(set(range(len(candidates))).difference(taken)):
+            try:
+                self._read_one(candidates[position], contents[position])
+            except InputError as error:
+                self._reject(error, candidates[position].file)
+
+    def _heading(self, files: int, runs: int) -> Heading:
+        ids = self._writer.take_ids(files, runs)
+        return Heading(self._source.campaign, self._entry.name, self._evidence, *ids)
+
+    def _write(self, found: list[Found], tables: dict[str, pa.Table]) -> None:
+        replaced = [file.file for file in found if file.file in self._stored]
+        self._replaced += replaced
+        self._counts.replaced += len(replaced)
+        self._counts.added += len(found) - len(replaced)
+        in_layout = "runs" in tables and any(file.run is not None for file in found)
+        parts = self._writer.write_parts(tables)
+        self._segments.append(Segment(self._evidence, self._read_with, in_layout, parts))
+
+
+def _combination(parts: dict[str, str]) -> Combination:
+    return Combination(**{key: canonical_label(key, text) for key, text in parts.items()})
