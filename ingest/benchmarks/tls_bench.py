@@ -43,7 +43,7 @@ def recognises(text: str, name: str) -> bool:
     """Whether ``text`` holds the heading of a block or of the table."""
     return any(
         _BLOCK.match(line) or _HEADER.match(line)
-        for line in lines_holding(text, " Benchmark on ", "Connect Avg ms")
+        for line in lines_holding(text, "Benchmark", "Conns")
     )
 
 

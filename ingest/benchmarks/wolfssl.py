@@ -1,5 +1,6 @@
 """wolfCrypt's benchmark: its text, its ``-csv`` output, and the machine-parseable form of both."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -40,7 +41,7 @@ def recognises(text: str, name: str) -> bool:
     """Whether ``text`` holds the benchmark's banner, one of its results or its CSV header."""
     return any(
         "wolfCrypt Benchmark (" in line or _text_result(line, 0, 1024) or _header(line)
-        for line in lines_holding(text, "wolfCrypt Benchmark (", " took ", "/sec", "B/s", "/SEC")
+        for line in lines_holding(text, "wolfCrypt", "took", "/sec", "B/s", "/SEC")
     )
 
 
@@ -54,15 +55,19 @@ def read(text: str, name: str) -> Reading:
         line, problem = faults[0] if faults else (None, "wolfSSL's benchmark printed no result")
         raise InputError(problem, "Record it again, up to 'Benchmark complete'.", name, line)
     reading = Reading("wolfssl-benchmark", warnings=as_warnings(faults))
+    # On AArch64 the benchmark counts the system timer, prints its frequency, and says "cycles".
+    counts_a_timer = any(line.startswith("Clock frequency:") for line in lines)
+    unit = "ticks" if counts_a_timer else "cycles"
     for result in results:
         algorithm, implementation = split_device(result.description)
         operation = None
         if "time_ms" in result.figures:
             algorithm, operation = algorithm_and_operation(algorithm)
+        figures = {metric.replace("cycles", unit): each for metric, each in result.figures.items()}
         reading.primitives += [
             Primitive(algorithm, implementation, operation, metric, value, result.line)
-            for metric, value in result.figures.items()
-            if value
+            for metric, value in figures.items()
+            if value and 0 < value < math.inf
         ]
     timed = sum("time_ms" in result.figures for result in results)
     reading.totals = {"operations": timed, "throughputs": len(results) - timed}
@@ -161,8 +166,10 @@ def _csv_results(lines: list[str], name: str, faults: list[Fault]) -> Iterator[_
         if per_s is None or per_s <= 0 or (not rate and values.get("avg ms") is None):
             faults.append((number, f"{shown(lines[number - 1])} is cut off or garbled"))
         elif rate:
+            total_B, total_s = values.get("bytes_total"), values.get("seconds_total")
+            printed_B_per_s = per_s * _unit_B(rate[1], 1024)
             figures = {
-                "throughput_B_per_s": per_s * _unit_B(rate[1], 1024),
+                "throughput_B_per_s": total_B / total_s if total_B and total_s else printed_B_per_s,
                 "cycles_per_B": values.get("cycles per byte"),
             }
             yield _Result(number, description, figures)
@@ -171,6 +178,8 @@ def _csv_results(lines: list[str], name: str, faults: list[Fault]) -> Iterator[_
             figures = {
                 "time_ms": _time_ms(values["avg ms"], per_s, count, values.get("secs")),
                 "cycles": values.get("cycles/op"),
+                "stack_B": values.get("stack_bytes"),
+                "heap_B": values.get("heap_bytes"),
                 "executions": count,
             }
             yield _Result(number, description, figures)
@@ -186,14 +195,13 @@ def _csv_rows(lines: list[str]) -> Iterator[tuple[int, Header, dict[str, str]]]:
         if not headers or line.startswith(("#", "!!!")) or " took " in line:
             continue
         cells = split_row(line, headers[0].delimiter)
-        filled = _filled(cells)
         if is_summary_row(cells) or not any(cell[:1].isdigit() for cell in cells[1:]):
             continue
         header = next(
             (each for each in headers if each.cells[0] == cells[0]),
             next((each for each in headers if _fits(each, cells)), headers[0]),
         )
-        fits = filled <= _filled(header.cells)
+        fits = _filled(cells) <= _filled(header.cells) or cells[0] in ("sym", "asym")
         yield number, header, dict(zip(header.cells, cells, strict=False)) if fits else {}
 
 

@@ -54,6 +54,28 @@ def test_a_spreadsheets_total_and_key_sizes_change_nothing():
     assert read_log(edited) == read_log(logs.WOLFSSL_CSV)
 
 
+def test_a_system_timers_ticks_are_not_called_cycles():
+    assert figures(read_log(logs.WOLFSSL))["ML-DSA-44", "verify", "cycles"] == 200
+    timed = figures(read_log("Clock frequency: 1000000000 Hz\n" + logs.WOLFSSL))
+    assert timed["ML-DSA-44", "verify", "ticks"] == 200
+    assert not [metric for _, _, metric in timed if "cycles" in metric]
+
+
+def test_the_machine_parseable_csv():
+    reading = read_log(
+        '"sym",Algorithm,HW/SW,bytes_total,seconds_total,MB/s,cycles_total,\n'
+        '"asym",Algorithm,key size,operation,avg ms,ops/sec,ops,secs,cycles,cycles/op\n'
+        "asym,ML-DSA,65,sign,500.000,2.000,2,1.000000,90,45.000000\n"
+        "sym,PBKDF2,,4096,2.000000,2.000000,\n"
+    )
+    assert list(figures(reading).items()) == [
+        (("ML-DSA-65", "sign", "time_ms"), 500),
+        (("ML-DSA-65", "sign", "cycles"), 45),
+        (("ML-DSA-65", "sign", "executions"), 2),
+        (("PBKDF2", None, "throughput_B_per_s"), 2048),
+    ]
+
+
 def test_the_older_csv_has_one_naming_column():
     reading = read_log("Algorithm,avg ms,ops/sec,\nECDSA    256 sign     ,12.500,80.000,\n")
     assert figures(reading) == {("ECDSA-P-256", "sign", "time_ms"): 12.5}
