@@ -9,8 +9,10 @@ from .faults import Fault, as_warnings, shown
 from .labels import LABELS, canonical_label
 from .records import Combination, Measurement, Reading, Run
 
+LARGEST_COUNT = 2**64
+
 _COUNTED = re.compile(
-    r"(?:cycles|ticks|bytes|instructions|rom_size)_|(?:peak_mem|elf_text_size)$"
+    r"(?:cycles|ticks|bytes|instructions|rom_size)_|(?:peak_mem|elf_text_size)\b"
     r"|.*_(?:cycles|instructions|ms|us|B|mJ)$"
 )
 _OF_THE_BUILD = ("rom_size_", "elf_text_size")
@@ -81,8 +83,8 @@ class RunBuilder:
             self._number = int(text)
         else:
             value = parse_value(text) if value is None else value
-            if (value is None or value < 0) and is_counted(name):
-                kind = "no number" if value is None else "negative"
+            if (value is None or not 0 <= value <= LARGEST_COUNT) and is_counted(name):
+                kind = "no number" if value is None else "negative or too large"
                 self.malformed(f"the value {shown(text)} of {shown(name)} is {kind}", line)
                 value = None
             self._measurements.append(Measurement(name, value, text, line))
@@ -92,6 +94,10 @@ class RunBuilder:
         self._touch(line)
         self._under_way = True
         self._fault = self._fault or (line, problem)
+        self._faults.append((line, problem))
+
+    def warn(self, problem: str, line: int) -> None:
+        """A damaged line that spoils none of the run's figures for certain."""
         self._faults.append((line, problem))
 
     def note(self, text: str, line: int) -> None:

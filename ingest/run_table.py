@@ -9,7 +9,7 @@ from .faults import Fault, as_warnings, shown
 from .labels import LABELS, canonical_label, labels_in_path
 from .metric_names import Metric, lacks_unit, ms_in_unit, standard_metric
 from .records import Combination, Measurement, Reading, Run
-from .run_builder import is_counted, parse_value
+from .run_builder import LARGEST_COUNT, is_counted, parse_value
 from .terminal import clean_rows, head_lines
 
 _HEADLINE_METRICS = {"handshake_ms", "cycles_connect", "bytes_send", "bytes_received", "peak_mem"}
@@ -165,7 +165,7 @@ class _Table:
         number, _, unit = cell.rpartition(" ")
         if value is None and metric.name == "handshake_ms" and (factor := ms_in_unit(unit)):
             metric, value = Metric(metric.name, factor), parse_value(number, self._mark)
-        if is_counted(metric.name) and (value is None or not 0 <= value < 1e300):
+        if is_counted(metric.name) and (value is None or not 0 <= value <= LARGEST_COUNT):
             raise InputError(
                 f"the value {shown(cell)} of {shown(metric.name)} is no number from 0 up",
                 "Correct it, or leave the cell empty.",

@@ -23,6 +23,8 @@ _SAVED_RESULT = re.compile(
     r"|(?:(?:cycles|ticks|rom_size)_\w{1,99}|bytes_send|bytes_received|peak_mem|elf_text_size)"
     r'"? *[,;\t|] *"?\d)'
 )
+_STRAY_AFTER_DIGIT = re.compile(r"\d\ufffd+\s*$")
+_LINE_END_CHARACTERS = 16
 _HEADINGS = {"name", "metric", "key"}
 
 
@@ -45,12 +47,12 @@ def read(text: str, name: str) -> Reading:
     # The harness's merge step writes the other networks' times below the first's verdict.
     builder.close(any_order=not on_the_port)
     if not builder.runs:
-        builder.note("the file is empty", 1)
+        builder.note("the file holds no readable result", 1)
         builder.close()
     reading = builder.reading("harness-serial" if on_the_port else "harness-saved", name)
     if on_the_port and _starts_in_mid_run(reading.runs):
-        line = reading.runs[0].line
-        reading.warnings.append(f"line {line}: the log starts in mid-run; that run lacks metrics")
+        first = reading.runs[0].line
+        reading.warnings.append(f"line {first}: the log starts in mid-run; that run lacks metrics")
     return reading
 
 
@@ -71,6 +73,8 @@ def feed_port_line(builder: RunBuilder, line: str, number: int) -> list[str]:
     before, *tagged = _TAG.split(clean_line(line))
     if is_boot_banner(before):
         builder.boot(number)
+    if _STRAY_AFTER_DIGIT.search(line[-_LINE_END_CHARACTERS:]):
+        builder.warn("a stray byte follows the value, and may have been one of its digits", number)
     names = []
     for kind, message in zip(tagged[::2], tagged[1::2], strict=True):
         name, colon, value = (part.strip() for part in message.partition(":"))
@@ -80,7 +84,8 @@ def feed_port_line(builder: RunBuilder, line: str, number: int) -> list[str]:
         elif kind == "_error":
             builder.note(message.strip(), number)
         elif not colon or not _NAME.fullmatch(name):
-            builder.malformed(f"{shown(message)} is not NAME:VALUE", number)
+            report = builder.malformed if is_counted(name) else builder.warn
+            report(f"{shown(message)} is not NAME:VALUE", number)
         else:
             names.append(name)
             if kind == "_cmd":

@@ -17,6 +17,7 @@ _KNOWN_OPERATION = re.compile(r"(.+?)(?:-(kg|ed)| (key gen|(?:en|de)cap|sign|ver
 _ANY_OPERATION = re.compile(r"(.*?\d\S*) (\D+)")
 _ELLIPTIC = re.compile(r"(ECC|ECDHE|ECDSA) ?(?:\[ ?(\w+) ?\] ?\d*|(\d+)|([A-Z]\w+))")
 _EDWARDS = re.compile(r"(CURVE|ED) ?(25519|448)")
+_SPHINCS = re.compile(r"SPHINCS-(FAST|SMALL) ([135])")
 _SECURITY_BITS = ("128", "192", "256")
 
 
@@ -46,6 +47,9 @@ def _algorithm(spelling: str) -> str:
         return found.name if found else f"{'ECDSA' if signs else 'ECDHE'}-{curve}"
     if edwards := _EDWARDS.fullmatch(spelling):
         return canonical_name(("Ed" if edwards[1] == "ED" else "X") + edwards[2])
+    if sphincs := _SPHINCS.fullmatch(spelling):
+        bits = _SECURITY_BITS[int(sphincs[2]) // 2]
+        return canonical_name(f"sphincs-shake-{bits}{sphincs[1][0].lower()}-simple")
     # The last number is a key size, a parameter set, a NIST level or bits of security.
     name, _, number = spelling.rpartition(" ")
     candidates = [spelling, f"{name}_level{number}"]

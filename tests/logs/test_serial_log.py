@@ -63,6 +63,14 @@ def test_an_empty_file_is_a_cut_off_run_and_other_text_is_refused():
         serial_log.read("\nhello, world\n", "a.txt")
 
 
+def test_line_noise_is_named_but_does_not_fail_a_run():
+    reading = serial_log.read("[benchmark]\ufffd~\n" + on_port("72\ufffd"), "a")
+    assert [(run.status, values(run)["cycles_connect"]) for run in reading.runs] == [("ok", 72)]
+    assert [warning[:6] for warning in reading.warnings] == ["line 1", "line 3"]
+    with pytest.raises(InputError, match=r"line 1: 'peak_mem 9' is not NAME:VALUE"):
+        serial_log.read("[benchmark]peak_mem 9\n" + on_port(), "a")
+
+
 def test_a_log_that_starts_in_mid_run_is_reported():
     (warning,) = serial_log.read(on_port()[9:] + on_port(), "a").warnings
     assert warning.startswith("line 2: the log starts in mid-run")
@@ -93,7 +101,7 @@ def test_sizes_land_on_the_run_that_finished(text):
     assert (last.status, values(last)["elf_text_size"]) == ("ok", 9)
 
 
-@pytest.mark.parametrize("value", ["12x4", "", "nan", "1e999", "-5", "12\ufffd4", "1 2"])
+@pytest.mark.parametrize("value", ["12x4", "", "nan", "1e999", "1e30", "-5", "12\ufffd4", "1 2"])
 def test_a_malformed_value_is_named_with_its_line(value):
     for text in (on_port(value), SAVED.replace("8589934597", value)):
         with pytest.raises(InputError, match=r"a\.txt, line 2: the value .* of 'cycles_connect'"):

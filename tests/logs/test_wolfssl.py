@@ -33,6 +33,7 @@ def test_text_and_csv_give_the_same_figures(text):
         ("ML-KEM 1024   256    decap", "ML-KEM-1024", "decaps"),
         ("DILITHIUM     2     sign", "Dilithium2", "sign"),
         ("FALCON     1   verify", "Falcon-512", "verify"),
+        ("SPHINCS-SMALL 3 sign", "sphincs-shake-192s-simple", "sign"),
         ("FALCON_level5   sign", "Falcon-1024", "sign"),
         ("ECC   [      SECP256R1]   256  key gen", "ECDHE-P-256", "keygen"),
         ("ECDHE    384 agree", "ECDHE-P-384", "agree"),
