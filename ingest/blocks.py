@@ -1,0 +1,62 @@
+"""Reads text in blocks, so that an endless line is refused before it fills the memory."""
+
+import codecs
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from ..data import limits
+from ..data.errors import InputError
+from ..data.text import guess_encoding
+
+_BLOCK_B = 1 << 22
+
+
+def line_blocks(stream: BinaryIO, skip: int = 0) -> Iterator[tuple[int, bytes]]:
+    """Blocks of whole lines from the stream's start, each with the number of its first line.
+
+    Whatever the file's encoding and line ending, a block is UTF-8 and ends in ``\\n``, with lines
+    numbered as by ``decode_text``. The first ``skip`` lines are left out.
+    """
+    line, unfinished = 1, b""
+    for chunk in _utf8_chunks(stream):
+        data = unfinished + chunk
+        # A CR at the end may be the start of a CRLF.
+        held_B = (2 if data.endswith(b"\r\r") else data.endswith(b"\r")) if chunk else 0
+        data, held = data[: len(data) - held_B], data[len(data) - held_B :]
+        if b"\r" in data:
+            data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        _check_lines(data, line)
+        if not chunk and data and not data.endswith(b"\n"):
+            data += b"\n"
+        end = data.rfind(b"\n") + 1
+        block, unfinished = data[:end], data[end:] + held
+        count, skipped = block.count(b"\n"), max(0, skip + 1 - line)
+        if count > skipped:
+            yield line + skipped, block.split(b"\n", skipped)[-1]
+        line += count
+
+
+def _utf8_chunks(stream: BinaryIO) -> Iterator[bytes]:
+    """The stream's text, and then one empty chunk."""
+    stream.seek(0)
+    chunk = stream.read(_BLOCK_B)
+    encoding = guess_encoding(chunk)
+    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+    while chunk:
+        if recoded := chunk if encoding == "utf-8" else decoder.decode(chunk).encode():
+            yield recoded
+        chunk = stream.read(_BLOCK_B)
+    yield b""
+
+
+def _check_lines(data: bytes, first_line: int) -> None:
+    start = 0
+    while len(data) - start > limits.LINE_B:
+        end = data.rfind(b"\n", start, start + limits.LINE_B + 1)
+        if end < 0:
+            raise InputError(
+                f"this line is over the limit of {limits.LINE_B / 1e6:.0f} MB for a line",
+                "Check that the file is a text log, map or trace, or delete the line.",
+                line=first_line + data.count(b"\n", 0, start),
+            )
+        start = end + 1

@@ -1,0 +1,1 @@
+"""Readers of power traces, which are streamed and never held whole."""

@@ -1,0 +1,222 @@
+"""A trace's totals and handshakes, in two passes: one to learn its levels, one to cut it up."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...data.errors import InputError, suggest
+from ..records import PowerEvent, Reading
+from .events import MOST_EVENTS, Bursts, Levels
+from .intervals import Census, Intervals, intervals
+from .samples import Trace
+from .settings import PowerSettings
+
+_MERGE_GAP_S = 0.01
+# Against the largest burst: a regulator's refresh or a timer's wake-up is no handshake.
+_LEAST_CHARGE_SHARE = 0.01
+_VOLTAGE_TOLERANCE = 0.05
+_SUSPECT_MEAN_A = 1.0
+
+_Activity = Callable[[Intervals], NDArray[np.bool_]]
+
+
+@dataclass
+class _Survey:
+    """What the first pass learns."""
+
+    census: Census = field(default_factory=Census)
+    levels: Levels = field(default_factory=Levels)
+    start_s: float | None = None
+    duration_s: float = 0.0
+    charge_C: float = 0.0
+    energy_J: float | None = None
+    volt_seconds: float | None = None
+    gap_s: float = 0.0
+    pins_ever_high: int = 0
+    pins_ever_low: int = 0
+
+    def add(self, batch: Intervals) -> None:
+        self.levels.add(batch)
+        if self.start_s is None:
+            self.start_s = float(batch.starts.time_s[0])
+        self.duration_s = batch.end_s - self.start_s
+        self.charge_C += float(batch.charge_C.sum())
+        self.gap_s += float(batch.gap_s.sum())
+        if batch.energy_J is not None:
+            self.energy_J = (self.energy_J or 0) + float(batch.energy_J.sum())
+        if (voltage_V := batch.starts.voltage_V) is not None:
+            self.volt_seconds = (self.volt_seconds or 0) + float(
+                (voltage_V * batch.duration_s).sum()
+            )
+        if (pins := batch.starts.pins) is not None:
+            self.pins_ever_high |= int(np.bitwise_or.reduce(pins))
+            self.pins_ever_low |= int(np.bitwise_or.reduce(~pins))
+
+
+def summarise(trace: Trace, settings: PowerSettings) -> Reading:
+    """Integrate ``trace`` and find its handshakes."""
+    asked_marker = _marker(settings.marker, trace.pins) if settings.marker else None
+    survey = _Survey()
+    with np.errstate(over="ignore", invalid="ignore"):
+        for batch in intervals(trace, settings.voltage_V, survey.census):
+            survey.add(batch)
+        _refuse_if_unusable(survey, trace)
+        reading = Reading(trace.format, totals=_totals(survey, settings))
+        reading.warnings = [*trace.warnings, *_doubts(survey, trace, settings)]
+        marker = asked_marker
+        if marker is None and settings.threshold_mA is None:
+            marker = _changing_pin(survey, trace.pins, reading.warnings)
+        reading.power_events = _find_events(trace, settings, survey, marker, reading)
+    _add_handshake_totals(reading, survey)
+    return reading
+
+
+def _refuse_if_unusable(survey: _Survey, trace: Trace) -> None:
+    census = survey.census
+    if census.absurd.count > census.samples / 10:
+        raise InputError(
+            f"{census.absurd.count:,} currents are above {trace.most_A:g} A",
+            "Check the unit of the current column.",
+            line=census.absurd.first_line,
+        )
+    if census.unreadable.count > census.samples:
+        raise InputError(
+            "most rows hold no readable time and current",
+            "Give plain numbers, or times in ISO 8601, and put the units in the header.",
+            line=census.unreadable.first_line,
+        )
+    if survey.duration_s < 1e-12:
+        raise InputError("the trace holds no two samples at different times", "Export it again.")
+
+
+def _totals(survey: _Survey, settings: PowerSettings) -> dict[str, float | None]:
+    census = survey.census
+    measured_V = None if survey.volt_seconds is None else survey.volt_seconds / survey.duration_s
+    return {
+        "samples": census.samples,
+        "duration_s": survey.duration_s,
+        "charge_mC": survey.charge_C * 1e3,
+        "energy_mJ": None if survey.energy_J is None else survey.energy_J * 1e3,
+        "mean_current_uA": survey.charge_C / survey.duration_s * 1e6,
+        "sample_mean_uA": census.sum_A / census.samples * 1e6,
+        "peak_mA": census.peak_A * 1e3,
+        "voltage_V": settings.voltage_V if measured_V is None else measured_V,
+        "gaps": census.gaps.count,
+        "gap_s": survey.gap_s,
+    }
+
+
+def _doubts(survey: _Survey, trace: Trace, settings: PowerSettings) -> list[str]:
+    census = survey.census
+    doubts = [
+        f"{what}: {tally.count:,}{tally.place}"
+        for tally, what in (
+            (census.gaps, f"gaps in the samples, {survey.gap_s:.4g} s in all, were bridged"),
+            (census.absurd, f"absurd currents, above {trace.most_A:g} A, were left out"),
+            (census.unreadable, "samples that are no numbers were left out"),
+            (census.repeated, "samples with the same time as the next count for nothing"),
+        )
+        if tally.count
+    ]
+    if survey.charge_C < 0:
+        doubts.append("the mean current is negative: check the probe's polarity")
+    if survey.charge_C / survey.duration_s > _SUSPECT_MEAN_A:
+        doubts.append(f"the mean current is above {_SUSPECT_MEAN_A:g} A: check its unit")
+    if survey.energy_J is None:
+        doubts.append(
+            "energy is unknown, as the trace has no voltage: give --voltage, or voltage_V under "
+            "[power] in campaign.toml"
+        )
+    elif survey.volt_seconds is not None and settings.voltage_V:
+        measured_V = survey.volt_seconds / survey.duration_s
+        if abs(measured_V / settings.voltage_V - 1) > _VOLTAGE_TOLERANCE:
+            doubts.append(f"the trace's {measured_V:.3g} V is used, not {settings.voltage_V:g} V")
+    return doubts
+
+
+def _marker(asked: str, pins: list[str]) -> _Activity:
+    """``!`` before a pin's name makes it active low."""
+    name = asked.removeprefix("!").strip()
+    folded = [pin.casefold() for pin in pins]
+    if name.casefold() not in folded:
+        remedy = (
+            suggest(name, pins) if pins else "Export the digital channels, or give a threshold."
+        )
+        raise InputError(f"the trace has no marker pin {name!r}", remedy)
+    bit, active_level = folded.index(name.casefold()), 0 if asked.startswith("!") else 1
+    return lambda batch: np.equal(np.asarray(batch.starts.pins) >> bit & 1, active_level)
+
+
+def _changing_pin(survey: _Survey, pins: list[str], warnings: list[str]) -> _Activity | None:
+    both_levels = survey.pins_ever_high & survey.pins_ever_low
+    changing = [pin for bit, pin in enumerate(pins) if both_levels >> bit & 1]
+    if len(changing) > 1:
+        warnings.append(
+            f"the pins {', '.join(changing)} all change; {changing[0]} is taken as the marker "
+            "(--marker names another)"
+        )
+    return _marker(changing[0], pins) if changing else None
+
+
+def _find_events(
+    trace: Trace,
+    settings: PowerSettings,
+    survey: _Survey,
+    marker: _Activity | None,
+    reading: Reading,
+) -> list[PowerEvent]:
+    given_A = settings.threshold_mA and settings.threshold_mA / 1e3
+    threshold_A = None if marker else given_A or survey.levels.threshold_A()
+    reading.totals["threshold_mA"] = threshold_A and threshold_A * 1e3
+    if marker is None and threshold_A is None:
+        return []
+    usual_gap_s = 0.0 if marker else _MERGE_GAP_S
+    bursts = Bursts(usual_gap_s if settings.merge_gap_s is None else settings.merge_gap_s)
+    for batch in intervals(trace, settings.voltage_V, Census()):
+        bursts.add(batch, marker(batch) if marker else batch.starts.current_A > (threshold_A or 0))
+    if bursts.overflowed:
+        reading.warnings.append(f"the trace has over {MOST_EVENTS:,} bursts, too many to list")
+    events = bursts.events(has_energy=survey.energy_J is not None)
+    if settings.min_duration_s is not None or marker:
+        kept = [event for event in events if event.duration_s >= (settings.min_duration_s or 0)]
+    else:
+        least_mC = _LEAST_CHARGE_SHARE * max((event.charge_mC for event in events), default=0)
+        kept = [event for event in events if event.charge_mC >= least_mC]
+    if len(kept) < len(events):
+        reading.warnings.append(f"small bursts that count as idle: {len(events) - len(kept):,}")
+    if kept and not marker and not given_A:
+        reading.warnings.append(
+            f"no marker pin changes, so each burst above {reading.totals['threshold_mA']:.3g} mA "
+            "counts as a handshake (--threshold and --merge-gap adjust this)"
+        )
+    return kept
+
+
+def _add_handshake_totals(reading: Reading, survey: _Survey) -> None:
+    events = reading.power_events
+    start_s = survey.start_s or 0.0
+    margin_s = survey.duration_s / survey.census.samples / 4
+    whole = [
+        event
+        for event in events
+        if margin_s < event.start_s - start_s < survey.duration_s - event.duration_s - margin_s
+    ]
+    if not events:
+        reading.warnings.append("no handshake was found: give --marker or --threshold")
+    elif len(whole) < len(events):
+        treatment = "the means leave it out" if whole else "its figures are lower bounds"
+        reading.warnings.append(f"a handshake runs into the trace's start or end; {treatment}")
+    whole = whole or events
+    idle_s = survey.duration_s - sum(event.duration_s for event in events)
+    idle_mC = survey.charge_C * 1e3 - sum(event.charge_mC for event in events)
+    energies_mJ = [event.energy_mJ for event in whole if event.energy_mJ is not None]
+    reading.totals |= {
+        "events": len(events),
+        "handshake_ms": fmean(event.duration_s for event in whole) * 1e3 if whole else None,
+        "handshake_mC": fmean(event.charge_mC for event in whole) if whole else None,
+        "handshake_mJ": fmean(energies_mJ) if energies_mJ else None,
+        "idle_current_uA": idle_mC / idle_s * 1e3 if events and idle_s > margin_s else None,
+    }

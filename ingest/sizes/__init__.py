@@ -1,0 +1,1 @@
+"""Readers of linker maps, ELF files and size reports."""

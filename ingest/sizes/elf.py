@@ -1,0 +1,119 @@
+"""ELF files: linked programs and single objects."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any, BinaryIO
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+
+from ...data.errors import InputError
+from ..records import Reading
+from .groups import UNNAMED, Rules
+from .layout import Layout, Piece, Section, Symbol
+from .placement import place_unlinked
+from .shares import read_layout, shares_of, to_reading
+
+FORMAT = "elf"
+
+
+def read(stream: BinaryIO, rules: Rules) -> Reading:
+    """The sizes in an ELF file."""
+    try:
+        elf: Any = ELFFile(stream)
+        sections = _sections(elf)
+        has_symbols = _add_symbols(elf, sections)
+    except Exception as error:  # pyelftools lets errors of many types out of a damaged file.
+        raise InputError(
+            f"the ELF file is damaged or cut off ({error})",
+            "Copy it again in binary mode, or give the linker's map.",
+        ) from error
+    layout = Layout(list(sections.values()))
+    if not has_symbols:
+        layout.warnings.append("the file is stripped, so its bytes cannot be grouped")
+    if elf["e_type"] == "ET_REL":
+        shares = shares_of(place_unlinked(layout.sections), gaps=UNNAMED)
+        return to_reading(FORMAT, shares, rules, layout.warnings)
+    return read_layout(FORMAT, layout, rules, gaps=UNNAMED)
+
+
+def _sections(elf: Any) -> dict[int, Section]:
+    """The allocated sections, by their index."""
+    segments = [segment.header for segment in elf.iter_segments("PT_LOAD")]
+    sections = {}
+    for index, header in enumerate(elf.iter_sections()):
+        if not header["sh_flags"] & SH_FLAGS.SHF_ALLOC:
+            continue
+        section = sections[index] = Section(
+            header.name,
+            header["sh_addr"],
+            header["sh_size"],
+            line=None,
+            pieces=[],
+            allocated=True,
+            has_content=header["sh_type"] != "SHT_NOBITS",
+            writable=bool(header["sh_flags"] & SH_FLAGS.SHF_WRITE),
+        )
+        for segment in segments if section.has_content else ():
+            offset_B = header["sh_offset"] - segment.p_offset
+            if 0 <= offset_B < segment.p_filesz and segment.p_paddr + offset_B != section.address:
+                section.load_address = segment.p_paddr + offset_B
+    return sections
+
+
+def _add_symbols(elf: Any, sections: dict[int, Section]) -> bool:
+    """Make a piece of each symbol. Returns whether the file has a symbol table."""
+    table = next(elf.iter_sections("SHT_SYMTAB"), None)
+    if table is None:
+        return False
+    source_at = _source_finder(elf)
+    thumb_bit = 1 if elf["e_machine"] == "EM_ARM" else 0
+    found: dict[int, dict[int, Piece]] = defaultdict(dict)
+    file_name = ""
+    for symbol in table.iter_symbols():
+        kind, is_local = symbol["st_info"]["type"], symbol["st_info"]["bind"] == "STB_LOCAL"
+        if kind == "STT_FILE":
+            file_name = symbol.name
+        elif symbol["st_size"] and symbol["st_shndx"] in sections and kind != "STT_TLS":
+            is_function = kind == "STT_FUNC"
+            address = symbol["st_value"] & ~(thumb_bit * is_function)
+            source = source_at(address) or (file_name if is_local else "")
+            label = Symbol(address, None, symbol.name, None)
+            like = ".text" if is_function else ".data"
+            piece = Piece(address, symbol["st_size"], like, source, None, [label])
+            found[symbol["st_shndx"]].setdefault(address, piece)
+    for index, pieces in found.items():
+        sections[index].pieces = list(pieces.values())
+    return True
+
+
+def _source_finder(elf: Any) -> Callable[[int], str]:
+    """From an address of code to its source file, where debugging information tells."""
+    ranges: list[tuple[int, int, str]] = []
+    headers = [section for section in elf.iter_sections() if section.name.startswith(".debug_")]
+    if elf["e_type"] != "ET_REL" and headers and not any(s.compressed for s in headers):
+        # The sizes stand without these names, so DWARF that cannot be read is passed over.
+        with suppress(Exception):
+            ranges = _code_ranges(elf.get_dwarf_info(False, follow_links=False))
+    starts = [start for start, _, _ in ranges]
+
+    def source_at(address: int) -> str:
+        position = bisect_right(starts, address)
+        return ranges[position - 1][2] if position and address < ranges[position - 1][1] else ""
+
+    return source_at
+
+
+def _code_ranges(dwarf: Any) -> list[tuple[int, int, str]]:
+    @cache
+    def file_of(offset: int) -> str:
+        name = dwarf.get_CU_at(offset).get_top_DIE().attributes["DW_AT_name"].value
+        # rustc appends the name of the code-generation unit.
+        return str(name.decode(errors="replace").partition("/@/")[0])
+
+    # What the linker discarded stays listed, at address 0.
+    entries = [entry for entry in dwarf.get_aranges().entries if entry.begin_addr]
+    return sorted((e.begin_addr, e.begin_addr + e.length, file_of(e.info_offset)) for e in entries)

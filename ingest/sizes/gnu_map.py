@@ -1,0 +1,111 @@
+"""Maps of GNU ld and gold. Headings are translated, so only the shape of lines is relied on."""
+
+import re
+from itertools import pairwise
+
+from ..records import Reading
+from . import names
+from .cut_off import check_unfinished, cut_off_error
+from .groups import Rules
+from .layout import Layout, Piece, Region, Section, Symbol
+from .shares import read_layout
+
+FORMAT = "gnu-map"
+
+_HEX = r"0x([0-9a-fA-F]{1,16})\b"
+_DEFAULT_REGION = re.compile(r"\n\*default\*[ \t]+0x0+[ \t]+0x[fF]+")
+_START_WITHOUT_REGIONS = re.compile(r"(?:Linker script and memory|Memory) map[ \t]*\n")
+_OPENINGS = ("Archive member included", "Discarded input sections", "Memory Configuration")
+_REGION = re.compile(rf"(\S+)[ \t]+{_HEX}[ \t]+{_HEX}[ \t]*(.*)")
+_UNINDENTED = re.compile(r"\n(?=\S)")
+_OUTPUT = re.compile(rf"(\S++)\s++{_HEX}[ \t]++{_HEX}(?:[^\n]*?{_HEX})?")
+_ENTRY = re.compile(
+    rf" (?:([^\s*]\S*+)\s++|[ \t]++){_HEX}[ \t]++(?:{_HEX}[ \t]*+)?([^\n]*+)\n"
+    r"|[^\n]*+\n"
+)
+_DATA_STATEMENTS = ("BYTE ", "SHORT ", "LONG ", "QUAD ", "SQUAD ")
+_NO_SYMBOLS = ("PROVIDE", "ASSERT ", "HIDDEN ", "(", "[")
+_LOADED = re.compile(r"LOADADDR \(([^\s)]+)\)")
+
+
+def recognises(text: str, name: str) -> bool:
+    """Whether ``text`` is such a map, or the start of one."""
+    if "*default*" in text and _DEFAULT_REGION.search(text):
+        return True
+    return text.lstrip().startswith(_OPENINGS) or (
+        "emory map" in text and "0x" in text and bool(_START_WITHOUT_REGIONS.search(text))
+    )
+
+
+def read(text: str, name: str, rules: Rules) -> Reading:
+    """The sizes in a map."""
+    start = _DEFAULT_REGION.search(text) or _START_WITHOUT_REGIONS.search(text)
+    if start is None:
+        raise cut_off_error(text, "its memory map")
+    layout = Layout(_sections(text, start.end() - 1), _regions(text, start.start()))
+    by_gold = start[0].startswith("Memory map")
+    if not any(mark in text for mark in (("\n.shstrtab",) if by_gold else ("\nOUTPUT(",))):
+        check_unfinished(layout, text, "the linker's OUTPUT line")
+    return read_layout(FORMAT, layout, rules)
+
+
+def _regions(text: str, end: int) -> list[Region]:
+    regions = []
+    while end > 0:
+        start = text.rfind("\n", 0, end)
+        line = text[start + 1 : end].strip()
+        if match := _REGION.fullmatch(line):
+            regions.append(Region(match[1], int(match[2], 16), int(match[3], 16), match[4]))
+        elif line:
+            break
+        end = start
+    return [region for region in reversed(regions) if region.length_B]
+
+
+def _sections(text: str, start: int) -> list[Section]:
+    sections = []
+    copied_at_start = set(_LOADED.findall(text, start))
+    line, counted_to = 1, 0
+    starts = [match.end() for match in _UNINDENTED.finditer(text, start)]
+    for begin, end in pairwise([*starts, len(text)]):
+        header = _OUTPUT.match(text, begin, end)
+        if header is None or names.is_never_allocated(header[1]):
+            continue
+        line += text.count("\n", counted_to, begin)
+        counted_to = begin
+        section = Section(header[1], int(header[2], 16), int(header[3], 16), line)
+        if header[4] and int(header[4], 16) != section.address:
+            section.load_address = int(header[4], 16)
+            if section.name in copied_at_start and not names.is_zeroed(section.name):
+                section.has_content = True
+        body = text.find("\n", header.end(), end) + 1 or end
+        section.pieces = _pieces(text, body, end, line + text.count("\n", begin, body))
+        if not section.pieces and text.find(" ** ", body, end) >= 0:
+            # gold lists what it made itself under no input section.
+            section.pieces = None
+        sections.append(section)
+    return sections
+
+
+def _pieces(text: str, start: int, end: int, line: int) -> list[Piece]:
+    pieces = []
+    symbols: list[Symbol] = []
+    for entry in _ENTRY.finditer(text, start, max(start, text.rfind("\n", start, end) + 1)):
+        name, address, size, rest = entry.groups()
+        if address is None:
+            pass
+        elif name and size:
+            symbols = []
+            pieces.append(
+                Piece(int(address, 16), int(size, 16), name, rest.rstrip(), line, symbols)
+            )
+            line += entry[0].count("\n") - 1
+        elif name:
+            line += entry[0].count("\n") - 1
+        elif size:
+            if rest.startswith(_DATA_STATEMENTS):
+                pieces.append(Piece(int(address, 16), int(size, 16), "", "", line, []))
+        elif "= " not in rest and not rest.startswith(_NO_SYMBOLS):
+            symbols.append(Symbol(int(address, 16), None, rest.rstrip(), line))
+        line += 1
+    return pieces

@@ -1,0 +1,137 @@
+"""Maps of IAR's ILINK, and the size lines of its build log."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..records import Reading
+from . import names
+from .cut_off import cut_off_error
+from .groups import Kind, Rules, Share
+from .shares import to_reading
+
+FORMAT = "iar-map"
+
+# Digits are grouped by a space up to version 7, and by an apostrophe since.
+_NUMBER = r"\d{1,3}(?:[ '’,]\d{3}){1,3}|\d{1,12}"
+_HEX = r"0x([0-9a-fA-F][0-9a-fA-F']{0,19})"
+_TOTAL = re.compile(rf"(?<![\d'])({_NUMBER}) bytes of read(only|write) +(code|data) memory")
+_CHAPTER = re.compile(r"\*\*\* ([A-Z][A-Z ]+)")
+_PLACED = re.compile(
+    rf"\s+(\S.*?) +(ro code|rw code|const|inited|zero|uninit|rw data)? +{_HEX} +(?:\d+ +)?{_HEX} +(.*)"
+)
+_COLUMN = re.compile(r"r[ow] (?:code|data)")
+_SOURCE = re.compile(r"(\S.*): \[(\d+)\]\s*$")
+_MODULE = re.compile(r"    (\S.*?\.(?:o|obj))(?= |$)")
+_ENTRY = re.compile(rf"(.*?)\s+{_HEX} +(0x[0-9a-fA-F']+|\d+) +(Code|Data) +\w\w +(\S.*?)\s*$")
+
+
+class _Entry(NamedTuple):
+    name: str
+    kind: Kind
+    size_B: int
+    in_ram: bool
+    line: int
+
+
+def recognises(text: str, name: str) -> bool:
+    """Whether ``text`` is such a map or log."""
+    return "IAR ELF Linker" in text or (" bytes of readonly " in text and bool(_TOTAL.search(text)))
+
+
+def read(text: str, name: str, rules: Rules) -> Reading:
+    """The sizes in a map. The totals are ILINK's own."""
+    totals = {(match[2], match[3]): match for match in _TOTAL.finditer(text)}
+    if ("write", "data") not in totals and not (totals and "\nErrors: " in text):
+        raise cut_off_error(text, "ILINK's closing totals")
+    flash_B = sum(_number(match[1]) for match in totals.values() if match[2] == "only")
+    ram_B = sum(_number(match[1]) for match in totals.values() if match[2] == "write")
+    chapters = _chapters(text)
+    shares, ram = _reserved_and_ram(chapters["PLACEMENT SUMMARY"])
+    shares += _modules(chapters["MODULE SUMMARY"], _entries(chapters["ENTRY LIST"], ram))
+    flash_B -= sum(share[4] or 0 for share in shares)
+    ram_B -= sum(share[5] or 0 for share in shares)
+    if flash_B or ram_B:
+        line = text.count("\n", 0, min(match.start() for match in totals.values())) + 1
+        label = "(linker created)" if shares else None
+        shares.append(("", label, None, Kind.FILLER, flash_B, ram_B, line))
+    return to_reading(FORMAT, shares, rules)
+
+
+def _number(text: str) -> int:
+    digits = re.sub(r"[ '’,]", "", text)
+    return int(digits[2:] or "0", 16) if digits.startswith("0x") else int(digits)
+
+
+def _chapters(text: str) -> dict[str, list[tuple[int, str]]]:
+    chapters = defaultdict(list)
+    title = ""
+    for line, row in enumerate(text.split("\n"), 1):
+        if heading := _CHAPTER.match(row):
+            title = heading[1].strip()
+        elif len(row) < 1000:
+            chapters[title].append((line, row))
+    return chapters
+
+
+def _reserved_and_ram(rows: list[tuple[int, str]]) -> tuple[list[Share], range]:
+    """The heap and stack blocks, and the addresses that variables span."""
+    reserved: list[Share] = []
+    bounds = []
+    for line, row in rows:
+        if match := _PLACED.match(row):
+            address, size_B = _number("0x" + match[3]), _number("0x" + match[4])
+            if match[5].strip() == "<Block>" and size_B and names.is_heap_or_stack(match[1]):
+                reserved.append(("", None, match[1], Kind.RESERVED, 0, size_B, line))
+            if match[2] not in (None, "ro code", "const"):
+                bounds += [address, address + size_B]
+    return reserved, range(min(bounds, default=0), max(bounds, default=0))
+
+
+def _entries(rows: list[tuple[int, str]], ram: range) -> dict[str, dict[int, _Entry]]:
+    """Symbols by ``module [n]`` and address."""
+    entries: dict[str, dict[int, _Entry]] = defaultdict(dict)
+    previous = ""
+    for line, row in rows:
+        if match := _ENTRY.match(row):
+            address = _number("0x" + match[2])
+            kind = Kind.CODE if match[4] == "Code" else Kind.DATA
+            entry = _Entry(match[1] or previous, kind, _number(match[3]), address in ram, line)
+            entries[match[5]].setdefault(address, entry)
+        previous = row.strip()
+    return entries
+
+
+def _modules(rows: list[tuple[int, str]], entries: dict[str, dict[int, _Entry]]) -> Iterator[Share]:
+    columns: list[re.Match[str]] = []
+    folder, number = "", ""
+    for line, row in rows:
+        if row.lstrip().startswith("Module ") and not columns:
+            columns = list(_COLUMN.finditer(row))
+        elif source := _SOURCE.match(row):
+            folder, number = source.groups()
+        elif columns and (module := _MODULE.match(row)):
+            sizes_B = {"ro": 0, "rw": 0}
+            for cell in re.compile(_NUMBER).finditer(row, module.end()):
+                column = min(columns, key=lambda heading: abs(heading.end() - cell.end()))
+                # A repeated heading is of absolute data, which the totals leave out.
+                if column is next(first for first in columns if first[0] == column[0]):
+                    sizes_B[column[0][:2]] += _number(cell[0])
+            is_archive = folder.endswith(".a")
+            owner = f"{folder}({module[1]})" if is_archive else f"{folder}/{module[1]}"
+            symbols = entries.get(f"{module[1]} [{number}]", {}).values()
+            yield from _split(owner, sizes_B["ro"], sizes_B["rw"], list(symbols), line)
+
+
+def _split(
+    owner: str, flash_B: int, ram_B: int, entries: list[_Entry], line: int
+) -> Iterator[Share]:
+    for entry in entries:
+        own_flash_B, own_ram_B = (0, entry.size_B) if entry.in_ram else (entry.size_B, 0)
+        if own_flash_B <= flash_B and own_ram_B <= ram_B:
+            flash_B -= own_flash_B
+            ram_B -= own_ram_B
+            yield owner, entry.name, None, entry.kind, own_flash_B, own_ram_B, entry.line
+    if flash_B or ram_B:
+        yield owner, None, None, Kind.UNKNOWN, flash_B, ram_B, line

@@ -1,0 +1,69 @@
+"""Maps of LLVM's lld for ELF, which clang and rustc use."""
+
+import re
+
+from ..records import Reading
+from . import names
+from .cut_off import check_unfinished
+from .groups import Rules
+from .layout import Layout, Piece, Section, Symbol
+from .shares import read_layout
+
+FORMAT = "lld-map"
+
+# Before version 7 there was one address column.
+_HEADER = re.compile(r"(?:VMA +(LMA)|Address) +Size +Align +Out +In +Symbol[ \t]*\n")
+_HEX = r" *+([0-9a-f]{1,16}) "
+_ROW = re.compile(rf"{_HEX}{_HEX}{_HEX} *+\d++ ( *+)(\S.*)")
+_ROW_WITHOUT_LOAD_ADDRESS = re.compile(rf"{_HEX}(){_HEX} *+\d++ ( *+)(\S.*)")
+_INPUT = re.compile(r"(.*):\((.*?)(?:\+0x[0-9a-f]+)?\)")
+_DATA_STATEMENT = re.compile(r"(?:BYTE|SHORT|LONG|QUAD) ?\(")
+_SYMBOL_INDENT = 16
+
+
+def recognises(text: str, name: str) -> bool:
+    """Whether ``text`` is such a map."""
+    return " Align " in text and _HEADER.search(text) is not None
+
+
+def read(text: str, name: str, rules: Rules) -> Reading:
+    """The sizes in a map."""
+    header = _HEADER.search(text)
+    assert header is not None
+    pattern = _ROW if header[1] else _ROW_WITHOUT_LOAD_ADDRESS
+    layout = Layout([], tells_load_addresses=bool(header[1]))
+    pieces: list[Piece] | None = None
+    finished = False
+    first_line = text.count("\n", 0, header.end()) + 1
+    for line, row in enumerate(text[header.end() :].split("\n"), first_line):
+        match = pattern.match(row)
+        if match is None:
+            continue
+        address, size_B, label = int(match[1], 16), int(match[3], 16), match[5].rstrip()
+        if not match[4]:
+            if "=" in label or "(" in label:
+                continue
+            finished |= label == ".shstrtab"
+            pieces = None if names.is_never_allocated(label) else []
+            load_address = int(match[2] or match[1], 16)
+            moved_to = None if load_address == address else load_address
+            layout.sections.append(Section(label, address, size_B, line, moved_to, pieces))
+        elif pieces is not None:
+            _add(pieces, len(match[4]), Symbol(address, size_B, label, line))
+    if not finished:
+        check_unfinished(layout, text, "its section .shstrtab")
+    return read_layout(FORMAT, layout, rules)
+
+
+def _add(pieces: list[Piece], indent: int, row: Symbol) -> None:
+    address, size_B, label, line = row
+    if indent >= _SYMBOL_INDENT:
+        if pieces and size_B and not label.startswith(("$", ".L")):
+            # Bit 0 of a Thumb function's address marks the instruction set.
+            is_thumb = names.is_code(pieces[-1].name) and pieces[-1].address % 2 == 0
+            pieces[-1].symbols.append(row._replace(address=address & ~1) if is_thumb else row)
+    elif source := _INPUT.fullmatch(label):
+        owner = "" if source[1] == "<internal>" else source[1]
+        pieces.append(Piece(address, size_B or 0, source[2], owner, line, []))
+    elif _DATA_STATEMENT.match(label):
+        pieces.append(Piece(address, size_B or 0, "", "", line, []))

@@ -1,0 +1,93 @@
+"""The table that ``--print-memory-usage`` prints, alone or in a build log."""
+
+import re
+from typing import NamedTuple
+
+from ...data.errors import InputError
+from ..records import Reading
+from . import names
+from .cut_off import cut_off_error
+from .groups import Kind, Rules, Share
+from .shares import to_reading
+
+FORMAT = "memory-regions"
+
+_AMOUNT = r"(\d{1,15}) ?([KMG]?)B"
+_ROW = re.compile(rf"([\w.$-]+): +{_AMOUNT} +{_AMOUNT}(?: +(?:[\d.,]+|-?nan|inf)%)?\s*$")
+_WHOLE_ROW = re.compile(rf": +{_AMOUNT} +{_AMOUNT} +[\d.,]+%")
+_HEADER = re.compile(r"Memory region +Used Size")
+_UNIT_B = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
+_HOLDS_CODE = re.compile(r"text|code|interrupts|vector|boot|app|prog|config|header|ivt", re.I)
+_HOLDS_DATA = re.compile(r"data|heap|stack|bss|noinit|retain", re.IGNORECASE)
+
+
+class _Usage(NamedTuple):
+    region: str
+    used_B: int
+    capacity_B: int
+    line: int
+
+
+def recognises(text: str, name: str) -> bool:
+    """Whether ``text`` holds such a table. Its heading may be translated."""
+    return "%" in text and bool(_HEADER.search(text) or ("B " in text and _WHOLE_ROW.search(text)))
+
+
+def read(text: str, name: str, rules: Rules) -> Reading:
+    """The sizes in the last table. Where regions are named FLASH and RAM, those are the totals."""
+    tables = _tables(text)
+    if not tables:
+        raise cut_off_error(text, "the first memory region")
+    table = [usage for usage in tables[-1] if not names.is_bookkeeping(usage.region)]
+    flash, other_flash = _main(
+        [usage for usage in table if _is_ram(usage.region) is False], "flash"
+    )
+    ram, other_ram = _main([usage for usage in table if _is_ram(usage.region)], "ram")
+    if not flash and not ram:
+        listed = ", ".join(usage.region for usage in table)
+        problem = f"the regions' names do not tell flash from RAM: {listed}"
+        raise InputError(problem, "Give the map or the ELF file.", line=tables[-1][0].line)
+    no_flash, no_ram = (0 if flash else None), (0 if ram else None)
+    shares: list[Share] = [
+        ("", None, u.region, Kind.FILLER, u.used_B, no_ram, u.line) for u in flash
+    ]
+    shares += [("", None, u.region, Kind.FILLER, no_flash, u.used_B, u.line) for u in ram]
+    reading = to_reading(FORMAT, shares, rules)
+    for memory, main, others in (("flash", flash, other_flash), ("ram", ram, other_ram)):
+        reading.totals[f"{memory}_capacity_B"] = sum(usage.capacity_B for usage in main) or None
+        if other_B := sum(usage.used_B for usage in others):
+            reading.totals[f"other_{memory}_B"] = other_B
+    apart = [usage for usage in table if usage.used_B and usage not in flash + ram]
+    if apart:
+        listed = ", ".join(f"{usage.region} ({usage.used_B:,} B)" for usage in apart)
+        reading.warnings.append(f"the totals leave out what other regions hold: {listed}")
+    if len(tables) > 1:
+        reading.warnings.append(f"the log holds {len(tables)} links; the last is read")
+    return reading
+
+
+def _tables(text: str) -> list[list[_Usage]]:
+    tables: list[dict[str, _Usage]] = []
+    starts_anew = True
+    for line, row in enumerate(text.split("\n"), 1):
+        if _HEADER.search(row):
+            starts_anew = True
+        elif match := _ROW.search(row[-200:]):
+            if starts_anew or match[1] in tables[-1]:
+                tables.append({})
+                starts_anew = False
+            used_B, capacity_B = (int(match[at]) * _UNIT_B[match[at + 1]] for at in (2, 4))
+            tables[-1][match[1]] = _Usage(match[1], used_B, capacity_B, line)
+    return [list(table.values()) for table in tables]
+
+
+def _is_ram(region: str) -> bool | None:
+    if (named := names.names_ram(region)) is not None:
+        return named
+    return True if _HOLDS_DATA.search(region) else False if _HOLDS_CODE.search(region) else None
+
+
+def _main(usages: list[_Usage], name: str) -> tuple[list[_Usage], list[_Usage]]:
+    """The region called ``name`` and the others, or else all of them and none."""
+    main = [usage for usage in usages if usage.region.lower() == name and usage.used_B] or usages
+    return main, [usage for usage in usages if usage not in main]

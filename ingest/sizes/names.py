@@ -1,0 +1,102 @@
+"""What the customary names of sections, regions and files tell."""
+
+import re
+from functools import lru_cache
+
+_NOT_ALLOCATED = re.compile(
+    r"\.?z?debug(?:$|_(?:info|abbrev|line|str|loc|r[an]|aranges|frame|mac|pub|addr|types|names"
+    r"|gnu|[sw]|func|var|cu|tu))|\.(?:comment|line|stab(?:str|\..*)?|symtab|(?:sh)?strtab|pdr"
+    r"|[\w.]+\.attributes|xtensa\.info|xt\.(?:prop|lit|insn).*|mdebug.*|defmt.*|llvm.*|gdb_index"
+    r"|stack_sizes|note\.gnu-stack|note\.gnu\.(?:avr|gold).*|gnu_debug.*|gnu\.(?:lto|warning).*"
+    r"|group|iar\..*)$|/discard/",
+    re.IGNORECASE,
+)
+_ZEROED = re.compile(
+    r"bss|no_?init|uninit|no_?load|dummy|common$|(?<![a-z])(?:zi|zero)(?![a-z])", re.IGNORECASE
+)
+_HEAP_OR_STACK = re.compile(r"heap|stack", re.IGNORECASE)
+# Zephyr's tables of kernel objects, and protocol stacks, reserve no heap or call stack.
+_ONLY_NAMED_SO = re.compile(r"_area$|(?:text|code|data|info|table)", re.IGNORECASE)
+_CODE = re.compile(r"text|code|func|literal|^i\.|^\.iram\d*(?:\.|$)|^\.(?:init|fini)$", re.I)
+_READ_ONLY = re.compile(
+    r"[._]*(?:text|rodata|(?:isr_|int)?vec(?:tor)?s?(?:_table)?|rom_start|ARM(?:\.ex.*)?|eh_frame"
+    r"|flash[._](?:text|rodata|appdesc)|(?:er_)?i?rom\d*|er_ro)$",
+    re.IGNORECASE,
+)
+_INITIALISED = re.compile(r"(?:[._]*|.*ram\d*[._])(?:s?datas?\d*|relocate)$|rw_i?ram", re.I)
+_FLASH_WORD = re.compile(
+    r"flash|(?<!p)rom|xip|(?<![a-z])nor|[qo]spi|nvm|mram|rram|uicr|fuse|otp|eeprom", re.IGNORECASE
+)
+_RAM_WORD = re.compile(r"(?<!prog)(?<!pa)ram|tcm|ccm|scratch|[id]lm|noncache|no_?cache", re.I)
+_BOOKKEEPING_REGION = re.compile(r"idt_list|devnull|discard", re.IGNORECASE)
+_OWN_SECTION = re.compile(
+    r"(?:\.(?:text|literal|s?rodata|constdata|data\.rel(?:\.ro)?(?:\.local)?|[st]?data|[st]?bss)"
+    r"(?:\.(?:startup|unlikely|hot|exit))?|i)\.(?!str\d|cst\d|\.?L[_.]|(?:startup|unlikely)$)"
+    r"([A-Za-z_][\w.$]*?)(?:\.str\d\.\d+)?"
+)
+_MEMBER = re.compile(r"(.+\.(?:a|lib|l|rlib))\((.+)\)", re.IGNORECASE)
+_LINK_TIME_OBJECT = re.compile(r"\.ltrans\d*|lto\.tmp|\.lto(?:\.\d+)?\.o|lto-llvm|<artificial>")
+
+
+def is_never_allocated(section: str) -> bool:
+    """Whether this is debugging or tool information, which no device holds."""
+    return _NOT_ALLOCATED.match(section) is not None
+
+
+def is_heap_or_stack(section: str) -> bool:
+    """Whether this section sets memory aside for the heap or a call stack."""
+    return bool(_HEAP_OR_STACK.search(section)) and not _ONLY_NAMED_SO.search(section)
+
+
+def is_zeroed(section: str) -> bool:
+    """Whether this section customarily has no content."""
+    return bool(_ZEROED.search(section)) or is_heap_or_stack(section)
+
+
+def is_code(section: str) -> bool:
+    """Whether this section customarily holds instructions."""
+    return section.startswith(".text") or (
+        not section.startswith((".rodata", ".data", ".bss")) and bool(_CODE.search(section))
+    )
+
+
+def is_read_only(section: str) -> bool:
+    """Whether this is one of the usual sections of code and constants."""
+    return _READ_ONLY.match(section) is not None
+
+
+def is_initialised(section: str) -> bool:
+    """Whether this is the usual section of variables with initial values."""
+    return _INITIALISED.match(section) is not None
+
+
+def names_ram(name: str) -> bool | None:
+    """True where a region's or section's name says RAM, False where it says flash."""
+    if _FLASH_WORD.search(name) and not re.search(r"(?<![a-z])[ps]*ram", name, re.IGNORECASE):
+        return False
+    return True if _RAM_WORD.search(name) else None
+
+
+def is_bookkeeping(region: str) -> bool:
+    """Whether this region exists only during the build."""
+    return _BOOKKEEPING_REGION.search(region) is not None
+
+
+def symbol_of(section: str) -> str | None:
+    """The symbol after which ``-ffunction-sections`` and its like name a section."""
+    match = _OWN_SECTION.fullmatch(section)
+    return match[1] if match else None
+
+
+def is_link_time_object(source: str) -> bool:
+    """Whether this is a temporary file of link-time optimisation."""
+    return _LINK_TIME_OBJECT.search(source) is not None
+
+
+@lru_cache(maxsize=4096)
+def library_and_object(source: str) -> tuple[str | None, str | None]:
+    """``archive(member)`` or an object's path taken apart, with ``/`` between folders."""
+    source = source.replace("\\", "/")
+    if member := _MEMBER.fullmatch(source):
+        return member[1].rpartition("/")[2], member[2]
+    return None, source.removeprefix("./") or None

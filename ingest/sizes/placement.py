@@ -1,0 +1,233 @@
+"""Decides which sections take flash and which take RAM.
+
+Only an ELF file says which sections are allocated and have content, and not even that says
+which addresses are RAM. The rest follows from regions, load addresses, neighbours and names.
+"""
+
+from typing import NamedTuple
+
+from ...data.errors import InputError
+from . import names
+from .layout import Layout, Region, Section
+
+# Sections are compared in pairs. Real programs have a few hundred at most.
+_MOST_SECTIONS = 3000
+_ALIGNMENT_GAP_B = 64
+_SAME_MEMORY_B = 0x20_0000
+_ARM_SRAM = range(0x1000_0000, 0x4000_0000)
+_ARM_SDRAM = range(0xC000_0000, 0xE000_0000)
+
+
+class Placed(NamedTuple):
+    """A section, and the memories in which it counts."""
+
+    section: Section
+    in_flash: bool
+    in_ram: bool
+
+
+def place(layout: Layout) -> list[Placed]:
+    """The sections that take memory. Doubts are added to the layout's warnings."""
+    listed = [section for section in layout.sections if _may_be_allocated(section)]
+    if len(listed) > _MOST_SECTIONS:
+        raise InputError(
+            f"{len(listed):,} output sections are more than the limit of {_MOST_SECTIONS:,}",
+            "Give the output of the final link, not of a partial one.",
+        )
+    sections = _allocated(listed, layout)
+    anchors = [(s, ram) for s in sections if (ram := _surely_in_ram(s, layout.regions)) is not None]
+    placed: list[Placed] = []
+    for section in sections:
+        in_ram = _runs_in_ram(section, anchors, layout)
+        in_flash = section.has_content
+        if in_flash is None:
+            in_flash = _has_content(section, in_ram, placed, listed, layout)
+        placed.append(Placed(section, in_flash, in_ram))
+    return [entry for entry in placed if entry.in_flash or entry.in_ram]
+
+
+def place_unlinked(sections: list[Section]) -> list[Placed]:
+    """Like :func:`place` for an object file, whose sections have no addresses yet."""
+    placed = []
+    for section in sections:
+        if not section.size_B or not _may_be_allocated(section):
+            continue
+        kind = "." + section.name.lstrip(".").partition(".")[0]
+        has_content = section.has_content
+        if has_content is None:
+            has_content = not names.is_zeroed(kind)
+        writable = names.is_initialised(kind) if section.writable is None else section.writable
+        placed.append(Placed(section, has_content, writable or not has_content))
+    return placed
+
+
+def region_of(address: int, regions: list[Region]) -> Region | None:
+    """The smallest region that holds ``address``."""
+    holding = [r for r in regions if r.origin <= address < r.origin + r.length_B]
+    return min(holding, key=lambda region: region.length_B, default=None)
+
+
+def _may_be_allocated(section: Section) -> bool:
+    if section.allocated is not None:
+        return section.allocated
+    return not names.is_never_allocated(section.name)
+
+
+def _allocated(listed: list[Section], layout: Layout) -> list[Section]:
+    sections = [section for section in listed if section.size_B]
+    placeholders = _placeholders(listed, layout)
+    if placeholders:
+        described = " and ".join(f"{s.name} ({s.size_B:,} B)" for s in placeholders)
+        layout.warnings.append(
+            f"RAM leaves out {described}: the linker checks that they fit, but does not "
+            "allocate them"
+        )
+    at_zero = _real_section_at_zero(sections, layout)
+
+    def takes_memory(section: Section) -> bool:
+        region = region_of(section.address, layout.regions)
+        if region and names.is_bookkeeping(region.name):
+            return False
+        if section.name.lstrip(".") == "tbss":
+            # A template for threads' variables, which shares its address with what follows.
+            return False
+        if section.allocated or section.load_address is not None:
+            return True
+        return section is at_zero if section.address == 0 else section not in placeholders
+
+    return list(filter(takes_memory, sections))
+
+
+def _real_section_at_zero(sections: list[Section], layout: Layout) -> Section | None:
+    """Sections that are not allocated all stand at address 0. So can one real section."""
+    first = next((section for section in sections if section.address == 0), None)
+    if first is None or (layout.regions and region_of(0, layout.regions) is None):
+        return None
+    following = min((s.image_address for s in sections if s.image_address), default=None)
+    if following is not None and following < first.end:
+        return None
+    adjoins = following is not None and following - first.end < 0x1000
+    named = names.is_read_only(first.name) or names.is_code(first.name)
+    return (
+        first if adjoins or named or names.names_ram(first.name) or first is sections[0] else None
+    )
+
+
+def _placeholders(listed: list[Section], layout: Layout) -> list[Section]:
+    """Heap and stack sections of type COPY, as in the start-up files of CMSIS."""
+    found: list[Section] = []
+    reserves = [s for s in listed if s.allocated is None and names.is_heap_or_stack(s.name)]
+    for before, section in zip([None, *listed], listed, strict=False):
+        if section.allocated or section.load_address is not None:
+            continue
+        if not names.is_heap_or_stack(section.name):
+            continue
+        # Such a section does not move the location counter, so the next starts where it does.
+        overlaps = any(
+            other is not section
+            and other.address == section.address
+            and (other.size_B or "dummy" in section.name)
+            and (reserves.index(other) > reserves.index(section) or "dummy" in section.name)
+            for other in reserves
+        )
+        # GNU ld hands a load address down to the next section, unless that is not allocated.
+        inherits_nothing = (
+            bool(layout.regions)
+            and before is not None
+            and before.load_address is not None
+            and 0 <= section.address - before.end < _ALIGNMENT_GAP_B
+        )
+        follows_one = bool(found) and before is found[-1]
+        if overlaps or inherits_nothing or follows_one:
+            found.append(section)
+    return [section for section in found if section.size_B]
+
+
+def _surely_in_ram(section: Section, regions: list[Region]) -> bool | None:
+    if section.name.startswith((".flash.", ".flash_")):
+        # Espressif maps flash into regions that are named after instruction and data RAM.
+        return False
+    region = region_of(section.address, regions)
+    if region and (named := names.names_ram(region.name)) is not None:
+        return named
+    if section.load_address is not None:
+        return True
+    if names.is_read_only(section.name):
+        return False
+    if names.is_initialised(section.name) or names.is_zeroed(section.name):
+        return True
+    return None
+
+
+def _runs_in_ram(section: Section, anchors: list[tuple[Section, bool]], layout: Layout) -> bool:
+    region = region_of(section.address, layout.regions)
+
+    def distance(anchor: tuple[Section, bool]) -> tuple[int, bool, bool]:
+        other, other_in_ram = anchor
+        gap_B = max(0, other.address - section.end, section.address - other.end)
+        return gap_B, other is not section, other_in_ram != section.writable
+
+    if anchors:
+        nearest = min(anchors, key=distance)
+        same_region = region_of(nearest[0].address, layout.regions) == region
+        if same_region and distance(nearest)[0] < _SAME_MEMORY_B:
+            return nearest[1]
+    if region and region.attributes:
+        return "w" in region.attributes.partition("!")[0]
+    if (named := names.names_ram(section.name)) is not None:
+        return named
+    if section.writable is not None:
+        return section.writable
+    in_ram = section.address in _ARM_SRAM or section.address in _ARM_SDRAM
+    layout.warnings.append(
+        f"{section.name} ({section.size_B:,} B at {section.address:#x}) is counted as "
+        f"{'RAM' if in_ram else 'flash'} by its address alone"
+    )
+    return in_ram
+
+
+def _has_content(
+    section: Section, in_ram: bool, earlier: list[Placed], listed: list[Section], layout: Layout
+) -> bool:
+    if names.is_zeroed(section.name) and (in_ram or not names.is_heap_or_stack(section.name)):
+        return False
+    pieces = section.pieces
+    if pieces is not None and all(_is_zeroed_input(piece.name) for piece in pieces):
+        return False
+    if not in_ram or names.is_initialised(section.name) or names.is_read_only(section.name):
+        return True
+    if section.load_address is not None:
+        return _is_loaded(section, earlier, listed, layout)
+    if names.is_code(section.name) or "vector" in section.name:
+        return any(map(names.is_code, (p.name for p in pieces))) if pieces else True
+    if layout.tells_load_addresses and any(s.load_address is not None for s in listed):
+        return False
+    # Linker scripts put what has content before what has none.
+    return not any(e.in_ram and "bss" in e.section.name.lower() for e in earlier)
+
+
+def _is_zeroed_input(name: str) -> bool:
+    return name.startswith((".bss", ".sbss", ".tbss", ".noinit", "COMMON", ".scommon"))
+
+
+def _is_loaded(
+    section: Section, earlier: list[Placed], listed: list[Section], layout: Layout
+) -> bool:
+    """A load address is also printed for sections that put nothing there."""
+    position = next(index for index, other in enumerate(listed) if other is section)
+    offsets_B = [other.image_address - section.image_address for other in listed[position + 1 :]]
+    if any(0 <= offset_B < section.size_B for offset_B in offsets_B):
+        return False
+    before = earlier[-1] if earlier else None
+    if before is None or before.in_flash or not 0 <= section.address - before.section.end < 0x1000:
+        return True
+    # Older linkers advance the load address over empty sections too, so it proves nothing there.
+    advances_always = section.image_address >= before.section.image_address + before.section.size_B
+    if not advances_always and any(0 <= o - section.size_B < _ALIGNMENT_GAP_B for o in offsets_B):
+        return True
+    loaded = names.is_code(section.name)
+    layout.warnings.append(
+        f"the map does not tell whether {section.name} ({section.size_B:,} B) has initial "
+        f"values in flash; {'they are' if loaded else 'none are'} counted. The ELF file tells"
+    )
+    return loaded

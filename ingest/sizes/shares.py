@@ -1,0 +1,111 @@
+"""Splits sections into shares that add up exactly, and turns shares into a reading."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from operator import itemgetter
+
+from ...data.errors import InputError
+from ..records import Reading
+from . import names
+from .groups import HEAP_STACK, PADDING, Kind, Rules, Share, assign_groups
+from .layout import Layout, Piece, Section
+from .placement import Placed, place, region_of
+
+_LARGEST_B = 2**48
+_address = itemgetter(0)
+
+# A part of a section: source, symbol, kind, size in bytes and line.
+_Part = tuple[str, str | None, Kind, int, int | None]
+
+
+def read_layout(format_name: str, layout: Layout, rules: Rules, gaps: str = PADDING) -> Reading:
+    """The sizes of a linked program. ``gaps`` labels the bytes between its pieces."""
+    placed = place(layout)
+    reading = to_reading(format_name, shares_of(placed, gaps), rules, layout.warnings)
+    if layout.regions:
+        stored = {region_of(p.section.image_address, layout.regions) for p in placed if p.in_flash}
+        running = {region_of(p.section.address, layout.regions) for p in placed if p.in_ram}
+        for total, regions in (("flash_capacity_B", stored - running), ("ram_capacity_B", running)):
+            reading.totals[total] = sum(region.length_B for region in regions if region) or None
+    return reading
+
+
+def shares_of(placed: list[Placed], gaps: str = PADDING) -> list[Share]:
+    """Every byte of ``placed``, once, with its owner."""
+    shares: list[Share] = []
+    for section, in_flash, in_ram in placed:
+        name = section.name
+        if in_ram and not in_flash and names.is_heap_or_stack(name):
+            shares.append(("", None, name, Kind.RESERVED, 0, section.size_B, section.line))
+            continue
+        shares += [
+            (source, symbol, name, kind, size_B * in_flash, size_B * in_ram, line)
+            for source, symbol, kind, size_B, line in _parts(section, gaps)
+        ]
+    return shares
+
+
+def to_reading(
+    format_name: str, shares: list[Share], rules: Rules, warnings: list[str] | None = None
+) -> Reading:
+    """Group ``shares`` and total them."""
+    if not shares:
+        raise InputError(
+            "no section or symbol in this file takes any memory",
+            "Check that the file is whole, and comes from a link that succeeded.",
+        )
+    reading = Reading(format_name, sizes=assign_groups(shares, rules), warnings=warnings or [])
+    for total, column in (("flash_B", 4), ("ram_B", 5)):
+        known_B = [size_B for size_B in map(itemgetter(column), shares) if size_B is not None]
+        if known_B and max(max(known_B), -min(known_B)) > _LARGEST_B:
+            raise InputError("a size is too large to be real", "Check that the file is undamaged.")
+        reading.totals[total] = sum(known_B) if known_B else None
+    reserved_B = [size.ram_B or 0 for size in reading.sizes if size.group == HEAP_STACK]
+    reading.totals["heap_stack_B"] = sum(reserved_B) if reserved_B else None
+    merged = set(filter(names.is_link_time_object, set(map(itemgetter(0), shares))))
+    if merged:
+        merged_B = sum(share[4] or 0 for share in shares if share[0] in merged)
+        reading.warnings.append(
+            f"link-time optimisation (LTO) lost the library and object of {merged_B:,} B of "
+            "flash, which is grouped by symbol name alone. Link without -flto for a full breakdown"
+        )
+    return reading
+
+
+def _parts(section: Section, gaps: str) -> Iterator[_Part]:
+    """Merged strings are listed at their old sizes, so a piece ends where the next begins."""
+    start, end = section.address, section.end
+    pieces = [piece for piece in section.pieces or () if piece[1] and start <= piece[0] < end]
+    pieces.sort(key=_address)
+    if not pieces:
+        yield "", None, Kind.UNKNOWN, section.size_B, section.line
+        return
+    left_B = section.size_B
+    for piece, limit in zip(pieces, [*map(_address, pieces[1:]), end], strict=True):
+        address, size_B, name, source, line, symbols = piece
+        size_B = min(size_B, limit - address)
+        if not size_B:
+            continue
+        left_B -= size_B
+        kind = Kind.CODE if names.is_code(name) else Kind.DATA
+        if not symbols:
+            yield source, names.symbol_of(name), kind, size_B, line
+        elif len(symbols) == 1 and symbols[0][0] == address and symbols[0][1] in (None, size_B):
+            yield source, symbols[0][2], kind, size_B, line
+        else:
+            yield from _split_by_symbol(piece, size_B, kind)
+    if left_B:
+        yield "", gaps, Kind.FILLER, left_B, section.line
+
+
+def _split_by_symbol(piece: Piece, size_B: int, kind: Kind) -> Iterator[_Part]:
+    end = piece.address + size_B
+    # Of several names for one address, the first stands for all.
+    by_address = {s.address: s for s in reversed(piece.symbols) if piece.address <= s.address < end}
+    for address, limit in pairwise([*sorted(by_address), end]):
+        symbol = by_address[address]
+        own_B = min(limit - address, symbol.size_B or piece.size_B)
+        size_B -= own_B
+        yield piece.source, symbol.name, kind, own_B, symbol.line
+    if size_B:
+        yield piece.source, names.symbol_of(piece.name), kind, size_B, piece.line
