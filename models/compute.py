@@ -69,7 +69,11 @@ def _duration(
     # A timing of the fast code stands for the small-stack code in the catalogue's proportion.
     slower = cycles / fast_cycles if cycles and fast_cycles else 1.0
     reclocked = (processor.board_clock_MHz or processor.clock_MHz) / processor.clock_MHz
-    board = None if fast.own and cycles is not None else processor.board_timings.get(algorithm.name)
+    board = (
+        None
+        if fast.own_cycles and cycles is not None
+        else processor.board_timings.get(algorithm.name)
+    )
     for timing, scale in (
         (processor.own_timings.get((algorithm.name, implementation)), 1.0),
         (processor.own_timings.get((algorithm.name, "fast")), slower),

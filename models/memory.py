@@ -126,7 +126,7 @@ def linked_code_B(
     for a few algorithms, and their relatives are taken to keep the same share of their own code.
     """
     code = algorithm.implementation(implementation)
-    is_measured = code is algorithm.implementation("fast") and not code.own
+    is_measured = code is algorithm.implementation("fast") and not code.own_code
     whole_B = library.full_code_B.get(algorithm.name, code.code_B) if is_measured else code.code_B
     if operation not in _PUBLIC_OPERATIONS:
         return whole_B

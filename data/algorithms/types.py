@@ -30,8 +30,9 @@ class Implementation:
     evidence: Grade = Grade.ASSUMED
     source: str = ""
     note: str = ""
-    own: bool = False
-    """Whether a user gave it, so that no bundled figure goes before it."""
+    own_code: bool = False
+    own_cycles: bool = False
+    """Whether a user gave these, so that no bundled figure goes before them."""
 
 
 _NO_FIGURES = Implementation()

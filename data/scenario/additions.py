@@ -165,14 +165,17 @@ def _implementation(base: Algorithm, given: AlgorithmTable) -> Implementation:
         )
         return first, second, third
 
+    cycles = merged("cycles", None, known.cycles)
     return Implementation(
-        cycles=merged("cycles", None, known.cycles),
+        cycles=cycles,
         stack_B=merged("stack_B", given.stack_B, known.stack_B),
         code_B=known.code_B if given.code_B is None else given.code_B,
         static_B=known.static_B if given.static_B is None else given.static_B,
         evidence=Grade(given.evidence),
         source=given.source,
-        own=True,
+        shares_code_with=known.shares_code_with,
+        own_code=known.own_code or given.code_B is not None,
+        own_cycles=known.own_cycles or cycles != known.cycles,
     )
 
 

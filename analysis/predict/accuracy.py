@@ -1,0 +1,73 @@
+"""The validated error of each field, and whether a prediction leaves the validated range."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from ...data.scenario import Scenario
+from ...models.network import Link
+from ..validation.errors import ModelError, model_errors
+
+
+class _Errors(NamedTuple):
+    p90_pct: dict[str, float]
+    warnings: tuple[str, ...]
+    sizes: list[tuple[float, float, str]]
+    """Each validated range of a handshake's bytes, and the warning for leaving it."""
+
+
+class Accuracy:
+    """Errors for one scenario, which differ by protocol."""
+
+    def __init__(self, scenario: Scenario, link: Link) -> None:
+        self._context = {
+            "device": scenario.device.preset,
+            "role": scenario.device.role,
+            "library": scenario.handshake.library,
+            "network": scenario.network.preset,
+            "tcp": scenario.tcp.preset,
+            "radio": scenario.radio.preset,
+            "rtt_ms": link.rtt_ms,
+            "down_kbps": link.down_kbps,
+            "up_kbps": link.up_kbps,
+            "loss_pct": link.loss_pct,
+        }
+        self._errors = cache(self._look_up)
+
+    def by_field(self, protocol: str) -> dict[str, ModelError]:
+        """Each field's error, with the data set that gave it."""
+        return model_errors({**self._context, "protocol": protocol})
+
+    def of(self, protocol: str, total_B: int) -> tuple[dict[str, float], tuple[str, ...]]:
+        """Each field's 90th-percentile error, and a warning for each extrapolation."""
+        errors_pct, warnings, sizes = self._errors(protocol)
+        for least_B, most_B, warning in sizes:
+            if not least_B <= total_B <= most_B:
+                warnings += (warning,)
+        return errors_pct, warnings
+
+    def _look_up(self, protocol: str) -> _Errors:
+        errors = self.by_field(protocol)
+        reasons: dict[str, list[str]] = {}
+        ranges: dict[tuple[float, float], list[str]] = {}
+        for field, error in errors.items():
+            for reason in error.outside:
+                reasons.setdefault(reason, []).append(field)
+            if "total_B" in error.ranges:
+                ranges.setdefault(error.ranges["total_B"], []).append(field)
+        return _Errors(
+            {field: error.p90_error_pct for field, error in errors.items()},
+            tuple(_warning(fields, reason) for reason, fields in reasons.items()),
+            [
+                (
+                    low,
+                    high,
+                    _warning(fields, f"handshakes of {low:,.0f} to {high:,.0f} B were tried"),
+                )
+                for (low, high), fields in ranges.items()
+            ],
+        )
+
+
+def _warning(fields: Iterable[str], reason: str) -> str:
+    return f"Extrapolated outside the validated range ({', '.join(fields)}): {reason}."

@@ -1,0 +1,87 @@
+"""A grade for each field: modelled, or assumed where it rests mainly on an assumption."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from ...data.evidence import Grade, weakest
+from ...data.scenario import Combination, Scenario
+from ...data.scenario.tables import GIVEN
+from ...models.compute import durations
+from ...models.wire import Operation
+from ..lifetime.activity import Session
+from .conversation import Timed
+from .costs import Costs
+
+_BYTES, _CRYPTO, _TIMES, _MEMORY = 1, 2, 4, 8
+_FIELDS = {
+    _BYTES: ("up_B", "down_B"),
+    _TIMES: ("ready_ms", "authenticated_ms", "response_ms", "total_p50_ms", "total_p95_ms"),
+    _CRYPTO: ("crypto_ms",),
+    _MEMORY: ("ram_B", "flash_B"),
+}
+_SYNTHETIC = 16
+_LINK_KEYS = ("rtt_ms", "down_kbps", "up_kbps", "connection_interval_ms")
+_FIRM = (Grade.MEASURED, Grade.PUBLISHED, Grade.EMULATED, Grade.MODELLED)
+
+
+def is_assumed(scenario: Scenario, path: str) -> bool:
+    """Whether a key holds a default without a firm source. What a user types is a premise."""
+    figure = scenario.figure(path)
+    return figure.value is not None and figure.evidence not in _FIRM and figure.source != GIVEN
+
+
+class Grades:
+    """Grades for one scenario. Bits stand for the groups of fields that rest on assumptions."""
+
+    def __init__(self, costs: Costs, of_lifetime: Mapping[str, Grade]) -> None:
+        self._costs = costs
+        self._of_lifetime = of_lifetime
+        self._of_algorithm = cache(self._grade_algorithm)
+        self._of_operation = cache(self._grade_operation)
+        self._by_field = cache(self._spell_out)
+
+    def of(self, combination: Combination, timed: Timed, session: Session | None) -> dict[str, str]:
+        """The grade of every figure in a prediction."""
+        weak = 0
+        for name in combination[1:5]:
+            weak |= self._of_algorithm(name)
+        for operation in timed.operations:
+            weak |= self._of_operation(operation, combination.implementation)
+        if weak & _CRYPTO and session and 2 * session[2] > session[0].authenticated_ms:
+            weak |= _TIMES
+        return self._by_field(weak)
+
+    def _grade_algorithm(self, name: str | None) -> int:
+        if name is None or self._costs.catalogue[name].evidence in _FIRM:
+            return 0
+        return _BYTES | _TIMES | _MEMORY
+
+    def _grade_operation(self, operation: Operation, implementation: str) -> int:
+        scenario = self._costs.scenario
+        weak_speed = any(
+            is_assumed(scenario, f"device.{key}") for key in ("clock_MHz", "cycle_factor")
+        )
+        weak = 0
+        for one in durations(operation, implementation, self._costs.ends.processor):
+            if one.evidence not in _FIRM or (one.from_cycles and weak_speed):
+                weak |= _CRYPTO
+            if one.evidence is Grade.SYNTHETIC:
+                weak |= _SYNTHETIC
+            if one.algorithm.implementation(implementation).evidence not in _FIRM:
+                weak |= _MEMORY
+        return weak
+
+    def _spell_out(self, weak: int) -> dict[str, str]:
+        scenario = self._costs.scenario
+        weak_link = any(is_assumed(scenario, f"network.{key}") for key in _LINK_KEYS)
+        weak |= _TIMES * weak_link
+        poor = Grade.SYNTHETIC if weak & _SYNTHETIC else Grade.ASSUMED
+        grades = {"connect_ms": Grade.ASSUMED if weak_link else Grade.MODELLED}
+        for group, fields in _FIELDS.items():
+            grades |= dict.fromkeys(fields, poor if weak & group else Grade.MODELLED)
+        for field, key in (("ram_B", "base_heap_B"), ("flash_B", "base_flash_B")):
+            if is_assumed(scenario, f"library.{key}"):
+                grades[field] = weakest([grades[field], Grade.ASSUMED])
+        for field, grade in self._of_lifetime.items():
+            grades[field] = weakest([grade, grades["up_B"]]) if grade is Grade.MODELLED else grade
+        return {field: grade.value for field, grade in grades.items()}

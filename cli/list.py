@@ -1,0 +1,33 @@
+"""``pqbudget list``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import FormatOption, StoreOption
+from .output import Format, print_rows
+
+_KINDS = (
+    "algorithms, implementations, devices, libraries, networks, tcp-stacks, radios, batteries, "
+    "protocols, policies, keys or sources."
+)
+
+
+def command(
+    kind: Annotated[str, typer.Argument(metavar="KIND", help=_KINDS)],
+    scenario: Annotated[
+        Path | None,
+        typer.Option("--scenario", metavar="FILE", help="Also list what this scenario adds."),
+    ] = None,
+    output_format: FormatOption = Format.TABLE,
+    store: StoreOption = None,
+) -> None:
+    """List algorithms or presets. JSON and CSV give every figure, with its grade and source."""
+    from ..analysis.listing import brief_listing, listing
+    from ..data.scenario import load_scenario
+
+    in_full = output_format in (Format.JSON, Format.CSV)
+    print_rows(
+        (listing if in_full else brief_listing)(kind, load_scenario(scenario)), output_format
+    )

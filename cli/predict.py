@@ -1,0 +1,47 @@
+"""``pqbudget predict``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import FormatOption, StoreOption
+from .output import Format, print_rows, say, warn
+
+
+def command(
+    scenarios: Annotated[list[Path], typer.Argument(metavar="SCENARIO...", help="TOML files.")],
+    explain: Annotated[
+        bool,
+        typer.Option(
+            "--explain", help="Add the messages, operations, memory and assumptions behind it."
+        ),
+    ] = False,
+    output_format: FormatOption = Format.TABLE,
+    store: StoreOption = None,
+) -> None:
+    """Predict each scenario's handshake. Exits 1 if one misses its budget."""
+    from ..analysis.predict import Predictor, layout
+    from ..analysis.predict import explain as explained
+    from ..data.scenario import load_scenario
+
+    loaded = [load_scenario(path) for path in scenarios]
+    combinations = [scenario.combination() for scenario in loaded]
+    predictors = [Predictor(scenario, store) for scenario in loaded]
+    rows = [one.row(chosen) for one, chosen in zip(predictors, combinations, strict=True)]
+    for place, (path, predictor, row) in enumerate(zip(scenarios, predictors, rows, strict=True)):
+        workings = layout.workings(explained(predictor)) if explain else {}
+        if output_format in (Format.JSON, Format.CSV):
+            row |= workings
+        else:
+            say(f"\n{path}" if place else str(path))
+            say(layout.headline(row, predictor.scenario))
+            for title, table in (layout.tables(row, predictor) | workings).items():
+                say(f"\n{title.capitalize()}\n")
+                print_rows(table, output_format)
+        for warning in row["warnings"]:
+            warn(f"{path}: {warning}" if len(rows) > 1 else warning)
+    if output_format in (Format.JSON, Format.CSV):
+        print_rows(rows, output_format)
+    if not all(row["passes"] for row in rows):
+        raise typer.Exit(1)
