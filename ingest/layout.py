@@ -57,7 +57,8 @@ def read_name(folder: Folder, name: str) -> tuple[Combination, int | None] | Non
     numbered = run.isdecimal() and len(run) < 16
     if numbered and (combination := _combination(folder, algorithms)):
         return combination, int(run)
-    combination = _combination(folder, stem, known_only=True)
+    unnumbered = Folder(folder.protocol, folder.sure_network)
+    combination = _combination(unnumbered, stem, known_only=True)
     return (combination, None) if combination else None
 
 

@@ -71,7 +71,7 @@ def fetch(connection: "DuckDBPyConnection", plan: Plan, max_rows: int | None = N
         result = connection.sql(sql)
         columns = list(_distinct(result.columns))
         result = _without_time_zones(result)
-        rows = result.fetchall() if max_rows is None else result.fetchmany(max_rows + 1)
+        rows = (result if max_rows is None else result.limit(max_rows + 1)).fetchall()
     except duckdb.PermissionException:
         raise InputError("a query cannot reach other files", _EXPORT_REMEDY) from None
     except (duckdb.OutOfMemoryException, MemoryError):

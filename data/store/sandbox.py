@@ -55,6 +55,9 @@ def _ask(request: bytes, timeout_s: float) -> dict[str, Any]:
             f"the query was stopped after {timeout_s:g} s",
             "Narrow it, or run it with `pqbudget query`, which has no time limit.",
         ) from None
+    if done.returncode > 0 and b"MemoryError" not in done.stderr:
+        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise InputError(f"the query failed: {last_words[:300]}", "Try it with `pqbudget query`.")
     if done.returncode != 0:
         raise InputError(
             "the query was stopped, most likely because it needs too much memory",

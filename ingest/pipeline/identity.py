@@ -10,6 +10,7 @@ from pathlib import Path
 from ...data import limits
 from ...data.store.manifest import CampaignEntry, SourceEntry
 from ...data.store.writer import Writer
+from ..archives import archive_stem
 from .sources import Source
 
 _FILES_COMPARED = 32
@@ -23,10 +24,9 @@ def find_entry(
     ``taken`` are the entries of this ingest's other sources: two folders that are named side by
     side are two, however alike.
     """
-    around = [e for e in campaign.sources if f"{source.location}/".startswith(f"{e.location}/")]
-    entry = max(around, key=lambda entry: len(entry.location), default=None)
-    if entry and (entry.location == source.location or entry.settings == source.settings.values):
-        return entry, f"{source.location}/"[len(entry.location) + 1 :]
+    for entry in sorted(campaign.sources, key=lambda entry: -len(entry.location)):
+        if (base := _path_inside(entry, source)) is not None:
+            return entry, base
     for entry in campaign.sources:
         if any(entry is other for other in taken) and not source.unpacked:
             continue
@@ -41,6 +41,14 @@ def find_entry(
         SourceEntry(next(name for name in candidates if name not in names), source.location)
     )
     return campaign.sources[-1], ""
+
+
+def _path_inside(entry: SourceEntry, source: Source) -> str | None:
+    """The path from ``entry`` down to ``source``, if there is one that enters no archive."""
+    outer, inner = f"{entry.location.rstrip('/')}/", f"{source.location.rstrip('/')}/"
+    path = inner.removeprefix(outer)
+    enters_archive = source.unpacked and any(map(archive_stem, path.split("/")))
+    return path if inner.startswith(outer) and not enters_archive else None
 
 
 def _is_gone(location: str) -> bool:

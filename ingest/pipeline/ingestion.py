@@ -98,7 +98,8 @@ class Ingestion:
                 campaign.ingested_at = datetime.now(UTC).isoformat(timespec="seconds")
                 if is_new:
                     self._warn_of_joining(campaign, entry)
-            entry.settings = source.settings.values
+            self._warn_of_other_clock(campaign, source, entry if not base else None)
+            entry.settings = (entry.settings if base else {}) | source.settings.values
         for root in sorted(walk.other_roots):
             self._take_root(root, source.locate(root), source.unpacked, source)
         for archive in sorted(walk.archives):
@@ -162,6 +163,17 @@ class Ingestion:
                 f"and those of {new.location} join them. --campaign NAME keeps folders apart."
             )
 
+    def _warn_of_other_clock(
+        self, campaign: CampaignEntry, source: Source, own: SourceEntry | None
+    ) -> None:
+        settings = [entry.settings for entry in campaign.sources if entry is not own]
+        clocks = {each.get("clock_MHz") for each in (*settings, source.settings.values)} - {None}
+        if len(clocks) > 1:
+            self._summary.warnings.append(
+                f"{campaign.name}: its folders give different values for clock_MHz, but a campaign "
+                "has one clock, so some times will be wrong. Ingest each under its own name."
+            )
+
     def finish(self) -> IngestSummary:
         """Drop what stayed empty, and move the campaigns that were read to the end."""
         manifest, summary = self._writer.manifest, self._summary
@@ -181,8 +193,8 @@ class Ingestion:
         campaign = describe_campaign(entry)
         if campaign.defaults_taken:
             self._summary.warnings.append(
-                f"{entry.name}: defaults taken for what no {FILE_NAME} says: "
-                f"{'; '.join(campaign.defaults_taken)}"
+                f"{entry.name}: defaults taken: {'; '.join(campaign.defaults_taken)}. "
+                f"A {FILE_NAME} in its folder can say otherwise."
             )
         if len(grades := sorted({segment.evidence for segment in entry.segments})) > 1:
             self._summary.warnings.append(

@@ -139,8 +139,8 @@ class Intake:
             combination, run = in_layout
         else:
             combination, run = Combination(folder.protocol, network=folder.sure_network), None
-        if "=" in file:
-            combination = overlay(Combination(**labels_in_path(file)), combination)
+        if "=" in file or "=" in self._source.location:
+            combination = overlay(Combination(**labels_in_path(self._locate(file))), combination)
         for matches, named in self._rules:
             if matches.match(file.removeprefix(self._base)):
                 combination = overlay(named, combination)
@@ -166,7 +166,8 @@ class Intake:
             self._keep(found, decode_text(raw), serial_log.read("", name))
             return
         reading = detect.read_bytes(raw, name, self._source.read_settings)
-        keeps_text = not detect.is_binary_format(reading.format) and "samples" not in reading.totals
+        is_trace = "samples" in reading.totals
+        keeps_text = not (is_trace or detect.is_binary_format(reading.format))
         self._keep(found, decode_text(raw) if keeps_text else None, reading)
 
     def _keep(self, found: Found, text: str | None, reading: Reading) -> None:
