@@ -16,7 +16,7 @@ from .space import Space, search_space
 if TYPE_CHECKING:
     from ...data.store import Store
 
-__all__ = ["Change", "Choice", "NearestMiss", "choose", "pinned", "search_space"]
+__all__ = ["Change", "Choice", "NearestMiss", "choose", "classical", "pinned", "search_space"]
 
 _CLASSICAL_KEX, _CLASSICAL_SIGNATURE = "P-256", "ECDSA-P-256"
 
@@ -46,7 +46,7 @@ def choose(
         nearest = pinned(scenario, rows[0])
         miss = nearest_miss(scenario, rows[0], lambda to: predict_one(nearest.vary(to))["passes"])
     warnings = [*_search_warnings(scenario, space), *(rows[0]["warnings"] if rows else ())]
-    baseline = predict_one(_classical(scenario))
+    baseline = predict_one(classical(scenario))
     return Choice(scenario, rows, baseline, objective, miss, space.exclusions, warnings)
 
 
@@ -55,7 +55,8 @@ def pinned(scenario: Scenario, row: Mapping[str, Any]) -> Scenario:
     return scenario.vary({f"handshake.{name}": row[name] for name in Combination._fields})
 
 
-def _classical(scenario: Scenario) -> Scenario:
+def classical(scenario: Scenario) -> Scenario:
+    """The same product with classical TLS 1.3, for scale."""
     handshake = scenario.handshake
     return scenario.vary(
         {

@@ -40,13 +40,18 @@ class Input(NamedTuple):
     assumed: bool
 
 
-def is_assumed(scenario: Scenario, dotted_key: str) -> bool:
-    """Whether a key's value has no firm source. One typed without a grade counts as known."""
-    table, name = dotted_key.split(".")
+def evidence_of(scenario: Scenario, dotted_key: str) -> str:
+    """A key's grade, or "given" where the user typed its value without one."""
+    table, name, *_ = dotted_key.split(".")
     typed = scenario.given.get(table, {}).get(name)
     if typed is not None and not (isinstance(typed, Mapping) and "evidence" in typed):
-        return False
-    return scenario.figure(dotted_key).evidence == Grade.ASSUMED
+        return "given"
+    return scenario.figure(dotted_key).evidence
+
+
+def is_assumed(scenario: Scenario, dotted_key: str) -> bool:
+    """Whether a key's value has no firm source. One that the user gave counts as known."""
+    return evidence_of(scenario, dotted_key) == Grade.ASSUMED
 
 
 def battery_inputs(scenario: Scenario) -> list[Input]:

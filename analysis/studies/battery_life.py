@@ -1,0 +1,68 @@
+"""How long does the battery last, and what would change that?"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...data.scenario import ScenarioSource
+from ..figures import battery as figures
+from ..lifetime.outlook import battery_outlook
+from .parts import Part
+from .product_parts import algorithms_of, assumptions_table, sources_note, study_scenario
+from .study import Chart, Study, Table
+
+QUESTION = "How long does the battery last with this handshake, and what would change that?"
+
+
+def battery_life_study(
+    scenario: ScenarioSource = None, overrides: Mapping[str, Any] | None = None, **keys: Any
+) -> Study:
+    """The battery life of one combination, by default in the bundled water meter.
+
+    ``keys`` replace scenario keys by their bare name, such as ``rtt_ms=600`` or ``kex="x25519"``.
+    """
+    outlook = battery_outlook(study_scenario(scenario, overrides, keys))
+    first, *rest = outlook.answer
+    parts: dict[str, Part] = {
+        "lifetime": Chart(
+            "Lifetime against report rate",
+            figures.lifetime_figure(outlook),
+            "The marker is this product. The band spans the assumed inputs' plausible values.",
+        ),
+        "energy": Chart("Where the energy goes", figures.energy_parts_figure(outlook)),
+        "energy_table": Table(
+            "Energy by part",
+            outlook.parts,
+            {"part": "Part", "handshake_mJ": "Full handshake (mJ)", "report_mJ": "Mean report (mJ)"}
+            | {"day_mJ": "A day (mJ)", "share_pct": "Share (%)"},
+            "A report adds waking, its payload, closing and the connected tail to the handshake.",
+            "The energy is unknown; the warnings say why.",
+        ),
+        "sensitivity": Chart(
+            "What moves the lifetime",
+            figures.sensitivity_figure(outlook),
+            "One input at a time. Currents of silicon vary by a quarter, and the cell by a tenth "
+            "to a fifth; the link and whatever the field decides are halved and doubled.",
+        ),
+        "options": Table(
+            "What if",
+            outlook.options,
+            {"change": "Change", "battery_years": "Battery (years)"}
+            | {"report_mJ": "Mean report (mJ)", "data_MB": "Data (MB)"},
+            empty="Only a modelled energy can follow a change of design.",
+        ),
+        "data": Chart(
+            "Data against the plan",
+            figures.data_plan_figure(outlook),
+            "IP bytes both ways, with headers, acknowledgements and retransmissions.",
+        ),
+        "assumptions": assumptions_table(
+            outlook.scenario,
+            ("device", "network", "radio", "usage", "battery", "energy"),
+            "An assumed figure is no datasheet value. Any key can be set in the scenario file.",
+        ),
+        "sources": sources_note(outlook.scenario, algorithms_of(outlook.scenario, [outlook.row])),
+    }
+    fields = ("report_mJ", "battery_years", "data_MB")
+    grades = filter(None, (outlook.row["evidence"].get(field) for field in fields))
+    answer = f"{first}\n\n{' '.join(rest)}"
+    return Study("Battery life", QUESTION, answer, parts, outlook.warnings, grades)
