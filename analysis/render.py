@@ -164,7 +164,7 @@ def to_latex(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:
 
 def _latex_heading(column: str) -> str:
     stacked = "\\\\".join(escape_latex(line) for line in column.split("\n"))
-    return f"\\shortstack[r]{{{stacked}}}" if "\n" in column else stacked
+    return f"\\shortstack[r]{{\\strut {stacked}}}" if "\n" in column else stacked
 
 
 def to_text(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:

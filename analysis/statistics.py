@@ -74,7 +74,7 @@ def p_of_difference(a: Sample, b: Sample) -> float | None:
         return None
     if not any(sample.sd for sample in known):
         return 1.0 if math.isclose(a.mean, b.mean) else 0.0
-    if len(known) == 2:
+    if a.sd is not None and b.sd is not None:
         welch = ttest_ind_from_stats(a.mean, a.sd, a.n, b.mean, b.sd, b.n, equal_var=False)
         return float(welch.pvalue)
     from scipy.special import stdtr
@@ -85,9 +85,10 @@ def p_of_difference(a: Sample, b: Sample) -> float | None:
 
 def p_of_failures(failed_a: int, good_a: int, failed_b: int, good_b: int) -> float:
     """The two-sided p-value of Fisher's exact test on two rates of failure."""
+    import numpy as np
     from scipy.stats import fisher_exact
 
-    return float(fisher_exact([[failed_a, good_a], [failed_b, good_b]]).pvalue)
+    return float(fisher_exact(np.array([[failed_a, good_a], [failed_b, good_b]])).pvalue)
 
 
 def adjusted(p_values: Sequence[float]) -> list[float]:

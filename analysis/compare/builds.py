@@ -36,11 +36,12 @@ def build_changes(a: Side, b: Side) -> Iterator[Change]:
     for old, new in pair_files(before, after):
         file = new or old
         assert file is not None
-        where = {"combination": file.combination, "name": file.file}
         for memory in _MEMORIES:
-            sizes = getattr(old, memory, None), getattr(new, memory, None)
-            if sizes != (None, None):
-                yield exact_change("build", memory, *sizes, **where)
+            old_B, new_B = getattr(old, memory, None), getattr(new, memory, None)
+            if old_B is not None or new_B is not None:
+                yield exact_change(
+                    "build", memory, old_B, new_B, combination=file.combination, name=file.file
+                )
         if old and new:
             yield from _itemised(_shares(a, old), _shares(b, new), old, new)
 

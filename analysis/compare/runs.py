@@ -27,8 +27,8 @@ def handshake_changes(a: CampaignTables, b: CampaignTables) -> Iterator[Change]:
     for combination in rows_a | rows_b:
         before, after = rows_a.get(combination), rows_b.get(combination)
         if before is None or after is None:
-            runs = (row and row["runs"] for row in (before, after))
-            yield Change(_KIND, "runs", *runs, combination=combination)
+            runs_a, runs_b = (row["runs"] if row else None for row in (before, after))
+            yield Change(_KIND, "runs", runs_a, runs_b, combination)
             continue
         yield from _failures(before, after)
         if before["runs"] and after["runs"]:

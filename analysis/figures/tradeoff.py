@@ -11,18 +11,20 @@ from .theme import NEUTRAL, PROTOCOL_COLOURS, PROTOCOL_MARKERS, inert, new_figur
 
 _ROLES = ("kex", "auth", "ca", "client_auth")
 _PAPERS_INITIALS = {"LightSaber": "S"}
-# The share of each axis that a label covers, and the places to try, in those units.
-_LABEL_WIDTH, _LABEL_HEIGHT = 0.042, 0.04
-_PLACES = {
-    "middle right": (0.75, 0),
-    "middle left": (-0.75, 0),
-    "top center": (0, 0.9),
-    "bottom center": (0, -0.9),
-    "top right": (0.65, 0.9),
-    "bottom right": (0.65, -0.9),
-    "top left": (-0.65, 0.9),
-    "bottom left": (-0.65, -0.9),
+# Labels are placed for a plot of about this size, in pixels.
+_PLOT_PX = (820, 400)
+_LETTER_PX, _LINE_PX, _MARKER_PX = 8, 13, 9
+_BESIDE = {
+    "middle right": (1, 0),
+    "middle left": (-1, 0),
+    "top center": (0, 1),
+    "bottom center": (0, -1),
 }
+_FARTHER = [
+    (right, up) for up in (1.4, -1.4, 2.5, -2.5, 3.6, -3.6, 4.7, -4.7) for right in (1, -1, 0)
+]
+
+Point = tuple[float, float]
 
 
 def initials(rows: Iterable[Row]) -> dict[str, str]:
@@ -48,7 +50,7 @@ def plottable(rows: Iterable[Row], network: str | None) -> list[Row]:
 def time_against_traffic(rows: Sequence[Row], network: str | None) -> go.Figure:
     """One point a combination, labelled with the initials of key exchange, server and CA.
 
-    A label that would cover another is left to the hover. A point's ``customdata`` is its
+    A label with no room beside its point gets a line to it. A point's ``customdata`` is its
     protocol, kex, auth, client_auth, ca and network.
     """
     short, shown = initials(rows), plottable(rows, network)
@@ -56,21 +58,26 @@ def time_against_traffic(rows: Sequence[Row], network: str | None) -> go.Figure:
     unit, ms_per_unit = ("s", 1000) if in_seconds else ("ms", 1)
     figure = new_figure("Traffic (kB)", f"Handshake time ({unit})", height_px=560)
     labels = ["".join(short[row[role]] for role in _ROLES if row[role]) for row in shown]
-    places = _label_places([(r["traffic_B"], r["handshake_ms"]) for r in shown], labels)
+    xy = [(row["traffic_B"] / 1000, row["handshake_ms"] / ms_per_unit) for row in shown]
+    places = _label_places(xy, labels)
     for protocol in dict.fromkeys(row["protocol"] for row in shown):
         chosen = [index for index, row in enumerate(shown) if row["protocol"] == protocol]
         points = [shown[index] for index in chosen]
         colour = PROTOCOL_COLOURS.get(protocol, NEUTRAL)
         errors = [_half_interval_ms(row) / ms_per_unit for row in points]
+        beside = {i: place for i in chosen if isinstance(place := places[i], str)}
+        for index in chosen:
+            if isinstance(offset_px := places[index], tuple):
+                _add_led_label(figure, xy[index], offset_px, labels[index], colour)
         figure.add_scatter(
             name=inert(protocol_label(protocol) or "Unnamed protocol"),
-            x=[row["traffic_B"] / 1000 for row in points],
-            y=[row["handshake_ms"] / ms_per_unit for row in points],
+            x=[xy[index][0] for index in chosen],
+            y=[xy[index][1] for index in chosen],
             error_y={"array": errors, "visible": any(errors), "thickness": 1, "width": 0},
             mode="markers+text",
             marker={"color": colour, "symbol": PROTOCOL_MARKERS.get(protocol, "x"), "size": 9},
-            text=[inert(labels[index]) if places[index] else "" for index in chosen],
-            textposition=[places[index] or "top center" for index in chosen],
+            text=[inert(labels[index]) if index in beside else "" for index in chosen],
+            textposition=[beside.get(index, "top center") for index in chosen],
             textfont={"color": colour, "size": 11},
             cliponaxis=False,
             customdata=[list(combination_of(row)) for row in points],
@@ -85,28 +92,44 @@ def _half_interval_ms(row: Row) -> float:
     return 0.0 if high is None else float(high - row["handshake_ms"])
 
 
-def _label_places(points: Sequence[tuple[float, float]], labels: Sequence[str]) -> list[str | None]:
-    """For each point the first place where its label covers no other label and no marker."""
+def _add_led_label(figure: go.Figure, at: Point, offset_px: Point, text: str, colour: str) -> None:
+    figure.add_annotation(
+        x=at[0],
+        y=at[1],
+        ax=offset_px[0],
+        ay=-offset_px[1],
+        text=inert(text),
+        font={"color": colour, "size": 11},
+        arrowcolor="rgba(128,134,145,0.5)",
+        arrowwidth=0.7,
+        standoff=4,
+        borderpad=0,
+    )
+
+
+def _label_places(points: Sequence[Point], labels: Sequence[str]) -> list[str | Point | None]:
+    """For each label a side of its point, else an offset in pixels; None if all are taken."""
     if not points:
         return []
     x_span, y_span = ((max(axis) - min(axis)) or 1 for axis in zip(*points, strict=True))
-    label_width = _LABEL_WIDTH * max(3, *map(len, labels)) / 3
-    scaled = [(x / x_span / label_width, y / y_span / _LABEL_HEIGHT) for x, y in points]
-    taken: list[tuple[float, float]] = []
-    places: list[str | None] = []
-    for x, y in scaled:
-        for place, (right, up) in _PLACES.items():
-            centre = (x + right, y + up)
-            if _clear(centre, taken, 0.9, 0.75) and _clear(centre, scaled, 0.55, 0.6):
+    markers = [(x / x_span * _PLOT_PX[0], y / y_span * _PLOT_PX[1]) for x, y in points]
+    width_px = _LETTER_PX * max(map(len, labels)) + 3
+    step_px = ((width_px + _MARKER_PX) / 2 + 1, _LINE_PX)
+    taken: list[Point] = []
+    places: list[str | Point | None] = []
+    for x, y in markers:
+        for side, (right, up) in [*_BESIDE.items(), *((None, steps) for steps in _FARTHER)]:
+            offset_px = (right * step_px[0], up * step_px[1])
+            centre = (x + offset_px[0], y + offset_px[1])
+            off_markers = _clear(centre, markers, step_px[0] - 2, (_LINE_PX + _MARKER_PX) / 2)
+            if off_markers and _clear(centre, taken, width_px, _LINE_PX - 1):
                 taken.append(centre)
-                places.append(place)
+                places.append(side or offset_px)
                 break
         else:
             places.append(None)
     return places
 
 
-def _clear(
-    centre: tuple[float, float], others: Iterable[tuple[float, float]], across: float, up: float
-) -> bool:
-    return all(abs(centre[0] - x) >= across or abs(centre[1] - y) >= up for x, y in others)
+def _clear(centre: Point, others: Iterable[Point], across_px: float, up_px: float) -> bool:
+    return all(abs(centre[0] - x) >= across_px or abs(centre[1] - y) >= up_px for x, y in others)

@@ -90,7 +90,7 @@ def _literal(source: str | ast.expr, otherwise: Any) -> Any:
 def _typed(name: str, text: str, default: Any) -> Any:
     if isinstance(default, str):
         return text
-    value = _WORDS.get(text.casefold(), _literal(text, text))
+    value: Any = _WORDS.get(text.casefold(), _literal(text, text))
     if isinstance(value, tuple) and not isinstance(default, list | tuple):
         value = text  # "1,5" is a decimal comma or a grouped digit, not a pair.
     if isinstance(default, bool) and not isinstance(value, bool):

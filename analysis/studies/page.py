@@ -30,14 +30,15 @@ border-radius:0 8px 8px 0;padding:.5em 1.3em;margin:1em 0}
 .pqb-emulated{background:rgba(204,121,167,.28)}.pqb-assumed{background:rgba(224,134,0,.28)}
 .pqb-synthetic{background:rgba(213,94,0,.35);font-weight:600}
 .pqb-table{overflow:auto;max-height:46em;border:1px solid var(--line);border-radius:8px}
-.pqb.pqb table{border-collapse:collapse;table-layout:auto;width:100%;margin:0;font-size:.85em;
+.pqb.pqb table{border-collapse:collapse;table-layout:auto;width:100%;margin:0;font-size:.82em;
 font-variant-numeric:tabular-nums}
-.pqb.pqb th,.pqb.pqb td{padding:.35em .7em;text-align:left;vertical-align:top;max-width:none}
+.pqb.pqb th,.pqb.pqb td{padding:.35em .55em;text-align:left;vertical-align:top;max-width:none}
 .pqb.pqb th{position:sticky;top:0;vertical-align:bottom;font-weight:600;
 background:var(--jp-layout-color0,Canvas);box-shadow:inset 0 -1px var(--line)}
 .pqb.pqb tbody tr{background:none}.pqb.pqb tbody tr:nth-child(even){background:var(--wash)}
 .pqb.pqb .pqb-number{text-align:right}
 .pqb.pqb td.pqb-number,.pqb.pqb td.pqb-word{white-space:nowrap}
+.pqb th span{white-space:nowrap}
 .pqb.pqb td.pqb-prose{min-width:18em;overflow-wrap:anywhere}
 </style>"""
 
@@ -45,7 +46,7 @@ _PAGE_STYLE = """<style>
 :root{color-scheme:light dark}
 body{font:16px/1.55 system-ui,"Liberation Sans",sans-serif;margin:0;
 color:light-dark(#1c2330,#e3e6ec);border-top:5px solid #0F82C4}
-main,footer{max-width:70rem;margin:0 auto;padding:1.2rem clamp(.9rem,4vw,2.5rem)}
+main,footer{max-width:76rem;margin:0 auto;padding:1.2rem clamp(.9rem,4vw,2.5rem)}
 h1{font-size:2rem;line-height:1.2;letter-spacing:-.02em;margin:1rem 0 .4rem}
 h1+p{font-size:1.15rem;opacity:.75;margin-top:0}
 h2{font-size:1.25em;font-weight:650;margin:1.9em 0 .3em}

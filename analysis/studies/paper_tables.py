@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import itemgetter
 from statistics import median
 
 from ..figures.tradeoff import initials, plottable, time_against_traffic
 from ..render import Row
-from ..tables import CampaignTables, campaign_tables, campaign_warnings, label_of, layout
+from ..tables import CampaignTables, campaign_tables, campaign_warnings, layout
 from ..tables.campaign import StoreLike
-from ..tables.cells import combination_of
 from ..tables.rows import in_network_order
 from .study import Chart, Note, Part, Study, Table
 
@@ -65,7 +65,7 @@ def _figure(tables: CampaignTables, networks: Sequence[str | None], letter: str)
     key = ", ".join(f"{short} = {name}" for name, short in initials(tables.rows).items())
     bars = " Bars are 95% confidence intervals." if tables.origin else ""
     return Chart(
-        f"Figure 2{letter}. Time against traffic" + (f" on {networks[0]}" if networks[0] else ""),
+        f"Figure 2{letter}. Time against traffic" + _on(networks[0]),
         time_against_traffic(tables.rows, networks[0]),
         f"Lower left is better. Letters stand for the key exchange, the server's key, the CA and "
         f"any client key: {key or 'none is named'}.{bars} Evidence: {tables.evidence}.",
@@ -76,48 +76,48 @@ def _duration(ms: float) -> str:
     return f"{ms / 1000:,.2f} s" if ms >= 1000 else f"{ms:,.1f} ms"
 
 
+def _on(network: str | None) -> str:
+    return f" on {network}" if network else ""
+
+
 def _answer(tables: CampaignTables, networks: Sequence[str | None]) -> str:
-    timed = [row for row in tables.rows if row["handshake_ms"] is not None]
+    timed = sorted(
+        (row for row in tables.rows if row["handshake_ms"]), key=itemgetter("handshake_ms")
+    )
     if not timed:
         return f"No handshake time in milliseconds is known.\n\n{tables.description}"
-    ranges, fastest = [], []
+    ranges = []
     for network in networks:
-        rows = sorted(
-            (r for r in timed if r["network"] == network), key=lambda r: r["handshake_ms"]
-        )
-        if rows:
-            place = f" on {network}" if network else ""
+        if rows := [row for row in timed if row["network"] == network]:
             ends = dict.fromkeys(_duration(row["handshake_ms"]) for row in (rows[0], rows[-1]))
-            ranges.append(" to ".join(ends) + place)
-            fastest.append(label_of(rows[0]))
-    paragraphs = [
-        f"A handshake takes {', '.join(ranges)}.",
-        _kemtls_against_pqtls(timed, networks),
-        f"Fastest (key exchange/server/CA): {'; '.join(fastest)}.",
-        tables.description,
-    ]
-    return "\n\n".join(filter(None, paragraphs))
+            ranges.append(" to ".join(ends) + _on(network))
+    headline = f"A handshake takes {', '.join(ranges)}."
+    return "\n\n".join([headline, *_kemtls_against_pqtls(timed, networks), tables.description])
 
 
-def _kemtls_against_pqtls(timed: Sequence[Row], networks: Sequence[str | None]) -> str:
-    """Each protocol's best choice of server key, with the key exchange and the CA held equal."""
-    best: dict[tuple[object, ...], dict[str, float]] = {}
+def _kemtls_against_pqtls(timed: Sequence[Row], networks: Sequence[str | None]) -> list[str]:
+    """A sentence for each server signature: PQTLS against the fastest KEMTLS that is its like."""
+
+    def setting(row: Row) -> tuple[object, ...]:
+        return row["network"], row["kex"], row["ca"], row["client_auth"] is None
+
+    kemtls_ms = {
+        setting(r): r["handshake_ms"] for r in reversed(timed) if r["protocol"] == "kemtls"
+    }
+    changes: dict[str, dict[str | None, list[float]]] = {}
     for row in timed:
-        protocol, kex, _, client_auth, ca, network = combination_of(row)
-        times = best.setdefault((network, kex, ca, client_auth is None), {})
-        times[protocol or ""] = min(times.get(protocol or "", float("inf")), row["handshake_ms"])
-    phrases = []
-    for network in networks:
-        changes = [
-            times["kemtls"] / times["tls13"] - 1
-            for key, times in best.items()
-            if key[0] == network and "kemtls" in times and times.get("tls13")
-        ]
-        if changes:
-            phrases.append(f"{median(changes):+.1%}" + (f" on {network}" if network else ""))
-    if not phrases:
-        return ""
-    return (
-        "With the same key exchange and CA, and each protocol's fastest server key, KEMTLS's "
-        f"time differs from PQTLS's by a median {', '.join(phrases)}."
-    )
+        if row["protocol"] == "tls13" and row["auth"] and setting(row) in kemtls_ms:
+            change = kemtls_ms[setting(row)] / row["handshake_ms"] - 1
+            changes.setdefault(row["auth"], {}).setdefault(row["network"], []).append(change)
+    sentences = [
+        f"Against PQTLS with {auth} at the server, KEMTLS takes "
+        + ", ".join(_more_or_less(median(by[name])) + _on(name) for name in networks if name in by)
+        + "."
+        for auth, by in sorted(changes.items())
+    ]
+    how = "These are medians over pairs with the same key exchange and CA, for KEMTLS's best KEM."
+    return [" ".join([*sentences, how])] if sentences else []
+
+
+def _more_or_less(change: float) -> str:
+    return f"{abs(change):.1%} {'longer' if change > 0 else 'less'}"

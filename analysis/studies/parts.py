@@ -111,7 +111,7 @@ class Table:
             return _section_html(self.title, self.caption, paragraphs_html(self.empty))
         kinds = {key: self._kind(key) for key in self.headings}
         head = "".join(
-            f'<th class="{kinds[key]}">{_inert(heading)}</th>'
+            f'<th class="{kinds[key]}">{_heading_html(heading)}</th>'
             for key, heading in self.headings.items()
         )
         body = "\n".join(
@@ -136,6 +136,14 @@ class Table:
             return "pqb-number"
         longest = max(len(render.readable(row.get(key))) for row in self.rows)
         return "pqb-prose" if longest >= _CELL_WRAPS_FROM else "pqb-word"
+
+
+def _heading_html(heading: str) -> str:
+    """A heading that wraps only between words, and wherever it holds a line break."""
+    return "<br>".join(
+        " ".join(f"<span>{_inert(word)}</span>" if "-" in word else _inert(word) for word in words)
+        for words in map(str.split, heading.split("\n"))
+    )
 
 
 def _cell_html(row: render.Row, key: str, kind: str) -> str:

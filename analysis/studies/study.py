@@ -43,7 +43,7 @@ class Study:
         from IPython.display import display
 
         for part in [self._part(name) for name in names or self.parts]:
-            if get_ipython() is None:  # type: ignore[no-untyped-call]
+            if get_ipython() is None:
                 print(part.to_text())
             else:
                 display(*part.bundles(), raw=True)  # type: ignore[no-untyped-call]

@@ -71,12 +71,9 @@ def sql_list(names: tuple[str, ...]) -> str:
 
 
 _RUNS = f"""
-    SELECT {COMBINATION}, status, count(*) AS runs, count(*) FILTER (again) AS repeated
-    FROM (
-        SELECT *, row_number() OVER (PARTITION BY file_id, run, {COMBINATION} ORDER BY line) > 1
-            AS again
-        FROM runs WHERE campaign = ?
-    ) GROUP BY ALL
+    SELECT {COMBINATION}, status, count(*) AS runs,
+        count(*) - count(DISTINCT hash(file_id, run)) AS repeated
+    FROM runs WHERE campaign = ? GROUP BY ALL
 """
 # Beyond 1e30 nothing is a measurement, and a square would overflow.
 _METRICS = f"""
@@ -103,7 +100,8 @@ def read_cells(store: Store, campaign: str) -> dict[Combination, Cell]:
     for row in store.rows(_RUNS, [campaign]):
         cell = cell_of(row)
         cell.statuses[row["status"]] = row["runs"]
-        cell.repeated += row["repeated"]
+        if row["status"] == "ok":
+            cell.repeated = row["repeated"]
     for row in store.rows(_METRICS, [campaign]):
         cell, name, low, high = cell_of(row), row["metric"], row["low"], row["high"]
         if name in OF_THE_BUILD:

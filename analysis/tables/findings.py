@@ -62,7 +62,8 @@ def _wrapped_elsewhere(cell: Cell, second_clocks: dict[str, float]) -> list[Find
             detail = f"{name} is negative, or longer than any handshake, in at least one run"
             return [Finding("wrapped-counter", 1, detail)]
     for name, rate in second_clocks.items():
-        if name in cell.metrics and cell.metrics[name].high * rate > 1.01 * COUNTER_RANGE:
+        longest = cell.metrics[name].high * rate if name in cell.metrics else 0
+        if longest > max(COUNTER_RANGE, 1.01 * counter.high):
             lost = cell.metrics[name].sample.mean * rate - counter.sample.mean
             runs = min(max(round(lost / COUNTER_RANGE * counter.sample.n), 1), counter.sample.n)
             return [Finding("wrapped-counter", runs, f"{name} shows more than 2^32 cycles")]

@@ -94,7 +94,9 @@ def _sizes(build: Sequence[Row]) -> dict[str, str | None]:
     row = build[0]
     return {
         "PQC code\nkB (share)": _with_share(_number(row["pqc_code_B"], 1e3), row["pqc_code_pct"]),
-        "CA certificate\nkB (share)": _with_share(_number(row["ca_cert_B"], 1e3), row["ca_cert_pct"]),
+        "CA certificate\nkB (share)": _with_share(
+            _number(row["ca_cert_B"], 1e3), row["ca_cert_pct"]
+        ),
         "Memory\nkB": _number(_over_networks(build, "peak_memory_B"), 1e3),
     }
 
@@ -162,7 +164,8 @@ def _as_latex(table: PrintedTable, tables: CampaignTables) -> str:
             "\\begin{table*}[tp]\n\\centering\n"
             f"\\caption{{{render.escape_latex(caption)}}}\n"
             + ("" if start else f"\\label{{tab:pqbudget-{table.name}}}\n")
-            + "\\scriptsize\\setlength{\\tabcolsep}{3pt}\\providecommand{\\resizebox}[3]{#3}\n"
+            + "\\smallskip\\scriptsize\\setlength{\\tabcolsep}{3pt}"
+            "\\providecommand{\\resizebox}[3]{#3}\n"
             "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n"
             f"{tabular.rstrip()}}}\n\\end{{table*}}\n"
         )

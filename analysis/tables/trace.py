@@ -19,7 +19,9 @@ _STATUSES_OF_COUNT = {
     "cut_off_runs": ["cut-off"],
     "reset_runs": ["reset"],
 }
-_AGAIN = f"row_number() OVER (PARTITION BY file_id, run, {COMBINATION} ORDER BY line) > 1"
+_AGAIN = (
+    f"ok AND row_number() OVER (PARTITION BY ok, file_id, run, {COMBINATION} ORDER BY line) > 1"
+)
 
 
 def explain(row: Row, figure: str = "handshake_ms", store: StoreLike = None) -> str:
@@ -158,9 +160,9 @@ def _timed(run: dict[str, Any], tables: CampaignTables) -> dict[str, Any]:
     cell = tables.cells[combination]
     for column in ("handshake_ms", "handshake_cycles"):
         figure = tables.figures[combination][column]
-        raw = time_of.get(figure.metrics[0]) if figure.sample else None
-        mean = cell.metrics[figure.metrics[0]].sample.mean if raw is not None else None
-        run[column] = raw * (figure.value / mean) if mean and figure.value else raw
+        run[column] = time_of.get(figure.metrics[0]) if figure.metrics else None
+        if run[column] and figure.value:
+            run[column] *= figure.value / cell.metrics[figure.metrics[0]].sample.mean
     metric = time_metric(cell)
     run["line"] = line_of.get(metric, run["line"])
     if run["status"] != "ok":
