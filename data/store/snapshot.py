@@ -4,6 +4,7 @@ import glob
 import json
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,8 +30,16 @@ def connect(**settings: str | int | bool) -> "DuckDBPyConnection":
         "python_enable_replacements": False,
         "temp_directory": "",
     }
-    connection = duckdb.connect(":memory:", config=config | settings)
-    connection.execute("SET enable_progress_bar = false")
+    return _silenced(duckdb.connect(":memory:", config=config | settings))
+
+
+def _silenced(connection: "DuckDBPyConnection") -> "DuckDBPyConnection":
+    """Without the progress bar, which would land in the middle of a result."""
+    import duckdb
+
+    # In Jupyter without ipywidgets there is no bar, and touching the setting is an error.
+    with suppress(duckdb.InvalidInputException):
+        connection.execute("SET enable_progress_bar = false")
     return connection
 
 
@@ -79,7 +88,7 @@ class Snapshot:
                 if view not in self._defined:
                     self._connection.execute(self.definition(view))
                     self._defined.add(view)
-            return self._connection.cursor()
+            return _silenced(self._connection.cursor())
 
     def check(self, view: str) -> None:
         """Refuse a view with a damaged file. A file is read again only if it was touched."""
