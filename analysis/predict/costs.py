@@ -5,6 +5,7 @@ flight is worked out once.
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from ...data.algorithms import Catalogue, Timing, bundled_timings
@@ -32,11 +33,16 @@ class Costs:
     def __init__(self, scenario: Scenario, own: OwnFigures | None = None) -> None:
         self.scenario = scenario
         self.catalogue = own.catalogue if own else scenario.catalogue
-        peer = build_table("device", scenario.presets.get("devices", "x86").figures)
-        device = _processor(scenario.device, own.timings if own else {})
-        self.ends = Ends(scenario.device, device, _processor(peer, {}))
+        self._own_timings = own.timings if own else {}
         self._intermediates = tuple(map(self.catalogue.get, scenario.handshake.intermediates))
         self._chains: dict[tuple[str, str, bool], wire.Chain] = {}
+
+    @cached_property
+    def ends(self) -> Ends:
+        """The device and its x86 peer."""
+        device = self.scenario.device
+        peer = build_table("device", self.scenario.presets.get("devices", "x86").figures)
+        return Ends(device, _processor(device, self._own_timings), _processor(peer, {}))
 
     def setup(self, combination: Combination) -> wire.Setup:
         """The combination's algorithms and certificate chains."""

@@ -16,6 +16,7 @@ from .costs import OwnFigures
 if TYPE_CHECKING:
     from ...data.store import Store
 
+_RSA_OPERATIONS = {"private": "sign", "public": "verify"}
 _Samples = dict[tuple[str | None, str], list[float]]
 """The values of one implementation, by operation and metric."""
 
@@ -62,13 +63,14 @@ def _figures(
     catalogue, clock_MHz = scenario.catalogue, scenario.device.clock_MHz
     found: dict[str, dict[str, _Samples]] = {}
     for row in rows:
-        signs = row["operation"] in ("sign", "verify")
+        operation = _RSA_OPERATIONS.get(row["operation"], row["operation"])
+        signs = operation in ("sign", "verify")
         algorithm = catalogue.find(row["algorithm"], "signature" if signs else None)
         if algorithm and not algorithm.hybrid and row["value"] > 0:
             samples = found.setdefault(algorithm.name, {}).setdefault(
                 row["implementation"] or "", {}
             )
-            samples.setdefault((row["operation"], row["metric"]), []).append(row["value"])
+            samples.setdefault((operation, row["metric"]), []).append(row["value"])
     timings: dict[tuple[str, str], Timing] = {}
     for name, by_label in found.items():
         algorithm = catalogue[name]

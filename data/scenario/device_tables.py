@@ -67,6 +67,9 @@ class Library:
     client_hello_B: float = key(
         120.0, "ClientHello without its key share.", "B", minimum=41, maximum=_MESSAGE_B
     )
+    point_formats_B: int = key(
+        0, "What ClientHello gains where the key exchange is plain ECDH.", "B", maximum=_MESSAGE_B
+    )
     server_hello_B: int = key(
         58, "ServerHello without its key share.", "B", minimum=42, maximum=_MESSAGE_B
     )
@@ -118,7 +121,10 @@ class Library:
     )
     key_copies: float = key(1.0, "Heap bytes for each byte of the ephemeral key pair.", maximum=100)
     certificate_copies: float = key(
-        1.0, "Heap bytes for each byte of the longer chain.", maximum=100
+        1.0,
+        "Heap bytes for each byte of the longer chain, which must fit whole.",
+        minimum=1,
+        maximum=100,
     )
     signature_copies: float = key(
         1.0, "Heap bytes for each byte of the longer handshake signature.", maximum=100

@@ -36,7 +36,7 @@ def resumed_handshake(
 
     KEMTLS resumes as TLS 1.3 does. TLS 1.2 has no way to add a fresh key exchange.
     """
-    hello_B = round(library.client_hello_B)
+    hello_B = _client_hello_B(kex, library)
     if protocol == "tls12":
         offer = bare("ClientHello", hello_B + SESSION_ID_B + library.ticket_B, PLAIN_RECORD_B)
         accept = bare("ServerHello", library.server_hello_B + SESSION_ID_B, PLAIN_RECORD_B)
@@ -86,7 +86,7 @@ def _kemtls_pdk(setup: Setup, library: Library) -> Handshake:
 
 def _tls12(setup: Setup, library: Library) -> Handshake:
     _, kex, server, client, cached = setup
-    hello_B = round(library.client_hello_B) + _schemes_B(server, library) + cached * CACHED_OFFER_B
+    hello_B = _client_hello_B(kex, library) + _schemes_B(server, library) + cached * CACHED_OFFER_B
     reply: Flight = (
         bare("ServerHello", library.server_hello_B + cached * CACHED_ACCEPT_B, PLAIN_RECORD_B),
         _server_certificate(setup, library, tls12=True),
@@ -120,13 +120,17 @@ def _hellos(
 ) -> tuple[Flight, Flight]:
     """ClientHello, and the reply through EncryptedExtensions, each with further extensions."""
     session_id_B = SESSION_ID_B * library.middlebox_mode
-    client_B = round(library.client_hello_B) + session_id_B + offer_B
+    client_B = _client_hello_B(kex, library) + session_id_B + offer_B
     server_B = library.server_hello_B + session_id_B + accept_B
     return (messages.client_hello(kex, client_B, stored_key),), (
         messages.ciphertext("ServerHello", kex, server_B, PLAIN_RECORD_B),
         *_disguise(library),
         bare("EncryptedExtensions", library.encrypted_extensions_B + extensions_B),
     )
+
+
+def _client_hello_B(kex: Algorithm, library: Library) -> int:
+    return round(library.client_hello_B) + (kex.family == "ECDH") * library.point_formats_B
 
 
 def _reply_with_chain(setup: Setup, library: Library) -> tuple[Flight, Flight]:

@@ -1,0 +1,179 @@
+"""The memory model against measured code, heap and stack."""
+
+from collections.abc import Iterator
+
+from ...data.published import published_rows
+from ...data.scenario import Combination, load_scenario
+from ...models import memory
+from ...models.wire import Operation
+from ..predict import papers
+from ..predict.costs import Costs
+from .dataset import Dataset, Observation, read_rows
+from .size_cases import Figure, SizeCase, library_constants, predict_sizes, size_observation
+from .wire_sizes import zephyr_rows
+
+_BY_COMBINATION = "a combination at a time"
+_KEMS = ("Kyber512", "NTRU-HPS-2048-509", "LightSaber")
+_SIGNATURES = ("Dilithium2", "Falcon-512", "Rainbow-I-Classic")
+_HEAP = {"base_heap_B": 10_000, "key_copies": 1, "certificate_copies": 1.5, "signature_copies": 1}
+
+
+def datasets() -> list[Dataset]:
+    """Code and RAM of two papers and of today's wolfSSL."""
+    return [_gonzalez_code(), _gonzalez_memory(), *_zephyr_heap(), _tasopoulos(), _wolfssl_code()]
+
+
+def _code_B(costs: Costs, chosen: Combination) -> float | None:
+    return costs.footprint(chosen).code_B
+
+
+def _heap_B(costs: Costs, chosen: Combination) -> float | None:
+    return memory.heap_B(costs.setup(chosen), "client", costs.scenario.library)
+
+
+def _stack_B(costs: Costs, chosen: Combination) -> float | None:
+    return costs.footprint(chosen).stack_B
+
+
+def _ram_B(costs: Costs, chosen: Combination) -> float | None:
+    """Not rounded, so that a fit can follow its slope."""
+    footprint = costs.footprint(chosen)
+    return footprint.heap_B and footprint.stack_B and footprint.heap_B + footprint.stack_B
+
+
+def _gonzalez_rows(column: str, figure: Figure) -> list[Observation]:
+    given = {"handshake": {"library": "gonzalez2022"}, "device": {"preset": "efm32gg11"}}
+    scenario = load_scenario(given)
+    return [
+        size_observation(
+            1000 * row[column], SizeCase(scenario, papers.gonzalez_combination(row), figure)
+        )
+        for row in published_rows("gonzalez2022-handshakes")
+    ]
+
+
+def _gonzalez_code() -> Dataset:
+    starts = {f"full_code_B.{name}": 50_000.0 for name in _KEMS}
+    starts |= {f"public_code_B.{name}": 10_000.0 for name in (*_KEMS, *_SIGNATURES)}
+    return Dataset(
+        "gonzalez2022-code",
+        "pqc_code_B",
+        "gonzalez2022: Table 5",
+        [row._replace(inputs={}) for row in _gonzalez_rows("pqc_code_kB", _code_B)],
+        predict_sizes,
+        library_constants("gonzalez2022", starts),
+        fields=("flash_B",),
+        note="One size for each algorithm in each of its uses. Every algorithm is in many rows, "
+        "so this tests new combinations, not new algorithms.",
+        scope={"library": "gonzalez2022"},
+        held_out_by=_BY_COMBINATION,
+    )
+
+
+def _gonzalez_memory() -> Dataset:
+    return Dataset(
+        "gonzalez2022-memory",
+        "ram_B",
+        "gonzalez2022: Table 5",
+        _gonzalez_rows("peak_memory_kB", _ram_B),
+        predict_sizes,
+        library_constants("gonzalez2022", _HEAP | {"signature_heap_B": 3000}),
+        fields=("ram_B",),
+        note="Counted as the paper counts: its stack is pqm4's figure, not a measurement, and "
+        "its nine Rainbow rows hold no heap.",
+        scope={"library": "gonzalez2022"},
+        held_out_by=_BY_COMBINATION,
+    )
+
+
+def _zephyr_heap() -> Iterator[Dataset]:
+    rows: dict[bool, list[Observation]] = {False: [], True: []}
+    for row, scenario, chosen in zephyr_rows():
+        signs_on_the_heap = row["auth"] == "mutual" and row["chain"] in ("rsa3072", "falcon512")
+        case = SizeCase(scenario, chosen, _heap_B)
+        rows[signs_on_the_heap].append(size_observation(int(row["dut_heap_peak"]), case))
+    yield Dataset(
+        "wolfssl-zephyr-heap",
+        "heap_B",
+        "frauschi2026",
+        rows[False],
+        predict_sizes,
+        library_constants("wolfssl", _HEAP),
+        fields=("ram_B",),
+        note="The heap alone, in the rows where signing does not raise it.",
+        scope={"library": "wolfssl"},
+        held_out_by=_BY_COMBINATION,
+    )
+    yield Dataset(
+        "wolfssl-zephyr-heap-signing",
+        "heap_B",
+        "frauschi2026",
+        rows[True],
+        predict_sizes,
+        note="With the other rows' constants. Here signing with RSA or Falcon raises the heap; "
+        "the model counts that memory as stack, which this source does not give.",
+    )
+
+
+def _tasopoulos() -> Dataset:
+    scenario = load_scenario({"handshake": {"library": "tasopoulos2022"}})
+    costs = Costs(scenario)
+    rows = [
+        (row, SizeCase(scenario, papers.tasopoulos_combination(row), _stack_B))
+        for row in published_rows("tasopoulos2022-handshakes")
+    ]
+    return Dataset(
+        "tasopoulos2022-memory",
+        "stack_B",
+        "tasopoulos2022: Tables 1 to 4",
+        [
+            size_observation(row["static_B"] + row["bss_B"], case)
+            for row, case in rows
+            if _stack_B(costs, case.combination) is not None
+        ],
+        predict_sizes,
+        note="Stack and static buffers, without the rows whose stack the catalogue lacks. The "
+        "SPHINCS+ row lists 800 B, less than its Kyber512 alone needs.",
+    )
+
+
+def _wolfssl_code() -> Dataset:
+    """What one algorithm changes in wolfSSL's small build with a pre-shared key and X25519."""
+    scenario = load_scenario({"handshake": {"library": "wolfssl"}})
+    builds = {row["configuration"]: int(row["flash_B"]) for row in read_rows("wolfssl-flash.csv")}
+
+    def growth(*operations: tuple[str, str]) -> Figure:
+        def growth_B(costs: Costs, _: Combination) -> float | None:
+            before, after = (
+                memory.workspace(
+                    [Operation(costs.catalogue[name], verb) for name, verb in linked],
+                    "fast",
+                    costs.scenario.library,
+                ).code_B
+                for linked in ([("X25519", "decaps")], operations)
+            )
+            return after and before and after - before
+
+        return growth_B
+
+    figures = {
+        "psk-p256": growth(("P-256", "decaps")),
+        "psk-mldsa-verify": growth(("X25519", "decaps"), ("ML-DSA-44", "verify")),
+    }
+    return Dataset(
+        "wolfssl-code",
+        "added_code_B",
+        "wolfssl-manual",
+        [
+            Observation(
+                name,
+                builds[name] - builds["psk-x25519"],
+                SizeCase(scenario, scenario.combination(), figure),
+            )
+            for name, figure in figures.items()
+        ],
+        predict_sizes,
+        fields=("flash_B",),
+        note="Only two builds, less the one with X25519: pqm4's code sizes against wolfSSL's own.",
+        scope={"library": "wolfssl"},
+    )

@@ -1,0 +1,74 @@
+"""Predicts a measured size the way ``predict`` would, from a scenario and algorithm names."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from ...data.scenario import Combination, Scenario
+from ...data.scenario.tables import table_keys
+from ..predict.costs import Costs
+from .dataset import Constant, Observation, Values
+
+Figure = Callable[[Costs, Combination], float | None]
+
+_WHOLE_BYTES = ("client_hello_B", "certificate_request_B", "certificate_overhead_B")
+
+
+class SizeCase(NamedTuple):
+    """One figure of one combination. Cases that share a ``scenario`` object share their work."""
+
+    scenario: Scenario
+    combination: Combination
+    figure: Figure
+
+
+def library_constants(library: str, starts: Mapping[str, float]) -> tuple[Constant, ...]:
+    """Keys of a library's preset to fit, each from its start."""
+    keys = {name: table_keys("library")[name.partition(".")[0]] for name in starts}
+    return tuple(
+        Constant("libraries", library, name, starts[name], key.minimum)
+        for name, key in keys.items()
+    )
+
+
+def label_of(combination: Combination) -> str:
+    """The protocol and its algorithms, the client's last."""
+    return f"{combination.protocol} {' / '.join(filter(None, combination[1:5]))}"
+
+
+def size_observation(observed: float, case: SizeCase, label: str = "") -> Observation:
+    """A measurement, with the size of handshake that it vouches for."""
+    handshake = Costs(case.scenario).handshake(case.combination)
+    inputs = {"total_B": handshake.up_B + handshake.down_B}
+    return Observation(label or label_of(case.combination), observed, case, inputs=inputs)
+
+
+def predict_sizes(cases: Sequence[SizeCase], values: Values) -> list[float]:
+    """Each case's figure, with the constants in place of its library's own.
+
+    The wire model counts whole bytes, which would leave a fit no slope to follow. So a constant
+    that lies between two whole numbers is interpolated.
+    """
+    fractions = {key: value % 1 for key, value in values.items() if key.key in _WHOLE_BYTES}
+    whole = {key: value - fractions.get(key, 0) for key, value in values.items()}
+    below = _figures(cases, whole)
+    predicted = below
+    for key, fraction in fractions.items():
+        above = _figures(cases, whole | {key: whole[key] + 1})
+        steps = zip(predicted, below, above, strict=True)
+        predicted = [figure + fraction * (high - low) for figure, low, high in steps]
+    return predicted
+
+
+def _figures(cases: Sequence[SizeCase], values: Values) -> list[float]:
+    overrides = {f"library.{key.key}": value for key, value in values.items()}
+
+    @cache
+    def costs(scenario: Scenario) -> Costs:
+        return Costs(scenario.vary(overrides))
+
+    figures = [case.figure(costs(case.scenario), case.combination) for case in cases]
+    known = [figure for figure in figures if figure is not None]
+    if len(known) < len(figures):
+        raise ValueError("a data set holds a size that the model cannot know")
+    return known
