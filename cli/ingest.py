@@ -1,5 +1,6 @@
 """``pqbudget ingest``."""
 
+import gc
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -30,6 +31,8 @@ def command(
     """Add logs, size maps and power traces to the store. Exit 1 if a file is rejected."""
     from ..ingest.pipeline import ingest_paths
 
+    # A large campaign makes millions of tuples and no cycles, so collecting often is wasted.
+    gc.set_threshold(200_000)
     with _progress_bar() as progress:
         summary = ingest_paths(
             paths, store, campaign, progress, lambda: note("Waiting for another ingest to finish.")

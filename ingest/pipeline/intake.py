@@ -8,18 +8,16 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ...data import limits
 from ...data.campaign import COMBINATION_KEYS
 from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.store.manifest import Segment, SourceEntry
 from ...data.store.writer import Writer
-from ...data.text import decode_text
-from .. import detect, serial_log
 from ..labels import canonical_label, labels_in_path
-from ..layout import Folder, read_folder, read_name, split_merged
-from ..records import Combination, Reading
+from ..layout import Folder, read_folder, read_name
+from ..records import Combination
 from . import bulk
+from .loading import load, read_large, read_small
 from .rows import Found, Heading, ReadFile, overlay, plain_log_tables, reading_tables
 from .sources import Source, printable_name
 from .summary import IngestSummary
@@ -30,8 +28,6 @@ SEGMENT_FILES = 32_768
 SEGMENT_B = 16_000_000
 SEGMENT_ROWS = 300_000
 
-_SMALL_B = 16_384
-_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _SHAPING_KEYS = ("evidence", *COMBINATION_KEYS, "files", "patterns", "groups", "power")
 _UNNAMED = Combination()
 
@@ -65,29 +61,27 @@ class Intake:
         self._plain_contents: list[bytes] = []
         self._read: list[ReadFile] = []
         self._pending_B = self._pending_rows = 0
+        self._has_merged = self._has_network_folders = False
 
     def take(self, listing: Listing, advance: Callable[[], None] | None) -> None:
         """Read the files of one folder, calling ``advance`` after each."""
         folder = read_folder(listing.folder.parent.name, listing.folder.name)
+        self._has_network_folders |= folder.sure_network is not None
         on_disk, prefix = f"{listing.folder}{os.sep}", self._base + listing.prefix
-        stored, sha256_of = self._stored, hashlib.sha256
         for name in listing.names:
             file = prefix + printable_name(name)
             try:
-                descriptor = os.open(on_disk + name, _OPEN_FLAGS)
-                try:
-                    raw: bytes | None = (head := os.read(descriptor, _SMALL_B))
-                finally:
-                    os.close(descriptor)
-                if len(head) < _SMALL_B:
-                    size_B, sha256 = len(head), sha256_of(head).hexdigest()
-                else:
-                    raw, size_B, sha256 = self._load_large(Path(on_disk + name), file)
-                if stored.get(file) == sha256:
+                raw, size_B, sha256 = load(on_disk + name)
+                if self._stored.get(file) == sha256:
                     self._counts.unchanged += 1
                 else:
                     found = Found(file, size_B, sha256, *self._place(folder, file, name))
-                    self._add(found, raw, on_disk + name)
+                    if raw and raw.endswith(bulk.VERDICT) and not self._has_patterns:
+                        self._plain.append(found)
+                        self._plain_contents.append(raw)
+                        self._pending_B += size_B
+                    else:
+                        self._read_one(found, listing.folder / name if raw is None else raw)
             except InputError as error:
                 self._reject(error, file)
             except OSError as error:
@@ -107,6 +101,11 @@ class Intake:
         if self._replaced:
             self._entry.segments = self._writer.without(self._entry.segments, self._replaced)
         self._entry.segments += self._segments
+        if self._has_merged and self._has_network_folders:
+            self._summary.warnings.append(
+                f"{self._source.location} holds both merged and per-network logs. If they are the "
+                "same runs, each now counts twice: ingest one kind alone, under a new name."
+            )
         return bool(self._segments)
 
     def _locate(self, file: str) -> str:
@@ -118,20 +117,6 @@ class Intake:
             remedy += " The store keeps the file's earlier version."
         placed = InputError(error.problem, remedy, self._locate(file), error.line)
         self._summary.reject(self._source.campaign, placed)
-
-    def _load_large(self, path: Path, file: str) -> tuple[bytes | None, int, str]:
-        """The content, size and SHA-256 of a file. A power trace is too large to hold."""
-        with path.open("rb") as stream:
-            size_B = os.fstat(stream.fileno()).st_size
-            is_trace = detect.is_power_trace(stream.read(detect.HEAD_B), self._locate(file))
-            stream.seek(0)
-            if is_trace:
-                remedy = "Export a shorter stretch, or a lower sample rate."
-                limits.check_size(size_B, limits.POWER_TRACE_B, "a power trace", remedy)
-                return None, size_B, hashlib.file_digest(stream, "sha256").hexdigest()
-            limits.check_size(size_B, limits.LOG_OR_MAP_B, "a log or map", "Split it.")
-            raw = stream.read(size_B)
-        return raw, len(raw), hashlib.sha256(raw).hexdigest()
 
     def _place(self, folder: Folder, file: str, name: str) -> tuple[Combination, int | None]:
         """What a file's path says of it, over campaign.toml's defaults and under its rules."""
@@ -148,40 +133,25 @@ class Intake:
             combination = overlay(combination, self._default)
         return combination, run
 
-    def _add(self, found: Found, raw: bytes | None, path: str) -> None:
-        if raw is None:
-            name = self._locate(found.file)
-            self._keep(found, None, detect.read_file(path, self._source.read_settings, name))
-        elif raw.endswith(bulk.VERDICT) and len(raw) < _SMALL_B and not self._has_patterns:
-            self._plain.append(found)
-            self._plain_contents.append(raw)
-            self._pending_B += len(raw)
-        else:
-            self._read_one(found, raw)
-
-    def _read_one(self, found: Found, raw: bytes) -> None:
-        name = self._locate(found.file)
-        if found.run is not None and not raw.strip():
-            # The harness opens a run's file before the board has printed anything.
-            self._keep(found, decode_text(raw), serial_log.read("", name))
-            return
-        reading = detect.read_bytes(raw, name, self._source.read_settings)
-        is_trace = "samples" in reading.totals
-        keeps_text = not (is_trace or detect.is_binary_format(reading.format))
-        self._keep(found, decode_text(raw) if keeps_text else None, reading)
-
-    def _keep(self, found: Found, text: str | None, reading: Reading) -> None:
-        reading.runs = [split for run in reading.runs for split in split_merged(run)]
-        name = self._locate(found.file)
-        reading.warnings = [warning.replace(name, found.file) for warning in reading.warnings]
+    def _read_one(self, found: Found, content: bytes | Path) -> None:
+        name, settings = self._locate(found.file), self._source.read_settings
+        try:
+            if isinstance(content, Path):
+                read = read_large(found, content, name, settings)
+            else:
+                read = read_small(found, content, name, settings)
+        except MemoryError:
+            raise InputError("there is too little memory to read it", "Split the file.") from None
+        reading = read.reading
         self._summary.warnings += [
             warning if warning.startswith(found.file) else f"{found.file}: {warning}"
             for warning in reading.warnings
         ]
         self._counts.runs += len(reading.runs)
         self._counts.failed_runs += sum(run.status != "ok" for run in reading.runs)
-        self._read.append(ReadFile(found, text, reading))
-        self._pending_B += len(text or "")
+        self._read.append(read)
+        self._has_merged |= read.merged
+        self._pending_B += len(read.text or "")
         self._pending_rows += len(reading.sizes) + len(reading.primitives) + 10
         self._pending_rows += sum(len(run.measurements) + 1 for run in reading.runs)
 

@@ -28,11 +28,12 @@ class Found(NamedTuple):
 
 
 class ReadFile(NamedTuple):
-    """A file that a reader has read."""
+    """A file that a reader has read. A ``merged`` one gave a run for each of its networks."""
 
     found: Found
     text: str | None
     reading: Reading
+    merged: bool
 
 
 def overlay(top: Combination, below: Combination) -> Combination:

@@ -1,0 +1,95 @@
+"""Times ``ingest`` and ``tables`` against a bare loop that reads the same files.
+
+python benchmarks/ingest.py                 117,000 synthetic logs
+python benchmarks/ingest.py --folder DIR    a campaign of your own
+python benchmarks/ingest.py --scaling       also ten times the files (5 GB of scratch space)
+"""
+
+import argparse
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from timing import PQBUDGET, Cost, run_once, typical, verdict
+
+BARE_LOOP = """
+import os, sys
+for folder, _, names in os.walk(sys.argv[1]):
+    for name in names:
+        with open(os.path.join(folder, name), "rb") as file:
+            file.read()
+"""
+GENERATE = """
+import sys
+sys.path.insert(0, sys.argv[1])
+from support.campaigns import write_campaign
+write_campaign(sys.argv[2], runs=int(sys.argv[3]))
+"""
+
+
+def generate(folder: Path, runs: int) -> Path:
+    tests = Path(__file__).resolve().parents[1] / "tests"
+    run_once([sys.executable, "-c", GENERATE, tests, folder, str(runs)])
+    return folder
+
+
+def measure(folder: Path, store: Path, repeats: int) -> dict[str, Cost]:
+    """The cost of each command, with the files in the page cache."""
+    bare = [sys.executable, "-c", BARE_LOOP, folder]
+    ingest = [*PQBUDGET, "ingest", folder, "--store", store]
+
+    def first_ingest() -> Cost:
+        shutil.rmtree(store, ignore_errors=True)
+        return run_once(ingest)
+
+    run_once(bare)
+    costs = {
+        "bare loop": typical(lambda: run_once(bare), repeats),
+        "ingest": typical(first_ingest, repeats),
+        "tables": typical(lambda: run_once([*PQBUDGET, "tables", "--store", store]), repeats),
+        "re-ingest": typical(lambda: run_once(ingest), repeats),
+    }
+    print(f"{sum(path.is_file() for path in folder.rglob('*')):,} files")
+    for name, cost in costs.items():
+        print(f"  {name:9} {cost.wall_s:6.2f} s, {cost.cpu_s:6.2f} s CPU, {cost.peak_MB:4.0f} MB")
+    return costs
+
+
+def whole_s(costs: dict[str, Cost]) -> float:
+    return costs["ingest"].wall_s + costs["tables"].wall_s
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--folder", type=Path, help="a campaign to use instead of a synthetic one")
+    parser.add_argument("--runs", type=int, default=1000, help="runs a combination and network")
+    parser.add_argument("--scaling", action="store_true", help="also time ten times the runs")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    if options.folder and options.scaling:
+        parser.error("--scaling makes its own campaigns, so leave out --folder")
+    with TemporaryDirectory() as scratch:
+        store = Path(scratch, "store")
+        folder = options.folder or generate(Path(scratch, "campaign"), options.runs)
+        costs = measure(folder, store, options.repeats)
+        bare_s = costs["bare loop"].wall_s
+        holds = [
+            verdict("ingest and tables against the bare loop", whole_s(costs) / bare_s, 3),
+            verdict("tables alone", costs["tables"].wall_s / bare_s, 1),
+            verdict("unchanged re-ingest", costs["re-ingest"].wall_s / bare_s, 2),
+        ]
+        if options.scaling:
+            large = measure(generate(folder, 10 * options.runs), store, repeats=1)
+            peak_MB = max(cost.peak_MB for cost in large.values())
+            holds += [
+                verdict("ten times the files", whole_s(large) / whole_s(costs), 12),
+                verdict("their peak memory", peak_MB, 1000, " MB"),
+            ]
+    return all(holds)
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else 1)
