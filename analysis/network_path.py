@@ -24,6 +24,8 @@ def link_of(network: Network) -> Link:
         network.down_delay_pct,
         network.mtu_B,
         network.header_B,
+        network.loss_burst_segments,
+        network.flow_control,
     )
 
 

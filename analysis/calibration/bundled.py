@@ -1,20 +1,25 @@
 """Refits the constants that ship with the package, and renders the files that hold them."""
 
 import json
-from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
 from typing import Any
 
+from ...data.bundled import reference_path
 from ...data.evidence import Grade
 from ...data.presets import Figure, bundled_presets
 from ..render import to_csv
 from ..validation.dataset import Constant, Dataset
 from ..validation.errors import ERRORS_FILE, POINTS_FILE
 from ..validation.fitting import Problem
-from ..validation.scores import Score, all_datasets
+from ..validation.scores import Score, all_datasets, scores
 from .preset_text import preset_text
 
 CONSTANTS_FILE = "constants.toml"
 _HEADING = "# Written by `pqbudget calibrate --update-package`. These go before ../presets/.\n"
+
+_MOST_ROUNDS = 4
 
 Fitted = dict[Constant, Figure]
 
@@ -56,10 +61,38 @@ def constants_text(fitted: Fitted) -> str:
     return "\n".join([_HEADING, *(preset_text(*name, presets[name]) for name in sorted(presets))])
 
 
-def score_files(scores: Sequence[Score]) -> dict[str, str]:
-    """The stored errors and points, by file name."""
-    rows = ",\n".join(json.dumps(_stored_score(score), ensure_ascii=False) for score in scores)
-    points = [point for score in scores for point in score.points()]
+def update_package() -> tuple[Fitted, Path]:
+    """Store fresh constants, then the errors that they give, in the package's own folder.
+
+    One fit may read another's constants, so they are refitted until none moves. Presets are
+    loaded once a process, so each round gets a new one.
+    """
+    folder = reference_path("calibration")
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
+        for _ in range(_MOST_ROUNDS):
+            fitted = fresh.submit(refit).result()
+            if not _store(folder / CONSTANTS_FILE, constants_text(fitted)):
+                break
+        for name, text in fresh.submit(score_files).result().items():
+            _store(folder / name, text)
+    return fitted, folder
+
+
+def _store(path: Path, text: str) -> bool:
+    """Whether that changed the file. A reader sees the old text or the new, never a part."""
+    if path.exists() and path.read_text(encoding="utf-8") == text:
+        return False
+    partial = path.with_suffix(".partial")
+    partial.write_text(text, encoding="utf-8")
+    partial.replace(path)
+    return True
+
+
+def score_files() -> dict[str, str]:
+    """Fresh errors and points, by the name of the file that stores them."""
+    scored = scores()
+    rows = ",\n".join(json.dumps(_stored_score(score), ensure_ascii=False) for score in scored)
+    points = [point for score in scored for point in score.points()]
     return {ERRORS_FILE: f"[\n{rows}\n]\n", POINTS_FILE: to_csv(points)}
 
 

@@ -7,17 +7,17 @@ import tomli_w
 from ...data.presets import Figure
 
 
-def preset_text(kind: str, name: str, figures: Mapping[str, Figure | str]) -> str:
+def preset_text(kind: str, name: str, figures: Mapping[str, object]) -> str:
     """The table ``[kind.name]``."""
-    lines = [tomli_w.dumps({kind: {name: {}}}).strip()]
-    for key, figure in figures.items():
-        if isinstance(figure, str):
-            lines.append(_pair(key, figure))
-            continue
-        parts = (_pair(part, value) for part, value in figure._asdict().items() if value != "")
-        lines.append(f"{_pair(key, 0).removesuffix('0')}{{ {', '.join(parts)} }}")
-    return "\n".join(lines) + "\n"
+    heading = tomli_w.dumps({kind: {name: {}}}).strip()
+    return "\n".join([heading, *(_pair(*item) for item in figures.items())]) + "\n"
 
 
 def _pair(key: str, value: object) -> str:
-    return tomli_w.dumps({key: value}).strip()
+    if isinstance(value, Figure):
+        parts = value._asdict().items()
+        value = {part: text for part, text in parts if text != "" or part == "value"}
+    if not isinstance(value, Mapping):
+        return tomli_w.dumps({key: value}).strip()
+    inline = ", ".join(_pair(*item) for item in value.items())
+    return f"{_pair(key, 0).removesuffix('0')}{{ {inline} }}"

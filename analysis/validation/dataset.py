@@ -64,7 +64,7 @@ class Dataset:
     """The fields of a prediction beside which this error is shown."""
     evidence: Grade = Grade.PUBLISHED
     note: str = ""
-    scope: Mapping[str, str] = field(default_factory=dict)
+    scope: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
     """The set-up that was measured, such as ``{"device": "efm32gg11"}``."""
     held_out_by: str = "a row at a time"
     """In words, what a group is."""

@@ -41,15 +41,24 @@ def model_errors(context: Context) -> dict[str, ModelError]:
     for row in stored_scores():
         for field in row["fields"]:
             by_field.setdefault(field, []).append(row)
+    if not context.get("loss_pct") and "ready_ms" in by_field:
+        # Without loss, the percentiles are the plain time.
+        by_field |= dict.fromkeys(("total_p50_ms", "total_p95_ms"), by_field["ready_ms"])
     return {field: _nearest(rows, context) for field, rows in by_field.items()}
 
 
+def _covers(row: Mapping[str, Any], name: str, context: Context) -> bool:
+    measured = row["scope"].get(name, ())
+    return context.get(name) in ([measured] if isinstance(measured, str) else measured)
+
+
 def _nearest(rows: list[Mapping[str, Any]], context: Context) -> ModelError:
-    def likeness(row: Mapping[str, Any]) -> tuple[int, float]:
-        same = [name for name, value in row["scope"].items() if context.get(name) == value]
-        strays = len(_beyond(row["ranges"], context))
-        # Among equals the larger error is the safer one to show.
-        return sum(_WEIGHTS.get(name, 1) for name in same) - 2 * strays, row["p90_error_pct"]
+    def likeness(row: Mapping[str, Any]) -> tuple[int, int, int, float]:
+        same = [name for name in row["scope"] if _covers(row, name, context)]
+        weight = sum(_WEIGHTS.get(name, 0) for name in same)
+        strays = len(_beyond(row["ranges"], context)) if weight else 0
+        # Where nothing tells them apart, the larger error is the safer one to show.
+        return weight, len(same) if weight else 0, -strays, row["p90_error_pct"]
 
     best = max(rows, key=likeness)
     ranges: dict[str, tuple[float, float]] = {}
@@ -58,10 +67,11 @@ def _nearest(rows: list[Mapping[str, Any]], context: Context) -> ModelError:
             lowest, highest = ranges.get(name, (low, high))
             ranges[name] = (min(low, lowest), max(high, highest))
     unmeasured = [
-        f"{name} {context[name]} was never measured"
-        for name in ("device", "library", "radio", "tcp")
-        if context.get(name) is not None
-        and all(name in row["scope"] and row["scope"][name] != context[name] for row in rows)
+        f"no bundled data set measured the {name} {context[name]}"
+        for name in _WEIGHTS
+        if name != "network"
+        and context.get(name) is not None
+        and all(name in row["scope"] and not _covers(row, name, context) for row in rows)
     ]
     return ModelError(
         best["dataset"],

@@ -11,6 +11,7 @@ from scipy.optimize import least_squares, lsq_linear
 from .dataset import Constant, Dataset
 
 Vector = NDArray[np.float64]
+Rows = NDArray[np.bool_]
 
 OUTLIER_ERROR = 0.02
 """Relative errors beyond this count linearly, so that one odd row cannot steer a constant."""
@@ -44,8 +45,8 @@ class Problem:
         self._groups = np.array([row.group or row.label for row in rows])
 
     def _values(self, point: Vector) -> dict[Constant, float]:
-        figures = np.clip(point, self._low, self._high) * self._scale
-        return dict(zip(self._constants, figures.tolist(), strict=True))
+        figures = zip(self._constants, (point * self._scale).tolist(), strict=True)
+        return {key: float(min(max(value, key.low), key.high)) for key, value in figures}
 
     def _errors(self, point: Vector) -> Vector:
         values = self._values(point)
@@ -58,14 +59,14 @@ class Problem:
 
     @cached_property
     def _best(self) -> Vector:
-        def residuals(point: Vector) -> Vector:
-            return np.concatenate([self._errors(point), _PULL_TO_START * (point - 1)])
+        return self._minimise(np.ones(len(self._observed), dtype=bool))
 
-        start = np.clip(np.ones(len(self._constants)), self._low, self._high)
+    def _minimise(self, kept: Rows) -> Vector:
+        pull = _PULL_TO_START * np.eye(len(self._constants))
         found = least_squares(
-            residuals,
-            start,
-            jac=lambda point: np.vstack([self._slopes(point), _PULL_TO_START * np.eye(len(point))]),
+            lambda point: np.concatenate([self._errors(point)[kept], pull @ (point - 1)]),
+            np.clip(np.ones(len(self._constants)), self._low, self._high),
+            jac=lambda point: np.vstack([self._slopes(point)[kept], pull]),
             bounds=(self._low, self._high),
             loss="soft_l1",
             f_scale=OUTLIER_ERROR,
@@ -99,10 +100,11 @@ class Problem:
         predicted = [[next(flat) for _ in dataset.observations] for dataset in self._datasets]
         return Fit(self.values(), predicted, len(groups) > 1)
 
-    def _refit(self, kept: NDArray[np.bool_], slopes: Vector, errors: Vector) -> Vector:
+    def _refit(self, kept: Rows, slopes: Vector, errors: Vector) -> Vector:
         """Gauss-Newton steps on the kept rows, with slopes that are taken only once.
 
-        A constant that only the left-out rows bear on falls back to its start.
+        A constant that only the left-out rows bear on falls back to its start. Where the steps
+        do not settle, the fit starts afresh.
         """
         point = self._best
         for _ in range(_REFITS):
@@ -110,8 +112,8 @@ class Problem:
             expected = errors + slopes @ (moved - point)
             point, errors = moved, self._errors(moved)
             if np.max(abs(errors - expected)) < _SETTLED:
-                break
-        return errors
+                return errors
+        return self._errors(self._minimise(kept))
 
     def _solve(self, slopes: Vector, target: Vector, point: Vector) -> Vector:
         """The linear model's best point under the same soft-L1 loss, by reweighting."""

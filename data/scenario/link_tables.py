@@ -23,6 +23,16 @@ class Network:
     down_kbps: float | None = key(None, "Rate towards the client.", "kbit/s", minimum=0.01)
     up_kbps: float | None = key(None, "Rate from the client.", "kbit/s", minimum=0.01)
     loss_pct: float = key(0.0, "Packets lost, each way.", "%", maximum=99.99)
+    loss_burst_segments: int = key(
+        1,
+        "Up to this many segments that are sent together are lost together.",
+        "segments",
+        minimum=1,
+        maximum=64,
+    )
+    flow_control: bool = key(
+        False, "Whether the link holds senders back, so that no timer runs while packets queue."
+    )
     down_delay_pct: float = key(
         50.0, "The share of the round trip spent on the way to the client.", "%", maximum=100
     )

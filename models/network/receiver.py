@@ -48,6 +48,7 @@ class Receiver:
         self._lost: Callable[[], bool] = losses.strike if losses else lambda: False
         self._quick_acks = route.receiver.quick_acks if route.receiver.delayed_ack_ms else math.inf
         self._out_of_order: set[int] = set()
+        self._burst_room = 0
         self._back_free_ms = 0.0
         self._echo_ms = 0.0
         self.link_free_ms = 0.0
@@ -62,7 +63,12 @@ class Receiver:
         """Put a segment on the link."""
         start_ms = now_ms if now_ms > self.link_free_ms else self.link_free_ms
         self.link_free_ms = start_ms + (self._last_ms if segment == self._last else self._full_ms)
-        arrival_ms = math.inf if self._lost() else self.link_free_ms + self._route.delay_ms
+        if self._burst_room and self.packets[-1][:2] == (segment - 1, now_ms):
+            self._burst_room -= 1
+            lost = self.packets[-1].arrival_ms == math.inf
+        else:
+            self._burst_room, lost = self._route.loss_burst_segments - 1, self._lost()
+        arrival_ms = math.inf if lost else self.link_free_ms + self._route.delay_ms
         self.packets.append(Packet(segment, now_ms, arrival_ms))
         if arrival_ms == math.inf:
             return

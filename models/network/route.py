@@ -24,6 +24,8 @@ class Route:
     window_segments: int
     """What the receive window and the send buffer allow in flight."""
     recovery: str
+    loss_burst_segments: int
+    timer_waits_for_link: bool
 
     @property
     def empty_rtt_ms(self) -> float:
@@ -66,6 +68,19 @@ def routes(path: NetworkPath) -> tuple[Route, Route]:
         # RACK and tail-loss probes need selective ACKs, which the small stacks do not send.
         without_sack = sender.recovery == "rack" and receiver.recovery != "rack"
         recovery = "dupack" if without_sack else sender.recovery
-        return Route(sender, receiver, *out, *back, link.header_B, mss_B, window, recovery)
+        # A fixed timer that ran while its own packets queued would flood a slow link for ever.
+        timer_waits = link.flow_control or not sender.measures_rtt
+        return Route(
+            sender,
+            receiver,
+            *out,
+            *back,
+            link.header_B,
+            mss_B,
+            window,
+            recovery,
+            link.loss_burst_segments,
+            timer_waits,
+        )
 
     return route(path.client, path.server, up, down), route(path.server, path.client, down, up)

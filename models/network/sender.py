@@ -139,8 +139,7 @@ class _Sender:
             self.most_in_flight = len(self.in_flight)
 
     def restart_timer(self, now_ms: float) -> None:
-        if not self.stack.measures_rtt:
-            # A fixed timer that ran while its own packets queued would flood a slow link for ever.
+        if self.route.timer_waits_for_link:
             now_ms = max(now_ms, self.receiver.link_free_ms)
         self.timer_ms, self.on_timer = now_ms + self.rtt.timeout_ms, self.time_out
         if self.rack and not self.probed and len(self.acknowledged_ms) >= self.recover_until:

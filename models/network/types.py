@@ -42,6 +42,10 @@ class Link:
     mtu_B: int = 1500
     header_B: int = 40
     """IP and TCP headers of one packet."""
+    loss_burst_segments: int = 1
+    """Up to this many segments that are sent together are lost together."""
+    flow_control: bool = False
+    """Whether the link holds a sender back, so that its timers start once its queue is empty."""
 
 
 @dataclass(frozen=True)

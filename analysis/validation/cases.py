@@ -1,0 +1,84 @@
+"""Predicts a measured time the way ``predict`` would, from a scenario and algorithm names."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from operator import attrgetter
+from typing import NamedTuple
+
+from ...data.errors import InputError
+from ...data.scenario import AUTH_KIND, Combination, Scenario
+from ...data.scenario.tables import PRESET_KIND
+from ...models.network import Outcome, Simulator
+from ..network_path import link_of, network_path
+from ..predict.costs import Costs
+from .dataset import Observation, Values
+
+_TABLE_OF = {kind: table for table, kind in PRESET_KIND.items()}
+_AS_IN_THE_PAPERS = {"hqc128": "HQC-128-round3", "HQC_128": "HQC-128-round3"}
+"""Spellings that have since passed to a newer version."""
+_TIMES: Mapping[str, Callable[[Outcome], float]] = {
+    **{name: attrgetter(name) for name in Outcome._fields if name.endswith("_ms")},
+    "total_ms": lambda outcome: outcome.connect_ms + outcome.ready_ms,
+    "total_response_ms": lambda outcome: outcome.connect_ms + outcome.response_ms,
+}
+
+
+class Case(NamedTuple):
+    """One figure of one combination. Cases that share a ``scenario`` object share their work."""
+
+    scenario: Scenario
+    combination: Combination
+    figure: str
+
+
+def combination_of(
+    scenario: Scenario, protocol: str, kex: str, auth: str, ca: str, client_auth: str | None = None
+) -> Combination:
+    """A combination from a source's own spellings."""
+    get, kind = scenario.catalogue.get, AUTH_KIND[protocol]
+    client = get(client_auth, kind).name if client_auth else None
+    kex = _AS_IN_THE_PAPERS.get(kex, kex)
+    return Combination(
+        protocol, get(kex, "kem").name, get(auth, kind).name, get(ca, "signature").name, client
+    )
+
+
+def observation(label: str, observed: float, case: Case, group: str = "") -> Observation:
+    """A measurement, with the link and the size that it vouches for."""
+    link = link_of(case.scenario.network)
+    handshake = Costs(case.scenario).handshake(case.combination)
+    inputs = {name: getattr(link, name) for name in ("rtt_ms", "down_kbps", "up_kbps")}
+    inputs["total_B"] = handshake.up_B + handshake.down_B
+    if case.figure.startswith("total_p"):
+        inputs["loss_pct"] = link.loss_pct
+    return Observation(label, observed, case, group, inputs)
+
+
+def predict_cases(cases: Sequence[Case], values: Values) -> list[float]:
+    """Each case's figure, with the constants in place of its presets' own."""
+    overrides = {f"{_TABLE_OF[key.kind]}.{key.key}": value for key, value in values.items()}
+
+    @cache
+    def models(scenario: Scenario) -> tuple[Costs, Simulator]:
+        varied = scenario.vary(overrides) if overrides else scenario
+        return Costs(varied), Simulator(network_path(varied))
+
+    return [_figure(case, *models(case.scenario)) for case in cases]
+
+
+def _figure(case: Case, costs: Costs, simulator: Simulator) -> float:
+    timed = costs.timed(case.combination)
+    if case.figure == "total_B":
+        return timed.up_B + timed.down_B
+    figure = timed.crypto_ms
+    if timed.conversation and case.figure in _TIMES:
+        figure = _TIMES[case.figure](simulator.run(timed.conversation))
+    elif timed.conversation and case.figure != "crypto_ms":
+        figure = getattr(simulator.under_loss(timed.conversation), case.figure)
+    if figure is None:
+        names = ", ".join(filter(None, case.combination[:5]))
+        raise InputError(
+            f"the model has no {case.figure} for {names}",
+            "Give the algorithms' cycles in the scenario, under [algorithms.NAME].",
+        )
+    return figure
