@@ -16,47 +16,49 @@ _FLOOR_DECADE = -7
 _DECADES = _FLOOR_DECADE + (np.arange(9 * _BINS_A_DECADE) + 0.5) / _BINS_A_DECADE
 _LEAST_STEP_DECADES = 0.08
 _LEAST_SEPARATION = 2.0
+_LEAST_SIGNAL_TO_NOISE = 2.8
 _LEAST_SHARE = 0.01
 
 
 @dataclass
 class Levels:
-    """How long the current spent at each level, on a logarithmic scale."""
+    """How long the current spent at each level of a logarithmic scale, and how restlessly."""
 
     time_s: Floats = field(default_factory=lambda: np.zeros(len(_DECADES)))
+    jumps_As: Floats = field(default_factory=lambda: np.zeros(len(_DECADES)))
 
     def add(self, batch: Intervals) -> None:
         """Count a batch in."""
-        decades = np.log10(np.maximum(batch.starts.current_A, 10.0**_FLOOR_DECADE))
+        current_A = batch.starts.current_A
+        decades = np.log10(np.maximum(current_A, 10.0**_FLOOR_DECADE))
         bins = ((decades - _FLOOR_DECADE) * _BINS_A_DECADE).astype(np.intp)
+        jumps_A = np.abs(np.diff(current_A, append=current_A[-1]))
         self.time_s += np.bincount(bins, batch.duration_s, len(_DECADES))
+        self.jumps_As += np.bincount(bins, jumps_A * batch.duration_s, len(_DECADES))
 
     def threshold_A(self) -> float | None:
         """The current that parts idle from active, or None where there are no two such levels.
 
-        This is Otsu's split, among those whose two sides stand clear of each other's spread.
+        This is Otsu's split, among those whose sides stand clear of each other's spread and of
+        the noise from one idle sample to the next.
         """
         weights = self.time_s / self.time_s.sum()
-        below = np.cumsum([weights * _DECADES**power for power in range(3)], axis=1)
+        moments = [weights * _DECADES**power for power in range(3)]
+        below = np.cumsum([*moments, weights * 10**_DECADES], axis=1)
         above = below[:, -1:] - below
         with np.errstate(divide="ignore", invalid="ignore"):
             (idle, idle_spread), (active, active_spread) = map(_mean_and_spread, (below, above))
-            charge = np.cumsum(weights * 10**_DECADES)
             step = active - idle
+            noise_A = np.cumsum(self.jumps_As) / np.cumsum(self.time_s)
             is_clear = (
-                (
-                    step
-                    > np.maximum(
-                        _LEAST_STEP_DECADES, _LEAST_SEPARATION * (idle_spread + active_spread)
-                    )
-                )
+                (step > _LEAST_STEP_DECADES)
+                & (step > _LEAST_SEPARATION * (idle_spread + active_spread))
+                & (above[3] / above[0] - below[3] / below[0] > _LEAST_SIGNAL_TO_NOISE * noise_A)
                 & (below[0] > _LEAST_SHARE)
-                & (charge < (1 - _LEAST_SHARE) * charge[-1])
+                & (above[3] > _LEAST_SHARE * below[3, -1])
             )
             best = np.argmax(np.where(is_clear, below[0] * above[0] * step**2, 0))
-        if not is_clear.any():
-            return None
-        return float(10 ** ((idle[best] + active[best]) / 2))
+        return float(10 ** ((idle[best] + active[best]) / 2)) if is_clear.any() else None
 
 
 def _mean_and_spread(moments: Floats) -> tuple[Floats, Floats]:

@@ -81,9 +81,9 @@ def _add_symbols(elf: Any, sections: dict[int, Section]) -> bool:
             is_function = kind == "STT_FUNC"
             address = symbol["st_value"] & ~(thumb_bit * is_function)
             source = source_at(address) or (file_name if is_local else "")
-            label = Symbol(address, None, symbol.name, None)
+            label: Symbol = (address, None, symbol.name, None)
             like = ".text" if is_function else ".data"
-            piece = Piece(address, symbol["st_size"], like, source, None, [label])
+            piece = (address, symbol["st_size"], like, source, None, [label])
             found[symbol["st_shndx"]].setdefault(address, piece)
     for index, pieces in found.items():
         sections[index].pieces = list(pieces.values())

@@ -19,9 +19,10 @@ _OPENINGS = ("Archive member included", "Discarded input sections", "Memory Conf
 _REGION = re.compile(rf"(\S+)[ \t]+{_HEX}[ \t]+{_HEX}[ \t]*(.*)")
 _UNINDENTED = re.compile(r"\n(?=\S)")
 _OUTPUT = re.compile(rf"(\S++)\s++{_HEX}[ \t]++{_HEX}(?:[^\n]*?{_HEX})?")
+# An input section or a data statement; or an address and a symbol; or any other line.
 _ENTRY = re.compile(
-    rf" (?:([^\s*]\S*+)\s++|[ \t]++){_HEX}[ \t]++(?:{_HEX}[ \t]*+)?([^\n]*+)\n"
-    r"|[^\n]*+\n"
+    r" (?:([^\s*]\S*+)[ \t]*+(\n?))?+[ \t]*+0x([0-9a-fA-F]{1,16}+)[ \t]++"
+    r"(?:0x([0-9a-fA-F]{1,16}+)[ \t]*+)?+([^\n]*+)\n|[^\n]*+\n"
 )
 _DATA_STATEMENTS = ("BYTE ", "SHORT ", "LONG ", "QUAD ", "SQUAD ")
 _NO_SYMBOLS = ("PROVIDE", "ASSERT ", "HIDDEN ", "(", "[")
@@ -88,24 +89,19 @@ def _sections(text: str, start: int) -> list[Section]:
 
 
 def _pieces(text: str, start: int, end: int, line: int) -> list[Piece]:
-    pieces = []
+    pieces: list[Piece] = []
     symbols: list[Symbol] = []
-    for entry in _ENTRY.finditer(text, start, max(start, text.rfind("\n", start, end) + 1)):
-        name, address, size, rest = entry.groups()
-        if address is None:
+    whole_lines_end = max(start, text.rfind("\n", start, end) + 1)
+    for name, wrapped, address, size, rest in _ENTRY.findall(text, start, whole_lines_end):
+        if not address:
             pass
-        elif name and size:
-            symbols = []
-            pieces.append(
-                Piece(int(address, 16), int(size, 16), name, rest.rstrip(), line, symbols)
-            )
-            line += entry[0].count("\n") - 1
+        elif not size:
+            if not name and "= " not in rest and not rest.startswith(_NO_SYMBOLS):
+                symbols.append((int(address, 16), None, rest.rstrip(), line))
         elif name:
-            line += entry[0].count("\n") - 1
-        elif size:
-            if rest.startswith(_DATA_STATEMENTS):
-                pieces.append(Piece(int(address, 16), int(size, 16), "", "", line, []))
-        elif "= " not in rest and not rest.startswith(_NO_SYMBOLS):
-            symbols.append(Symbol(int(address, 16), None, rest.rstrip(), line))
-        line += 1
+            symbols = []
+            pieces.append((int(address, 16), int(size, 16), name, rest.rstrip(), line, symbols))
+        elif rest.startswith(_DATA_STATEMENTS):
+            pieces.append((int(address, 16), int(size, 16), "", "", line, []))
+        line += 2 if wrapped else 1
     return pieces

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from fnmatch import translate
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -28,7 +28,7 @@ _FIELDS = ("library", "object", "symbol", "data", "section")
 _FIELD = re.compile(r"([a-z]{2,}):(?!:)\s*(.*)", re.DOTALL)
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     """What a share holds."""
 
     CODE = auto()
@@ -168,7 +168,7 @@ def _compile(name: str, patterns: tuple[str, ...]) -> _Group:
 
 
 def _matcher(globs: list[str]) -> _Test | None:
-    """A test for any of ``globs``. Plain words and prefixes, the most of them, skip backtracking."""
+    """A test for any of ``globs``. Most are plain words or endings, which are quick to find."""
     if not globs:
         return None
     words = [glob[1:-1] for glob in globs if re.fullmatch(r"\*[^*?\[]+\*", glob)]

@@ -19,7 +19,8 @@ _HEX = r"0x([0-9a-fA-F][0-9a-fA-F']{0,19})"
 _TOTAL = re.compile(rf"(?<![\d'])({_NUMBER}) bytes of read(only|write) +(code|data) memory")
 _CHAPTER = re.compile(r"\*\*\* ([A-Z][A-Z ]+)")
 _PLACED = re.compile(
-    rf"\s+(\S.*?) +(ro code|rw code|const|inited|zero|uninit|rw data)? +{_HEX} +(?:\d+ +)?{_HEX} +(.*)"
+    rf"\s+(\S.*?) +(ro code|rw code|const|inited|zero|uninit|rw data)?"
+    rf" +{_HEX} +(?:\d+ +)?{_HEX} +(.*)"
 )
 _COLUMN = re.compile(r"r[ow] (?:code|data)")
 _SOURCE = re.compile(r"(\S.*): \[(\d+)\]\s*$")

@@ -77,7 +77,7 @@ def _shares_by_section(lines: list[str]) -> list[Share]:
         elif match := _INPUT.match(row):
             address, size_B, content = int(match[1], 16), int(match[2], 16), match[3]
             in_flash, in_ram = content != "Zero", match[4] == "RW"
-            piece = Piece(address, size_B, match[5], match[6].strip(), line, [])
+            piece: Piece = (address, size_B, match[5], match[6].strip(), line, [])
             reserved = not in_flash and match[5].upper() in ("HEAP", "STACK")
             section = Section(
                 match[5] if reserved else region, address, size_B, line, None, [piece]
@@ -86,17 +86,17 @@ def _shares_by_section(lines: list[str]) -> list[Share]:
                 placed.append(Placed(section, in_flash, in_ram))
         elif not region and (match := _SYMBOL.match(row)) and int(match[4]):
             address = int(match[2], 16) if match[3] else int(match[2], 16) & ~1
-            symbols.append(Symbol(address, int(match[4]), match[1], line))
+            symbols.append((address, int(match[4]), match[1], line))
     _hand_out(symbols, [piece for entry in placed for piece in entry.section.pieces or ()])
     return shares_of(placed)
 
 
 def _hand_out(symbols: list[Symbol], pieces: list[Piece]) -> None:
-    pieces = sorted(pieces, key=lambda piece: piece.address)
-    starts = [piece.address for piece in pieces]
+    lists = {address: own_symbols for address, *_, own_symbols in pieces}
+    starts = sorted(lists)
     for symbol in symbols:
-        if position := bisect_right(starts, symbol.address):
-            pieces[position - 1].symbols.append(symbol)
+        if position := bisect_right(starts, symbol[0]):
+            lists[starts[position - 1]].append(symbol)
 
 
 def _shares_by_object(lines: list[str]) -> list[Share]:

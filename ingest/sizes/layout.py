@@ -1,5 +1,6 @@
 """A linked program as a map or an ELF file describes it, before anything is counted."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,24 +14,14 @@ class Region(NamedTuple):
     attributes: str
 
 
-class Symbol(NamedTuple):
-    """A name at an address. Without a size, it reaches to the next symbol."""
+# Symbols and pieces are plain tuples, since a large map has a million of them.
 
-    address: int
-    size_B: int | None
-    name: str
-    line: int | None
+# Address, size, name and line. Without a size, a symbol reaches to the next.
+Symbol = tuple[int, int | None, str, int | None]
 
-
-class Piece(NamedTuple):
-    """An input section. ``source`` is an object file, ``archive(member)``, or empty."""
-
-    address: int
-    size_B: int
-    name: str
-    source: str
-    line: int | None
-    symbols: list[Symbol]
+# An input section: address, size, name, source, line and symbols. The source is an object file,
+# ``archive(member)``, or empty.
+Piece = tuple[int, int, str, str, int | None, list[Symbol]]
 
 
 @dataclass(slots=True, eq=False)
@@ -54,6 +45,10 @@ class Section:
     @property
     def end(self) -> int:
         return self.address + self.size_B
+
+    @property
+    def piece_names(self) -> Iterator[str]:
+        return (name for _, _, name, _, _, _ in self.pieces or ())
 
     @property
     def image_address(self) -> int:

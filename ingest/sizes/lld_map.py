@@ -18,6 +18,7 @@ _ROW = re.compile(rf"{_HEX}{_HEX}{_HEX} *+\d++ ( *+)(\S.*)")
 _ROW_WITHOUT_LOAD_ADDRESS = re.compile(rf"{_HEX}(){_HEX} *+\d++ ( *+)(\S.*)")
 _INPUT = re.compile(r"(.*):\((.*?)(?:\+0x[0-9a-f]+)?\)")
 _DATA_STATEMENT = re.compile(r"(?:BYTE|SHORT|LONG|QUAD) ?\(")
+_RUST_HASH = re.compile(r"(?:::h[0-9a-f]{16})?(?: \(\.llvm\.\d+\))?$")
 _SYMBOL_INDENT = 16
 
 
@@ -49,7 +50,7 @@ def read(text: str, name: str, rules: Rules) -> Reading:
             moved_to = None if load_address == address else load_address
             layout.sections.append(Section(label, address, size_B, line, moved_to, pieces))
         elif pieces is not None:
-            _add(pieces, len(match[4]), Symbol(address, size_B, label, line))
+            _add(pieces, len(match[4]), (address, size_B, label, line))
     if not finished:
         check_unfinished(layout, text, "its section .shstrtab")
     return read_layout(FORMAT, layout, rules)
@@ -60,10 +61,12 @@ def _add(pieces: list[Piece], indent: int, row: Symbol) -> None:
     if indent >= _SYMBOL_INDENT:
         if pieces and size_B and not label.startswith(("$", ".L")):
             # Bit 0 of a Thumb function's address marks the instruction set.
-            is_thumb = names.is_code(pieces[-1].name) and pieces[-1].address % 2 == 0
-            pieces[-1].symbols.append(row._replace(address=address & ~1) if is_thumb else row)
+            piece_address, _, piece_name, _, _, symbols = pieces[-1]
+            if names.is_code(piece_name) and piece_address % 2 == 0:
+                address &= ~1
+            symbols.append((address, size_B, _RUST_HASH.sub("", label), line))
     elif source := _INPUT.fullmatch(label):
         owner = "" if source[1] == "<internal>" else source[1]
-        pieces.append(Piece(address, size_B or 0, source[2], owner, line, []))
+        pieces.append((address, size_B or 0, source[2], owner, line, []))
     elif _DATA_STATEMENT.match(label):
-        pieces.append(Piece(address, size_B or 0, "", "", line, []))
+        pieces.append((address, size_B or 0, "", "", line, []))

@@ -25,7 +25,7 @@ _READ_ONLY = re.compile(
 )
 _INITIALISED = re.compile(r"(?:[._]*|.*ram\d*[._])(?:s?datas?\d*|relocate)$|rw_i?ram", re.I)
 _FLASH_WORD = re.compile(
-    r"flash|(?<!p)rom|xip|(?<![a-z])nor|[qo]spi|nvm|mram|rram|uicr|fuse|otp|eeprom", re.IGNORECASE
+    r"flash|(?<!p)rom|xip|(?<![a-z])(?:nor|[mr]ram)|[qo]spi|nvm|uicr|fuse|otp|eeprom", re.IGNORECASE
 )
 _RAM_WORD = re.compile(r"(?<!prog)(?<!pa)ram|tcm|ccm|scratch|[id]lm|noncache|no_?cache", re.I)
 _BOOKKEEPING_REGION = re.compile(r"idt_list|devnull|discard", re.IGNORECASE)
@@ -35,6 +35,8 @@ _OWN_SECTION = re.compile(
     r"([A-Za-z_][\w.$]*?)(?:\.str\d\.\d+)?"
 )
 _MEMBER = re.compile(r"(.+\.(?:a|lib|l|rlib))\((.+)\)", re.IGNORECASE)
+# These change from build to build, which would make every object look new in a comparison.
+_CARGO_HASH = re.compile(r"-[0-9a-f]{16}(?:\.[^/()]*rcgu(?=\.o)|(?=\.rlib))|(?<=\()[0-9a-f]{16}-")
 _LINK_TIME_OBJECT = re.compile(r"\.ltrans\d*|lto\.tmp|\.lto(?:\.\d+)?\.o|lto-llvm|<artificial>")
 
 
@@ -85,7 +87,7 @@ def is_bookkeeping(region: str) -> bool:
 def symbol_of(section: str) -> str | None:
     """The symbol after which ``-ffunction-sections`` and its like name a section."""
     match = _OWN_SECTION.fullmatch(section)
-    return match[1] if match else None
+    return match[1] if match and not section.endswith(".__stub") else None
 
 
 def is_link_time_object(source: str) -> bool:
@@ -96,7 +98,7 @@ def is_link_time_object(source: str) -> bool:
 @lru_cache(maxsize=4096)
 def library_and_object(source: str) -> tuple[str | None, str | None]:
     """``archive(member)`` or an object's path taken apart, with ``/`` between folders."""
-    source = source.replace("\\", "/")
+    source = _CARGO_HASH.sub("", source.replace("\\", "/"))
     if member := _MEMBER.fullmatch(source):
         return member[1].rpartition("/")[2], member[2]
-    return None, source.removeprefix("./") or None
+    return None, None if source in ("", "linker stubs") else source.removeprefix("./")

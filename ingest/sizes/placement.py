@@ -4,6 +4,7 @@ Only an ELF file says which sections are allocated and have content, and not eve
 which addresses are RAM. The rest follows from regions, load addresses, neighbours and names.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...data.errors import InputError
@@ -91,9 +92,12 @@ def _allocated(listed: list[Section], layout: Layout) -> list[Section]:
         if section.name.lstrip(".") == "tbss":
             # A template for threads' variables, which shares its address with what follows.
             return False
-        if section.allocated or section.load_address is not None:
-            return True
-        return section is at_zero if section.address == 0 else section not in placeholders
+        if section in placeholders or section.name.endswith(".dummy"):
+            # Espressif's dummies skip addresses that another view of the same memory has taken.
+            return False
+        return bool(section.allocated or section.image_address or section.address) or (
+            section is at_zero
+        )
 
     return list(filter(takes_memory, sections))
 
@@ -115,32 +119,23 @@ def _real_section_at_zero(sections: list[Section], layout: Layout) -> Section | 
 
 def _placeholders(listed: list[Section], layout: Layout) -> list[Section]:
     """Heap and stack sections of type COPY, as in the start-up files of CMSIS."""
-    found: list[Section] = []
-    reserves = [s for s in listed if s.allocated is None and names.is_heap_or_stack(s.name)]
-    for before, section in zip([None, *listed], listed, strict=False):
-        if section.allocated or section.load_address is not None:
+    reserves = {s for s in listed if s.allocated is None and names.is_heap_or_stack(s.name)}
+    found: set[Section] = set()
+    for before, section in pairwise(listed):
+        if section not in reserves:
             continue
-        if not names.is_heap_or_stack(section.name):
-            continue
-        # Such a section does not move the location counter, so the next starts where it does.
-        overlaps = any(
-            other is not section
-            and other.address == section.address
-            and (other.size_B or "dummy" in section.name)
-            and (reserves.index(other) > reserves.index(section) or "dummy" in section.name)
-            for other in reserves
-        )
-        # GNU ld hands a load address down to the next section, unless that is not allocated.
-        inherits_nothing = (
-            bool(layout.regions)
-            and before is not None
-            and before.load_address is not None
-            and 0 <= section.address - before.end < _ALIGNMENT_GAP_B
-        )
-        follows_one = bool(found) and before is found[-1]
-        if overlaps or inherits_nothing or follows_one:
-            found.append(section)
-    return [section for section in found if section.size_B]
+        adjoins = 0 <= section.address - before.end < _ALIGNMENT_GAP_B
+        inherits = section.load_address is not None and section.load_address == before.load_address
+        if before in reserves:
+            # Such a section often leaves the location counter where it was.
+            overlaps = before.size_B and before.address == section.address
+            is_dummy = "dummy" in section.name and adjoins and not (inherits and before.size_B)
+            if overlaps or is_dummy or before in found:
+                found |= {before, section}
+        elif layout.regions and adjoins and before.load_address and section.load_address is None:
+            # Older GNU ld hands a load address down to the next section, if that is allocated.
+            found.add(section)
+    return [section for section in listed if section in found and section.size_B]
 
 
 def _surely_in_ram(section: Section, regions: list[Region]) -> bool | None:
@@ -191,15 +186,14 @@ def _has_content(
 ) -> bool:
     if names.is_zeroed(section.name) and (in_ram or not names.is_heap_or_stack(section.name)):
         return False
-    pieces = section.pieces
-    if pieces is not None and all(_is_zeroed_input(piece.name) for piece in pieces):
+    if section.pieces is not None and all(map(_is_zeroed_input, section.piece_names)):
         return False
     if not in_ram or names.is_initialised(section.name) or names.is_read_only(section.name):
         return True
     if section.load_address is not None:
         return _is_loaded(section, earlier, listed, layout)
     if names.is_code(section.name) or "vector" in section.name:
-        return any(map(names.is_code, (p.name for p in pieces))) if pieces else True
+        return not section.pieces or any(map(names.is_code, section.piece_names))
     if layout.tells_load_addresses and any(s.load_address is not None for s in listed):
         return False
     # Linker scripts put what has content before what has none.

@@ -1,5 +1,9 @@
 """The readers of sizes in text, in the order in which to try them."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from ..records import Reading
 from ..terminal import clean_lines
 from . import gnu_map, iar_map, keil_map, lld_map, memory_regions, size_output, zephyr_report
@@ -14,7 +18,8 @@ def read_map(text: str, name: str, rules: Rules) -> Reading | None:
     """The sizes in a map that is a file of its own, or None if ``text`` is no such map."""
     for reader in _MAPS:
         if reader.recognises(text, name):
-            reading: Reading = reader.read(text, name, rules)
+            with _collector_paused():
+                reading: Reading = reader.read(text, name, rules)
             return reading
     return None
 
@@ -29,3 +34,15 @@ def read_summary(text: str, name: str, rules: Rules) -> Reading | None:
             reading: Reading = reader.read(text, name, rules)
             return reading
     return None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A map's tuples form no cycles, and searching them for some takes half of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -89,7 +89,9 @@ def _parts(section: Section, gaps: str) -> Iterator[_Part]:
         left_B -= size_B
         kind = Kind.CODE if names.is_code(name) else Kind.DATA
         if not symbols:
-            yield source, names.symbol_of(name), kind, size_B, line
+            # A function's string literals are in a section named after it, and count with it.
+            owner = Kind.CODE if ".str1." in name else kind
+            yield source, names.symbol_of(name), owner, size_B, line
         elif len(symbols) == 1 and symbols[0][0] == address and symbols[0][1] in (None, size_B):
             yield source, symbols[0][2], kind, size_B, line
         else:
@@ -99,13 +101,14 @@ def _parts(section: Section, gaps: str) -> Iterator[_Part]:
 
 
 def _split_by_symbol(piece: Piece, size_B: int, kind: Kind) -> Iterator[_Part]:
-    end = piece.address + size_B
+    start, _, name, source, line, symbols = piece
+    end = start + size_B
     # Of several names for one address, the first stands for all.
-    by_address = {s.address: s for s in reversed(piece.symbols) if piece.address <= s.address < end}
+    by_address = {symbol[0]: symbol for symbol in reversed(symbols) if start <= symbol[0] < end}
     for address, limit in pairwise([*sorted(by_address), end]):
-        symbol = by_address[address]
-        own_B = min(limit - address, symbol.size_B or piece.size_B)
+        _, told_B, symbol, symbol_line = by_address[address]
+        own_B = min(limit - address, told_B or end - start)
         size_B -= own_B
-        yield piece.source, symbol.name, kind, own_B, symbol.line
+        yield source, symbol, kind, own_B, symbol_line
     if size_B:
-        yield piece.source, names.symbol_of(piece.name), kind, size_B, piece.line
+        yield source, names.symbol_of(name), kind, size_B, line

@@ -114,7 +114,8 @@ def _text_trees(text: str) -> Iterator[tuple[_Node, str]]:
     """Each report's tree, with the text that leads up to it."""
     lead: list[str] = []
     parents: list[tuple[int, _Node]] = []
-    for line, raw in enumerate(text.split("\n"), 1):
+    rows = text.split("\n")
+    for line, raw in enumerate(rows, 1):
         row = clean_line(raw[:_LONGEST_ROW])
         if not parents:
             lead.append(row)
@@ -127,7 +128,7 @@ def _text_trees(text: str) -> Iterator[tuple[_Node, str]]:
         elif row.isascii() and row.isdigit() and len(row) <= 12:
             root = parents[0][1]
             root.size_B, root.line = int(row), line
-            if any(top.name == "Root" and top.size_B > root.size_B for top in root.children):
+            if line == len(rows) and root.size_B < sum(top.size_B for top in root.children) / 2:
                 break
             yield root, "\n".join(lead)
             lead, parents = [], []
@@ -153,11 +154,13 @@ def _memory(root: _Node, lead: str, name: str) -> str:
     symbols = {symbol for _, symbol, *_ in leaves}
     if sections & {"bss", "noinit", ".bss"} or symbols & _ONLY_IN_RAM:
         return "ram"
+    if sections & {"text", "rodata", ".text"}:
+        return "rom"
     if targets := _TARGET.findall(lead):
         return str(targets[-1])
     if named := _MEMORY_IN_NAME.search(PurePath(name).name.lower()):
         return "ram" if "ram" in named[0] else "rom"
-    if sections & {"text", "rodata", ".text"} or symbols & _ONLY_IN_ROM:
+    if symbols & _ONLY_IN_ROM:
         return "rom"
     raise InputError(
         "nothing tells whether this Zephyr report is of ROM or of RAM",
