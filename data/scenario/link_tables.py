@@ -124,6 +124,8 @@ class Tcp:
         "How it notices a loss: RACK with tail-loss probes, duplicate ACKs, or the timer alone.",
         choices=("rack", "dupack", "timeout"),
     )
+    selective_acks: bool = key(False, "Whether it sends them, which the peer's RACK needs.")
+    timestamps: bool = key(False, "Whether it uses them to time repeated segments.")
     half_window_segments: bool = key(
         False, "Whether it keeps its segments to half the peer's window."
     )

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from dataclasses import replace
 from typing import NamedTuple
 
 from .dice import Losses
@@ -82,7 +83,7 @@ def connect(up: Route, losses: Losses | None = None, spare_retries: int = 0) -> 
         server_timer_ms = now_ms + server_rto_ms if may_retry else math.inf
     # Every SYN-ACK echoes the timestamp of the first SYN that the server saw.
     echoed_ms = next((sent_ms for sent_ms, arrival_ms in syns if arrival_ms < math.inf), 0.0)
-    misled = up.recovery == "rack" and connect_ms < math.inf
+    misled = up.timestamps and connect_ms < math.inf
     return Connection(
         connect_ms,
         tuple(syns),
@@ -92,6 +93,13 @@ def connect(up: Route, losses: Losses | None = None, spare_retries: int = 0) -> 
         round(connect_ms - echoed_ms - up_ms - down_ms) if misled else 0.0,
         gives_up,
     )
+
+
+def first_route(route: Route, copies: int) -> Route:
+    """Without timestamps, Linux cannot time a SYN or SYN-ACK of which it sent several copies."""
+    if copies > 1 and route.sender.recovery == "rack" and not route.timestamps:
+        return replace(route, knows_rtt=False)
+    return route
 
 
 def _first_window(stack: TcpStack, sent: list[tuple[float, float]], answered_ms: float) -> int:

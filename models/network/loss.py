@@ -6,6 +6,7 @@ So every conversation whose flights have the same numbers of segments shares its
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cache, partial
 from statistics import fmean
 from typing import NamedTuple
@@ -63,7 +64,7 @@ class Trials:
     """The lossy trials of one path."""
 
     def __init__(
-        self, directions: tuple[Direction, Direction], clean: Connection, loss_pct: float, seed: int
+        self, directions: Sequence[Direction], clean: Connection, loss_pct: float, seed: int
     ) -> None:
         self._directions = directions
         self._clean = clean
@@ -109,7 +110,7 @@ class Trials:
 
     def _try_flight(self, index: int, shape: Shape) -> Stage:
         segments, last_B, window = shape
-        direction = self._directions[index % 2]
+        direction = self._directions[index]
         clean = direction.transfer(shape)
         spare = _SPARE_RETRIES if clean.gives_up else 0
 

@@ -26,6 +26,13 @@ class Route:
     recovery: str
     loss_burst_segments: int
     timer_waits_for_link: bool
+    knows_rtt: bool = True
+    """False for a first flight after a connect that could not be timed."""
+
+    @property
+    def timestamps(self) -> bool:
+        """Whether ACKs tell which copy of a segment they answer."""
+        return self.sender.timestamps and self.receiver.timestamps
 
     @property
     def empty_rtt_ms(self) -> float:
@@ -65,8 +72,8 @@ def routes(path: NetworkPath) -> tuple[Route, Route]:
         )
         mss_B = max(1, largest_B)
         window = max(1, min(offered_B, sender.send_buffer_B) // mss_B)
-        # RACK and tail-loss probes need selective ACKs, which the small stacks do not send.
-        without_sack = sender.recovery == "rack" and receiver.recovery != "rack"
+        # RACK and tail-loss probes need selective ACKs, which most small stacks do not send.
+        without_sack = sender.recovery == "rack" and not receiver.selective_acks
         recovery = "dupack" if without_sack else sender.recovery
         # A fixed timer that ran while its own packets queued would flood a slow link for ever.
         timer_waits = link.flow_control or not sender.measures_rtt

@@ -10,7 +10,6 @@ from .route import UNLIMITED, Route
 from .timer import RoundTripTimer
 
 DUPLICATE_THRESHOLD = 3
-PROBE_SLACK_MS = 2.0
 CUBIC_DECREASE = 0.7
 RENO_DECREASE = 0.5
 
@@ -45,7 +44,9 @@ def transfer(
     Without loss, a sender that runs out of retries is marked and goes on waiting.
     """
     receiver = Receiver(route, segments, last_B, losses)
-    rtt = RoundTripTimer(route.sender, route.empty_rtt_ms + rtt_error_ms)
+    rtt = RoundTripTimer(
+        route.sender, route.empty_rtt_ms + rtt_error_ms if route.knows_rtt else None
+    )
     return _Sender(route, receiver, rtt, segments, window, spare_retries).run(losses is not None)
 
 
@@ -70,6 +71,7 @@ class _Sender:
         self.segments = segments
         self.retries = self.stack.retries + spare_retries
         self.rack = route.recovery == "rack"
+        self.timestamps = route.timestamps
         self.rtt = rtt
         self.window: float = window
         self.threshold: float = self.stack.slow_start_threshold_segments or UNLIMITED
@@ -143,8 +145,7 @@ class _Sender:
             now_ms = max(now_ms, self.receiver.link_free_ms)
         self.timer_ms, self.on_timer = now_ms + self.rtt.timeout_ms, self.time_out
         if self.rack and not self.probed and len(self.acknowledged_ms) >= self.recover_until:
-            slack_ms = self.stack.min_rto_ms if len(self.in_flight) == 1 else PROBE_SLACK_MS
-            self.timer_ms = min(self.timer_ms, now_ms + 2 * self.rtt.smoothed_ms + slack_ms)
+            self.timer_ms = min(self.timer_ms, now_ms + self.rtt.probe_ms(len(self.in_flight)))
             self.on_timer = self.probe
 
     def on_ack(self, ack: Ack) -> None:
@@ -163,7 +164,7 @@ class _Sender:
                 self.newest_delivered = packet
         if advanced:
             self.acknowledged_ms += [now_ms] * advanced
-            self.rtt.sample(echo_ms if self.rack else answers_ms, now_ms)
+            self.rtt.sample(echo_ms if self.timestamps else answers_ms, now_ms)
             self.timeouts = self.duplicates = 0
             self.probed = False
         if self.reducing:

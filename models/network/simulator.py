@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from .connect import MSS_OPTION_B, connect
+from .connect import MSS_OPTION_B, connect, first_route
 from .dice import SEED
 from .legs import Direction, Leg
 from .loss import Shape, Trials
@@ -14,6 +14,8 @@ from .types import Conversation, Event, Flight, LossOutcome, Message, NetworkPat
 
 SHORT_MESSAGE_B = 86
 """A request or reply of 64 B in its TLS record."""
+
+MOST_FLIGHTS = 16
 
 _CLOSING_PACKETS = 2
 _NO_TRAFFIC = Traffic(0, 0, 0, 0)
@@ -26,8 +28,10 @@ class Simulator:
         self.path = path
         self._seed = seed
         up, down = routes(path)
-        self._directions = (Direction(up), Direction(down))
         self._connection = connection = connect(up)
+        direction = cache(Direction)
+        firsts = first_route(up, len(connection.syns)), first_route(down, len(connection.syn_acks))
+        self._directions = tuple(map(direction, (*firsts, *(up, down) * (MOST_FLIGHTS // 2 - 1))))
         self._windows = (
             connection.client_window,
             path.server_initial_window_segments or connection.server_window,
@@ -86,7 +90,7 @@ class Simulator:
             return LossOutcome(total_ms, total_ms, 0.0, 0.0, _NO_TRAFFIC)
         windows = self._start_windows(legs)
         shapes = tuple(
-            self._directions[index % 2].shape(leg.size_B, windows[index])
+            self._directions[index].shape(leg.size_B, windows[index])
             for index, leg in enumerate(legs)
         )
         awaited = shapes[: ready_after + ready_after % 2]
@@ -115,7 +119,7 @@ class Simulator:
         now_ms = self._connection.connect_ms
         for index, window in enumerate(self._start_windows(legs)):
             link_free_ms = 0.0 if index else self._third_ack_ms
-            direction = self._directions[index % 2]
+            direction = self._directions[index]
             events += flight_events(direction, index, flights[index], window, link_free_ms, now_ms)
             now_ms += legs[index].done_ms
         return sorted(events, key=lambda event: event.start_ms)
@@ -125,7 +129,7 @@ class Simulator:
         for index in range(len(legs), len(flights)):
             window = legs[index - 2].window if index > 1 else self._windows[index]
             link_free_ms = 0.0 if index else self._third_ack_ms
-            legs.append(self._directions[index % 2].leg(flights[index], window, link_free_ms))
+            legs.append(self._directions[index].leg(flights[index], window, link_free_ms))
         return legs
 
     def _start_windows(self, legs: Sequence[Leg]) -> list[int]:

@@ -3,27 +3,42 @@
 from .connect import backed_off
 from .types import TcpStack
 
+UNTIMED_RTO_MS = 3000.0
+PROBE_SLACK_MS = 2.0
+
 
 class RoundTripTimer:
-    """Estimates the round trip from ACKs, starting from that of the connect."""
+    """Estimates the round trip from ACKs, starting from that of the connect if it is known."""
 
-    def __init__(self, stack: TcpStack, rtt_ms: float) -> None:
+    def __init__(self, stack: TcpStack, rtt_ms: float | None) -> None:
         self._stack = stack
-        self._deviation_ms = self._peak_ms = self._variation_ms = rtt_ms / 2
         self._round_ends_ms = 0.0
-        self.smoothed_ms = self.least_ms = rtt_ms
-        self.timeout_ms = stack.initial_rto_ms
-        if stack.measures_rtt:
-            self.timeout_ms = rtt_ms + max(2 * rtt_ms, stack.min_rto_ms)
+        self._start(rtt_ms or 0.0)
+        self._known = rtt_ms is not None
+        if not stack.measures_rtt:
+            self.timeout_ms = stack.initial_rto_ms
+        elif not self._known:
+            self.timeout_ms = max(stack.initial_rto_ms, UNTIMED_RTO_MS)
+
+    def _start(self, rtt_ms: float) -> None:
+        self._deviation_ms = self._peak_ms = self._variation_ms = rtt_ms / 2
+        self._smoothed_ms = self.least_ms = rtt_ms
+        self.timeout_ms: float = rtt_ms + max(2 * rtt_ms, self._stack.min_rto_ms)
+        self._known = True
 
     def sample(self, sent_ms: float, now_ms: float) -> None:
         """New data was acknowledged, which also ends any back-off."""
         if not self._stack.measures_rtt:
             self.timeout_ms = self._stack.initial_rto_ms
-            return
+        elif self._known:
+            self._update(sent_ms, now_ms)
+        else:
+            self._start(now_ms - sent_ms)
+
+    def _update(self, sent_ms: float, now_ms: float) -> None:
         self.least_ms = min(self.least_ms, now_ms - sent_ms)
-        error_ms = now_ms - sent_ms - self.smoothed_ms
-        self.smoothed_ms += error_ms / 8
+        error_ms = now_ms - sent_ms - self._smoothed_ms
+        self._smoothed_ms += error_ms / 8
         self._deviation_ms += (abs(error_ms) - self._deviation_ms) / 4
         # The variation rises at once, but falls only once a round trip.
         if self._deviation_ms > self._peak_ms:
@@ -32,7 +47,14 @@ class RoundTripTimer:
         if sent_ms >= self._round_ends_ms:
             self._variation_ms -= (self._variation_ms - self._peak_ms) / 4
             self._peak_ms, self._round_ends_ms = 0.0, now_ms
-        self.timeout_ms = self.smoothed_ms + max(4 * self._variation_ms, self._stack.min_rto_ms)
+        self.timeout_ms = self._smoothed_ms + max(4 * self._variation_ms, self._stack.min_rto_ms)
+
+    def probe_ms(self, in_flight: int) -> float:
+        """When a tail-loss probe is due. A lone segment's ACK may be a delayed one."""
+        if not self._known:
+            return self._stack.initial_rto_ms
+        slack_ms = self._stack.min_rto_ms if in_flight == 1 else PROBE_SLACK_MS
+        return 2 * self._smoothed_ms + slack_ms
 
     def back_off(self) -> None:
         """The timer expired."""

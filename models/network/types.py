@@ -71,6 +71,8 @@ class TcpStack:
     """Segments at the start of a connection that are acknowledged at once."""
     recovery: str = "rack"
     """``rack`` with tail-loss probes, ``dupack`` (three duplicate ACKs) or ``timeout`` alone."""
+    selective_acks: bool = True
+    timestamps: bool = True
     half_window_segments: bool = True
     """Whether it keeps its segments to half the peer's window."""
     packet_ms: float = 0.0
