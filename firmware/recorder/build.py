@@ -120,7 +120,8 @@ class Build:
         # Every combination is linked to the same place, so two recorders take turns.
         with FileLock(target_folder() / "client.lock"):
             command = ["cargo", "build", "--release", "--package", "client", "--target", TARGET]
-            output_of(*command, variables=variables)
+            flags = os.environ.get("CLIENT_CARGO_FLAGS", "").split()
+            output_of(*command, *flags, variables=variables)
             self.map.write_text(MAP_FOLDERS.sub(r"\1", (products / "client.map").read_text()))
             # The firmware appears last and at once: it marks the build as whole.
             Path(shutil.copy(products / "client", self.folder)).replace(self.firmware)

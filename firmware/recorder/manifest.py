@@ -14,7 +14,37 @@ DESCRIPTION = (
     "pqbudget's reference firmware on an emulated Cortex-M4. It counts instructions, not cycles, "
     "and its times charge instruction_ns for each."
 )
-SOURCE_GLOBS = ("Cargo.toml", "*/Cargo.toml", "*/build.rs", "*/*.x", "*/src/*.rs", "*/include/*")
+# How `pqbudget ingest` should group the crates of a linker map
+GROUPS = {
+    "tls": [
+        *(
+            f"library:lib{crate}.rlib"
+            for crate in ("protocol", "sha2", "poly1305", "der", "const_oid")
+        ),
+        "symbol:client::handshake::*",
+    ],
+    "tcp": [
+        "library:libsmoltcp.rlib",
+        "symbol:*smoltcp::*",
+        "symbol:*client::tcp::*",
+        "symbol:*TCP_BUFFERS",
+    ],
+    "certificates": ["symbol:client::config::*"],
+    "post-quantum": ["library:libpqclean-*", "symbol:algorithms::pqclean::*"],
+    "classical": [
+        f"library:lib{crate}.rlib"
+        for crate in ("algorithms", "p256", "*25519_dalek", "crypto_bigint", "ecdsa", "wnaf")
+    ],
+}
+SOURCE_GLOBS = (
+    ".cargo/*",
+    "Cargo.toml",
+    "*/Cargo.toml",
+    "*/build.rs",
+    "*/*.x",
+    "*/src/*.rs",
+    "*/include/*",
+)
 
 
 def _rust_constant(file: str, name: str) -> float:
@@ -85,6 +115,7 @@ def conditions(matrix: Matrix, openssl: str | None) -> dict[str, Any]:
             "receive_window_B": window_B,
             "send_buffer_B": window_B,
         },
+        "groups": GROUPS,
         "links": {name: link.model_dump() for name, link in matrix.links.items()},
     }
 

@@ -67,28 +67,31 @@ class Relay:
 
     def run(self, runs: int, watched: Sequence[int], on_run: Callable[[], None]) -> None:
         """Relays ``runs`` handshakes, or until one of the ``watched`` descriptors is readable."""
-        for started in range(runs + 1):
-            request = self._until_board_is_idle(watched)
-            if request is None:
+        start = self._serve_until_start(watched)
+        for _ in range(runs):
+            if not start or not self._empty_link(watched):
                 return
-            if started:
+            self._reply(start, self._now_ns)
+            if start := self._serve_until_start(watched):
                 on_run()
-            if started < runs:
-                self._reply(request, self._now_ns)
 
-    def _until_board_is_idle(self, watched: Sequence[int]) -> Request | None:
-        while True:
-            pending = self._pending
-            if pending and pending.kind is Kind.RECEIVE:
-                self._serve_receive(pending)
-            elif pending:
-                # What the last run left on the link would otherwise slow the next.
-                while self._down.next_arrival_ns <= self._now_ns:
-                    self._down.in_flight.popleft()
-                if not self._up.in_flight and not self._down.in_flight:
-                    return pending
+    def _serve_until_start(self, watched: Sequence[int]) -> Request | None:
+        """Gives the board's request to start a run, which also ends the one before."""
+        while not self._pending or self._pending.kind is Kind.RECEIVE:
+            if self._pending:
+                self._serve_receive(self._pending)
             if not self._step(watched):
                 return None
+        return self._pending
+
+    def _empty_link(self, watched: Sequence[int]) -> bool:
+        """What the last run left on the link would otherwise slow the next."""
+        while self._up.in_flight or self._down.in_flight:
+            if not self._step(watched):
+                return False
+            while self._down.next_arrival_ns <= self._now_ns:
+                self._down.in_flight.popleft()
+        return True
 
     def _step(self, watched: Sequence[int]) -> bool:
         limit_ns = self._limit_ns()

@@ -22,6 +22,8 @@ const SCHEMES: &[Code] = if AUTH as u8 == CA as u8 {
     &[scheme(AUTH), scheme(CA)]
 };
 
+/// Not inlined, so that the linker map shows the handshake under its own name.
+#[inline(never)]
 pub fn run(connection: &mut Connection, own_port: u16, meter: &mut Meter) -> Result<Course> {
     let started = meter.now();
     connection.connect(own_port)?;
