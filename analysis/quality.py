@@ -22,7 +22,7 @@ class Flag(NamedTuple):
 _LEFT_OUT = "counted, and left out of the means"
 _KEPT = "kept in the means"
 FLAGS = {
-    "failed": Flag("failed", _LEFT_OUT, "Read the error in the log."),
+    "failed": Flag("that failed", _LEFT_OUT, "Read the error in the log."),
     "cut-off": Flag("cut off before the end", _LEFT_OUT, "Check the cable and the time-out."),
     "reset": Flag("ended by a reset", _LEFT_OUT, "Look for a watchdog, a brown-out or a fault."),
     "wrapped-counter": Flag(
@@ -38,14 +38,16 @@ FLAGS = {
     "two-humps": Flag(
         "with two-humped times", "the mean lies between the humps", "Look for retransmissions."
     ),
-    "too-few-runs": Flag("with too few good runs", "the mean is uncertain", "Record more runs."),
+    "too-few-runs": Flag(
+        "with too few runs for a firm mean", "shown all the same", "Record more runs."
+    ),
     "mixed-builds": Flag(
         "with sizes of several builds", "the largest is shown", "Give each build a campaign."
     ),
 }
 
 _OUTLIER_AT_LEAST = 0.10
-_HUMPS_APART_AT_LEAST = 0.03
+_HUMPS_APART_AT_LEAST = 0.05
 _HUMP_SHARE_AT_LEAST = 0.10
 _HUMP_RUNS_AT_LEAST = 3
 _IQR_IN_SD = 1.349

@@ -13,7 +13,7 @@ from .output import Format, note, print_rows, warn
 
 _FLAGGED_COLUMNS = (
     *("protocol", "kex", "auth", "client_auth", "ca", "network", "run", "flags"),
-    *("handshake_ms", "file", "line", "note", "evidence"),
+    *("handshake_ms", "handshake_cycles", "file", "line", "note", "evidence"),
 )
 
 

@@ -11,7 +11,7 @@ from .sides import Side
 
 _MEMORIES = ("flash_B", "ram_B")
 # What a compiler adds to a name and changes from build to build: Rust's hash, GCC's clone number.
-_UNSTABLE_ENDING = re.compile(r"(::h[0-9a-f]{16}|17h[0-9a-f]{16}E)?(\.llvm)?(\.\d+)*$")
+_UNSTABLE = re.compile(r"(::h|17h|[-.])[0-9a-f]{16}E?\b|(\.llvm)?(\.\d+)+$")
 _SHARES = """
     SELECT "group", symbol, object, section, sum(flash_B)::BIGINT AS flash_B,
         sum(ram_B)::BIGINT AS ram_B
@@ -66,12 +66,12 @@ def _shares(side: Side, file: SizeFile) -> Counter[tuple[str, str, str]]:
     """Bytes by kind, name and memory."""
     shares: Counter[tuple[str, str, str]] = Counter()
     for row in side.store.rows(_SHARES, [file.file_id]):
-        symbol = _UNSTABLE_ENDING.sub("", row["symbol"] or "", count=1)
         # Folders differ between two checkouts, so an unnamed share goes by its object's name.
-        unnamed = filter(None, (PureWindowsPath(row["object"] or "").name, row["section"]))
+        place = " ".join(filter(None, (PureWindowsPath(row["object"] or "").name, row["section"])))
+        name = _UNSTABLE.sub("", row["symbol"] or place) or "(unnamed)"
         for memory in _MEMORIES:
             shares["group", row["group"], memory] += row[memory] or 0
-            shares["symbol", symbol or " ".join(unnamed) or "(unnamed)", memory] += row[memory] or 0
+            shares["symbol", name, memory] += row[memory] or 0
     return shares
 
 

@@ -43,7 +43,7 @@ class Comparison:
             f"{self.threshold_pct:g}% from {self.a} to {self.b}. Of "
             f"{_count(len(judged), 'figure')} compared, {counts['improvement']:,} improved, "
             f"{counts['within-noise']:,} moved past the threshold but within the noise, and "
-            f"{counts['same'] + counts['within-threshold']:,} stayed within it. "
+            f"{counts['same'] + counts['within-threshold']:,} stayed within the threshold. "
             f"Evidence: {self.rows[0]['evidence']}."
         )
 

@@ -10,6 +10,7 @@ from .changes import FAILURE_RATE, ITEMISED
 from .comparison import Comparison
 
 _MOST_ROWS = 30
+_MOST_MINOR_ROWS = 10
 _NOISE = {True: "exceeded", False: "not exceeded", None: "unknown"}
 
 
@@ -45,20 +46,19 @@ def sections(comparison: Comparison) -> list[Section]:
 
     smaller = [r for r in having("within-threshold") if r["exceeds_noise"] is not False]
     symbols = [row for row in items if row["kind"] == "symbol"]
-    parts = {
-        "Regressions": having("regression"),
-        "Improvements": having("improvement"),
-        "Past the threshold, but within the noise": having("within-noise"),
-        "Changed, but within the threshold": smaller,
-        "Unchanged builds": [row for row in having("same") if row["kind"] == "build"],
-        "On one side only": having("added", "removed"),
-        "Groups": [row for row in items if row["kind"] == "group"],
-        "Symbols that grew": [row for row in symbols if row["change"] > 0],
-        "Symbols that shrank": [row for row in symbols if row["change"] < 0],
-    }
+    parts = (
+        ("Regressions", having("regression"), _MOST_ROWS),
+        ("Improvements", having("improvement"), _MOST_MINOR_ROWS),
+        ("Past the threshold, but within the noise", having("within-noise"), _MOST_MINOR_ROWS),
+        ("Changed, but within the threshold", smaller, _MOST_MINOR_ROWS),
+        ("On one side only", having("added", "removed"), _MOST_MINOR_ROWS),
+        ("Groups", [row for row in items if row["kind"] == "group"], _MOST_MINOR_ROWS),
+        ("Symbols that grew", [row for row in symbols if row["change"] > 0], _MOST_ROWS),
+        ("Symbols that shrank", [row for row in symbols if row["change"] < 0], _MOST_MINOR_ROWS),
+    )
     return [
-        Section(title, list(map(_cells, part[:_MOST_ROWS])), max(len(part) - _MOST_ROWS, 0))
-        for title, part in parts.items()
+        Section(title, list(map(_cells, part[:most])), max(len(part) - most, 0))
+        for title, part, most in parts
         if part
     ]
 

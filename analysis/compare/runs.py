@@ -7,7 +7,6 @@ from ..render import Row
 from ..statistics import Sample, p_of_failures
 from ..tables import CampaignTables
 from ..tables.cells import TIMES, combination_of
-from ..tables.formulas import TRAFFIC
 from .changes import FAILURE_RATE, Change, exact_change, sampled_change
 from .sides import Side
 
@@ -15,9 +14,10 @@ _KIND = "handshake"
 _OF_THE_RUNS = ("handshake_instructions", "traffic_B", "peak_memory_B")
 _OF_THE_BUILD = ("pqc_code_B", "ca_cert_B")
 # A metric of the user's own is compared if its name says that it is a cost.
-_COST = re.compile(r"_(B|bytes|ms|us|s|mJ|uJ|mC|cycles|instructions)$|^(cycles|instructions)(_|$)")
+_COST = re.compile(
+    r"_(B|bytes|ms|us|s|mJ|uJ|mC|cycles|instructions)$|^(cycles|instructions|bytes|peak)(_|$)"
+)
 _RATE = re.compile(r"(^|_)per_s$|throughput")
-_IN_A_FIGURE = {*TIMES, *(name for names in TRAFFIC for name in names), "instructions_handshake"}
 
 
 def handshake_changes(a: CampaignTables, b: CampaignTables) -> Iterator[Change]:
@@ -56,11 +56,9 @@ def _samples(tables: CampaignTables, row: Row) -> dict[str, Sample]:
     combination = combination_of(row)
     figures, metrics = tables.figures[combination], tables.cells[combination].metrics
     samples = {name: sample for name in columns if (sample := figures[name].sample)}
-    return samples | {
-        name: metrics[name].sample
-        for name in sorted(metrics)
-        if _is_cost(name) and name not in _IN_A_FIGURE and name not in columns
-    }
+    covered = {*TIMES, *columns, *(name for column in samples for name in figures[column].metrics)}
+    others = (name for name in sorted(metrics) if _is_cost(name) and name not in covered)
+    return samples | {name: metrics[name].sample for name in others}
 
 
 def _is_cost(metric: str) -> bool:

@@ -12,12 +12,12 @@ from .distributions import jitter
 from .theme import NEUTRAL, PALETTE, inert, new_figure
 
 _LOOK_OF_VERDICT = {
-    "regression": ("Regression", PALETTE[5], "triangle-right"),
-    "improvement": ("Improvement", PALETTE[2], "triangle-left"),
-    "within-noise": ("Within the noise", PALETTE[4], "circle-open"),
-    "within-threshold": ("Within the threshold", NEUTRAL, "circle"),
+    "regression": ("Regression", PALETTE[5], "triangle-right", 14),
+    "improvement": ("Improvement", PALETTE[2], "triangle-left", 14),
+    "within-noise": ("Within the noise", PALETTE[0], "circle-open", 9),
+    "within-threshold": ("Within the threshold", NEUTRAL, "circle", 6),
 }
-_LONGEST_NAME = 28
+_LONGEST_NAME = 24
 
 
 def changes_by_metric(comparison: Comparison) -> go.Figure:
@@ -32,7 +32,7 @@ def changes_by_metric(comparison: Comparison) -> go.Figure:
     ]
     metrics = list(dict.fromkeys(row["metric"] for _, row in shown))
     figure = new_figure("Change (%)", height_px=130 + 38 * max(len(metrics), 3))
-    for verdict, (name, colour, symbol) in _LOOK_OF_VERDICT.items():
+    for verdict, (name, colour, symbol, size) in _LOOK_OF_VERDICT.items():
         verdicts = (verdict, "same") if verdict == "within-threshold" else (verdict,)
         points = [(index, row) for index, row in shown if row["verdict"] in verdicts]
         figure.add_scatter(
@@ -40,7 +40,7 @@ def changes_by_metric(comparison: Comparison) -> go.Figure:
             x=[row["change_pct"] for _, row in points],
             y=[metrics.index(r["metric"]) + jitter(i) for i, r in points],
             mode="markers",
-            marker={"color": colour, "symbol": symbol, "size": 8, "opacity": 0.8},
+            marker={"color": colour, "symbol": symbol, "size": size, "opacity": 0.8},
             customdata=[index for index, _ in points],
             hovertext=[_hover(row) for _, row in points],
             hovertemplate="%{hovertext}<extra></extra>",

@@ -1,5 +1,6 @@
 """Single runs, so that outliers and second humps can be seen."""
 
+import textwrap
 from collections.abc import Sequence
 from statistics import median
 
@@ -36,7 +37,7 @@ def run_distribution(runs: Sequence[Row], relative: bool = False) -> go.Figure:
         if run[column] is not None:
             strips.setdefault(combination_of(run), []).append(run)
     title = "Distance from the median (%)" if relative else f"Handshake time ({_UNITS[column]})"
-    figure = new_figure(title, height_px=130 + 64 * max(len(strips), 2))
+    figure = new_figure(title, height_px=130 + 76 * max(len(strips), 2))
     traces: dict[str | None, list[tuple[float, float, Row]]] = {}
     for level, strip in enumerate(strips.values()):
         times = [run[column] for run in strip if run["status"] == "ok"]
@@ -48,7 +49,7 @@ def run_distribution(runs: Sequence[Row], relative: bool = False) -> go.Figure:
         _mark_strip(figure, level, 0 if relative else middle, label_of(strip[0]))
     for name in sorted(traces, key=lambda name: name == _FLAGGED):
         _add_points(figure, name, traces[name], column)
-    figure.update_yaxes(visible=False, range=[len(strips) - 0.6, -0.75], fixedrange=True)
+    figure.update_yaxes(visible=False, range=[len(strips) - 0.6, -0.8], fixedrange=True)
     return figure.update_layout(showlegend=True, xaxis_zeroline=False)
 
 
@@ -57,10 +58,11 @@ def _mark_strip(figure: go.Figure, level: int, middle: float, label: str) -> Non
     figure.add_shape(type="line", x0=middle, x1=middle, y0=level - 0.3, y1=level + 0.3, line=line)
     # Above the strip rather than beside it, where a long name would leave no room on a phone.
     figure.add_annotation(
-        text=inert(label),
+        text="<br>".join(map(inert, textwrap.wrap(label, 52))),
+        align="left",
         xref="paper",
         x=0,
-        y=level - 0.45,
+        y=level - 0.5,
         xanchor="left",
         showarrow=False,
         font={"size": 11},

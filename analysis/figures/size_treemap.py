@@ -1,5 +1,7 @@
 """Where a build's flash or RAM goes."""
 
+import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import PureWindowsPath
@@ -7,16 +9,19 @@ from pathlib import PureWindowsPath
 import plotly.graph_objects as go
 
 from ..render import Row
-from .theme import NEUTRAL, PALETTE, inert, new_figure
+from .theme import PALETTE, inert, new_figure
 
 _COLOUR_OF_GROUP = {
     "post-quantum": PALETTE[3],
     "tls": PALETTE[4],
     "certificates": PALETTE[2],
-    "other": NEUTRAL,
+    "other": "#B8BDC7",
     "heap-stack": PALETTE[1],
 }
+_BORDER = {"width": 1, "color": "rgba(255,255,255,0.85)"}
 _SMALLEST_SHARE = 0.0005
+_LETTERS_A_LINE = 15
+_CRATE_HASH = re.compile(r"[-.][0-9a-f]{16}\b")
 _SMALLER = "(smaller ones)"
 
 
@@ -46,12 +51,16 @@ def size_treemap(sizes: Iterable[Row], memory: str = "flash_B") -> go.Figure:
         values=list(size_B.values()),
         branchvalues="total",
         maxdepth=3,
-        marker={"colors": [_colour(path) for path in size_B], "line": {"width": 1}},
+        marker={"colors": [_colour(path) for path in size_B], "line": _BORDER},
+        textfont={"color": "#111827"},
         customdata=[line_of[path] for path in size_B],
-        texttemplate="%{label}<br>%{value:,} B",
+        text=[_wrapped(path[-1]) if path else root for path in size_B],
+        texttemplate="%{text}<br>%{value:,} B",
         hovertemplate="%{label}<br>%{value:,} B, %{percentRoot:.1%}<extra></extra>",
     )
-    return figure.update_layout(margin={"l": 0, "r": 0, "t": 24, "b": 0})
+    return figure.update_layout(
+        margin={"l": 0, "r": 0, "t": 24, "b": 0}, uniformtext={"minsize": 11, "mode": "hide"}
+    )
 
 
 def _path(row: Row) -> tuple[str, ...]:
@@ -78,5 +87,11 @@ def _merged(
     return path
 
 
+def _wrapped(name: str) -> str:
+    """A name in a few short lines, since Plotly hides a label that is wider than its tile."""
+    lines = textwrap.wrap(_CRATE_HASH.sub("", name), _LETTERS_A_LINE)
+    return "<br>".join(map(inert, lines[:2])) + ("…" if lines[2:] else "")
+
+
 def _colour(path: tuple[str, ...]) -> str:
-    return _COLOUR_OF_GROUP.get(path[0], PALETTE[5]) if path else "rgba(128,134,145,0.12)"
+    return _COLOUR_OF_GROUP.get(path[0], PALETTE[5]) if path else "#E5E7EB"

@@ -84,7 +84,8 @@ def time_against_traffic(rows: Sequence[Row], network: str | None) -> go.Figure:
             hovertext=[f"{inert(label_of(row))}<br>{row['evidence']}" for row in points],
             hovertemplate=f"%{{hovertext}}<br>%{{y:,.4r}} {unit}, %{{x:.1f}} kB<extra></extra>",
         )
-    return figure.update_layout(showlegend=True)
+    # A narrower page should scroll the figure, or its labels collide.
+    return figure.update_layout(showlegend=True, meta={"min_width_px": _PLOT_PX[0]})
 
 
 def _half_interval_ms(row: Row) -> float:

@@ -32,6 +32,7 @@ def run_job(job: Job, out: Path, store: Path | None = None) -> tuple[Path, Path]
 def _execute(job: Job, store: Path | None) -> Any:
     import nbformat
     import papermill
+    from nbclient.exceptions import DeadKernelError
 
     parameters, environment = dict(job.parameters), {}
     if store is not None:
@@ -56,6 +57,9 @@ def _execute(job: Job, store: Path | None) -> Any:
             )
         except papermill.PapermillExecutionError as error:
             raise _failure(job, error) from None
+        except DeadKernelError:
+            remedy = "It may have run out of memory. Open the notebook in Jupyter to see where."
+            raise InputError("its kernel died", remedy, job.path.name) from None
     notebook.metadata.papermill.update(input_path=job.path.name, output_path=f"{job.name}.ipynb")
     return notebook
 

@@ -68,6 +68,10 @@ for (const box of document.querySelectorAll(".pqb-plot")) {
   plot.layout = plot.layout || {};
   plot.layout.font = {color: getComputedStyle(document.body).color, ...plot.layout.font};
   box.style.height = (plot.layout.height || 450) + "px";
+  if (plot.layout.meta?.min_width_px) {
+    box.style.minWidth = plot.layout.meta.min_width_px + "px";
+    box.parentNode.style.overflow = "auto hidden";
+  }
   Plotly.newPlot(box, plot);
 }
 </script>"""

@@ -32,16 +32,14 @@ def paper_tables_study(campaign: str | None = None, store: StoreLike = None) -> 
         "figure_2b": _figure(tables, drawn[1:][-1:], "b"),
     }
     for name in layout.TABLE_NAMES:
-        printed = layout.printed_table(tables, name)
-        caption = f"{_CAPTIONS[name]} Evidence: {tables.evidence}."
+        printed, idle = layout.printed_table(tables, name), layout.why_idle(tables, name)
+        rows = [] if idle else printed.rows
         parts[_PART_OF_TABLE.get(name, name)] = Table(
             layout.heading_of(printed),
-            printed.rows,
-            caption=caption if printed.rows else "",
-            empty="This campaign has no figure for this table.",
+            rows,
+            caption=f"{_CAPTIONS[name]} Evidence: {tables.evidence}." if rows else "",
+            empty=idle or "This campaign has no figure for this table.",
         )
-    if tables.origin is None:
-        parts["statistics"] = Table("Statistics", [], empty="The paper prints means alone.")
     notes = Counter(note for row in tables.rows for note in row["notes"])
     parts["notes"] = Note(
         "Source and gaps",

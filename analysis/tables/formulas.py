@@ -11,7 +11,7 @@ from .cells import TIME_CYCLES, TIME_MS, Cell
 
 OPERATION_CYCLES = "cycles_wc_pq_"
 OPERATION_INSTRUCTIONS = "instructions_op_"
-TRAFFIC = (("bytes_send", "bytes_received"), ("up_B", "down_B"), ("traffic_B",))
+_TRAFFIC = (("bytes_send", "bytes_received"), ("up_B", "down_B"), ("traffic_B",))
 _INSTRUCTIONS = ("instructions_handshake", "handshake_instructions")
 _HEAP = ("peak_mem", "peak_heap_B", "heap_B")
 _STACK = ("peak_stack", "peak_stack_B", "stack_B")
@@ -40,7 +40,7 @@ def derive(cell: Cell, campaign: Campaign, size_file: SizeFile | None) -> dict[s
         _code_sizes(cell, campaign, size_file)
         | {"peak_memory_B": _memory(cell, campaign), "traffic_B": _traffic(cell)}
         | _times(cell, campaign)
-        | {"crypto_pct": _crypto_share(cell)}
+        | {"crypto_pct": _crypto_share(cell), "peak_heap_B": _first(cell, _HEAP)}
     )
 
 
@@ -120,7 +120,7 @@ def _crypto_share(cell: Cell) -> Figure:
 
 
 def _traffic(cell: Cell) -> Figure:
-    for names in TRAFFIC:
+    for names in _TRAFFIC:
         if all(name in cell.metrics for name in names):
             return _sum(cell, names)
     return _missing(cell, "both bytes_send and bytes_received")

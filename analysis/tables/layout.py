@@ -59,11 +59,18 @@ def printed_table(tables: CampaignTables, name: str) -> PrintedTable:
 
 
 def printed_tables(tables: CampaignTables) -> list[PrintedTable]:
-    """Every table that has something to show."""
-    printed = [printed_table(tables, name) for name in TABLE_NAMES]
-    return [
-        table for table in printed if table.rows and (tables.origin or table.name != "statistics")
-    ]
+    """Every table that has something to show, and does not repeat another."""
+    printed = [printed_table(tables, name) for name in TABLE_NAMES if not why_idle(tables, name)]
+    return [table for table in printed if table.rows]
+
+
+def why_idle(tables: CampaignTables, name: str) -> str | None:
+    """Why a table would tell nothing, if so."""
+    if name in ("3", "4") and all(map(is_headline, tables.rows)):
+        return f"Every combination is a headline one: see Table {int(name) + 2}."
+    if name == "statistics" and tables.origin is None:
+        return "The paper prints means alone."
+    return None
 
 
 def heading_of(table: PrintedTable) -> str:
@@ -91,13 +98,15 @@ def _over_networks(build: Sequence[Row], column: str) -> float | None:
 
 
 def _sizes(build: Sequence[Row]) -> dict[str, str | None]:
-    row = build[0]
+    row, memory_B = build[0], _over_networks(build, "peak_memory_B")
+    heap_B = _over_networks(build, "peak_heap_B") if memory_B is None else None
     return {
         "PQC code\nkB (share)": _with_share(_number(row["pqc_code_B"], 1e3), row["pqc_code_pct"]),
         "CA certificate\nkB (share)": _with_share(
             _number(row["ca_cert_B"], 1e3), row["ca_cert_pct"]
         ),
-        "Memory\nkB": _number(_over_networks(build, "peak_memory_B"), 1e3),
+        "Memory\nkB": _number(memory_B, 1e3),
+        "Heap alone\nkB": _number(heap_B, 1e3),
     }
 
 
@@ -146,7 +155,8 @@ def _caption(tables: CampaignTables) -> str:
 
 
 def _as_text(table: PrintedTable, tables: CampaignTables) -> str:
-    return f"{heading_of(table)} ({tables.evidence})\n\n{render.to_text(table.rows)}"
+    origin = f"{tables.evidence} campaign {tables.campaign}" if tables.origin else "as published"
+    return f"{heading_of(table)} ({render.printable(origin)})\n\n{render.to_text(table.rows)}"
 
 
 def _as_markdown(table: PrintedTable, tables: CampaignTables) -> str:

@@ -12,11 +12,19 @@ from .formulas import Figure, time_metric
 
 NETWORKS = ("broadband", "lte-m", "nb-iot")
 
+_SELDOM_WANTED = ("handshake_instructions", "peak_heap_B")
+
 COLUMNS = (
     *("protocol", "kex", "auth", "ca", "network", "runs"),
     *("pqc_code_B", "pqc_code_pct", "ca_cert_B", "ca_cert_pct", "peak_memory_B", "traffic_B"),
     *("handshake_cycles", "crypto_pct", "client_auth", "handshake_ms", "evidence"),
-    *("handshake_instructions", "handshake_median_ms", "handshake_sd_ms", "handshake_min_ms"),
+    *(
+        "peak_heap_B",
+        "handshake_instructions",
+        "handshake_median_ms",
+        "handshake_sd_ms",
+        "handshake_min_ms",
+    ),
     *("handshake_max_ms", "handshake_ci95_low_ms", "handshake_ci95_high_ms", "handshake_sd_pct"),
     *("handshake_ci95_pct", "failed_runs", "cut_off_runs", "reset_runs", "outlier_runs"),
     *("flags", "notes", "campaign", "source"),
@@ -75,7 +83,7 @@ def _notes(figures: dict[str, Figure]) -> list[str]:
     """Why each empty figure is empty, and where the memory holds a stored key."""
     columns_of_reason: dict[str, list[str]] = {}
     for column, figure in figures.items():
-        empty = figure.sample is None and column != "handshake_instructions"
+        empty = figure.sample is None and column not in _SELDOM_WANTED
         if empty or "stored key" in figure.how:
             columns_of_reason.setdefault(figure.how, []).append(column)
     return [f"{', '.join(columns)}: {reason}" for reason, columns in columns_of_reason.items()]
@@ -84,8 +92,9 @@ def _notes(figures: dict[str, Figure]) -> list[str]:
 def in_table_order(combination: Combination) -> tuple[Any, ...]:
     """A sort key: the paper's order, with the networks from fast to slow."""
     protocol, kex, auth, client_auth, ca, network = (part or "" for part in combination)
-    names = (protocol, client_auth != "", kex.upper(), auth.upper(), client_auth, ca.upper())
-    return (*names, *in_network_order(network))
+    # The paper files LightSaber under its family, SABER.
+    algorithms = (name.upper().removeprefix("LIGHT") for name in (kex, auth, client_auth, ca))
+    return (protocol, client_auth != "", *algorithms, *in_network_order(network))
 
 
 def in_network_order(network: str | None) -> tuple[int, str]:

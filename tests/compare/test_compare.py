@@ -81,6 +81,11 @@ def test_a_users_own_costs_are_compared_but_not_their_other_metrics(tmp_path):
     assert {row["metric"] for row in regressions} == {"dns_ms", "traffic_B"}
 
 
+def test_the_heap_is_compared_where_the_stack_is_unknown(tmp_path):
+    before, after = ({"a.log": run_text(7_000_000, peak_mem=heap_B) * 2} for heap_B in (900, 990))
+    assert [row["metric"] for row in compared(tmp_path, before, after).regressions] == ["peak_mem"]
+
+
 def test_a_campaign_can_be_held_against_the_paper(tmp_path):
     ingest_paths([write_campaign(tmp_path / "lab", runs=6, combinations=1, slowdown=1.5)])
     comparison = compare("published", "lab")
@@ -102,6 +107,13 @@ def test_two_maps_give_totals_groups_and_the_symbols_that_grew(cli, tmp_path, ow
     assert markdown.stdout.startswith("### pqbudget: No regression")
     assert "| kyber_ntt | flash_B | 4,000 | 4,800 | +800 (+20.0%) |" in markdown.stdout
     assert not own_store.exists()
+
+
+def test_a_symbol_is_followed_through_the_compilers_renaming(tmp_path):
+    before = [("ntt.constprop.0", 400, "a.o"), ("_ZN3tls4read17h0123456789abcdefE", 800, "b.o")]
+    after = [("ntt.constprop.3", 400, "a.o"), ("_ZN3tls4read17hfedcba9876543210E", 832, "b.o")]
+    rows = compared(tmp_path, {"a.map": gnu_map(before)}, {"a.map": gnu_map(after)}).rows
+    assert row_of(rows, "flash_B", "symbol")["change"] == 32
 
 
 def test_campaigns_pair_their_maps_by_name(tmp_path):

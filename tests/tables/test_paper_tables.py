@@ -136,6 +136,7 @@ def test_an_unknown_figure_is_empty_with_its_reason(tmp_path):
         assert row[column] is None
         assert reason in explain(row, column)
         assert any(column in note and reason in note for note in row["notes"])
+    assert row["peak_heap_B"] == 10_000
     assert row["handshake_sd_ms"] is None and row["handshake_ci95_low_ms"] is None
 
 

@@ -81,7 +81,7 @@ def test_no_run_is_dropped_silently(tmp_path):
         assert f"{flag}: 1 run " in warnings
     assert f"{BROADBAND}_12.txt line 6" in warnings
     study = data_quality_study()
-    assert study.answer.startswith("Look closer at 1 of 1 row: 1 run failed")
+    assert study.answer.startswith("Look closer at 1 of 1 row: 1 run that failed")
     assert len(study.table("flagged_runs")) == 5
     assert sum(len(trace.x) for trace in study.figure("distributions").data) == 11
 
