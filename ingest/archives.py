@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import re
 import shutil
 import stat
@@ -34,6 +35,7 @@ _DAMAGE = (
     ValueError,
     RecursionError,
 )
+_DEEPEST_PATH = 100
 _BLOCK_B = tarfile.BLOCKSIZE
 _EXTENDED_HEADERS = b"xXgLK"
 _SPLIT_IT = "Unpack it yourself and ingest the folder, or split it."
@@ -85,6 +87,8 @@ def _write(member: _Member, folder: Path) -> None:
     parts = [part for part in name.split("/") if part not in ("", ".")]
     if not parts or ".." in parts or re.match(r"/|[A-Za-z]:", name):
         raise InputError("its path leads outside the archive", "Pack it with relative paths.")
+    if len(parts) > _DEEPEST_PATH or any(len(os.fsencode(part)) > 255 for part in parts):
+        raise InputError("its path is too long", "Pack it with a shorter one.")
     if member.open is None:
         raise InputError("it is a link or a device", "Pack the file itself.")
     remedy = "Split it, or leave it out."

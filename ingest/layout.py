@@ -20,7 +20,7 @@ from .records import Combination, Measurement, Run
 _LINK = r"\d+(?:\.\d+)?[kmg]?bit_\d+(?:\.\d+)?msdelay|broadband|lte-m|nb-iot"
 _NETWORK_FOLDER = re.compile(_LINK, re.IGNORECASE)
 _MERGED_METRIC = re.compile(rf"((?:cycles|ticks)_(?:connect|send|recv))_({_LINK})")
-_PROTOCOL_OF_KINDS = {
+_PROTOCOL_OF_KINDS: dict[tuple[str, ...], str] = {
     ("kem", "signature", "kem"): "kemtls",
     ("signature", "signature", "kem"): "tls13",
 }

@@ -110,22 +110,20 @@ def _parse(document: dict[str, Any], path: Path) -> Manifest:
         )
     if version < 1 or document.pop("crc32") != _checksum(document):
         raise ValueError("wrong version or checksum")
-    campaigns = [
-        CampaignEntry(**campaign | {"sources": list(map(_source, campaign["sources"]))})
-        for campaign in document["campaigns"]
-    ]
-    manifest = Manifest(**document | {"campaigns": campaigns})
+    for campaign in document["campaigns"]:
+        campaign["sources"] = list(map(_source, campaign["sources"]))
+    document["campaigns"] = [CampaignEntry(**campaign) for campaign in document["campaigns"]]
+    manifest = Manifest(**document)
     if not all(PART_NAME.fullmatch(part.path) for part in manifest.parts()):
         raise ValueError("a part lies outside the store")
     return manifest
 
 
 def _source(source: dict[str, Any]) -> SourceEntry:
-    segments = [
-        Segment(**segment | {"parts": {view: Part(**p) for view, p in segment["parts"].items()}})
-        for segment in source["segments"]
-    ]
-    return SourceEntry(**source | {"segments": segments})
+    for segment in source["segments"]:
+        segment["parts"] = {view: Part(**part) for view, part in segment["parts"].items()}
+    source["segments"] = [Segment(**segment) for segment in source["segments"]]
+    return SourceEntry(**source)
 
 
 def _checksum(content: dict[str, Any]) -> int:

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -109,7 +110,7 @@ class Writer:
                 for view, part in segment.parts.items():
                     table = self._read(part)
                     tables[view] = table.filter(pc.invert(pc.is_in(table["file_id"], dropped_ids)))
-                remaining.append(Segment(**vars(segment) | {"parts": self.write_parts(tables)}))
+                remaining.append(replace(segment, parts=self.write_parts(tables)))
         return remaining
 
     def _read(self, part: Part, columns: list[str] | None = None) -> pa.Table:

@@ -20,6 +20,7 @@ from ..records import Measurement, Run
 
 FORMAT = "harness-saved"
 VERDICT = b"CMD_finish_success,y\n"
+ENDINGS = (VERDICT, VERDICT.replace(b"\n", b"\r\n"))
 
 _PLAIN = r"\A(?:[A-Za-z][A-Za-z0-9_]{0,99},[0-9]{1,15}\n)+CMD_finish_success,y\n\z"
 
@@ -38,7 +39,7 @@ class PlainLogs(NamedTuple):
 
 def parse_plain_logs(contents: list[bytes]) -> PlainLogs:
     """The measurements of those of ``contents`` that are plain logs."""
-    raw = from_bytes(contents)
+    raw = from_bytes([log.replace(b"\r\n", b"\n") for log in contents])
     taken = np.flatnonzero(to_numpy(pc.match_substring_regex(raw, _PLAIN), np.uint8))
     while True:
         logs = _parse(raw, taken)

@@ -76,7 +76,7 @@ class Intake:
                     self._counts.unchanged += 1
                 else:
                     found = Found(file, size_B, sha256, *self._place(folder, file, name))
-                    if raw and raw.endswith(bulk.VERDICT) and not self._has_patterns:
+                    if raw and raw.endswith(bulk.ENDINGS) and not self._has_patterns:
                         self._plain.append(found)
                         self._plain_contents.append(raw)
                         self._pending_B += size_B

@@ -62,7 +62,7 @@ def test_an_archive_beside_its_own_files_adds_nothing(tmp_path):
 def test_no_member_lands_outside_the_folder(tmp_path, suffix):
     outside = write_files(tmp_path / "outside", {"kept.txt": "mine"})
     escapes = ["../outside/a.txt", f"{outside}/b.txt", "x/../../outside/c", "..\\d.txt", "C:/e"]
-    members = dict.fromkeys(escapes, GOOD_LOG)
+    members = dict.fromkeys([*escapes, "deep/" * 2000 + "f", "g" * 300], GOOD_LOG)
     if suffix == "tar":
         members["link"] = (tarfile.SYMTYPE, str(outside))
         members["hard.txt"] = (tarfile.LNKTYPE, f"{outside}/kept.txt")

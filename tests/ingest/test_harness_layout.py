@@ -105,9 +105,10 @@ def test_every_value_leads_to_its_line_after_the_originals_are_gone(tmp_path):
 def test_the_bulk_path_stores_what_the_reference_reader_would(tmp_path, monkeypatch):
     folder = write_campaign(tmp_path / "c", runs=2, combinations=3)
     write_files(folder, {"loose.txt": GOOD_LOG, "kex=x25519/a.txt": "run,4\n" + GOOD_LOG})
+    write_files(folder, {f"{n}.txt": GOOD_LOG.replace("\n", "\r" * n + "\n") for n in (1, 2, 3)})
     monkeypatch.setattr(intake, "SEGMENT_FILES", 7)
     ingest_paths(folder, tmp_path / "bulk")
-    monkeypatch.setattr(bulk, "VERDICT", b"never")
+    monkeypatch.setattr(bulk, "ENDINGS", ())
     ingest_paths(folder, tmp_path / "reference")
     assert contents(tmp_path / "bulk") == contents(tmp_path / "reference")
 
