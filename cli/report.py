@@ -35,7 +35,7 @@ def command(
     notebooks: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[NOTEBOOK]...", help="Names of bundled notebooks, or paths. Default: all."
+            metavar="NOTEBOOK", help="Names of bundled notebooks, or paths. Default: all."
         ),
     ] = None,
     parameters: Annotated[

@@ -20,7 +20,7 @@ _COLOUR_OF_GROUP = {
 }
 _BORDER = {"width": 1, "color": "rgba(255,255,255,0.85)"}
 _SMALLEST_SHARE = 0.0005
-_LETTERS_A_LINE = 15
+_LETTERS_A_LINE = 18
 _CRATE_HASH = re.compile(r"[-.][0-9a-f]{16}\b")
 _SMALLER = "(smaller ones)"
 
