@@ -188,9 +188,16 @@ def _globs(file: "TomlFile", *keys: str | int) -> list[str]:
 
 
 def _compile(globs: Iterable[str]) -> re.Pattern[str]:
-    """Matches a path from the campaign's folder; a glob without a slash, at any depth."""
+    """Matches a path from the campaign's folder, and whatever lies under it.
+
+    A glob without a slash matches at any depth.
+    """
     portable = (glob.replace("\\", "/").removeprefix("./").rstrip("/") for glob in globs)
-    patterns = [("" if "/" in glob else "(?:.*/)?") + translate(glob) for glob in portable]
+    patterns = [
+        ("" if "/" in glob else "(?:.*/)?") + translate(whole)
+        for glob in portable
+        for whole in (glob, f"{glob}/*")
+    ]
     return re.compile("|".join(patterns) or "(?!)")
 
 

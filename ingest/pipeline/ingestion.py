@@ -86,7 +86,7 @@ class Ingestion:
         walk = Walk(source, self._summary, lambda folder: source.locate(folder) in locations)
         listings = [listing for listing in walk if listing.names]
         self._summary.warnings += source.settings.warnings
-        if listings:
+        if listings or (source.settings.ignored and source.location in locations):
             self._files_found += sum(len(listing.names) for listing in listings)
             entry, base = find_entry(self._writer, campaign, source, self._taken)
             self._taken.append(entry)
@@ -180,7 +180,9 @@ class Ingestion:
         for entry in manifest.campaigns:
             entry.sources = [source for source in entry.sources if source.segments]
         entries = {entry.name: entry for entry in manifest.campaigns if entry.sources}
-        summary.campaigns = [each for each in summary.campaigns if each.read or each.rejected]
+        summary.campaigns = [
+            each for each in summary.campaigns if each.read or each.removed or each.rejected
+        ]
         for counts in summary.campaigns:
             if counts.read:
                 entries[counts.campaign] = entry = entries.pop(counts.campaign)

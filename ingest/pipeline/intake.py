@@ -96,17 +96,26 @@ class Intake:
                 self._flush()
 
     def finish(self) -> bool:
-        """Put the new segments in the source's entry. Returns whether there were any."""
+        """Put the new segments in the source's entry. Returns whether any row changed."""
         self._flush()
-        if self._replaced:
-            self._entry.segments = self._writer.without(self._entry.segments, self._replaced)
+        removed = self._now_ignored()
+        self._counts.removed += len(removed)
+        if unwanted := self._replaced + removed:
+            self._entry.segments = self._writer.without(self._entry.segments, unwanted)
         self._entry.segments += self._segments
         if self._has_merged and self._has_network_folders:
             self._summary.warnings.append(
                 f"{self._source.location} holds both merged and per-network logs. If they are the "
                 "same runs, each now counts twice: ingest one kind alone, under a new name."
             )
-        return bool(self._segments)
+        return bool(self._segments or removed)
+
+    def _now_ignored(self) -> list[str]:
+        """The stored files that campaign.toml has since disowned."""
+        if not (ignored := self._source.settings.ignored):
+            return []
+        inside = (file for file in self._stored if file.startswith(self._base))
+        return [file for file in inside if ignored.match(file.removeprefix(self._base))]
 
     def _locate(self, file: str) -> str:
         return f"{self._source.location}/{file.removeprefix(self._base)}"

@@ -15,6 +15,7 @@ class CampaignSummary:
     added: int = 0
     replaced: int = 0
     unchanged: int = 0
+    removed: int = 0
     skipped: int = 0
     rejected: int = 0
     runs: int = 0

@@ -52,8 +52,11 @@ class Walk:
 
     def __iter__(self) -> Iterator[Listing]:
         named_files: dict[Path, list[str]] = {}
+        root, ignored = self.source.root, self.source.settings.ignored
         for path in self.source.chosen:
-            if path.is_dir():
+            if ignored and path != root and ignored.match(path.relative_to(root).as_posix()):
+                self._skip(path, f"ignored by {FILE_NAME}")
+            elif path.is_dir():
                 yield from self._descend(path)
             elif path.is_file():
                 named_files.setdefault(path.parent, []).append(path.name)

@@ -58,6 +58,15 @@ def test_lines_win_over_rules_over_paths_over_defaults(ingest):
     assert summary.rejected == []
 
 
+def test_ignoring_a_stored_file_takes_it_out(ingest):
+    files = dict.fromkeys(["a.txt", "b.txt", "old/c.txt"], GOOD_LOG)
+    ingest("", files)
+    _, summary = ingest('ignore = ["b.*", "old"]', files)
+    assert (summary.campaigns[0].removed, own_rows("runs", "file")) == (2, [("a.txt",)])
+    campaign, summary = ingest('ignore = "*"', files)
+    assert (summary.campaigns[0].removed, campaign) == (1, None)
+
+
 def test_two_clocks_in_one_campaign_get_a_warning(tmp_path):
     for clock_MHz in (64, 80):
         files = {"campaign.toml": f"clock_MHz = {clock_MHz}", "a.txt": GOOD_LOG}
