@@ -57,5 +57,5 @@ def new_figure(x_title: str = "", y_title: str = "", height_px: int = 400) -> go
 
 
 def inert(text: object) -> str:
-    """``text`` for a label or hover, where Plotly would otherwise read tags and templates."""
-    return escape(str(text), quote=False).replace("%{", "%&#123;")
+    """``text`` for a label or hover, where Plotly would read tags, templates and maths."""
+    return escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
