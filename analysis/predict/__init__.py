@@ -1,15 +1,13 @@
 """Predicts what a handshake costs: bytes, time, memory, energy, battery life and data."""
 
 from collections.abc import Mapping
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from ...data.scenario import ScenarioSource, load_scenario
+from ...data.store import Store
 from .explain import Explanation, explain
 from .predictor import Predictor
-
-if TYPE_CHECKING:
-    from ...data.store import Store
 
 __all__ = ["Explanation", "Predictor", "explain", "predict"]
 
@@ -17,7 +15,7 @@ __all__ = ["Explanation", "Predictor", "explain", "predict"]
 def predict(
     scenario: ScenarioSource = None,
     overrides: Mapping[str, Any] | None = None,
-    store: "Store | str | PathLike[str] | None" = None,
+    store: Store | str | Path | None = None,
 ) -> dict[str, Any]:
     """The model's prediction for a scenario file, a mapping of its tables, or a loaded scenario.
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...data.scenario import Scenario
 from ...models.network import Link
-from ..validation.errors import ModelError, model_errors
+from ..validation.errors import Context, ModelError, model_errors
 
 
 class _Errors(NamedTuple):
@@ -20,7 +20,7 @@ class Accuracy:
     """Errors for one scenario, which differ by protocol."""
 
     def __init__(self, scenario: Scenario, link: Link) -> None:
-        self._context = {
+        self._context: Context = {
             "device": scenario.device.preset,
             "role": scenario.device.role,
             "library": scenario.handshake.library,
@@ -55,14 +55,17 @@ class Accuracy:
                 reasons.setdefault(reason, []).append(field)
             if "total_B" in error.ranges:
                 ranges.setdefault(error.ranges["total_B"], []).append(field)
+        by_fields: dict[tuple[str, ...], list[str]] = {}
+        for reason, fields in reasons.items():
+            by_fields.setdefault(tuple(fields), []).append(reason)
         return _Errors(
             {field: error.p90_error_pct for field, error in errors.items()},
-            tuple(_warning(fields, reason) for reason, fields in reasons.items()),
+            tuple(_warning(fields, "; ".join(why)) for fields, why in by_fields.items()),
             [
                 (
                     low,
                     high,
-                    _warning(fields, f"handshakes of {low:,.0f} to {high:,.0f} B were tried"),
+                    _warning(fields, f"only handshakes of {low:,.0f} to {high:,.0f} B were tried"),
                 )
                 for (low, high), fields in ranges.items()
             ],

@@ -12,8 +12,7 @@ from ...models import wire
 from ...models.compute import durations
 from ...models.memory import Footprint, linked_code_B
 from ..lifetime.activity import Session
-from .conversation import Timed
-from .costs import Costs
+from .costs import Costs, Full
 
 NOT_A_STANDARD = (
     "KEMTLS is not a standard: it is a research protocol with an individual IETF draft (AuthKEM)."
@@ -60,15 +59,16 @@ class Cautions:
         self._flash_B = (scenario.device.flash_KiB or float("inf")) * 1024
         self._has_sizes = scenario.handshake.server_chain_B or scenario.handshake.client_chain_B
 
-    def of(self, combination: Combination, timed: Timed, footprint: Footprint) -> dict[str, None]:
+    def of(self, combination: Combination, full: Full) -> dict[str, None]:
         """The combination's warnings, in order and each once."""
         protocol, kex, auth, ca, client_auth, implementation = combination
+        timed, footprint, linked = full
         of_role = self._of_role
         found = of_role("kex", kex) + of_role("auth", auth) + of_role("ca", ca)
         if client_auth:
             found += of_role("auth", client_auth)
         found += self._of_protocol(protocol)
-        for operation in timed.operations:
+        for operation in linked:
             found += self._of_operation(operation, implementation)
         for algorithm, name in timed.peer_untimed:
             found += (f"The peer's {_VERBS[name]} with {algorithm.name} is taken as instant.",)
@@ -124,8 +124,8 @@ class Cautions:
             remedy = f'in [algorithms."{part.name}"].'
             if time_ms is None:
                 yield (
-                    f"The times are unknown: {part.name} has no figure for {verb}. "
-                    f"Give {operation.name}_cycles {remedy}"
+                    f"The time of {verb} with {part.name} is unknown, and so is any figure that "
+                    f"needs it. Give {operation.name}_cycles {remedy}"
                 )
             elif from_cycles and code.note.startswith("Of an older"):
                 yield f"The cycles of {part.name} are those of an older specification."

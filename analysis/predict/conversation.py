@@ -1,5 +1,7 @@
 """Puts each end's CPU time on a handshake's messages, which makes it a conversation."""
 
+from functools import cache
+from math import isnan
 from typing import NamedTuple
 
 from ...data.scenario.device_tables import Device
@@ -20,15 +22,8 @@ class Timed(NamedTuple):
     """The peer's operations of unknown length, which count as instant."""
 
 
-class _Piece(NamedTuple):
-    """One or more messages of a flight, with their sums."""
-
-    messages: network.Flight
-    size_B: int
-    crypto_ms: float
-    operations: tuple[wire.Operation, ...]
-    peer_untimed: tuple[wire.Operation, ...]
-
+_Piece = tuple[network.Flight, int, float, tuple[wire.Operation, ...], tuple[wire.Operation, ...]]
+"""Messages, their bytes, and ``crypto_ms``, ``operations`` and ``peer_untimed`` as in Timed."""
 
 _UNKNOWN_MS = float("nan")
 """Spreads through every sum that holds it, and becomes None before anyone sees it."""
@@ -41,8 +36,9 @@ class Ends:
         self.processor, self.peer = processor, peer
         self._device = device
         self._side = wire.SIDES.index(device.role)
-        self._flights: dict[tuple[wire.Flight, int, str], _Piece] = {}
-        self._messages: dict[tuple[wire.Message, bool, bool, str], _Piece] = {}
+        self._flight = cache(self._time_flight)
+        self._message = cache(self._time_message)
+        self._operation_ms = cache(operation_ms)
 
     def timed(self, handshake: wire.Handshake, implementation: str) -> Timed:
         """``handshake`` on a device that runs ``implementation``."""
@@ -52,52 +48,50 @@ class Ends:
         operations: tuple[wire.Operation, ...] = ()
         peer_untimed: tuple[wire.Operation, ...] = ()
         for index, flight in enumerate(handshake.flights):
-            key = (flight, index, implementation)
-            piece = self._flights.get(key) or self._flights.setdefault(key, self._flight(*key))
-            flights.append(piece.messages)
-            sizes_B[index % 2] += piece.size_B
-            crypto_ms += piece.crypto_ms
-            operations += piece.operations
-            peer_untimed += piece.peer_untimed
+            messages, size_B, own_ms, own, untimed = self._flight(flight, index, implementation)
+            flights.append(messages)
+            sizes_B[index % 2] += size_B
+            crypto_ms += own_ms
+            operations += own
+            peer_untimed += untimed
         up_B, down_B = sizes_B
-        if crypto_ms != crypto_ms:
+        if isnan(crypto_ms):
             return Timed(None, None, up_B, down_B, operations, peer_untimed)
         conversation = network.Conversation(tuple(flights), handshake.ready_after)
         return Timed(conversation, crypto_ms, up_B, down_B, operations, peer_untimed)
 
-    def _flight(self, flight: wire.Flight, index: int, implementation: str) -> _Piece:
+    def _time_flight(self, flight: wire.Flight, index: int, implementation: str) -> _Piece:
         messages: network.Flight = ()
         size_B, crypto_ms = 0, 0.0
         operations: tuple[wire.Operation, ...] = ()
         peer_untimed: tuple[wire.Operation, ...] = ()
         sends, opens = index % 2 == self._side, index == self._side
         for message in flight:
-            key = (message, sends, opens, implementation)
-            piece = self._messages.get(key) or self._messages.setdefault(key, self._message(*key))
-            messages += piece.messages
-            size_B += piece.size_B
-            crypto_ms += piece.crypto_ms
-            operations += piece.operations
-            peer_untimed += piece.peer_untimed
+            one, one_B, own_ms, own, untimed = self._message(message, sends, opens, implementation)
+            messages += one
+            size_B += one_B
+            crypto_ms += own_ms
+            operations += own
+            peer_untimed += untimed
             opens = False
-        return _Piece(messages, size_B, crypto_ms, operations, peer_untimed)
+        return messages, size_B, crypto_ms, operations, peer_untimed
 
-    def _message(
+    def _time_message(
         self, message: wire.Message, sends: bool, opens: bool, implementation: str
     ) -> _Piece:
         """``opens`` marks the device's first message, which bears the fixed cost of a handshake."""
         own, peers = (message.before, message.after) if sends else (message.after, message.before)
-        own_ms = [operation_ms(operation, implementation, self.processor) for operation in own]
-        crypto_ms = sum(_UNKNOWN_MS if time_ms is None else time_ms for time_ms in own_ms)
+        own_ms = [self._operation_ms(one, implementation, self.processor) for one in own]
+        crypto_ms = sum([_UNKNOWN_MS if time_ms is None else time_ms for time_ms in own_ms], 0.0)
         device_ms = (
             crypto_ms
             + message.size_B * self._device.byte_us / 1000
             + opens * self._device.handshake_overhead_ms
         )
-        times = [(operation, operation_ms(operation, "fast", self.peer)) for operation in peers]
-        peer_ms = sum(time_ms or 0.0 for _, time_ms in times)
+        times = [(one, self._operation_ms(one, "fast", self.peer)) for one in peers]
+        peer_ms = sum([time_ms or 0.0 for _, time_ms in times], 0.0)
         send_ms, receive_ms = (device_ms, peer_ms) if sends else (peer_ms, device_ms)
-        return _Piece(
+        return (
             (network.Message(message.name, message.size_B, send_ms, receive_ms),),
             message.size_B,
             crypto_ms,

@@ -27,6 +27,15 @@ class OwnFigures(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
+class Full(NamedTuple):
+    """What a full handshake costs before it meets a network."""
+
+    timed: Timed
+    footprint: memory.Footprint
+    linked: tuple[wire.Operation, ...]
+    """The operations that the device must be able to do."""
+
+
 class Costs:
     """The models that need no network, set up for one scenario."""
 
@@ -76,17 +85,22 @@ class Costs:
         """The time of the device's public-key operations."""
         return self.timed(combination).crypto_ms
 
-    def footprint(self, combination: Combination, timed: Timed | None = None) -> memory.Footprint:
-        """The device's RAM and flash. ``timed`` saves working the full handshake out again."""
-        setup = self.setup(combination)
-        library, role = self.scenario.library, self.scenario.device.role
+    def footprint(self, combination: Combination) -> memory.Footprint:
+        """The device's RAM and flash."""
+        return self.full(combination).footprint
+
+    def full(self, combination: Combination) -> Full:
+        """The full handshake's sums and the memory that it needs, in one pass."""
+        setup, implementation = self.setup(combination), combination.implementation
+        library = self.scenario.library
+        timed = linked = self.ends.timed(wire.full_handshake(setup, library), implementation)
         if setup.cached:
             # The chain is sent in full whenever the server's has changed, and must fit then.
             uncached = wire.full_handshake(setup._replace(cached=False), library)
-            timed = self.ends.timed(uncached, combination.implementation)
-        operations = (timed or self.timed(combination)).operations
-        space = memory.workspace(operations, combination.implementation, library)
-        return memory.footprint(setup, role, space, library)
+            linked = self.ends.timed(uncached, implementation)
+        space = memory.workspace(linked.operations, implementation, library)
+        footprint = memory.footprint(setup, self.scenario.device.role, space, library)
+        return Full(timed, footprint, linked.operations)
 
     def _chain(self, leaf: str, root: str, of_server: bool) -> wire.Chain:
         chain = self._chains.get((leaf, root, of_server))

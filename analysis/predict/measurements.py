@@ -1,16 +1,15 @@
 """Measurements of a combination, from the papers and from the store, to show beside the model."""
 
-from collections.abc import Iterator
-from functools import cache
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
 
+from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.scenario import Combination, Scenario
+from ...data.store import Store, open_store
 from .papers import observed_handshakes
-
-if TYPE_CHECKING:
-    from ...data.store import Store
 
 _PARTS = ("protocol", "kex", "auth", "ca", "client_auth")
 _FIELD_OF_COLUMN = {
@@ -30,10 +29,8 @@ class Measurements:
     other links are left out; where it has not, only the figures that no link changes are kept.
     """
 
-    def __init__(self, scenario: Scenario, store: "Store | str | PathLike[str] | None") -> None:
-        from ...data.store import open_store
-
-        self._store = open_store(store)
+    def __init__(self, scenario: Scenario, store: Store | str | Path | None) -> None:
+        self._store = store
         self._link = _plain_link(scenario.network.preset)
         self._published: dict[_Key, list[_Found]] = {}
         for paper, combination, device, role, network, figures in observed_handshakes():
@@ -41,10 +38,15 @@ class Measurements:
                 about = {"source": paper, "evidence": Grade.PUBLISHED.value, "device": device}
                 found = self._published.setdefault(combination[:5], [])
                 found.append(about | {"network": network, **figures})
-        self._campaigns: dict[_Key, list[str]] = {}
-        if scenario.device.role == "client":
-            for key, campaign in self._recorded():
-                self._campaigns.setdefault(key, []).append(campaign)
+        self.warnings: tuple[str, ...] = ()
+        self._campaigns: Mapping[_Key, list[str]] = {}
+        try:
+            opened = open_store(store)
+            # Campaigns are recorded on clients.
+            if scenario.device.role == "client":
+                self._campaigns = _recorded(opened.path, opened.version)
+        except InputError as error:
+            self.warnings = (f"The store's measurements are left out. {error}",)
         self._rows_of = cache(self._campaign_rows)
 
     def of(self, combination: Combination) -> list[_Found]:
@@ -58,21 +60,12 @@ class Measurements:
             sources.append([one for one in published if one["source"] == paper])
         return [one for rows in sources for one in self._on_the_link(rows)]
 
-    def _recorded(self) -> Iterator[tuple[_Key, str]]:
-        campaigns = self._store.campaigns()
-        real = [one.name for one in campaigns if one.runs and one.evidence is not Grade.SYNTHETIC]
-        if real:
-            sql = f"SELECT DISTINCT campaign, {', '.join(_PARTS)} FROM runs WHERE ok ORDER BY 1"
-            for row in self._store.rows(sql):
-                if row["campaign"] in real:
-                    yield tuple(row[part] for part in _PARTS), row["campaign"]
-
     def _campaign_rows(self, name: str) -> dict[_Key, list[_Found]]:
         from ..tables import paper_tables
 
-        board = self._store.campaign(name).board
+        board = open_store(self._store).campaign(name).board
         found: dict[_Key, list[_Found]] = {}
-        for row in paper_tables(name, self._store):
+        for row in paper_tables(name, open_store(self._store)):
             figures = {field: row[column] for column, field in _FIELD_OF_COLUMN.items()}
             found.setdefault(tuple(row[part] for part in _PARTS), []).append(
                 {"source": name, "evidence": str(row["evidence"]), "device": board}
@@ -90,6 +83,20 @@ class Measurements:
         kept = {name: rows[0][name] for name in _ON_ANY_LINK if name in rows[0]}
         about = {name: rows[0][name] for name in ("source", "evidence", "device")}
         return [about | {"network": None} | kept] if kept else []
+
+
+@lru_cache(maxsize=8)
+def _recorded(path: Path, _version: str) -> Mapping[_Key, list[str]]:
+    """The real campaigns that hold each combination, in one state of a store."""
+    store = open_store(path)
+    campaigns = store.campaigns()
+    real = [one.name for one in campaigns if one.runs and one.evidence is not Grade.SYNTHETIC]
+    found: dict[_Key, list[str]] = {}
+    sql = f"SELECT DISTINCT campaign, {', '.join(_PARTS)} FROM runs WHERE ok ORDER BY 1"
+    for row in store.rows(sql) if real else ():
+        if row["campaign"] in real:
+            found.setdefault(tuple(row[part] for part in _PARTS), []).append(row["campaign"])
+    return found
 
 
 def _plain_link(name: str) -> str:

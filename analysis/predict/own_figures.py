@@ -2,28 +2,24 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from os import PathLike
+from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...data.algorithms import Algorithm, Implementation, Timing
 from ...data.algorithms.types import OPERATIONS, PerOperation
 from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.scenario import Scenario
+from ...data.store import Store, open_store
 from .costs import OwnFigures
-
-if TYPE_CHECKING:
-    from ...data.store import Store
 
 _RSA_OPERATIONS = {"private": "sign", "public": "verify"}
 _Samples = dict[tuple[str | None, str], list[float]]
 """The values of one implementation, by operation and metric."""
 
 
-def own_figures(
-    scenario: Scenario, store: "Store | str | PathLike[str] | None" = None
-) -> OwnFigures | None:
+def own_figures(scenario: Scenario, store: Store | str | Path | None = None) -> OwnFigures | None:
     """What ``device.timings_file`` or ``device.timings_campaign`` holds, if either is set."""
     device = scenario.device
     if device.timings_file is None and device.timings_campaign is None:
@@ -48,10 +44,8 @@ def _from_file(scenario: Scenario) -> tuple[list[dict[str, Any]], Grade]:
 
 
 def _from_campaign(
-    name: str, store: "Store | str | PathLike[str] | None"
+    name: str, store: Store | str | Path | None
 ) -> tuple[list[dict[str, Any]], Grade]:
-    from ...data.store import open_store
-
     opened = open_store(store)
     evidence = opened.campaign(name).evidence
     return opened.rows("SELECT * FROM primitives WHERE campaign = ?", [name]), evidence

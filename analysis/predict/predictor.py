@@ -1,9 +1,10 @@
 """Joins the models into one prediction a combination."""
 
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from ...data.scenario import Combination, Scenario
+from ...data.store import Store
 from ...models.network import SHORT_MESSAGE_B, Simulator
 from ...models.wire import session_ticket
 from ..lifetime.budget import Judge
@@ -18,9 +19,6 @@ from .grades import Grades
 from .measurements import Measurements
 from .own_figures import own_figures
 
-if TYPE_CHECKING:
-    from ...data.store import Store
-
 TIME_FIELDS = (
     "connect_ms",
     "ready_ms",
@@ -34,20 +32,19 @@ TIME_FIELDS = (
 class Predictor:
     """Everything about a scenario that no combination changes. Keep one for a whole search."""
 
-    def __init__(
-        self, scenario: Scenario, store: "Store | str | PathLike[str] | None" = None
-    ) -> None:
+    def __init__(self, scenario: Scenario, store: Store | str | Path | None = None) -> None:
         self.scenario = scenario
         own = own_figures(scenario, store)
         self.costs = Costs(scenario, own)
         self.simulator = Simulator(covered(network_path(scenario), scenario))
-        self.product = Product(scenario, self.simulator, store)  # type: ignore[arg-type]
+        self.product = Product(scenario, self.simulator, store)
         self.judge = Judge(scenario.budget)
         self.accuracy = Accuracy(scenario, self.simulator.path.link)
         self._cautions = cautions.Cautions(self.costs)
         self._grades = Grades(self.costs, self.product.evidence)
         self._measurements = Measurements(scenario, store)
-        self._warnings = (*(own.warnings if own else ()), *self.product.warnings)
+        self._warnings = (own.warnings if own else ()) + self._measurements.warnings
+        self._warnings += self.product.warnings
         # Where the product resumes, a ticket for the next report comes with each reply.
         ticket_B = session_ticket(scenario.library.ticket_B).size_B
         self._reply_B = SHORT_MESSAGE_B + self.product.resumes * ticket_B
@@ -60,8 +57,8 @@ class Predictor:
     def row(self, combination: Combination) -> dict[str, Any]:
         """The prediction. Rows share their ``evidence`` and ``error_pct``: do not change those."""
         protocol, kex, auth, ca, client_auth, implementation = combination
-        timed = self.costs.timed(combination)
-        footprint = self.costs.footprint(combination, timed)
+        full = self.costs.full(combination)
+        timed, footprint, _ = full
         session = self._session(timed)
         lifetime, lifetime_warnings = self.product.fields(session, self._resumption(combination))
         errors_pct, outside = self.accuracy.of(protocol, timed.up_B + timed.down_B)
@@ -84,7 +81,7 @@ class Predictor:
         row["evidence"] = self._grades.of(combination, timed, session)
         row["measurements"] = self._measurements.of(combination)
         row["warnings"] = [
-            *self._cautions.of(combination, timed, footprint),
+            *self._cautions.of(combination, full),
             *(cautions.of_session(session) if session else ()),
             *outside,
             *self._warnings,

@@ -1,9 +1,9 @@
 """The ``[device]`` and ``[library]`` tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from .keys import key
+from .keys import Problem, key
 
 _MESSAGE_B = 65_535
 _MEMORY_B = 1e9
@@ -58,6 +58,11 @@ class Device:
         None, "The voltage at which those currents flow.", "V", above=0, maximum=1000
     )
     tcp_preset: str = key("lwip", "The TCP stack where [tcp] names no preset.")
+
+    def problems(self) -> Iterator[Problem]:
+        """Keys that contradict each other."""
+        if self.timings_file is not None and self.timings_campaign is not None:
+            yield "timings_campaign", "cannot stand beside timings_file", "Keep one of the two."
 
 
 @dataclass(frozen=True, eq=False)
