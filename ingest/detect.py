@@ -6,7 +6,7 @@ import stat
 from collections import deque
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from ..data import limits
 from ..data.errors import InputError
@@ -102,8 +102,8 @@ def _read_text(text: str, name: str, settings: ReadSettings) -> Reading:
 
     if reading := read_map(text, name, settings.groups):
         return reading
-    patterns = [settings.patterns] if settings.patterns else []
-    for reader in (*patterns, *READERS):
+    readers: list[Any] = [settings.patterns, *READERS]
+    for reader in filter(None, readers):
         if reader.recognises(text, name):
             log: Reading = reader.read(text, name)
             _add_sizes(log, text, name, settings)

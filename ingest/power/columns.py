@@ -13,6 +13,9 @@ PACKED_PINS = "D0-D7"
 # A micro sign saved in a Windows code page reads as a stray byte, or gains a letter.
 _MICRO = re.compile("\u00c2?[\u00b5\u03bc\ufffd]")
 _WORD_BREAK = re.compile(r"[^a-z0-9]+")
+# currentMa and current_m_a both mean current_mA.
+_JOINED_UNIT = re.compile(r"(current|time|timestamp|voltage)([mun]?[as]|m?v)$")
+_SPLIT_UNIT = re.compile(r"\b([mun]|milli|micro) ([avs]|amps|amperes|seconds|volts)$")
 _TIME = re.compile(r"^t$|time|elapsed|^zeit|^temps\b|^tiempo|^tempo\b|^date|^(?:millis|micros)$")
 _CURRENT = re.compile(
     r"^i$|^i(?:dd|cc|bat|in|load|avg)\b|^i (?:bat|in|load|avg)|\bcurr(?:ent)?\b|^strom|^courant"
@@ -30,7 +33,7 @@ _UNIT_WORDS = {
     "milliseconds": "ms", "usec": "us", "micros": "us", "microseconds": "us", "nanoseconds": "ns",
     "minutes": "min", "hours": "h", "amp": "a", "amps": "a", "ampere": "a", "amperes": "a",
     "milliamps": "ma", "milliamperes": "ma", "microamps": "ua", "microamperes": "ua",
-    "volt": "v", "volts": "v", "millivolts": "mv",
+    "millia": "ma", "microa": "ua", "volt": "v", "volts": "v", "millivolts": "mv",
 }  # fmt: skip
 _VOLTS = {"v": 1.0, "mv": 1e-3, "uv": 1e-6}
 _LONGEST_NAME = 8
@@ -103,7 +106,7 @@ def columns_of(cells: list[str]) -> Columns | None:
         return min(found[kind], key=lambda column: column.scale is None, default=None)
 
     currents = sorted(found["current"], key=lambda column: column.scale is None)
-    packed = [pin for pin in found["pin"] if pin.name == PACKED_PINS]
+    packed = [pin._replace(name=PACKED_PINS) for pin in found["pin"] if _is_packed(pin.name)][:1]
     return Columns(format_name, first("time"), currents, first("voltage"), packed or found["pin"])
 
 
@@ -116,13 +119,18 @@ def _format(cells: list[str]) -> str:
     return "joulescope-csv" if is_waveform else "power-csv"
 
 
+def _is_packed(name: str) -> bool:
+    return re.fullmatch(r"d0[\W_]?d7", name, re.IGNORECASE) is not None
+
+
 def _meaning(cell: str) -> tuple[str | None, float | None]:
-    if cell == PACKED_PINS:
+    if _is_packed(cell):
         return "pin", None
     # A colon or a figure in a name shows a line of settings or of a log.
     if len(cell) > 100 or re.search(r"[:=] *-?\d| -?\d+\.\d", cell):
         return None, None
-    words = [word for word in _WORD_BREAK.split(_MICRO.sub("u", cell).lower()) if word]
+    spaced = _WORD_BREAK.sub(" ", _MICRO.sub("u", cell).lower()).strip()
+    words = _SPLIT_UNIT.sub(r"\1\2", _JOINED_UNIT.sub(r"\1 \2", spaced)).split()
     if not words or len(words) > _LONGEST_NAME:
         return None, None
     unit = _UNIT_WORDS.get(words[-1], words[-1])

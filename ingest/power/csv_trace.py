@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime, timedelta
+from dataclasses import replace
 from itertools import islice
 from typing import Any, BinaryIO
 
@@ -12,6 +12,7 @@ import numpy as np
 from ...data.errors import InputError
 from ..blocks import line_blocks
 from ..delimited import Header, decimal_mark, parse_number, rows_below, split_row
+from .cells import clock_reader, split_unit
 from .columns import PACKED_PINS, Column, Columns, columns_of, find_trace_header
 from .samples import ANY_MOST_A, PPK2_MOST_A, Floats, Samples, Trace
 from .settings import UNITS, PowerSettings, scale_of
@@ -20,7 +21,6 @@ _ROWS_SAMPLED = 2000
 # Below this size, importing Arrow takes longer than parsing without it.
 _WORTH_ARROW_B = 200_000
 _MOST_PINS = 32
-_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d\d?):(\d\d(?:[.,]\d+)?)")
 _HIGH_WORDS = ("true", "high", "h", "on", "x", "yes")
 _LOGIC_HIGH = 0.5
 
@@ -38,6 +38,8 @@ def open_trace(stream: BinaryIO, head: list[str], name: str, settings: PowerSett
             cells, last_header_line = with_units, rows.pop(0)[0]
     columns = columns_of(cells)
     assert columns is not None
+    if rows:
+        columns = _with_units_of(rows[0][1], columns)
     parser = _Parser(columns, header, rows, name, settings)
 
     def batches() -> Iterator[Samples]:
@@ -49,6 +51,20 @@ def open_trace(stream: BinaryIO, head: list[str], name: str, settings: PowerSett
 
     most_A = PPK2_MOST_A if columns.format == "ppk2-csv" else ANY_MOST_A
     return Trace(columns.format, batches, parser.pin_names, most_A, parser.warnings)
+
+
+def _with_units_of(cells: list[str], columns: Columns) -> Columns:
+    """Where the header names no unit, the first row may."""
+
+    def completed(column: Column) -> Column:
+        return column._replace(scale=column.scale or split_unit(_cell(cells, column))[1])
+
+    return replace(
+        columns,
+        time=columns.time and completed(columns.time),
+        currents=list(map(completed, columns.currents)),
+        voltage=columns.voltage and completed(columns.voltage),
+    )
 
 
 def _has_more_units(with_units: list[str], cells: list[str]) -> bool:
@@ -123,7 +139,7 @@ class _Parser:
             return 1.0
         times = [_cell(cells, self._time) for _, cells in rows]
         if times and parse_number(times[0], self._mark) is None:
-            self._read_clock = _clock_reader(times[0])
+            self._read_clock = clock_reader(times[0])
             if self._read_clock:
                 return 1.0
         has_fractions = any(self._mark in time for time in times)
@@ -209,12 +225,22 @@ class _Parser:
                 if self._read_clock and column is self._time:
                     numbers.append(self._read_clock(cell))
                 else:
-                    number = parse_number(cell, self._mark)
-                    numbers.append(math.nan if number is None else number)
+                    numbers.append(self._number(cell, column))
             if self._pins:
                 pins.append(self._pins_in(cells))
         arrays = {column: np.array(numbers, np.float64) for column, numbers in values.items()}
         return arrays, np.array(pins, np.uint32) if self._pins else None, np.array(lines, np.int64)
+
+    def _number(self, cell: str, column: Column) -> float:
+        """The cell's value in its column's unit."""
+        number = parse_number(cell, self._mark)
+        if number is not None:
+            return number
+        digits, scale = split_unit(cell)
+        number = parse_number(digits, self._mark)
+        if number is None or scale is None or column.scale is None:
+            return math.nan
+        return number * scale / column.scale
 
     def _pins_in(self, cells: list[str]) -> int:
         if self._is_packed:
@@ -235,30 +261,5 @@ def _cell(cells: list[str], column: Column) -> str:
 def _decimal_mark(
     rows: list[tuple[int, list[str]]], columns: list[Column], header: Header, name: str
 ) -> str:
-    cells = [(line, _cell(row, column)) for line, row in rows for column in columns]
+    cells = [(line, split_unit(_cell(row, column))[0]) for line, row in rows for column in columns]
     return decimal_mark(cells, header.delimiter, name)
-
-
-def _clock_reader(first: str) -> Callable[[str], float] | None:
-    """From a date or a time of day to seconds since ``first``, if that is one."""
-    origin = _moment(first)
-    if origin is None:
-        return None
-
-    def seconds(cell: str) -> float:
-        moment = _moment(cell)
-        return math.nan if moment is None else (moment - origin).total_seconds()
-
-    return seconds
-
-
-def _moment(cell: str) -> datetime | None:
-    if clock := _CLOCK.fullmatch(cell):
-        seconds = float(clock[3].replace(",", "."))
-        elapsed = timedelta(hours=int(clock[1] or 0), minutes=int(clock[2]), seconds=seconds)
-        return datetime.fromtimestamp(0, UTC) + elapsed
-    try:
-        moment = datetime.fromisoformat(cell.replace("/", "-").removesuffix(" UTC"))
-    except ValueError:
-        return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

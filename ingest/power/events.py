@@ -53,7 +53,7 @@ class Levels:
             is_clear = (
                 (step > _LEAST_STEP_DECADES)
                 & (step > _LEAST_SEPARATION * (idle_spread + active_spread))
-                & (above[3] / above[0] - below[3] / below[0] > _LEAST_SIGNAL_TO_NOISE * noise_A)
+                & (10**active - below[3] / below[0] > _LEAST_SIGNAL_TO_NOISE * noise_A)
                 & (below[0] > _LEAST_SHARE)
                 & (above[3] > _LEAST_SHARE * below[3, -1])
             )

@@ -84,7 +84,7 @@ def assign_groups(shares: list[Share], rules: Rules) -> list[Size]:
     def plan(source: str, section: str | None, kind: Kind) -> _Plan:
         return _plan(source, section, kind, groups)
 
-    sizes = []
+    sizes: list[Size] = []
     unclaimed = defaultdict(list)
     votes: Counter[tuple[str, str]] = Counter()
     for source, symbol, section, kind, flash_B, ram_B, line in shares:
@@ -124,7 +124,7 @@ def _plan(source: str, section: str | None, kind: Kind, groups: list[_Group]) ->
     library, path = names.library_and_object("" if names.is_link_time_object(source) else source)
     if kind in (Kind.RESERVED, Kind.FILLER):
         return _Plan(library, path, [], HEAP_STACK if kind is Kind.RESERVED else OTHER)
-    tests = []
+    tests: list[tuple[_Test, str]] = []
     for group in groups:
         facts = (
             (group.library, library),

@@ -16,6 +16,7 @@ _SUMMARIES = (zephyr_report, keil_map, iar_map, memory_regions, size_output)
 
 def read_map(text: str, name: str, rules: Rules) -> Reading | None:
     """The sizes in a map that is a file of its own, or None if ``text`` is no such map."""
+    text = text.replace("\u00a0", " ")
     for reader in _MAPS:
         if reader.recognises(text, name):
             with _collector_paused():
@@ -26,6 +27,7 @@ def read_map(text: str, name: str, rules: Rules) -> Reading | None:
 
 def read_summary(text: str, name: str, rules: Rules) -> Reading | None:
     """The sizes in a report that may stand in a terminal's log, or None if there is none."""
+    text = text.replace("\u00a0", " ")
     for reader in _SUMMARIES:
         if reader.recognises(text, name):
             # Elsewhere indentation carries meaning, which cleaning would take off.

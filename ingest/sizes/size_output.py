@@ -71,7 +71,7 @@ def _berkeley_rows(text: str) -> dict[str, tuple[int, int, int, int]]:
                 problem = f"text, data and bss do not add up to {match[4]}"
                 raise InputError(problem, "Run size again, and save its output.", line=line)
             label = match[5].split(None, 1)[-1] if header[1] else match[5]
-            if label != "(TOTALS)":
+            if "(TOTALS)" not in label:
                 rows[_source(label)] = text_B, data_B, bss_B, line
     if not rows:
         raise cut_off_error(text, "the first row of sizes")

@@ -68,6 +68,8 @@ TRACES = {
     ),
     "units row": table("Time\tCurrent\nms\tmA", lambda s, a, p: f"{s * 1e3:g}\t{a * 1e3}"),
     "time of day": table("Time,I (mA)", lambda s, a, p: f"12:00:{s:06.3f},{a * 1e3}"),
+    "units in cells": table("time,current", lambda s, a, p: f"{s} s," + ("10 mA" if p else "5 µA")),
+    "camel case": table("timeMs,Current M A", lambda s, a, p: f"{s * 1e3:g},{a * 1e3}"),
     "utf-16": PLAIN.replace("\n", "\r\n").encode("utf-16"),
     "code page": table("t/s,I/µA", lambda s, a, p: f"{s},{a * 1e6}").encode("cp1252"),
     "blank rows": PLAIN.replace("\n0.5,", "\n,\n\n0.5,").rstrip(),
