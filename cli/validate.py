@@ -7,7 +7,7 @@ import typer
 from .options import FormatOption, StoreOption
 from .output import Format, print_rows
 
-_FOR_PEOPLE = (
+COLUMNS_FOR_PEOPLE = (
     *("dataset", "metric", "n", "held_out"),
     *("median_error_pct", "p90_error_pct", "max_error_pct", "method", "evidence"),
 )
@@ -24,5 +24,5 @@ def command(
     """Score each model against each bundled data set."""
     from ..analysis.validation import validate
 
-    columns = None if output_format is Format.CSV else _FOR_PEOPLE
+    columns = None if output_format is Format.CSV else COLUMNS_FOR_PEOPLE
     print_rows(validate(datasets), output_format, columns)

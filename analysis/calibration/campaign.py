@@ -70,7 +70,7 @@ def fit_campaign(
     )
     grade = Grade.MODELLED if campaign.evidence is not Grade.EMULATED else Grade.EMULATED
     source = f"Fitted to the {campaign.evidence} campaign {campaign.name}"
-    fitted = {key: Figure(value, grade, source) for key, value in (times.values | sizes).items()}
+    fitted = {key: Figure(value, grade, source) for key, value in {**times.values, **sizes}.items()}
     errors = {key: summary[key] for key in summary if key in ("n", "held_out") or "error" in key}
     rows = [
         {"kind": key.kind, "preset": key.preset, "constant": key.key, "value": figure.value}
@@ -101,15 +101,15 @@ def _path(constant: Constant) -> str:
 def _usable(rows: list[dict[str, Any]], setup: Scenario, warnings: list[str]) -> Iterator[Measured]:
     costs = Costs(setup)
     for row in rows:
-        names = [row[part] for part in ("protocol", "kex", "auth", "ca")]
+        names = [row[part] for part in ("protocol", "kex", "auth", "ca", "client_auth")]
         reason = None
-        if not all(names):
+        if not all(names[:4]):
             reason = "Name its protocol, kex, auth and ca in campaign.toml."
         elif not (row["handshake_median_ms"] or 0) > 0:
             reason = "It has no time; counted cycles need clock_MHz in campaign.toml."
         else:
             try:
-                chosen = combination_of(setup, *names, client_auth=row["client_auth"])
+                chosen = combination_of(setup, *names)
             except InputError as error:
                 reason = str(error)
             else:
@@ -198,9 +198,8 @@ def _scenario_text(
         tables.setdefault(key.kind, {"based_on": bases[key.kind]})[key.key] = figure
     moved = {_path(key): None for key in fitted}
     for key_name in ("clock_MHz", "timings"):
-        if key_name in setup.given["device"]:
-            value = getattr(setup.device, key_name)
-            tables["devices"][key_name] = Figure(value, campaign.evidence, campaign.name)
+        if key_name in setup.given.get("device", ()):
+            tables["devices"][key_name] = getattr(setup.device, key_name)
             moved[f"device.{key_name}"] = None
     given = {name: dict(table) for name, table in setup.vary(moved).given.items()}
     given.setdefault("device", {})["preset"] = campaign.name

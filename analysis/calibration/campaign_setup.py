@@ -32,10 +32,12 @@ def board_setup(campaign: Campaign, scenario: Scenario) -> Scenario:
         defaults["device.preset"] = board.name
     if campaign.clock_MHz:
         defaults["device.clock_MHz"] = campaign.clock_MHz
-    # A preset's published timings belong to another build, and would leave nothing to fit.
-    defaults["device.timings"] = ""
     typed = {f"{table}.{key}" for table, keys in scenario.given.items() for key in keys}
-    return scenario.vary({key: value for key, value in defaults.items() if key not in typed})
+    setup = scenario.vary({key: value for key, value in defaults.items() if key not in typed})
+    if setup.device.timings and "device.timings" not in typed:
+        # A preset's published timings belong to another build, and would leave nothing to fit.
+        return setup.vary({"device.timings": ""})
+    return setup
 
 
 def on_link(campaign: Campaign, setup: Scenario, network: str | None, alone: bool) -> Scenario:

@@ -6,10 +6,12 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ...data.bundled import reference_path
+from ..render import readable
 
 ERRORS_FILE = "errors.json"
 POINTS_FILE = "points.csv"
 
+_ROUNDING = 1e-4
 _WEIGHTS = {"network": 4, "device": 3, "library": 3, "radio": 4}
 
 Context = Mapping[str, str | float | None]
@@ -85,7 +87,9 @@ def _nearest(rows: list[Mapping[str, Any]], context: Context) -> ModelError:
 
 def _beyond(ranges: Mapping[str, Any], context: Context) -> list[str]:
     return [
-        f"{name} {value:,.10g} is outside the validated {low:,.10g} to {high:,.10g}"
+        f"{name} is {readable(value)}, and was validated "
+        + (f"at {readable(low)}" if low == high else f"from {readable(low)} to {readable(high)}")
         for name, (low, high) in ranges.items()
-        if isinstance(value := context.get(name), int | float) and not low <= value <= high
+        if isinstance(value := context.get(name), int | float)
+        and not low * (1 - _ROUNDING) <= value <= high * (1 + _ROUNDING)
     ]

@@ -55,7 +55,8 @@ class Problem:
             for dataset in self._datasets
             for figure in dataset.model([row.case for row in dataset.observations], values)
         ]
-        return np.array(predicted, dtype=float) / self._observed - 1
+        errors: Vector = np.array(predicted, dtype=float) / self._observed - 1
+        return errors
 
     @cached_property
     def _best(self) -> Vector:
@@ -63,10 +64,17 @@ class Problem:
 
     def _minimise(self, kept: Rows) -> Vector:
         pull = _PULL_TO_START * np.eye(len(self._constants))
+
+        def residuals(point: Vector) -> Vector:
+            return np.concatenate([self._errors(point)[kept], pull @ (point - 1)])
+
+        def jacobian(point: Vector) -> Vector:
+            return np.vstack([self._slopes(point)[kept], pull])
+
         found = least_squares(
-            lambda point: np.concatenate([self._errors(point)[kept], pull @ (point - 1)]),
+            residuals,
             np.clip(np.ones(len(self._constants)), self._low, self._high),
-            jac=lambda point: np.vstack([self._slopes(point)[kept], pull]),
+            jac=jacobian,
             bounds=(self._low, self._high),
             loss="soft_l1",
             f_scale=OUTLIER_ERROR,

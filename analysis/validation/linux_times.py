@@ -16,6 +16,7 @@ from .cases import Case, combination_of, observation, predict_cases
 from .dataset import Constant, Dataset, Observation, Values, read_rows
 
 _SCOPE = {"device": "x86", "tcp": "linux"}
+_OVERHEAD_NOTE = "The fixed CPU time of an x86 handshake comes from paquin2020-lossless."
 _HEAVY_LOSS_PCT = 10
 _PERCENTILES = ("total_p50_ms", "total_p95_ms")
 _PAQUIN_KBPS = 1_000_000
@@ -55,6 +56,7 @@ def _relay() -> list[Dataset]:
         predict_cases,
         fields=TIME_FIELDS,
         evidence=Grade.MEASURED,
+        note=_OVERHEAD_NOTE,
         scope=_SCOPE | {"library": "openssl"},
     )
     connects = [
@@ -64,7 +66,9 @@ def _relay() -> list[Dataset]:
     fields = ("connect_ms",)
     return [
         handshakes,
-        replace(handshakes, metric=fields[0], observations=connects, fields=fields, scope={}),
+        replace(
+            handshakes, metric=fields[0], observations=connects, fields=fields, scope={}, note=""
+        ),
     ]
 
 
@@ -104,7 +108,7 @@ def _wiggers() -> list[Dataset]:
             ],
             predict_cases,
             fields=fields,
-            note="The client's times are taken to include the TCP connect.",
+            note=f"The client's times are taken to include the TCP connect. {_OVERHEAD_NOTE}",
             scope=_SCOPE | {"library": "rustls"},
         )
         for column, figure, fields in (
@@ -161,7 +165,7 @@ def _paquin() -> list[Dataset]:
             ],
             model,
             fields=(f"total_{column}",),
-            note=f"{which} {note}",
+            note=f"{which} {note} {_OVERHEAD_NOTE}",
             scope=_SCOPE,
         )
         for column, least_loss_pct, which in (

@@ -30,12 +30,19 @@ class Leg(NamedTuple):
     gives_up: bool
 
 
-class Step(NamedTuple):
-    """One message: when it was ready to write, in the send buffer, and whole at the receiver."""
+Step = tuple[float, float, float]
+"""One message: when it was ready to write, in the send buffer, and whole at the receiver."""
 
-    prepared_ms: float
-    written_ms: float
-    arrived_ms: float
+
+def _write_ends_B(flight: Flight) -> list[int]:
+    """Where each write ends. Messages with no computation between them are written as one."""
+    ends_B = [flight[0].size_B]
+    for _, size_B, send_ms, _ in flight[1:]:
+        if send_ms:
+            ends_B.append(ends_B[-1] + size_B)
+        else:
+            ends_B[-1] += size_B
+    return ends_B
 
 
 class Direction:
@@ -62,41 +69,37 @@ class Direction:
         """The schedule of a flight without loss."""
         return self._transfer(*shape)
 
-    def steps(self, flight: Flight, window: int, link_free_ms: float = 0.0) -> list[Step]:
+    def steps(self, flight: Flight, window: int, link_free_ms: float) -> list[Step]:
         """When each message is written and arrives."""
         route = self.route
         mss_B, ms_per_B, buffer_B = route.mss_B, route.ms_per_B, route.sender.send_buffer_B
-        segments, last_B, _ = self.shape(sum([message[1] for message in flight]), window)
+        write_ends_B = _write_ends_B(flight)
+        segments, last_B, _ = self.shape(write_ends_B[-1], window)
         schedule = self._transfer(segments, last_B, window)
-        # Slow start is charged to the first write; by a later one the window has opened.
-        held_back = window < min(segments, route.window_segments)
-        writes: list[tuple[float, int, Transfer]] = []
+        writes: list[tuple[float, int, list[float], list[float]]] = []
         steps = []
         now_ms, end_B = 0.0, 0
-        for index, (_, size_B, send_ms, _) in enumerate(flight):
-            if send_ms or not index:
+        for _, size_B, send_ms, _ in flight:
+            if send_ms or not writes:
                 now_ms += send_ms
-                if index and held_back:
+                # Slow start is charged to the first write; by a later one the window has opened.
+                if len(writes) == 1 and window < min(segments, route.window_segments):
                     schedule = self._transfer(segments, last_B, UNLIMITED)
-                writes.append((max(now_ms, link_free_ms), end_B, schedule))
-                write_end_B = end_B + size_B
-                for later in flight[index + 1 :]:
-                    if later[2]:
-                        break
-                    write_end_B += later[1]
+                write_end_B = write_ends_B[len(writes)]
+                start_ms = now_ms if now_ms > link_free_ms else link_free_ms
+                writes.append((start_ms, end_B, schedule.delivered_ms, schedule.acknowledged_ms))
             end_B += size_B
             prepared_ms = arrived_ms = now_ms
-            for start_ms, start_B, (delivered_ms, acknowledged_ms, *_) in writes:
-                segment = max(end_B - start_B - 1, 0) // mss_B
-                unused_B = segment * mss_B + last_B - (write_end_B - start_B)
+            for start_ms, start_B, delivered_ms, acknowledged_ms in writes:
+                segment = (end_B - start_B - 1) // mss_B if end_B > start_B else 0
                 at_ms = start_ms + delivered_ms[segment]
-                if unused_B > 0:
+                if (unused_B := segment * mss_B + last_B + start_B - write_end_B) > 0:
                     at_ms -= unused_B * ms_per_B
                 if at_ms > arrived_ms:
                     arrived_ms = at_ms
                 if (excess_B := end_B - start_B - buffer_B) > 0:
                     now_ms = max(now_ms, start_ms + acknowledged_ms[(excess_B - 1) // mss_B])
-            steps.append(Step(prepared_ms, now_ms, arrived_ms))
+            steps.append((prepared_ms, now_ms, arrived_ms))
         return steps
 
     def segment_arrivals_ms(self, flight: Flight, window: int, link_free_ms: float) -> list[float]:
@@ -115,21 +118,22 @@ class Direction:
                 if not left_B:
                     break
         steps = self.steps(tuple(pieces), window, link_free_ms)
-        return [steps[piece].arrived_ms for piece in last_piece.values()]
+        return [steps[piece][2] for piece in last_piece.values()]
 
     def _leg(self, flight: Flight, window: int, link_free_ms: float) -> Leg:
         steps = self.steps(flight, window, link_free_ms)
         done_ms, size_B = 0.0, 0
-        for message, step in zip(flight, steps, strict=True):
-            done_ms = max(done_ms, step[2]) + message[3]
-            size_B += message[1]
+        for (_, message_B, _, receive_ms), (_, _, arrived_ms) in zip(flight, steps, strict=True):
+            done_ms = (arrived_ms if arrived_ms > done_ms else done_ms) + receive_ms
+            size_B += message_B
+        _, written_ms, _ = steps[-1]
         route = self.route
         segments, _, _ = shape = self.shape(size_B, window)
         schedule = self._transfer(*shape)
         packets = len(schedule.packets)
         unused_B = segments * route.mss_B - size_B
         return Leg(
-            steps[-1].written_ms,
+            written_ms,
             done_ms,
             size_B,
             packets * (route.mss_B + route.header_B) - schedule.last_copies * unused_B,

@@ -18,9 +18,9 @@ from .sender import transfer
 from .types import Traffic
 
 TRIALS = 2000
-SEGMENTS_A_STAGE = 12_000
+PACKETS_A_STAGE = 12_000
 """Long flights get fewer trials: their many losses average out."""
-_FEWEST_TRIALS = ((128, 200), (256, 100), (1024, 40))
+_FEWEST_TRIALS = ((128, 200), (256, 100), (1024, 40), (math.inf, 20))
 _SIMULATED_LENGTHS = (*range(1, 11), 12, 16, 24, 32, 48, 64, 128, 256, 1024)
 _SPARE_RETRIES = 100
 
@@ -128,8 +128,9 @@ class Trials:
         def experiment(start: int, rtt_error_ms: float) -> Experiment[Cost]:
             return Experiment(self._dice, index + 1, partial(cost, start, rtt_error_ms))
 
-        fewest = next(trials for length, trials in _FEWEST_TRIALS if segments <= length)
-        trials = max(fewest, SEGMENTS_A_STAGE // segments)
+        packets = len(clean.packets)
+        fewest = next(trials for most, trials in _FEWEST_TRIALS if packets <= most)
+        trials = max(fewest, PACKETS_A_STAGE // packets)
         costs: list[Cost] = []
         for trial, connection in enumerate(self._connections[:trials]):
             if connection.connect_ms == math.inf:

@@ -43,7 +43,6 @@ class Simulator:
         self._connect_traffic = Traffic(
             syns * syn_B + syn_acks * up.header_B, syn_acks * syn_B, syns + syn_acks, syn_acks
         )
-        self._repeats = syns + syn_acks - 2
         self._loss_effect = cache(self._try_under_loss)
 
     def run(
@@ -56,7 +55,7 @@ class Simulator:
         flights, ready_after = conversation
         legs = self._legs(flights)
         now_ms = ready_ms = client_done_ms = 0.0
-        retransmissions, gives_up = self._repeats, self._connection.gives_up
+        retransmissions, gives_up = 0, self._connection.gives_up
         for index, leg in enumerate(legs):
             client_done_ms = now_ms + (leg.done_ms if index % 2 else leg.written_ms)
             if index == ready_after:
@@ -99,11 +98,15 @@ class Simulator:
         if ready_after % 2 == 0 and unbuffered_B > 0:
             up = self._directions[0].route
             awaited += ((up.segments(unbuffered_B), up.mss_B, windows[ready_after]),)
-        p50_ms, p95_ms, *rest = self._loss_effect(awaited, shapes)
+        p50_ms, p95_ms, failed_pct, mean_delay_ms, extra_traffic = self._loss_effect(
+            awaited, shapes
+        )
         return LossOutcome(
             None if p50_ms is None else total_ms + p50_ms,
             None if p95_ms is None else total_ms + p95_ms,
-            *rest,  # type: ignore[arg-type]
+            failed_pct,
+            mean_delay_ms,
+            extra_traffic,
         )
 
     def timeline(

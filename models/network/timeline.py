@@ -7,7 +7,7 @@ from .legs import Direction
 from .route import Route
 from .types import Event, Flight
 
-_SIDES: tuple[Literal["client"], Literal["server"]] = ("client", "server")
+_SIDES: tuple[Literal["client", "server"], ...] = ("client", "server")
 
 
 def connect_events(connection: Connection, up: Route) -> list[Event]:
@@ -40,11 +40,12 @@ def flight_events(
     events = []
     busy_until_ms = 0.0
     for (name, size_B, send_ms, receive_ms), step in zip(flight, steps, strict=True):
+        prepared_ms, _, arrived_ms = step
         if send_ms:
-            began_ms = step.prepared_ms - send_ms
-            events.append(Event("compute", sender, began_ms, step.prepared_ms, 0, name))
-        events.append(Event("message", sender, step.prepared_ms, step.arrived_ms, size_B, name))
-        began_ms = max(busy_until_ms, step.arrived_ms)
+            began_ms = prepared_ms - send_ms
+            events.append(Event("compute", sender, began_ms, prepared_ms, 0, name))
+        events.append(Event("message", sender, prepared_ms, arrived_ms, size_B, name))
+        began_ms = max(busy_until_ms, arrived_ms)
         busy_until_ms = began_ms + receive_ms
         if receive_ms:
             events.append(Event("compute", receiver, began_ms, busy_until_ms, 0, name))

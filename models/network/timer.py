@@ -1,6 +1,6 @@
 """The retransmission timer (RFC 6298, as Linux has it)."""
 
-from .connect import backed_off
+from .connect import LONGEST_RTO_MS, backed_off
 from .types import TcpStack
 
 UNTIMED_RTO_MS = 3000.0
@@ -12,6 +12,7 @@ class RoundTripTimer:
 
     def __init__(self, stack: TcpStack, rtt_ms: float | None) -> None:
         self._stack = stack
+        self.timeout_ms = stack.initial_rto_ms
         self._round_ends_ms = 0.0
         self._start(rtt_ms or 0.0)
         self._known = rtt_ms is not None
@@ -23,7 +24,7 @@ class RoundTripTimer:
     def _start(self, rtt_ms: float) -> None:
         self._deviation_ms = self._peak_ms = self._variation_ms = rtt_ms / 2
         self._smoothed_ms = self.least_ms = rtt_ms
-        self.timeout_ms: float = rtt_ms + max(2 * rtt_ms, self._stack.min_rto_ms)
+        self._set_timeout()
         self._known = True
 
     def sample(self, sent_ms: float, now_ms: float) -> None:
@@ -47,7 +48,11 @@ class RoundTripTimer:
         if sent_ms >= self._round_ends_ms:
             self._variation_ms -= (self._variation_ms - self._peak_ms) / 4
             self._peak_ms, self._round_ends_ms = 0.0, now_ms
-        self.timeout_ms = self._smoothed_ms + max(4 * self._variation_ms, self._stack.min_rto_ms)
+        self._set_timeout()
+
+    def _set_timeout(self) -> None:
+        margin_ms = max(4 * self._variation_ms, self._stack.min_rto_ms)
+        self.timeout_ms = min(self._smoothed_ms + margin_ms, LONGEST_RTO_MS)
 
     def probe_ms(self, in_flight: int) -> float:
         """When a tail-loss probe is due. A lone segment's ACK may be a delayed one."""

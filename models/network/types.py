@@ -114,7 +114,7 @@ class Outcome(NamedTuple):
     traffic: Traffic
     """Connect, handshake, request, reply and close."""
     retransmissions: int
-    """Packets of the connect and the handshake that a hasty timer sent again."""
+    """Segments of the handshake that a hasty timer sent again."""
     gives_up: bool
     """Whether a stack would run out of retries before an ACK could reach it."""
 

@@ -1,5 +1,6 @@
 """Recovery from chosen losses, and the percentiles of random ones."""
 
+import math
 from itertools import count
 from types import SimpleNamespace
 
@@ -8,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.network import conversation, paths, simulator
 
-from pqbudget.models.network.connect import connect
+from pqbudget.models.network import Link, NetworkPath
+from pqbudget.models.network.connect import LONGEST_RTO_MS, connect
 from pqbudget.models.network.dice import Dice, Experiment, Losses
 from pqbudget.models.network.route import routes
 from pqbudget.models.network.sender import transfer
@@ -45,6 +47,17 @@ def test_rack_waits_a_quarter_round_trip_where_duplicate_acks_are_too_few():
 def test_a_probe_uncovers_a_lost_tail():
     probe_ms = 100 + 2 * 100 + 2
     assert delivered_ms("linux", 4, 4, 5) == probe_ms + 100 + 25 + 50
+
+
+def test_segments_that_are_sent_together_may_be_lost_together():
+    _, down = routes(NetworkPath(Link(100, 1e12, 1e12, loss_burst_segments=2)))
+    packets = transfer(down, 5, down.mss_B, 10, losing(0)).packets
+    assert [packet.segment for packet in packets if packet.arrival_ms == math.inf] == [0, 1]
+
+
+def test_lost_acks_cannot_inflate_the_timer_without_end():
+    outcome = simulator(loss_pct=30).under_loss(conversation(300, 128 * 1460, 58))
+    assert outcome.total_p95_ms < 128 * LONGEST_RTO_MS
 
 
 def test_a_lost_ack_is_covered_by_the_next():

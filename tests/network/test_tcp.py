@@ -53,12 +53,26 @@ def test_a_twice_repeated_syn_ack_leaves_one_segment(stack, rtt_ms, round_trips)
     assert ready_ms(sim, 300, 1200, 58) == rtt_ms * round_trips
 
 
+def test_linux_probes_after_a_second_where_it_could_not_time_the_connect():
+    talk = conversation(300, 2 * 1460, 58)
+    untimed, timed = (simulator(rtt_ms=3100, timestamps=on).run(talk) for on in (False, True))
+    assert (untimed.ready_ms, timed.ready_ms) == pytest.approx((3100 + 1000, 2 * 3100))
+
+
+def test_a_link_with_flow_control_spares_a_slow_segment_its_repeat():
+    def repeats(flow_control):
+        link = Link(40, 20, 1e6, flow_control=flow_control)
+        return Simulator(NetworkPath(link)).run(conversation(300, 3000, 58)).retransmissions
+
+    assert repeats(False) > 0 == repeats(True)
+
+
 def test_a_fixed_timer_repeats_what_was_never_lost():
     talk = conversation(900, 500, 58)
     calm, hasty, hopeless = (simulator("zephyr-2", rtt).run(talk) for rtt in (150, 700, 3000))
     assert (calm.retransmissions, calm.gives_up) == (0, False)
-    # Three more SYNs, SYN-ACKs, hellos and Finished messages.
-    assert (hasty.retransmissions, hasty.gives_up) == (12, False)
+    # Three more copies each of the hello and the Finished.
+    assert (hasty.retransmissions, hasty.gives_up) == (6, False)
     assert hasty.handshake_traffic.up_B > calm.handshake_traffic.up_B + 3 * 900
     assert hopeless.gives_up
 

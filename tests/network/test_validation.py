@@ -1,0 +1,145 @@
+"""The stored constants and errors are those of a fresh run, and meet their targets."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from pqbudget import InputError, predict, validate
+from pqbudget.analysis.calibration.bundled import constant_rows
+from pqbudget.analysis.render import to_markdown
+from pqbudget.analysis.validation import stored_scores, validation_points
+from pqbudget.analysis.validation.errors import model_errors
+from pqbudget.analysis.validation.scores import all_datasets, scores
+from pqbudget.cli.validate import COLUMNS_FOR_PEOPLE
+from pqbudget.data.presets import Figure
+
+STALE = "Run: pqbudget calibrate --update-package"
+ERRORS = ("median_error_pct", "p90_error_pct", "max_error_pct")
+TARGETS_PCT = [
+    ("gonzalez2022-times", "authenticated_ms", 117, 2, 6),
+    ("linux-tcp-times", "handshake_ms", 13, 1, 3),
+    ("wiggers2024-times", "client_sent_request_ms", 54, 3, None),
+    ("wiggers2024-times", "client_recv_response_ms", 54, 3, None),
+    ("paquin2020-loss", "total_p50_ms", 66, 5, None),
+    ("paquin2020-loss", "total_p95_ms", 150, 10, None),
+    ("tasopoulos2022-times-client", "as_client_ms", 22, 5, 15),
+    ("tasopoulos2022-times-server", "as_server_ms", 22, 5, 15),
+    ("schoeffel2022-times", "authenticated_ms", 41, 3, 15),
+    ("buerstinghaus2020-times", "crypto_ms", 18, 2, 8),
+]
+
+
+@pytest.mark.parametrize(("name", "metric", "n", "median_pct", "p90_pct"), TARGETS_PCT)
+def test_times_meet_their_targets(name, metric, n, median_pct, p90_pct):
+    (row,) = (row for row in validate(name) if (row["dataset"], row["metric"]) == (name, metric))
+    assert (row["n"], row["held_out"]) == (n, True)
+    assert row["median_error_pct"] <= median_pct
+    assert p90_pct is None or row["p90_error_pct"] <= p90_pct
+
+
+def test_gonzalez_is_held_out_in_seven_groups():
+    (dataset,) = (one for one in all_datasets() if one.name == "gonzalez2022-times")
+    assert len({row.group for row in dataset.observations}) == 7
+
+
+def test_what_is_stored_is_what_a_fresh_run_gives():
+    fresh = scores()
+    assert len(fresh) == len(stored_scores()), STALE
+    for score, stored in zip(fresh, stored_scores(), strict=True):
+        for key, value in score.summary().items():
+            wanted = pytest.approx(value, rel=0.02, abs=0.05) if key in ERRORS else value
+            assert stored[key] == wanted, STALE
+        assert stored["fields"] == list(score.dataset.fields), STALE
+    predicted = [figure for score in fresh for figure in score.predicted]
+    stored = [point["predicted"] for point in validation_points()]
+    assert stored == pytest.approx(predicted, rel=0.005), STALE
+    fitted = {key: Figure(value) for score in fresh for key, value in score.values.items()}
+    for row in constant_rows(fitted):
+        assert row["stored_value"] == pytest.approx(row["value"], rel=0.01, abs=0.01), STALE
+
+
+@pytest.mark.parametrize(
+    ("scenario", "field", "observed_ms", "tolerance"),
+    [
+        (
+            'handshake = {protocol = "kemtls", kex = "kyber512", auth = "kyber512", '
+            'ca = "dilithium2", library = "gonzalez2022"}\n'
+            'device.preset = "efm32gg11"\nnetwork.preset = "gonzalez2022-nb-iot"',
+            "authenticated_ms",
+            593.6e3 / 72,
+            0.02,
+        ),
+        (
+            'handshake = {kex = "MLKEM512", auth = "mldsa44", library = "openssl"}\n'
+            'device.preset = "x86"\ntcp = {preset = "linux", receive_window_B = 2920}\n'
+            "network = {rtt_ms = 1500, down_kbps = 46, up_kbps = 46}",
+            "ready_ms",
+            5499.9,
+            0.01,
+        ),
+        (
+            'handshake = {kex = "P-256", auth = "ECDSA-P-256", library = "openssl"}\n'
+            'device.preset = "x86"\n'
+            "network = {rtt_ms = 195.7, down_kbps = 1e6, up_kbps = 1e6, loss_pct = 5}",
+            "total_p95_ms",
+            1411.9,
+            0.05,
+        ),
+        (
+            'handshake = {kex = "kyber768", auth = "falcon1024", mutual = true}\n'
+            'device.preset = "stm32f439"\nnetwork.preset = "ethernet"',
+            "authenticated_ms",
+            594.5,
+            0.05,
+        ),
+        (
+            'handshake = {protocol = "tls12", kex = "kyber768", auth = "ECDSA-P-256", '
+            'mutual = true, root_sent = true, library = "mbedtls"}\n'
+            'device.preset = "nrf52840"\nnetwork.preset = "ble"',
+            "ready_ms",
+            1819.0,
+            0.03,
+        ),
+    ],
+    ids=["gonzalez", "linux", "paquin", "tasopoulos", "schoeffel"],
+)
+def test_a_scenario_file_reproduces_a_measurement(
+    tmp_path, scenario, field, observed_ms, tolerance
+):
+    path = tmp_path / "scenario.toml"
+    path.write_text(scenario)
+    assert predict(path)[field] == pytest.approx(observed_ms, rel=tolerance)
+
+
+def test_the_manual_shows_the_stored_errors():
+    page = Path(__file__).parents[2] / "docs" / "validation.md"
+    table = to_markdown(stored_scores(), COLUMNS_FOR_PEOPLE)
+    assert table in page.read_text(encoding="utf-8"), "Paste: pqbudget validate --format markdown"
+
+
+def test_the_error_shown_is_that_of_the_nearest_data_set():
+    board = {"device": "efm32gg11", "library": "gonzalez2022", "rtt_ms": 60}
+    errors = model_errors(board)
+    assert (errors["ready_ms"].dataset, errors["ready_ms"].outside) == ("gonzalez2022-times", ())
+    assert errors["total_p95_ms"] == errors["ready_ms"]
+    assert model_errors(board | {"loss_pct": 2})["total_p95_ms"].dataset == "paquin2020-loss"
+
+
+def test_an_unmeasured_set_up_gets_the_largest_error_and_is_marked():
+    errors = model_errors({"device": "other", "rtt_ms": 20_000, "loss_pct": 40})
+    timed = [row["p90_error_pct"] for row in stored_scores() if "ready_ms" in row["fields"]]
+    assert errors["ready_ms"].p90_error_pct == max(timed)
+    assert any("rtt_ms is 20,000" in reason for reason in errors["ready_ms"].outside)
+    assert any("loss_pct is 40" in reason for reason in errors["total_p95_ms"].outside)
+
+
+def test_the_command_prints_the_contracts_fields(cli):
+    rows = json.loads(cli("validate", "linux", "--format", "json").stdout)
+    assert list(rows[0])[:7] == ["dataset", "metric", "n", "held_out", *ERRORS]
+    assert {row["dataset"] for row in rows} == {"linux-tcp-times"}
+
+
+def test_a_wrong_data_set_gets_the_nearest_name():
+    with pytest.raises(InputError, match="linux-tcp-times"):
+        validate(["linus-tcp-times"])
