@@ -29,11 +29,11 @@ def command(
     from ..analysis.choose import choose
     from ..analysis.choose.summary import filled_columns, summary_row
 
-    choice = choose(scenario, store=store)
     for_programs = output_format in (Format.JSON, Format.CSV)
     if top is None:
         top = 0 if for_programs else _ROWS_FOR_PEOPLE
-    rows = choice.rows[:top] if top else choice.rows
+    choice = choose(scenario, store=store, top=top or None)
+    rows = choice.rows[: top or None]
 
     for sentence in choice.verdict:
         if output_format is Format.TABLE:
@@ -49,8 +49,8 @@ def command(
             say("")
         summaries = [summary_row(row) for row in rows]
         print_rows(summaries, output_format, filled_columns(summaries))
-    if len(rows) < len(choice.rows):
-        note(f"The first {len(rows):,} of {len(choice.rows):,} rows; --top 0 prints them all.")
+    if len(rows) < choice.searched_count:
+        note(f"The first {len(rows):,} of {choice.searched_count:,} rows; --top 0 prints them all.")
     for warning in choice.warnings:
         warn(warning)
     if not choice.passes:

@@ -3,13 +3,14 @@
 import gc
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from ...data.scenario import Combination, Scenario, ScenarioSource, load_scenario
 from ..predict import Predictor
 from .changes import Change, NearestMiss, nearest_miss
 from .choice import Choice
+from .pruning import leading_rows
 from .ranking import Row, objective_of, ranked
 from .space import Space, search_space
 
@@ -24,19 +25,27 @@ _CLASSICAL_KEX, _CLASSICAL_SIGNATURE = "P-256", "ECDSA-P-256"
 def choose(
     source: ScenarioSource = None,
     overrides: Mapping[str, Any] | None = None,
-    store: "Store | str | Path | None" = None,
+    store: "Store | str | PathLike[str] | None" = None,
+    top: int | None = None,
 ) -> Choice:
     """Predict every combination that the scenario allows, and rank them against its budget.
 
     Each of ``protocol``, ``kex``, ``auth``, ``ca``, ``client_auth`` and ``implementation`` is
     searched where ``[handshake]`` leaves it out; a list limits the search.
+
+    With ``top``, combinations that fail may be left out, which is much quicker. The rows are
+    then the start of the full ranking: at least ``top``, and all that pass. The verdict is the same.
     """
     scenario = load_scenario(source, overrides)
     space = search_space(scenario)
     objective = objective_of(scenario)
     with _collector_paused():
         predictor = Predictor(scenario, store)
-        rows = ranked(list(map(predictor.row, space.combinations())), objective)
+        if top is None:
+            rows = list(map(predictor.row, space.combinations()))
+        else:
+            rows = leading_rows(predictor, space, max(top, 1))
+        rows = ranked(rows, objective)
 
     def predict_one(varied: Scenario) -> Row:
         return Predictor(varied, store).row(varied.combination())
@@ -47,7 +56,7 @@ def choose(
         miss = nearest_miss(scenario, rows[0], lambda to: predict_one(nearest.vary(to))["passes"])
     warnings = [*_search_warnings(scenario, space), *(rows[0]["warnings"] if rows else ())]
     baseline = predict_one(classical(scenario))
-    return Choice(scenario, rows, baseline, objective, miss, space.exclusions, warnings)
+    return Choice(scenario, rows, space.size, baseline, objective, miss, space.exclusions, warnings)
 
 
 def pinned(scenario: Scenario, row: Mapping[str, Any]) -> Scenario:

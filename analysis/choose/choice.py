@@ -16,6 +16,8 @@ class Choice:
     scenario: Scenario
     rows: list[Row] = field(repr=False)
     """Best first. Each is that combination's prediction, with ``rank`` and ``pareto``."""
+    searched_count: int
+    """How many combinations the scenario allows: ``len(rows)``, unless ``top`` spared some."""
     baseline: Row = field(repr=False)
     """The prediction of classical TLS 1.3 on the same device and link, for scale."""
     objective: str

@@ -11,7 +11,7 @@ Row = dict[str, Any]
 Costs = tuple[float, ...]
 
 COSTS = ("total_p95_ms", "report_mJ", "data_MB", "ram_B", "flash_B")
-"""The axes of the Pareto front. Every limit bounds one of them."""
+"""The axes of the Pareto front. Every limit bounds one of them; an unknown one counts as worst."""
 
 
 def objective_of(scenario: Scenario) -> str:
@@ -52,11 +52,7 @@ def _standing(row: Row) -> tuple[float, ...]:
 
 
 def pareto_front(costs: Sequence[Costs]) -> set[Costs]:
-    """The points, of five costs each, that no other equals or beats on every cost.
-
-    A point with an unknown (infinite) cost that others know is never on the front.
-    """
-    fewest_unknown = min((point.count(inf) for point in costs), default=0)
+    """The points, of five costs each, that no other equals or beats on every cost."""
     front: list[Costs] = []
     # In sorted order only an earlier point can beat a later one, and it has won the first cost.
     for point in sorted(set(costs)):
@@ -68,6 +64,5 @@ def pareto_front(costs: Sequence[Costs]) -> set[Costs]:
                     front.insert(0, front.pop(place))
                 break
         else:
-            if point.count(inf) == fewest_unknown:
-                front.insert(0, point)
+            front.insert(0, point)
     return set(front)

@@ -41,8 +41,8 @@ def search_space(scenario: Scenario) -> Space:
         named: tuple[str, ...] = getattr(handshake, key)
         names = []
         for algorithm in map(scenario.catalogue.get, named) if named else scenario.catalogue:
-            # A stateful key signs a fixed number of times: enough for a CA, not for handshakes.
-            if algorithm.kind != kind or (algorithm.stateful and not named and key != "ca"):
+            # A stateful key runs out of signatures, so it takes a decision that no search can make.
+            if algorithm.kind != kind or (algorithm.stateful and not named):
                 continue
             objection = objections(policy, algorithm, scenario.budget.min_level)
             if objection is None:

@@ -37,15 +37,13 @@ def _nothing_allowed(choice: "Choice") -> str:
     )
 
 
-def _cost(choice: "Choice", row: Row) -> str:
-    return cost_words(row, with_battery=choice.objective == "report_mJ")
+def _cost(choice: "Choice", row: Row, brief: bool = False) -> str:
+    return cost_words(row, choice.objective == "report_mJ", brief)
 
 
 def _against_baseline(choice: "Choice", row: Row) -> str:
-    return (
-        f"{_cost(choice, row)}, against {_cost(choice, choice.baseline)} for classical TLS 1.3 "
-        f"({choice.baseline['kex']}, {choice.baseline['auth']})"
-    )
+    classical = _cost(choice, choice.baseline, brief=True)
+    return f"{_cost(choice, row)}, against {classical} for classical TLS 1.3 on P-256"
 
 
 def _limits(choice: "Choice", row: Row, keys: list[str]) -> str:
@@ -60,7 +58,7 @@ def _missed(row: Row) -> list[str]:
 def _of_a_pass(choice: "Choice", best: Row) -> Iterator[str]:
     lead = "Best fit, but too close to call" if best["too_close"] else "Best fit"
     yield f"{lead}: {combination_words(best)}, at {_against_baseline(choice, best)}."
-    count = f"{choice.passing_count:,} of {len(choice.rows):,} combinations pass"
+    count = f"{choice.passing_count:,} of {choice.searched_count:,} combinations pass"
     aim = "least energy" if choice.objective == "report_mJ" else "shortest handshake"
     if best["binding_limit"] is None:
         yield f"[budget] sets no limit, so {count}, and the one with the {aim} leads."
@@ -81,17 +79,17 @@ def _too_close(choice: "Choice", row: Row) -> str:
     if "battery_years" not in row["too_close"]:
         return words
     low, high = number(row["battery_low_years"]), number(row["battery_high_years"])
-    return f"{words}, with {low} to {high} years on the assumed inputs"
+    return f"{words}, as the likely range is {low} to {high} years"
 
 
 def _of_a_miss(choice: "Choice") -> Iterator[str]:
     row, miss = choice.rows[0], choice.nearest_miss
-    count = f"{len(choice.rows):,} searched"
     yield (
-        f"No combination passes ({count}); the nearest miss is {combination_words(row)}, "
+        f"No combination passes; the nearest miss is {combination_words(row)}, "
         f"at {_against_baseline(choice, row)}."
     )
-    yield f"It {'fails' if miss else 'cannot pass'} on {_limits(choice, row, _missed(row))}."
+    closest = f"The closest of {choice.searched_count:,}" if choice.searched_count > 1 else "It"
+    yield f"{closest} {'fails' if miss else 'cannot pass'} on {_limits(choice, row, _missed(row))}."
     if miss is None:
         yield "A limit on an unknown figure never passes: supply the figure, or drop the limit."
         return

@@ -13,6 +13,10 @@ _PROTOCOLS = {
     "kemtls-pdk": "KEMTLS-PDK",
     "tls12": "TLS 1.2",
 }
+_TOGETHER = {
+    "key exchange, server key, client key": "all keys",
+    "server key, client key, CA": "all signatures",
+}
 
 
 def number(value: float) -> str:
@@ -32,8 +36,9 @@ def combination_words(row: Row) -> str:
     for key, role in roles.items():
         if row[key]:
             roles_of.setdefault(row[key], []).append(role)
-    algorithms = [f"{name} ({', '.join(held)})" for name, held in roles_of.items()]
-    code = ", in small-stack code" if row["implementation"] == "small-stack" else ""
+    held = {name: ", ".join(roles) for name, roles in roles_of.items()}
+    algorithms = [f"{name} ({_TOGETHER.get(roles, roles)})" for name, roles in held.items()]
+    code = " in small-stack code" if row["implementation"] == "small-stack" else ""
     return f"{_PROTOCOLS[row['protocol']]} with {listed(algorithms)}{code}"
 
 
@@ -44,15 +49,15 @@ def short_name(row: Row) -> str:
     return f"{_PROTOCOLS[row['protocol']]} {names}{code}"
 
 
-def cost_words(row: Row, with_battery: bool) -> str:
-    """The time, bytes and perhaps battery life of a prediction."""
-    words = [f"{number((row['up_B'] + row['down_B']) / 1000)} kB"]
-    if row["total_p95_ms"] is not None:
-        words.insert(0, f"{number(row['total_p95_ms'] / 1000)} s")
-    cost = f"{listed(words)} a handshake"
-    if with_battery and row["battery_years"] is not None:
-        return f"{cost} and {number(row['battery_years'])} years of battery"
-    return cost
+def cost_words(row: Row, with_battery: bool, brief: bool = False) -> str:
+    """A prediction's time, and its battery life or else its bytes. ``brief`` gives units only."""
+    time_ms, years = row["total_p95_ms"], row["battery_years"]
+    a_handshake, of_battery = ("", "") if brief else (" a handshake", " of battery")
+    size = f"{number((row['up_B'] + row['down_B']) / 1000)} kB"
+    time = "" if time_ms is None else f"{number(time_ms / 1000)} s"
+    if with_battery and years is not None:
+        return f"{time or size}{a_handshake} and {number(years)} years{of_battery}"
+    return f"{time} and {size}{a_handshake}" if time else f"{size}{a_handshake}"
 
 
 def limit_words(row: Row, limit: Limit, bound: float) -> str:

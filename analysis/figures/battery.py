@@ -40,7 +40,7 @@ def lifetime_figure(outlook: Outlook) -> go.Figure:
     figure.add_scatter(
         x=x + x[::-1],
         y=rates["battery_high_years"] + rates["battery_low_years"][::-1],
-        name="Range on assumed inputs",
+        name="Likely range",
         mode="none",
         fill="toself",
         fillcolor=_BAND,

@@ -42,7 +42,7 @@ class Activities:
         start_ms = outcome.connect_ms + loss.mean_delay_ms
         lost_up_B, lost_down_B, lost_up, lost_down = loss.mean_extra_traffic
         up_B, down_B, up, down = outcome.handshake_traffic
-        handshake = self._seen(
+        handshake = self.seen(
             start_ms + outcome.finished_ms,
             cpu_ms,
             up_B + lost_up_B,
@@ -52,7 +52,7 @@ class Activities:
         )
         up_B, down_B, up, down = outcome.traffic
         more_up_B, more_down_B, more_up, more_down = self._payload_traffic
-        report = self._seen(
+        report = self.seen(
             start_ms + outcome.response_ms + self._payload_ms,
             cpu_ms,
             up_B + lost_up_B + more_up_B,
@@ -62,9 +62,10 @@ class Activities:
         )
         return handshake, report
 
-    def _seen(
+    def seen(
         self, duration_ms: float, cpu_ms: float, up_B: float, down_B: float, up: float, down: float
     ) -> Activity:
+        """Traffic by direction, as what the device sends and receives."""
         if self._is_client:
             return Activity(duration_ms, cpu_ms, up_B, down_B, up, down)
         return Activity(duration_ms, cpu_ms, down_B, up_B, down, up)

@@ -25,7 +25,7 @@ def _lifetime(outlook: "Outlook") -> Iterator[str]:
         yield f"{lead}. A report costs {cost} over {combination}."
         return
     low, high = row["battery_low_years"], row["battery_high_years"]
-    spread = f" ({number(low)} to {number(high)} on the assumed inputs)" if low < high else ""
+    spread = f" (likely {number(low)} to {number(high)})" if low < high else ""
     classical = outlook.baseline["battery_years"]
     against = f", against {number(classical)} with classical TLS 1.3" if classical else ""
     yield (

@@ -68,11 +68,10 @@ class Judge:
             margins_pct[key] = margin_pct = 100 * room / bound
             if margin_pct < least or binding is None:
                 binding, least = key, margin_pct
-            error_pct = errors_pct.get(field)
-            error = value * (UNVALIDATED_ERROR_PCT if error_pct is None else error_pct) / 100
-            if -error <= room <= error or (
-                is_minimum and row["battery_low_years"] <= bound <= row["battery_high_years"]
-            ):
+            if field == "battery_years":
+                if row["battery_low_years"] <= bound <= row["battery_high_years"]:
+                    too_close.append(key)
+            elif 100 * abs(room) <= value * errors_pct.get(field, UNVALIDATED_ERROR_PCT):
                 too_close.append(key)
         if least < 0:
             outcome = "fails"

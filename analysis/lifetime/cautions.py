@@ -30,17 +30,17 @@ def over_continuous(most_mA: float) -> str:
     )
 
 
-def scenario_cautions(scenario: Scenario, energy_is_measured: bool) -> Iterator[str]:
+def scenario_cautions(scenario: Scenario) -> Iterator[str]:
     """Warnings that hold for every combination."""
-    yield from _of_the_radio(scenario, energy_is_measured)
+    yield from _of_the_radio(scenario)
     yield from _of_the_battery(scenario)
 
 
-def _of_the_radio(scenario: Scenario, energy_is_measured: bool) -> Iterator[str]:
+def _of_the_radio(scenario: Scenario) -> Iterator[str]:
     radio = scenario.radio
     if missing := missing_figures(scenario):
         yield f"Energy cannot be modelled without {', '.join(missing)}."
-    elif radio.link in CELLULAR and not energy_is_measured:
+    elif radio.link in CELLULAR and not scenario.energy.given:
         yield (
             "Cellular energy rests on assumed currents and timers, and has not been checked "
             "against a handshake on a live network. Measure one, and give it in [energy]."

@@ -25,6 +25,8 @@ PARTS = (
 # board's leakage decides varies severalfold between the published measurements.
 _OF_SILICON = Spread(0.75, 1.25)
 _OF_THE_FIELD = Spread(0.5, 2.0)
+_OF_A_LISTENING_RADIO = Spread(0.5, 1.25)
+"""A radio that waits with its receiver on can hardly draw more, but may well draw less."""
 _OF_CAPACITY = Spread(1 / 1.1, 1 / 0.9)
 _OF_USABLE_SHARE = Spread(1 / 1.15, 1 / 0.8)
 
@@ -56,11 +58,14 @@ def is_assumed(scenario: Scenario, dotted_key: str) -> bool:
 
 def battery_inputs(scenario: Scenario) -> list[Input]:
     """Every input that a battery estimate is proportional to, in whole or in part."""
+    radio = scenario.radio
+    always_listens = (radio.waiting_mA or 0) >= 0.9 * (radio.receive_mA or 0)
+    waiting = _OF_A_LISTENING_RADIO if always_listens else _OF_THE_FIELD
     inputs = [
         ("device.active_mA", "CPU current", "CPU", _OF_SILICON),
         ("radio.transmit_mA", "transmit current", "Transmit", _OF_SILICON),
         ("radio.receive_mA", "receive current", "Receive", _OF_SILICON),
-        ("radio.waiting_mA", "current while waiting", "Waiting", _OF_THE_FIELD),
+        ("radio.waiting_mA", "current while waiting", "Waiting", waiting),
         ("radio.wake_mJ", "energy to wake the radio", "Waking", _OF_THE_FIELD),
         ("radio.tail_mA", "current in the connected tail", "Connected tail", _OF_THE_FIELD),
         (sleep_current(scenario)[1], "sleep current", "Sleep", _OF_THE_FIELD),

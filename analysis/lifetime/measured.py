@@ -1,6 +1,6 @@
 """A scenario's measured energy: typed, read from a power trace, or taken from a campaign."""
 
-from pathlib import Path
+from os import PathLike
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -24,7 +24,9 @@ class Measured(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def measured_energy(scenario: Scenario, store: "Store | str | Path | None" = None) -> Measured:
+def measured_energy(
+    scenario: Scenario, store: "Store | str | PathLike[str] | None" = None
+) -> Measured:
     """The energies that the scenario's ``[energy]`` table gives or points to."""
     energy = scenario.energy
     if energy.trace is not None:
@@ -56,14 +58,13 @@ def _from_trace(scenario: Scenario, name: str) -> tuple[float, Grade, list[str]]
     path = scenario.folder / name
     if not path.is_file():
         raise refusal("is no file", "Give the trace's path from the scenario's folder.")
-    reading = read_file(path, ReadSettings(power=PowerSettings(voltage_V=scenario.energy.supply_V)))
+    energy = scenario.energy
+    power = PowerSettings(energy.supply_V, energy.marker, energy.threshold_mA, energy.merge_gap_s)
+    reading = read_file(path, ReadSettings(power=power))
     if "handshake_mC" not in reading.totals:
         raise refusal(f"is no power trace but {reading.format}", "Name a trace of current.")
     if reading.totals["handshake_mC"] is None:
-        raise refusal(
-            "holds no whole handshake",
-            "Ingest it with a marker or threshold in campaign.toml, and name that campaign.",
-        )
+        raise refusal("holds no whole handshake", "Give marker or threshold_mA in [energy].")
     event_mJ = reading.totals["handshake_mJ"]
     if event_mJ is None:
         raise refusal(*_NO_VOLTAGE)
@@ -71,7 +72,7 @@ def _from_trace(scenario: Scenario, name: str) -> tuple[float, Grade, list[str]]
 
 
 def _from_campaign(
-    scenario: Scenario, name: str, store: "Store | str | Path | None"
+    scenario: Scenario, name: str, store: "Store | str | PathLike[str] | None"
 ) -> tuple[float, Grade, list[str]]:
     from ...data.store import Store, open_store
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from ...data.scenario import Scenario, ScenarioSource, load_scenario
@@ -65,7 +65,7 @@ class Outlook:
 def battery_outlook(
     source: ScenarioSource = None,
     overrides: Mapping[str, Any] | None = None,
-    store: "Store | str | Path | None" = None,
+    store: "Store | str | PathLike[str] | None" = None,
 ) -> Outlook:
     """The battery life of the scenario's combination: the first of each list, or the default."""
     given = load_scenario(source, overrides)

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...data.scenario import ScenarioSource
 from ..figures import battery as figures
-from ..lifetime.outlook import battery_outlook
+from ..lifetime.outlook import Outlook, battery_outlook
 from .parts import Part
 from .product_parts import algorithms_of, assumptions_table, sources_note, study_scenario
 from .study import Chart, Study, Table
@@ -14,19 +14,27 @@ QUESTION = "How long does the battery last with this handshake, and what would c
 
 
 def battery_life_study(
-    scenario: ScenarioSource = None, overrides: Mapping[str, Any] | None = None, **keys: Any
+    scenario: ScenarioSource | Outlook = None,
+    overrides: Mapping[str, Any] | None = None,
+    **keys: Any,
 ) -> Study:
     """The battery life of one combination, by default in the bundled water meter.
 
+    ``scenario`` may be a finished outlook.
+
     ``keys`` replace scenario keys by their bare name, such as ``rtt_ms=600`` or ``kex="x25519"``.
     """
-    outlook = battery_outlook(study_scenario(scenario, overrides, keys))
+    if isinstance(scenario, Outlook) and not (overrides or keys):
+        outlook = scenario
+    else:
+        source = scenario.scenario if isinstance(scenario, Outlook) else scenario
+        outlook = battery_outlook(study_scenario(source, overrides, keys))
     first, *rest = outlook.answer
     parts: dict[str, Part] = {
         "lifetime": Chart(
             "Lifetime against report rate",
             figures.lifetime_figure(outlook),
-            "The marker is this product. The band spans the assumed inputs' plausible values.",
+            "The marker is this product. The band covers assumed inputs and the model's error.",
         ),
         "energy": Chart("Where the energy goes", figures.energy_parts_figure(outlook)),
         "energy_table": Table(

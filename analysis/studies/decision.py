@@ -16,7 +16,8 @@ from .study import Chart, Note, Study, Table
 
 QUESTION = "Which combination should this product ship, and how sure is that?"
 
-_HEADINGS = {
+_RUNNERS_UP = 10
+HEADINGS = {
     "rank": "Rank",
     "protocol": "Protocol",
     "kex": "Key exchange",
@@ -49,8 +50,8 @@ def decision_study(
         choice = scenario
     else:
         source = scenario.scenario if isinstance(scenario, Choice) else scenario
-        choice = choose(study_scenario(source, overrides, keys))
-    shortlist = choice.shortlist()
+        choice = choose(study_scenario(source, overrides, keys), top=_RUNNERS_UP)
+    shortlist = choice.shortlist(_RUNNERS_UP)
     algorithms = algorithms_of(choice.scenario, shortlist)
     parts: dict[str, Part] = {
         "margins": Chart(
@@ -98,7 +99,7 @@ def _runners_up(shortlist: list[dict[str, Any]]) -> Table:
     return Table(
         "Runners-up",
         rows,
-        {name: _HEADINGS[name] for name in filled_columns(rows)} if rows else None,
+        {name: HEADINGS[name] for name in filled_columns(rows)} if rows else None,
         "Each protocol's best, then the best of the Pareto front.",
         "The policy allows no combination.",
     )
@@ -114,7 +115,7 @@ def _figures_table(choice: Choice) -> Table:
     headings |= {"baseline": "Classical", "evidence": "Evidence", "error_pct": "Model error (%)"}
     first = compared["first"] or choice.baseline
     rows = [
-        {"figure": _HEADINGS[key], "limit": bounds.get(limit)}
+        {"figure": HEADINGS[key], "limit": bounds.get(limit)}
         | {name: summary_row(row)[key] for name, row in compared.items() if row}
         | {"evidence": first["evidence"].get(limit.field)}
         | {"error_pct": first["error_pct"].get(limit.field)}

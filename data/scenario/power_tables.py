@@ -116,8 +116,14 @@ class Energy:
         choices=("handshake", "report"),
     )
     supply_V: float | None = key(
-        None, "The voltage of a trace that records only current.", unit="V", above=0
+        None, "The voltage of a trace that records only current.", unit="V", above=0, maximum=100
     )
+
+    marker: str | None = key(None, "The trace's pin that is high during an event, such as D0.")
+    threshold_mA: float | None = key(
+        None, "Without a marker: the current above which an event runs.", unit="mA", above=0
+    )
+    merge_gap_s: float | None = key(None, "The longest pause within one event.", unit="s")
 
     @property
     def given(self) -> list[str]:
@@ -132,6 +138,11 @@ class Energy:
         for name in ("covers", "supply_V"):
             if getattr(self, name) is not None and self.trace is None and self.campaign is None:
                 yield name, "describes a trace or a campaign", "Name one, or remove the key."
+        for name in ("marker", "threshold_mA", "merge_gap_s"):
+            if getattr(self, name) is not None and self.trace is None:
+                yield name, "describes a trace", "Name one, or remove the key."
+        if self.marker is not None and self.threshold_mA is not None:
+            yield "threshold_mA", "cannot stand beside marker", "Keep one of the two."
 
 
 @dataclass(frozen=True)

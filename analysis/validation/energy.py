@@ -1,0 +1,136 @@
+"""Energy against Schöffel et al.'s BLE handshakes, and against an nRF9160's small exchanges."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...data.scenario import Scenario, load_scenario
+from ...models.energy import Activity, exchange_energy
+from ..lifetime.activity import Activities
+from ..lifetime.draw import draw_of
+from ..network_path import link_of
+from ..predict import Predictor
+from .board_times import schoeffel_cases
+from .dataset import Constant, Dataset, Observation, Values, read_rows
+
+_ENERGY_FIELDS = ("handshake_mJ", "report_mJ", "battery_years")
+_TABLE_OF = {"devices": "device", "radios": "radio"}
+_DATAGRAM_OVERHEAD_B = 28
+_ONE_A_DAY_S = 86_400
+
+# The source gives no rates or round trips. Each link is taken at the modem's own rates, with the
+# assumed round trip of NB-IoT in normal coverage, and the LTE-M preset's.
+_LINKS = {
+    "NB-IoT": {"preset": "nb-iot", "rtt_ms": 500, "up_kbps": 60, "down_kbps": 30},
+    "LTE-M": {"preset": "lte-m"},
+}
+_EVENTS_B = {
+    "wakeup only": (0, 0),
+    "send 200 B": (200, 0),
+    "send 400 B": (400, 0),
+    "400 B request + 40 B response": (400, 40),
+}
+
+
+class _Exchange(NamedTuple):
+    scenario: Scenario
+    request_B: int
+    response_B: int
+
+
+def datasets() -> list[Dataset]:
+    """The energy data sets."""
+    return [_schoeffel(), *_nrf9160()]
+
+
+def _schoeffel() -> Dataset:
+    cases = schoeffel_cases()
+    scenario = cases[0][2].scenario
+    predictor = Predictor(scenario)
+    activities = Activities(scenario, predictor.simulator)
+    rows = []
+    for row, label, case in cases:
+        # No current changes the timeline, so the fit need not simulate it again.
+        session, _ = predictor.sessions(case.combination)
+        assert session is not None
+        rows.append(Observation(label, row["energy_mJ"], activities.of(session)[0]))
+
+    def handshakes_mJ(handshakes: Sequence[Activity], values: Values) -> list[float]:
+        overrides = {f"{_TABLE_OF[one.kind]}.{one.key}": value for one, value in values.items()}
+        draw = draw_of(scenario.vary(overrides), predictor.simulator.path.link)
+        assert draw is not None
+        return [sum(exchange_energy(draw, handshake)) for handshake in handshakes]
+
+    return Dataset(
+        "schoeffel2022-energy",
+        "handshake_mJ",
+        "schoeffel2022: Tables A1 and A2",
+        rows,
+        handshakes_mJ,
+        (
+            Constant("devices", "nrf52840", "active_mA", 4),
+            Constant("radios", "nrf52840-ble", "waiting_mA", 0.5),
+        ),
+        _ENERGY_FIELDS,
+        note="From the paper's own times of single operations. The link's timing is fitted to the "
+        "handshake times of all rows, never to an energy.",
+        scope={"radio": "nrf52840-ble"},
+    )
+
+
+def _nrf9160() -> list[Dataset]:
+    every, unseen = [], []
+    for row in read_rows("nrf9160-energy.csv"):
+        request_B, response_B = _EVENTS_B[row["event"]]
+        # A modem that is switched off, or that only updates its tracking area, has no tail.
+        has_tail = row["mode"] == "PSM no RAI" and request_B > 0
+        scenario = load_scenario(
+            {"network": _LINKS[row["radio"]], "radio.release_assistance": not has_tail}
+        )
+        measured = Observation(
+            f"{row['radio']}, {row['mode']}, {row['event']}",
+            float(row["duration_s"]) * float(row["avg_mA"]) * float(row["supply_V"]),
+            _Exchange(scenario, request_B, response_B),
+        )
+        every.append(measured)
+        if request_B and not has_tail:
+            unseen.append(measured)
+    about = "Single datagrams on live networks, without a handshake; current × time × voltage."
+    return [
+        Dataset(
+            "nrf9160-energy",
+            "report_mJ",
+            "zephyr-coaps-client",
+            every,
+            _exchanges_mJ,
+            note=f"{about} The presets' wake and LTE-M tail come from four of these rows.",
+            in_sample=True,
+        ),
+        Dataset(
+            "nrf9160-energy-unseen",
+            "report_mJ",
+            "zephyr-coaps-client",
+            unseen,
+            _exchanges_mJ,
+            fields=_ENERGY_FIELDS,
+            note=f"{about} The rows that no preset figure comes from. Two switch the modem off "
+            "between reports, which the model treats as PSM.",
+            scope={"radio": ("nrf9160-nb-iot", "nrf9160-lte-m")},
+        ),
+    ]
+
+
+def _exchanges_mJ(cases: Sequence[_Exchange], values: Values) -> list[float]:
+    return [_exchange_mJ(*case) for case in cases]
+
+
+def _exchange_mJ(scenario: Scenario, request_B: int, response_B: int) -> float:
+    link = link_of(scenario.network)
+    draw = draw_of(scenario, link)
+    assert draw is not None
+    sent_B = request_B and request_B + _DATAGRAM_OVERHEAD_B
+    received_B = response_B and response_B + _DATAGRAM_OVERHEAD_B
+    on_air_ms = 8 * (sent_B / draw.transmit_kbps + received_B / draw.receive_kbps)
+    packets = (bool(request_B), bool(response_B))
+    duration_ms = on_air_ms + sum(packets) * link.rtt_ms / 2
+    activity = Activity(duration_ms, 0.0, sent_B, received_B, *packets)
+    return sum(exchange_energy(draw, activity, _ONE_A_DAY_S))
