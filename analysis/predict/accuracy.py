@@ -8,6 +8,9 @@ from ...data.scenario import Scenario
 from ...models.network import Link
 from ..validation.errors import Context, ModelError, model_errors
 
+_LINK = ("network", "tcp", "rtt_ms", "down_kbps", "up_kbps", "loss_pct")
+_SAME_ON_ANY_LINK = ("up_B", "down_B", "crypto_ms", "ram_B", "flash_B")
+
 
 class _Errors(NamedTuple):
     p90_pct: dict[str, float]
@@ -36,7 +39,12 @@ class Accuracy:
 
     def by_field(self, protocol: str) -> dict[str, ModelError]:
         """Each field's error, with the data set that gave it."""
-        return model_errors({**self._context, "protocol": protocol})
+        context = {**self._context, "protocol": protocol}
+        off_the_link = model_errors({key: context[key] for key in context if key not in _LINK})
+        return {
+            field: off_the_link[field] if field in _SAME_ON_ANY_LINK else error
+            for field, error in model_errors(context).items()
+        }
 
     def of(self, protocol: str, total_B: int) -> tuple[dict[str, float], tuple[str, ...]]:
         """Each field's 90th-percentile error, and a warning for each extrapolation."""

@@ -25,6 +25,7 @@ _VERBS = {
     "verify": "verification",
 }
 _LARGEST_FIELD_B = 65_535
+_SIGN_BY_TRIAL = ("ML-DSA", "Dilithium")
 
 
 def of_session(session: Session) -> tuple[str, ...]:
@@ -129,6 +130,11 @@ class Cautions:
                 )
             elif from_cycles and code.note.startswith("Of an older"):
                 yield f"The cycles of {part.name} are those of an older specification."
+            if time_ms and operation.name == "sign" and part.family in _SIGN_BY_TRIAL:
+                yield (
+                    f"{part.name} signs by trial. The times use its mean, and one signature may "
+                    "take several times as long."
+                )
             if code.stack_B[POSITION[operation.name]] is None:
                 yield f"ram_B is unknown: {part.name} has no stack figure. Give stack_B {remedy}"
             if linked_code_B(part, operation.name, implementation, scenario.library) is None:

@@ -20,7 +20,8 @@ _FIELDS = {
     _MEMORY: ("ram_B", "flash_B"),
 }
 _SYNTHETIC = 16
-_LINK_KEYS = ("rtt_ms", "down_kbps", "up_kbps", "connection_interval_ms")
+_AMPLE_KBPS = 10_000
+"""From this rate on, a handshake's time hardly depends on it."""
 _FIRM = (Grade.MEASURED, Grade.PUBLISHED, Grade.EMULATED, Grade.MODELLED)
 
 
@@ -28,6 +29,13 @@ def is_assumed(scenario: Scenario, path: str) -> bool:
     """Whether a key holds a default without a firm source. What a user types is a premise."""
     figure = scenario.figure(path)
     return figure.value is not None and figure.evidence not in _FIRM and figure.source != GIVEN
+
+
+def _link_is_assumed(scenario: Scenario) -> bool:
+    network = scenario.network
+    slow = [key for key in ("down_kbps", "up_kbps") if (getattr(network, key) or 0) < _AMPLE_KBPS]
+    keys = ("rtt_ms", "connection_interval_ms", *slow)
+    return any(is_assumed(scenario, f"network.{key}") for key in keys)
 
 
 class Grades:
@@ -73,7 +81,7 @@ class Grades:
 
     def _spell_out(self, weak: int) -> dict[str, str]:
         scenario = self._costs.scenario
-        weak_link = any(is_assumed(scenario, f"network.{key}") for key in _LINK_KEYS)
+        weak_link = _link_is_assumed(scenario)
         weak |= _TIMES * weak_link
         poor = Grade.SYNTHETIC if weak & _SYNTHETIC else Grade.ASSUMED
         grades = {"connect_ms": Grade.ASSUMED if weak_link else Grade.MODELLED}

@@ -5,12 +5,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ...data.algorithms import canonical_name
+from ...data.campaign import HARNESS_CLOCK_MHZ, HARNESS_CONSTANTS
 from ...data.protocols import protocol_name
 from ...data.published import published_rows
 from ...data.scenario import Combination
 
-_GONZALEZ_CLOCK_MHZ = 72
-_GONZALEZ_LIBRARY_B = 111_216
 _GONZALEZ_LINKS = {"bb": "broadband", "ltem": "lte-m", "nbiot": "nb-iot"}
 
 
@@ -56,14 +55,15 @@ def observed_handshakes() -> tuple[Observed, ...]:
 
 
 def _gonzalez() -> Iterator[Observed]:
+    library_B = HARNESS_CONSTANTS.library_B or 0
     for row in published_rows("gonzalez2022-handshakes"):
         sizes = {
             "total_B": round(1000 * row["traffic_kB"]),
             "ram_B": round(1000 * row["peak_memory_kB"]),
-            "flash_B": _GONZALEZ_LIBRARY_B + round(1000 * (row["pqc_code_kB"] + row["ca_cert_kB"])),
+            "flash_B": library_B + round(1000 * (row["pqc_code_kB"] + row["ca_cert_kB"])),
         }
         for prefix, network in _GONZALEZ_LINKS.items():
-            time_ms = 1000 * row[f"{prefix}_Mcycles"] / _GONZALEZ_CLOCK_MHZ
+            time_ms = 1000 * row[f"{prefix}_Mcycles"] / HARNESS_CLOCK_MHZ
             times = {
                 "authenticated_ms": round(time_ms, 1),
                 "crypto_ms": round(time_ms * row[f"{prefix}_crypto_pct"] / 100, 1),

@@ -45,6 +45,14 @@ def test_every_figure_has_a_grade_and_none_is_called_measured():
     assert row["ready_ms"] <= row["authenticated_ms"] < row["response_ms"]
 
 
+def test_the_papers_own_set_up_is_modelled_and_its_sizes_do_not_extrapolate():
+    row = predict(PAPER, {"handshake.ca": "dilithium2"})
+    fields = ("down_B", "authenticated_ms", "crypto_ms", "ram_B", "flash_B")
+    assert {row["evidence"][field] for field in fields} == {"modelled"}
+    assert not any(warns(row, "validated range", field) for field in fields)
+    assert predict(PAPER, {"network.preset": "wifi"})["evidence"]["ready_ms"] == "assumed"
+
+
 def test_openssl_bytes_come_out_within_8_bytes():
     for row in read_rows("openssl-bytes.csv"):
         predicted = predict(openssl_scenario(row))
@@ -94,6 +102,7 @@ def test_held_out_errors(name, median_pct, p90_pct):
         ({"handshake.protocol": "tls12", "budget.policy": "cnsa2"}, ["cnsa2", "TLS 1.2"]),
         ({"handshake.auth": "XMSS-SHA2_10_256"}, ["stateful"]),
         ({"handshake.kex": "McEliece348864"}, ["65,535"]),
+        ({"handshake.mutual": True}, ["ML-DSA-44", "its mean"]),
         ({"handshake.kex": "HQC-1"}, ["older specification"]),
         ({"handshake.server_chain_B": [900]}, ["server_chain_B", "cannot hold"]),
         ({"handshake.auth": "MAYO-3"}, ["256 KiB of RAM"]),
