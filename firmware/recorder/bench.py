@@ -108,9 +108,9 @@ def run(job: Job) -> int:
             running([sys.executable, "-m", "pqbudget", "capture", url, *flags])
         )
 
-        # The server's time to answer is the one part of a result that the host's load can touch.
+        # An emulator that falls far behind would let the server's TCP timers run out.
         with suppress(PermissionError):
-            os.nice(-19)
+            os.nice(-10)
         server = stack.enter_context(running(job.server))
         await_listening(server)
         relay = Relay(
@@ -122,10 +122,14 @@ def run(job: Job) -> int:
         )
         # With wait=on the board does not start before the capture has connected.
         port = f"socket,id=log,fd={serial.fileno()},server=on,wait=on"
-        qemu = ["nice", "-n", "9", "qemu-system-arm", *QEMU_FLAGS.split(), "-kernel", job.firmware]
+        qemu = ["qemu-system-arm", *QEMU_FLAGS.split(), "-kernel", job.firmware]
         qemu += ["-chardev", port, "-serial", "chardev:log"]
         emulator = stack.enter_context(running(qemu, folder, keep=[serial.fileno()]))
 
+        # The server's time to answer is measured by the wall clock, so nothing may come before it.
+        with suppress(PermissionError):
+            for pid, priority in ((server.pid, 1), (os.getpid(), 2)):
+                os.sched_setscheduler(pid, os.SCHED_FIFO, os.sched_param(priority))
         ended = [os.pidfd_open(process.pid) for process in (capture, server, emulator)]
         relay.run(job.runs, ended, on_run=lambda: print("run", flush=True))
         if server.poll() is not None:

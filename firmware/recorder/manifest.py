@@ -109,6 +109,7 @@ def conditions(matrix: Matrix, openssl: str | None) -> dict[str, Any]:
             "openssl_mutual": OPENSSL_CLIENT_CHECK,
         },
         "tcp": {
+            "preset": "smoltcp",
             "client": "smoltcp: no Nagle, no delayed ACK, no congestion control, no timestamps",
             "server": f"Linux: {SERVER_TCP['tcp_congestion_control']}, no Nagle",
             "mss_B": int(_rust_constant("tcp.rs", "MTU_B")) - 40,

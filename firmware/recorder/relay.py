@@ -64,6 +64,7 @@ class Relay:
         self._wall_ns = time.monotonic_ns()
         self._board_ns = 0
         self._pending: Request | None = None
+        self._announced_B = 0
 
     def run(self, runs: int, watched: Sequence[int], on_run: Callable[[], None]) -> None:
         """Relays ``runs`` handshakes, or until one of the ``watched`` descriptors is readable."""
@@ -146,8 +147,12 @@ class Relay:
 
     def _take_from_board(self) -> None:
         # The board writes less than PIPE_BUF at a time, so a read gets all of a write.
+        if self._announced_B:
+            self._up.send(self._board_ns, os.read(self._from_board, self._announced_B))
+            self._announced_B = 0
+            return
         kind, self._board_ns, argument = REQUEST.unpack(os.read(self._from_board, REQUEST.size))
         if kind == Kind.SEND:
-            self._up.send(self._board_ns, os.read(self._from_board, argument))
+            self._announced_B = argument
         else:
             self._pending = Request(Kind(kind), self._board_ns, argument)
