@@ -12,7 +12,7 @@ _NOT_ALLOCATED = re.compile(
     re.IGNORECASE,
 )
 _ZEROED = re.compile(
-    r"bss|no_?init|uninit|no_?load|dummy|common$|(?<![a-z])(?:zi|zero)(?![a-z])", re.IGNORECASE
+    r"bss|no_?init|uninit|no_?load|dummy|ram_vector|(?<![a-z])(?:zi|zero)(?![a-z])", re.IGNORECASE
 )
 _HEAP_OR_STACK = re.compile(r"heap|stack", re.IGNORECASE)
 # Zephyr's tables of kernel objects, and protocol stacks, reserve no heap or call stack.

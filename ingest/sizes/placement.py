@@ -126,13 +126,14 @@ def _placeholders(listed: list[Section], layout: Layout) -> list[Section]:
             continue
         adjoins = 0 <= section.address - before.end < _ALIGNMENT_GAP_B
         inherits = section.load_address is not None and section.load_address == before.load_address
+        drops_load_address = before.load_address is not None and section.load_address is None
         if before in reserves:
             # Such a section often leaves the location counter where it was.
             overlaps = before.size_B and before.address == section.address
             is_dummy = "dummy" in section.name and adjoins and not (inherits and before.size_B)
             if overlaps or is_dummy or before in found:
                 found |= {before, section}
-        elif layout.regions and adjoins and before.load_address and section.load_address is None:
+        elif layout.regions and section.pieces and adjoins and drops_load_address:
             # Older GNU ld hands a load address down to the next section, if that is allocated.
             found.add(section)
     return [section for section in listed if section in found and section.size_B]
@@ -192,7 +193,7 @@ def _has_content(
         return True
     if section.load_address is not None:
         return _is_loaded(section, earlier, listed, layout)
-    if names.is_code(section.name) or "vector" in section.name:
+    if names.is_code(section.name):
         return not section.pieces or any(map(names.is_code, section.piece_names))
     if layout.tells_load_addresses and any(s.load_address is not None for s in listed):
         return False

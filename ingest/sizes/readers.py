@@ -1,9 +1,6 @@
 """The readers of sizes in text, in the order in which to try them."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
+from ...data.collector import collector_paused
 from ..records import Reading
 from ..terminal import clean_lines
 from . import gnu_map, iar_map, keil_map, lld_map, memory_regions, size_output, zephyr_report
@@ -19,7 +16,7 @@ def read_map(text: str, name: str, rules: Rules) -> Reading | None:
     text = text.replace("\u00a0", " ")
     for reader in _MAPS:
         if reader.recognises(text, name):
-            with _collector_paused():
+            with collector_paused():
                 reading: Reading = reader.read(text, name, rules)
             return reading
     return None
@@ -36,15 +33,3 @@ def read_summary(text: str, name: str, rules: Rules) -> Reading | None:
             reading: Reading = reader.read(text, name, rules)
             return reading
     return None
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A map's tuples form no cycles, and searching them for some takes half of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
