@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from ...data.protocols import protocol_name
 from ...data.published import published_rows
 from ...data.scenario import Scenario, load_scenario
+from ..predict import papers
 from .cases import Case, combination_of, observation, predict_cases
 from .dataset import Constant, Dataset, Observation
 
@@ -32,8 +32,8 @@ def _gonzalez() -> list[Dataset]:
     for row in published_rows("gonzalez2022-handshakes"):
         for column, link in _GONZALEZ_LINKS.items():
             scenario = _setup("efm32gg11", f"gonzalez2022-{link}", "gonzalez2022")
-            protocol = protocol_name(row["protocol"])
-            chosen = combination_of(scenario, protocol, row["kex"], row["auth"], row["ca"])
+            chosen = papers.gonzalez_combination(row)
+            protocol = chosen.protocol
             signatures = (chosen.auth, chosen.ca) if protocol == "tls13" else (chosen.ca,)
             rows.append(
                 observation(
@@ -88,7 +88,7 @@ def _tasopoulos() -> list[Dataset]:
         scenario = _setup("stm32f439", "ethernet", "tasopoulos2022", role)
         rows = []
         for row in published_rows("tasopoulos2022-handshakes"):
-            chosen = combination_of(scenario, "tls13", row["kex"], *[row["signature"]] * 3)
+            chosen = papers.tasopoulos_combination(row)
             case = Case(scenario, chosen, figure)
             rows.append(observation(f"{chosen.kex} / {chosen.auth}", row[f"as_{role}_ms"], case))
         found.append(
@@ -118,7 +118,12 @@ def schoeffel_cases() -> list[tuple[dict[str, Any], str, Case]]:
     for row in (*published_rows("schoeffel2022-kems"), *published_rows("schoeffel2022-pkis")):
         server, client = row.get("server_and_ca", "ECDSA"), row.get("client", "ECDSA")
         chosen = combination_of(
-            scenario, "tls12", row.get("kex", "Kyber512"), server, server, client
+            scenario,
+            "tls12",
+            papers.paper_name(row.get("kex", "Kyber512"), "kem"),
+            server,
+            server,
+            client,
         )
         label = f"{chosen.kex} / {chosen.auth}, client {chosen.client_auth}"
         found.append((row, label, Case(scenario, chosen, "authenticated_ms")))
@@ -148,7 +153,7 @@ def _buerstinghaus() -> Dataset:
     rows = []
     for row in published_rows("buerstinghaus2020-handshakes"):
         scenario = _setup(row["platform"], "ethernet", "buerstinghaus2020", row["role"])
-        chosen = combination_of(scenario, "tls12", row["kex"], row["signature"], row["signature"])
+        chosen = papers.buerstinghaus_combination(row)
         label = f"{row['platform']} as {row['role']}, {chosen.kex} / {chosen.auth}"
         rows.append(
             Observation(label, row["handshake_cpu_ms"], Case(scenario, chosen, "crypto_ms"))

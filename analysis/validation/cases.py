@@ -14,8 +14,6 @@ from ..predict.costs import Costs
 from .dataset import Observation, Values
 
 _TABLE_OF = {kind: table for table, kind in PRESET_KIND.items()}
-_AS_IN_THE_PAPERS = {"hqc128": "HQC-128-round3", "HQC_128": "HQC-128-round3"}
-"""Spellings that have since passed to a newer version."""
 _TIMES: Mapping[str, Callable[[Outcome], float]] = {
     **{name: attrgetter(name) for name in Outcome._fields if name.endswith("_ms")},
     "total_ms": lambda outcome: outcome.connect_ms + outcome.ready_ms,
@@ -37,7 +35,6 @@ def combination_of(
     """A combination from a source's own spellings."""
     get, kind = scenario.catalogue.get, AUTH_KIND[protocol]
     client = get(client_auth, kind).name if client_auth else None
-    kex = _AS_IN_THE_PAPERS.get(kex, kex)
     return Combination(
         protocol, get(kex, "kem").name, get(auth, kind).name, get(ca, "signature").name, client
     )
