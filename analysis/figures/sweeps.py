@@ -1,19 +1,17 @@
 """Two handshakes over changing links."""
 
-from typing import Any
-
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
 from ..choose.wording import number
 from ..sweeps import AXES, Race, Sweep, WinnerMap
 from ..sweeps.race import MOMENTS, PERCENTILES, TIE_PCT, Result, duration, rate
+from .axes import log_axis
 from .theme import NEUTRAL, PALETTE, PROTOCOL_COLOURS, inert, new_figure
 
 _TIE = "rgba(128,134,145,0.16)"
 _FAINTEST = 0.22
 _LEAST_SCALE_PCT = 5.0
-_DECADES = {"type": "log", "dtick": 1, "tickangle": 0, "exponentformat": "SI", "minexponent": 3}
 _PANELS = ({"domain": [0.57, 0.96]}, {"domain": [0.0, 0.39]})
 
 
@@ -65,8 +63,8 @@ def winner_figure(winners: WinnerMap) -> go.Figure:
             hoverinfo="skip",
         )
     _mark_own_link(figure, winners)
-    figure.update_xaxes(_DECADES, showgrid=False)
-    figure.update_yaxes(_DECADES, showgrid=False)
+    figure.update_xaxes(log_axis(winners.rtts_ms), showgrid=False)
+    figure.update_yaxes(log_axis(winners.rates_kbps), showgrid=False)
     return figure.update_layout(legend={"itemclick": False, "itemdoubleclick": False})
 
 
@@ -75,12 +73,7 @@ def sweep_figure(swept: Sweep) -> go.Figure:
     axis, race = AXES[swept.key], swept.race
     figure = new_figure(height_px=520)
     logarithmic = swept.key != "loss_pct"
-    across: dict[str, Any] = {"type": "log", "tickangle": 0} if logarithmic else {}
-    if swept.key in ("rtt_ms", "down_kbps"):
-        across = dict(_DECADES)
-    elif logarithmic:
-        across |= {"tickvals": [10**power * step for power in range(2, 7) for step in (1, 3)]}
-        across |= {"tickformat": "~s"}
+    across = log_axis(swept.values) if logarithmic else {}
     for panel, (field, results) in enumerate(swept.results.items()):
         suffix = str(panel + 1) if panel else ""
         for index, (name, colour) in enumerate(zip(race.names, colours_of(race), strict=True)):
@@ -96,9 +89,9 @@ def sweep_figure(swept: Sweep) -> go.Figure:
                 showlegend=not panel,
                 hovertemplate=f"%{{x:,}} {axis.unit}: %{{y:.3~f}} s",
             )
-        times_ms = [ms for result in results for ms in result if ms]
-        wide = bool(times_ms) and max(times_ms) > 20 * min(times_ms)
-        up = {"type": "log", "dtick": 1} if wide else {"rangemode": "tozero"}
+        times_s = [ms / 1000 for result in results for ms in result if ms]
+        wide = bool(times_s) and max(times_s) > 20 * min(times_s)
+        up = log_axis(times_s) if wide else {"rangemode": "tozero"}
         title = f"{axis.name.capitalize()} ({axis.unit})" if panel else ""
         figure.update_layout(
             {

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import plotly.graph_objects as go
 
 from ..render import Row, readable
+from .axes import log_axis
 from .theme import NEUTRAL, PALETTE, inert, new_figure
 
 _ROW_PX = 34
@@ -115,10 +116,7 @@ def _unit(points: Sequence[Row]) -> str:
 def _axis_for(values: Sequence[float]) -> dict[str, object]:
     if not values or min(values) <= 0 or max(values) < 10 * min(values):
         return {"tickformat": ",~r", "nticks": 6, "tickangle": 0}
-    steps = (1, 3) if max(values) < 1000 * min(values) else (1,)
-    ticks = [step * 10.0**power for power in range(-3, 10) for step in steps]
-    texts = [f"{tick / 1000:g}k" if tick >= 1000 else f"{tick:g}" for tick in ticks]
-    return {"type": "log", "tickvals": ticks, "ticktext": texts, "tickangle": 0}
+    return log_axis(values)
 
 
 def _add_points(figure: go.Figure, points: Sequence[Row], y_key: str) -> None:

@@ -76,12 +76,14 @@ class Sweep:
         crossings = self.crossings[field]
         if len(crossings) > _CROSSINGS_NAMED:
             return (
-                f"the lead changes {len(crossings)} times from {spelt(crossings[0].at)}, and "
-                f"passes to {names[crossings[-1].winner]} at {spelt(crossings[-1].at)}"
+                f"the lead changes {len(crossings)} times, first at {spelt(crossings[0].at)} and "
+                f"last to {names[crossings[-1].winner]} at {spelt(crossings[-1].at)}"
             )
         if crossings:
-            turns = [f"{names[one.winner]} from {spelt(one.at)}" for one in crossings]
-            return f"{names[1 - crossings[0].winner]} leads at first, then {listed(turns)}"
+            first = crossings[0]
+            turns = [f"{names[one.winner]} from {spelt(one.at)}" for one in crossings[1:]]
+            turns.insert(0, f"{names[first.winner]} from there")
+            return listed([f"{names[1 - first.winner]} leads below {spelt(first.at)}", *turns])
         winners = {result.winner for result in timed.values()}
         leader = next((one for one in winners if one is not None), None)
         if leader is None:

@@ -1,0 +1,60 @@
+"""The paper's board and links, as the models see them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from ...data.scenario import Combination, Scenario, load_scenario
+from ...models.network import NetworkPath, Outcome, Simulator
+from ..network_path import link_of, network_path
+from ..predict.conversation import Timed
+from ..predict.costs import Costs
+from ..render import Row
+
+
+@cache
+def setup(network: str = "broadband") -> Scenario:
+    """The paper's board and library, on ``network`` as its scripts ran it."""
+    return load_scenario(
+        {"device.preset": "efm32gg11", "handshake.library": "gonzalez2022"}
+        | {"network.preset": f"gonzalez2022-{network}"}
+    )
+
+
+def combination_of(row: Row) -> Combination:
+    """A table row's combination."""
+    return Combination(row["protocol"], row["kex"], row["auth"], row["ca"])
+
+
+@cache
+def timed(combination: Combination) -> Timed:
+    """The handshake with the board's computation."""
+    return Costs(setup()).timed(combination)
+
+
+def outcomes(rows: Sequence[Row], stated_rtts: bool, window_B: int | None) -> list[Outcome]:
+    """Each row's handshake, with the stated round trips or another receive window."""
+    networks = {row["network"] for row in rows}
+    simulators = {name: Simulator(_path(name, stated_rtts, window_B)) for name in networks}
+    found = []
+    for row in rows:
+        conversation = timed(combination_of(row)).conversation
+        assert conversation, "the catalogue has cycles for every audited algorithm"
+        found.append(simulators[row["network"]].run(conversation))
+    return found
+
+
+def _path(network: str, stated_rtts: bool, window_B: int | None) -> NetworkPath:
+    window = {"tcp.receive_window_B": window_B} if window_B is not None else {}
+    scenario = setup(network).vary(window)
+    path = network_path(scenario)
+    if not stated_rtts:
+        return path
+    link = link_of(scenario.vary({"network.preset": network}).network)
+    # The board's fixed timer would run out of retries within a round trip of 3 s.
+    timer_ms = max(path.client.initial_rto_ms, 2 * link.rtt_ms)
+    return replace(
+        path,
+        link=replace(path.link, rtt_ms=link.rtt_ms),
+        client=replace(path.client, initial_rto_ms=timer_ms),
+    )

@@ -1,0 +1,172 @@
+"""The rows on which claims are tested: published, modelled, and recorded."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ...data.algorithms import find_algorithm
+from ...data.evidence import Grade
+from ..network_path import link_of
+from ..predict.accuracy import Accuracy
+from ..predict.costs import Costs
+from ..render import Row
+from ..tables import campaign_tables
+from ..tables.campaign import StoreLike
+from ..tables.published import rows_as_published
+from . import bench
+
+_SUCCESSORS = {"Kyber512": "ML-KEM-512", "Dilithium2": "ML-DSA-44", "Falcon-512": "Falcon-512"}
+_ROLES = ("kex", "auth", "ca")
+
+
+class Condition(NamedTuple):
+    """Rows in the tables' columns. ``errors_pct`` has an entry for each column that is modelled."""
+
+    key: str
+    title: str
+    description: str
+    rows: Sequence[Row]
+    evidence: Grade
+    """Of the columns that are not modelled."""
+    errors_pct: Mapping[str, float] = {}
+
+    def grade_of(self, figure: str) -> Grade:
+        """The evidence behind a column."""
+        return Grade.MODELLED if figure in self.errors_pct else self.evidence
+
+
+def published_condition() -> Condition:
+    """The paper's own tables."""
+    description = "Tables 5 and 6 as printed."
+    return Condition("published", "As published", description, rows_as_published(), Grade.PUBLISHED)
+
+
+def campaign_condition(campaign: str, store: StoreLike = None) -> Condition:
+    """A campaign's rows that are like the paper's: post-quantum, with the server's key alone."""
+    tables = campaign_tables(campaign, store)
+    rows = [
+        row
+        for row in tables.rows
+        if row["protocol"] in ("kemtls", "tls13")
+        and not row["client_auth"]
+        and all(_is_post_quantum(row[role]) for role in _ROLES)
+    ]
+    description = (
+        f"{tables.description} Its post-quantum rows without client authentication count. Its "
+        "code, TCP and links are its own, so it is no repeat of the paper's experiment."
+    )
+    title = f"{tables.evidence.capitalize()} campaign"
+    return Condition("campaign", title, description, rows, tables.evidence)
+
+
+def modelled_conditions(window_B: int) -> list[Condition]:
+    """The paper's experiment in the models: as it was run, and with one thing changed, or three."""
+    printed = rows_as_published()
+    final = [_with_successors(row) for row in printed if {*map(row.get, _ROLES)} <= {*_SUCCESSORS}]
+    time_errors_pct, size_errors_pct = _errors_pct()
+
+    def condition(
+        key: str, title: str, description: str, rows: Sequence[Row], **changes: Any
+    ) -> Condition:
+        errors_pct = time_errors_pct | (size_errors_pct if rows is final else {})
+        timed = _retimed(rows, **changes)
+        return Condition(key, title, description, timed, Grade.PUBLISHED, errors_pct)
+
+    return [
+        condition(
+            "control",
+            "Model, as run",
+            "A control: the models with nothing changed. They were fitted to these rows.",
+            printed,
+        ),
+        condition(
+            "stated_rtts",
+            "Stated round trips",
+            "The round trips that the paper states. TCP's timer is raised to twice the round "
+            "trip, since the board's own would give up on NB-IoT.",
+            printed,
+            stated_rtts=True,
+        ),
+        condition(
+            "larger_window",
+            "Larger window",
+            f"A receive window of {window_B:,} B in place of "
+            f"{bench.setup().tcp.receive_window_B:,} B.",
+            printed,
+            window_B=window_B,
+        ),
+        condition(
+            "final_standards",
+            "Final standards",
+            "ML-KEM-512 for Kyber512 and ML-DSA-44 for Dilithium2, with today's code. Falcon-512, "
+            "which NIST has selected, stays. SABER, NTRU and Rainbow have no successor.",
+            final,
+        ),
+        condition(
+            "all_three",
+            "All three",
+            "The stated round trips, the larger window and the final standards together.",
+            final,
+            stated_rtts=True,
+            window_B=window_B,
+        ),
+        condition(
+            "until_ready",
+            "Until the client may send",
+            "As run, but the timer stops when the client may send its request, which with "
+            "KEMTLS is a round trip before the server's Finished.",
+            printed,
+            field="ready_ms",
+        ),
+    ]
+
+
+def _is_post_quantum(name: str | None) -> bool:
+    algorithm = find_algorithm(name) if name else None
+    return bool(name) and not (algorithm and algorithm.classical)
+
+
+def _errors_pct() -> tuple[dict[str, float], dict[str, float]]:
+    """The held-out 90th percentiles on the paper's own rows, for times and for sizes."""
+    scenario = bench.setup()
+    errors = Accuracy(scenario, link_of(scenario.network)).by_field("kemtls")
+    time_pct, crypto_pct, bytes_pct, ram_pct, flash_pct = (
+        errors[field].p90_error_pct
+        for field in ("authenticated_ms", "crypto_ms", "down_B", "ram_B", "flash_B")
+    )
+    return (
+        {"handshake_ms": time_pct, "crypto_pct": math.hypot(time_pct, crypto_pct)},
+        {"traffic_B": bytes_pct, "peak_memory_B": ram_pct}
+        | {"pqc_code_B": flash_pct, "ca_cert_pct": flash_pct},
+    )
+
+
+def _with_successors(row: Row) -> dict[str, Any]:
+    names = {"protocol": row["protocol"]} | {role: _SUCCESSORS[row[role]] for role in _ROLES}
+    timed, footprint, _ = Costs(bench.setup()).full(bench.combination_of(names))
+    stored_B, flash_B = footprint.stored_B, footprint.flash_B
+    return names | {
+        "client_auth": None,
+        "network": row["network"],
+        "traffic_B": timed.up_B + timed.down_B,
+        "peak_memory_B": footprint.ram_B,
+        "pqc_code_B": footprint.code_B,
+        "ca_cert_pct": 100 * stored_B / flash_B if stored_B and flash_B else None,
+    }
+
+
+def _retimed(
+    rows: Sequence[Row],
+    stated_rtts: bool = False,
+    window_B: int | None = None,
+    field: str = "authenticated_ms",
+) -> list[dict[str, Any]]:
+    retimed = []
+    for row, outcome in zip(rows, bench.outcomes(rows, stated_rtts, window_B), strict=True):
+        time_ms, crypto_ms = (
+            getattr(outcome, field),
+            bench.timed(bench.combination_of(row)).crypto_ms,
+        )
+        share_pct = crypto_ms and 100 * crypto_ms / time_ms
+        retimed.append({**row, "handshake_ms": time_ms, "crypto_pct": share_pct})
+    return retimed

@@ -1,0 +1,21 @@
+"""A log axis whose labels fit on a phone."""
+
+from collections.abc import Sequence
+
+
+def log_axis(values: Sequence[float]) -> dict[str, object]:
+    """Ticks at each power of ten, and at three times each where ``values`` span few."""
+    steps = (1, 3) if max(values) < 1000 * min(values) else (1,)
+    ticks = [step * 10.0**power for power in range(-3, 10) for step in steps]
+    return {
+        "type": "log",
+        "tickvals": ticks,
+        "ticktext": list(map(_short, ticks)),
+        "tickangle": 0,
+    }
+
+
+def _short(tick: float) -> str:
+    if tick >= 1e6:
+        return f"{tick / 1e6:g}M"
+    return f"{tick / 1000:g}k" if tick >= 1000 else f"{tick:g}"
