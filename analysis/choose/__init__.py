@@ -34,7 +34,8 @@ def choose(
     searched where ``[handshake]`` leaves it out; a list limits the search.
 
     With ``top``, combinations that fail may be left out, which is much quicker. The rows are
-    then the start of the full ranking: at least ``top``, and all that pass. The verdict is the same.
+    then the start of the full ranking: at least ``top``, and all that pass, with the
+    same verdict.
     """
     scenario = load_scenario(source, overrides)
     space = search_space(scenario)

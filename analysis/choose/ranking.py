@@ -44,7 +44,9 @@ def ranked(rows: Sequence[Row], objective: str) -> list[Row]:
 def _standing(row: Row) -> tuple[float, ...]:
     outcome, margins_pct = row["outcome"], row["margins_pct"]
     if outcome == "fails":
-        return (4 if None in margins_pct.values() else 2, 0, -row["margin_pct"])
+        margins = margins_pct.values()
+        shortfall_pct = -sum([margin for margin in margins if margin and margin < 0])
+        return (4 if None in margins else 2, -row["margin_pct"], shortfall_pct)
     if outcome == "too close":
         close = row["too_close"]
         return (1, len(close), -min([margins_pct[key] for key in close]))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..lifetime.budget import LIMITS, limits_of
+from ..lifetime.cautions import weak_cell
 from .ranking import Row
 from .wording import combination_words, cost_words, limit_words, listed, number
 
@@ -24,7 +25,7 @@ def verdict_of(choice: "Choice") -> list[str]:
     if not choice.rows:
         return [_nothing_allowed(choice)]
     sentences = _of_a_pass(choice, choice.best) if choice.best else _of_a_miss(choice)
-    return [*sentences, *_caveats(choice, choice.rows[0])]
+    return [*sentences, *_caveats(choice, choice.rows[0]), *weak_cell(choice.scenario)]
 
 
 def _nothing_allowed(choice: "Choice") -> str:

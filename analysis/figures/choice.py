@@ -73,7 +73,7 @@ def _standing(row: Row, limit: Limit) -> str | None:
 def _margin_label(row: Row, limit: Limit, bound: float) -> str:
     value = row[limit.field]
     figure = "unknown" if value is None else number(value / limit.field_per_unit)
-    return f"<b>{_title(limit)}</b><br>{figure} of {bound:g} {limit.unit}"
+    return f"<b>{_title(limit)}</b><br>{figure}, limit {bound:g} {limit.unit}"
 
 
 def _title(limit: Limit) -> str:
@@ -113,13 +113,14 @@ def pareto_figure(choice: Choice, x: str | None = None, y: str | None = None) ->
     shown = list(distinct.values())
     failing = [row for row in shown if choice.passes and not row["passes"]]
     add(failing, "Fails", {"color": NEUTRAL, "symbol": "x-thin-open", "size": 5, "opacity": 0.5})
-    for protocol, label in LABELS.items():
+    # The standard protocol goes on top, where the crowd of KEM variants cannot hide it.
+    for protocol, label in reversed(LABELS.items()):
         rows = [r for r in shown if r["protocol"] == protocol and r["passes"] == choice.passes]
         marker = {
             "color": PROTOCOL_COLOURS[protocol],
             "symbol": PROTOCOL_MARKERS[protocol],
             "size": [11 if row["pareto"] else 6 for row in rows],
-            "opacity": [1 if row["pareto"] else 0.45 for row in rows],
+            "opacity": [1 if row["pareto"] else 0.6 for row in rows],
             "line": {"width": 0},
         }
         add(rows, label, marker)
@@ -133,4 +134,4 @@ def pareto_figure(choice: Choice, x: str | None = None, y: str | None = None) ->
         figure.add_hline(bounds[up], line=line)
     if up.key == "handshake_s":
         figure.update_yaxes(type="log", tickformat="~g", dtick="D2")
-    return figure.update_layout(legend_itemsizing="constant")
+    return figure.update_layout(legend={"itemsizing": "constant", "traceorder": "reversed"})

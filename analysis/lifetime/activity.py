@@ -7,7 +7,7 @@ from ...models.energy import Activity
 from ...models.network import Conversation, LossOutcome, Message, Outcome, Simulator
 
 Session = tuple[Outcome, LossOutcome, float]
-"""A handshake without loss, what loss adds to it, and the device's CPU time in ms."""
+"""A handshake without loss, what loss adds to it, and the device's public-key time in ms."""
 
 _RECORD_B = 16_384
 _RECORD_OVERHEAD_B = 22
@@ -19,6 +19,8 @@ class Activities:
 
     def __init__(self, scenario: Scenario, simulator: Simulator) -> None:
         self._is_client = scenario.device.role == "client"
+        self._overhead_ms = scenario.device.handshake_overhead_ms
+        self._ms_per_B = scenario.device.byte_us / 1000
         # A session holds a short request. What the real payload changes is the same for all.
         payload_B = scenario.usage.payload_B
         request_B = payload_B + _RECORD_OVERHEAD_B * max(ceil(payload_B / _RECORD_B), 1)
@@ -38,10 +40,11 @@ class Activities:
 
     def of(self, session: Session) -> tuple[Activity, Activity]:
         """The handshake, and the whole report: connect, handshake, payload, reply and close."""
-        outcome, loss, cpu_ms = session
+        outcome, loss, crypto_ms = session
         start_ms = outcome.connect_ms + loss.mean_delay_ms
         lost_up_B, lost_down_B, lost_up, lost_down = loss.mean_extra_traffic
         up_B, down_B, up, down = outcome.handshake_traffic
+        cpu_ms = crypto_ms + self._overhead_ms + self._ms_per_B * (up_B + down_B)
         handshake = self.seen(
             start_ms + outcome.finished_ms,
             cpu_ms,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...models.data_plan import plan_years
 from ..choose.wording import combination_words, number
+from .cautions import past_shelf_life, weak_cell
 
 if TYPE_CHECKING:
     from .outlook import Outlook
@@ -32,6 +33,9 @@ def _lifetime(outlook: "Outlook") -> Iterator[str]:
         f"The battery lasts about {number(years)} years{spread} at "
         f"{scenario.usage.reports_per_day:,g} reports a day{against}."
     )
+    yield from weak_cell(scenario)
+    if (shelf_years := scenario.battery.shelf_life_years) and years > shelf_years:
+        yield past_shelf_life(shelf_years)
     yield f"The handshake is {combination}."
 
 
@@ -44,13 +48,13 @@ def _causes(outlook: "Outlook") -> Iterator[str]:
         f"drain is “{largest['part']}”, at {largest['share_pct']:.0f}%."
     )
     driver = outlook.row["battery_driver"]
-    for one in outlook.sensitivities:
-        if one["key"] == driver:
-            yield (
-                f"Of the device's assumed figures, the {one['label']} ({driver}) moves it most, "
-                f"from {number(one['low_years'])} to {number(one['high_years'])} years: "
-                "measure that first."
-            )
+    for place, one in enumerate(outlook.sensitivities):
+        swing = f"{number(one['low_years'])} to {number(one['high_years'])} years"
+        words = f"the {one['label']} ({one['key']}, {swing})"
+        if place == 0:
+            yield f"The input that moves it most is {words}."
+        elif one["key"] == driver:
+            yield f"Of the assumed figures of device, radio and cell, it is {words}."
 
 
 def _data(outlook: "Outlook") -> Iterator[str]:

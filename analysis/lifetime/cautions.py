@@ -70,6 +70,12 @@ def _of_the_battery(scenario: Scenario) -> Iterator[str]:
         return
     if scenario.device.sleep_uA is None and not missing_figures(scenario):
         yield "Battery life is unknown without device.sleep_uA."
+    yield from weak_cell(scenario)
+
+
+def weak_cell(scenario: Scenario) -> Iterator[str]:
+    """A warning if the cell cannot supply the radio's pulse, whatever charge it holds."""
+    battery = scenario.battery
     needed_mA = pulse_mA(scenario)
     if needed_mA and battery.max_pulse_mA and needed_mA > battery.max_pulse_mA * battery.cells:
         yield (

@@ -65,7 +65,7 @@ def battery_life_study(
         ),
         "assumptions": assumptions_table(
             outlook.scenario,
-            ("device", "network", "radio", "usage", "battery", "energy"),
+            ("energy", "usage", "radio", "battery", "network", "device"),
             "An assumed figure is no datasheet value. Any key can be set in the scenario file.",
         ),
         "sources": sources_note(outlook.scenario, algorithms_of(outlook.scenario, [outlook.row])),

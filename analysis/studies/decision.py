@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...data.scenario import ScenarioSource
-from ...data.scenario.tables import DECLARATIONS
 from ..choose import Choice, choose
 from ..choose.summary import filled_columns, summary_row
+from ..choose.wording import number
 from ..figures.choice import margins_figure, pareto_figure
 from ..lifetime.budget import LIMITS, limits_of
 from .parts import Part
@@ -17,6 +17,7 @@ from .study import Chart, Note, Study, Table
 QUESTION = "Which combination should this product ship, and how sure is that?"
 
 _RUNNERS_UP = 10
+_TABLES = ("budget", "usage", "energy", "radio", "battery", "network", "tcp", "device", "library")
 HEADINGS = {
     "rank": "Rank",
     "protocol": "Protocol",
@@ -78,7 +79,7 @@ def decision_study(
         ),
         "assumptions": assumptions_table(
             choice.scenario,
-            DECLARATIONS,
+            _TABLES,
             "What the scenario gives comes first, then what is assumed for want of a firm source.",
         ),
         "scenario": Note(
@@ -100,7 +101,7 @@ def _runners_up(shortlist: list[dict[str, Any]]) -> Table:
         "Runners-up",
         rows,
         {name: HEADINGS[name] for name in filled_columns(rows)} if rows else None,
-        "Each protocol's best, then the best of the Pareto front.",
+        "Each protocol's best, the Pareto front, and the next in rank.",
         "The policy allows no combination.",
     )
 
@@ -122,6 +123,12 @@ def _figures_table(choice: Choice) -> Table:
         for key, limit in LIMITS.items()
     ]
     caption = "Time is connect and handshake at the 95th percentile. A dash: unknown, or not set."
+    if first["battery_years"] is not None:
+        low, high = number(first["battery_low_years"]), number(first["battery_high_years"])
+        caption += (
+            f" The battery's error is that of a report's energy; with the assumed inputs, its "
+            f"likely range is {low} to {high} years."
+        )
     return Table("Figures", rows, headings, caption)
 
 

@@ -1,6 +1,6 @@
 """What the studies of a product share: their scenario, its assumptions and its sources."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...data.algorithms import Algorithm
@@ -31,8 +31,8 @@ def study_scenario(
     return load_scenario(source, {**(overrides or {}), **changes})
 
 
-def assumptions_table(scenario: Scenario, tables: Iterable[str], caption: str) -> Table:
-    """The figures of ``tables``, the assumed ones first."""
+def assumptions_table(scenario: Scenario, tables: Sequence[str], caption: str) -> Table:
+    """The figures of ``tables``, in that order: the given ones, the assumed ones, the rest."""
     rows = [
         row | {"evidence": evidence_of(scenario, row["key"])}
         for row in scenario.figures()
@@ -41,6 +41,7 @@ def assumptions_table(scenario: Scenario, tables: Iterable[str], caption: str) -
     for row in rows:
         source = scenario.figure(row["key"]).source
         row["source"] = {"typical": "no firm source"}.get(source, source)
+    rows.sort(key=lambda row: tables.index(row["key"].partition(".")[0]))
     rows.sort(key=lambda row: {"given": 0, "assumed": 1}.get(row["evidence"], 2))
     columns = {"key": "Key", "value": "Value", "unit": "Unit", "evidence": "Evidence"}
     return Table("Assumptions", rows, columns | {"source": "Source", "note": "Note"}, caption)

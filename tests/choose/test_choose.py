@@ -1,0 +1,192 @@
+from math import inf
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pqbudget import InputError, choose, load_scenario, predict
+from pqbudget.analysis.choose import pinned, search_space
+from pqbudget.analysis.choose.ranking import COSTS, pareto_front
+
+SMALL = load_scenario(
+    {
+        "handshake": {
+            "kex": ["ML-KEM-512", "X25519MLKEM768"],
+            "auth": ["ML-DSA-44", "SLH-DSA-SHA2-128s", "ML-KEM-512"],
+            "ca": ["ML-DSA-44", "SLH-DSA-SHA2-128f"],
+            "client_auth": ["ML-DSA-44", "ML-KEM-768"],
+        },
+        "network": {"preset": "nb-iot"},
+    }
+)
+ONE = {"protocol": "tls13", "kex": "ML-KEM-768", "auth": "ML-DSA-44", "ca": "ML-DSA-44"}
+ONE |= {"implementation": "fast"}
+
+
+def algorithms_in(scenario):
+    names = {name for axes in search_space(scenario).grids for axis in axes[1:5] for name in axis}
+    return [scenario.catalogue[name] for name in names if name]
+
+
+@pytest.mark.parametrize("keys", [{}, {"network.loss_pct": 3, "usage.full_handshake_every": 4}])
+def test_each_row_equals_predict(keys):
+    scenario = SMALL.vary({"budget": {"ram_KiB": 64, "battery_years": 10}, **keys})
+    rows = choose(scenario).rows
+    assert len(rows) == 2 * (2 * 2 * 2 * 2) + 2 * (2 * 2 * 2)
+    assert [row["rank"] for row in rows] == list(range(1, len(rows) + 1))
+    for row in rows[::5]:
+        extra = {"rank": row["rank"], "pareto": row["pareto"]}
+        assert row == predict(pinned(scenario, row)) | extra
+
+
+def test_by_default_nothing_weak_is_searched():
+    algorithms = algorithms_in(load_scenario({"handshake.mutual": True}))
+    assert {"Falcon-512", "ML-KEM-768", "X25519MLKEM768"} <= {one.name for one in algorithms}
+    for algorithm in algorithms:
+        assert not algorithm.classical and not algorithm.stateful
+        statuses = {part.status for part in (algorithm, *algorithm.parts)}
+        assert not statuses & {"broken", "eliminated", "superseded"}
+
+
+def test_policies_and_levels_narrow_the_search():
+    def names(**budget):
+        return {one.name for one in algorithms_in(load_scenario({"budget": budget}))}
+
+    assert not names(policy="nist") & {"Falcon-512", "HQC-1", "MAYO-1"}
+    assert names(policy="cnsa2") == {"ML-KEM-1024", "ML-DSA-87"}
+    assert {row["protocol"] for row in choose({"budget.policy": "cnsa2"}).rows} == {"tls13"}
+    assert names(min_level=3) & {"ML-DSA-44", "ML-DSA-65"} == {"ML-DSA-65"}
+    assert "X25519" in names(min_level=0) - names()
+
+
+def test_a_listed_algorithm_that_the_policy_forbids_is_left_out_with_a_warning():
+    choice = choose({"handshake": ONE | {"ca": ["Rainbow-I-Classic", "ML-DSA-44"]}})
+    assert [row["ca"] for row in choice.rows] == ["ML-DSA-44"]
+    assert "Rainbow-I-Classic is broken" in choice.warnings[0]
+
+
+@pytest.mark.parametrize("key", [{"kex": "Kyber512"}, {"intermediates": ["Dilithium2"]}])
+def test_nothing_allowed_is_a_failure_with_its_reason(key):
+    choice = choose({"handshake": ONE | key})
+    assert not choice.rows and not choice.passes
+    assert "is superseded" in choice.verdict[0]
+
+
+def test_a_search_over_a_million_is_refused_before_any_prediction(monkeypatch):
+    monkeypatch.setattr("pqbudget.analysis.choose.Predictor", None)
+    with pytest.raises(InputError, match="over the limit of 1,000,000"):
+        choose({"handshake.mutual": True, "budget": {"policy": "any", "min_level": 0}})
+
+
+def test_a_measured_energy_cannot_stand_for_several_combinations():
+    with pytest.raises(InputError, match="one combination"):
+        choose(SMALL, {"energy.handshake_mJ": 100})
+    assert choose({"handshake": ONE, "energy.handshake_mJ": 100}).best["handshake_mJ"] == 100
+
+
+def test_the_order_is_clear_passes_then_close_calls_then_misses():
+    rows = choose(SMALL, {"budget": {"ram_KiB": 64, "battery_years": 10}}).rows
+    outcomes = [row["outcome"] for row in rows]
+    assert set(outcomes) == {"passes", "too close", "fails"}
+    assert outcomes == sorted(outcomes, key=["passes", "too close", "fails"].index)
+    clear_mJ = [row["report_mJ"] for row in rows if row["outcome"] == "passes"]
+    assert clear_mJ == sorted(clear_mJ)
+    misses_pct = [row["margin_pct"] for row in rows if not row["passes"]]
+    assert misses_pct == sorted(misses_pct, reverse=True)
+    assert rows[0]["pareto"]
+
+
+def test_margins_the_binding_limit_and_too_close():
+    plain = predict({"handshake": ONE})
+    ram_KiB, flash_KiB = plain["ram_B"] / 1024, plain["flash_B"] / 1024
+
+    def judged(ram_factor):
+        budget = {"ram_KiB": ram_KiB * ram_factor, "flash_KiB": 4 * flash_KiB}
+        return choose({"handshake": ONE, "budget": budget})
+
+    roomy = judged(2).best
+    assert roomy["margins_pct"] == pytest.approx({"ram_KiB": 50, "flash_KiB": 75})
+    assert (roomy["binding_limit"], roomy["outcome"]) == ("ram_KiB", "passes")
+    assert judged(1).best["too_close"] == ["ram_KiB"]
+    assert "too close to call" in judged(1.01).verdict[0]
+    assert not judged(0.99).passes
+    assert "too close to call" in " ".join(judged(0.99).verdict)
+
+
+def test_a_limit_on_an_unknown_figure_never_passes():
+    choice = choose({"handshake": ONE | {"library": "rustls"}, "budget.flash_KiB": 1e6})
+    assert choice.rows[0]["flash_B"] is None
+    assert not choice.passes and choice.nearest_miss is None
+    assert "flash (unknown)" in choice.verdict[1]
+
+
+@pytest.mark.parametrize(
+    ("budget", "levers"),
+    [({"ram_KiB": 8, "flash_KiB": 20}, 0), ({"battery_years": 16}, 2), ({"data_MB": 200}, 2)],
+)
+def test_every_change_offered_for_the_nearest_miss_makes_it_pass(budget, levers):
+    scenario = SMALL.vary({"budget": budget})
+    choice = choose(scenario)
+    assert choice.verdict[0].startswith("No combination passes")
+    row, changes = choice.nearest_miss
+    assert row is choice.rows[0] and len(changes) > levers
+    for change in changes:
+        assert predict(pinned(scenario, row), change.overrides)["passes"], change.text
+    tighter = {
+        key: value * (1.02 if "battery" in key else 0.98)
+        for key, value in changes[0].overrides.items()
+    }
+    assert not choose(scenario, tighter).passes
+
+
+def test_a_kemtls_winner_comes_with_its_caveat_and_the_best_standard_choice():
+    choice = choose(SMALL)
+    answer, text = choice.verdict[0], " ".join(choice.verdict)
+    assert choice.best["protocol"] == "kemtls-pdk"
+    assert "KEMTLS-PDK" in answer and "classical TLS 1.3" in answer
+    assert "not a standard" in text and "stored on the client beforehand" in text
+    assert "The best TLS 1.3 choice" in text
+    assert choice.best_standard == next(row for row in choice.rows if row["protocol"] == "tls13")
+    assert "not a standard" not in " ".join(choose({"handshake": ONE}).verdict)
+    old = choose({"handshake": ONE | {"protocol": "tls12"}})
+    assert "TLS 1.2 is not a standard" in " ".join(old.verdict)
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([1, 2, 3, inf])] * len(COSTS)), max_size=40))
+def test_the_front_is_what_nothing_beats(points):
+    def beats(a, b):
+        return a != b and all(x <= y for x, y in zip(a, b, strict=True))
+
+    assert pareto_front(points) == {p for p in points if not any(beats(q, p) for q in points)}
+
+
+@settings(max_examples=30)
+@given(
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "budget.ram_KiB": st.floats(15, 90),
+            "budget.flash_KiB": st.floats(70, 160),
+            "budget.handshake_s": st.floats(0.1, 40),
+            "budget.battery_years": st.floats(1, 40),
+            "budget.data_MB": st.floats(50, 1500),
+            "network.preset": st.sampled_from(["lte-m", "ble", "broadband"]),
+            "device.role": st.just("server"),
+            "usage.full_handshake_every": st.just(5),
+            "handshake.cached": st.just(True),
+            "handshake.library": st.just("rustls"),
+        },
+    ),
+    st.integers(1, 12),
+)
+def test_pruning_changes_neither_the_verdict_nor_the_first_rows(keys, top):
+    whole, pruned = choose(SMALL, keys), choose(SMALL, keys, top=top)
+    assert pruned.verdict == whole.verdict
+    assert len(pruned.rows) >= top
+    assert pruned.rows == whole.rows[: len(pruned.rows)]
+    assert pruned.nearest_miss == whole.nearest_miss
+
+
+def test_pruning_skips_work():
+    choice = choose(SMALL, {"budget.data_MB": 500}, top=3)
+    assert len(choice.rows) < choice.searched_count
