@@ -1,6 +1,7 @@
 """``pqbudget ingest``."""
 
 import gc
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -29,6 +30,8 @@ def command(
     output_format: FormatOption = Format.TABLE,
 ) -> None:
     """Add logs, size maps and power traces to the store. Exit 1 if a file is rejected."""
+    # NumPy would start a spinning thread a core, for linear algebra that an ingest never does.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from ..ingest.pipeline import ingest_paths
 
     # A large campaign makes millions of tuples and no cycles, so collecting often is wasted.

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -91,10 +92,11 @@ class Ingestion:
             entry, base = find_entry(self._writer, campaign, source, self._taken)
             self._taken.append(entry)
             is_new = not entry.segments
-            intake = Intake(self._writer, source, entry, base, self._summary)
-            while listings:
-                intake.take(listings.pop(0), self._advance if self._progress else None)
-            if intake.finish():
+            with closing(Intake(self._writer, source, entry, base, self._summary)) as intake:
+                while listings:
+                    intake.take(listings.pop(0), self._advance if self._progress else None)
+                changed = intake.finish()
+            if changed:
                 campaign.ingested_at = datetime.now(UTC).isoformat(timespec="seconds")
                 if is_new:
                     self._warn_of_joining(campaign, entry)

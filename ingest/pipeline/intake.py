@@ -6,8 +6,6 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-import pyarrow as pa
-
 from ...data.campaign import COMBINATION_KEYS
 from ...data.errors import InputError
 from ...data.evidence import Grade
@@ -18,7 +16,8 @@ from ..layout import Folder, read_folder, read_name
 from ..records import Combination
 from . import bulk
 from .loading import load, read_large, read_small
-from .rows import Found, Heading, ReadFile, overlay, plain_log_tables, reading_tables
+from .rows import Found, overlay
+from .segments import Batch, SegmentWriter
 from .sources import Source, printable_name
 from .summary import IngestSummary
 from .walk import Listing, unreadable
@@ -33,7 +32,7 @@ _UNNAMED = Combination()
 
 
 class Intake:
-    """Call :meth:`take` with each listing of ``source``, then :meth:`finish`."""
+    """Call :meth:`take` with each listing, then :meth:`finish`, and always :meth:`close`."""
 
     def __init__(
         self, writer: Writer, source: Source, entry: SourceEntry, base: str, summary: IngestSummary
@@ -42,25 +41,23 @@ class Intake:
         self._summary = summary
         self._counts = summary.of(source.campaign)
         settings = source.settings
-        self._evidence = str(settings.evidence or Grade.MEASURED)
+        evidence = str(settings.evidence or Grade.MEASURED)
         shaping = json.dumps([settings.values.get(key) for key in _SHAPING_KEYS])
-        self._read_with = hashlib.sha256(shaping.encode()).hexdigest()[:16]
+        read_with = hashlib.sha256(shaping.encode()).hexdigest()[:16]
         self._default = _combination(settings.combination)
         self._rules = [(rule.matches, _combination(rule.combination)) for rule in settings.rules]
         self._has_patterns = "patterns" in settings.values
         writer.check(entry)
         # A file that was read with other settings counts as changed.
         self._stored = {
-            file: sha256 if segment.read_with == self._read_with else ""
+            file: sha256 if segment.read_with == read_with else ""
             for segment in entry.segments
             for file, sha256 in writer.digests(segment)
         }
         self._replaced: list[str] = []
         self._segments: list[Segment] = []
-        self._plain: list[Found] = []
-        self._plain_contents: list[bytes] = []
-        self._read: list[ReadFile] = []
-        self._pending_B = self._pending_rows = 0
+        self._batch = Batch()
+        self._output = SegmentWriter(writer, source.campaign, entry.name, evidence, read_with)
         self._has_merged = self._has_network_folders = False
 
     def take(self, listing: Listing, advance: Callable[[], None] | None) -> None:
@@ -69,7 +66,7 @@ class Intake:
         self._has_network_folders |= folder.sure_network is not None
         on_disk, prefix = f"{listing.folder}{os.sep}", self._base + listing.prefix
         for name in listing.names:
-            file = prefix + printable_name(name)
+            file, batch = prefix + printable_name(name), self._batch
             try:
                 raw, size_B, sha256 = load(on_disk + name)
                 if self._stored.get(file) == sha256:
@@ -77,9 +74,9 @@ class Intake:
                 else:
                     found = Found(file, size_B, sha256, *self._place(folder, file, name))
                     if raw and raw.endswith(bulk.ENDINGS) and not self._has_patterns:
-                        self._plain.append(found)
-                        self._plain_contents.append(raw)
-                        self._pending_B += size_B
+                        batch.plain.append(found)
+                        batch.plain_contents.append(raw)
+                        batch.size_B += size_B
                     else:
                         self._read_one(found, listing.folder / name if raw is None else raw)
             except InputError as error:
@@ -89,15 +86,17 @@ class Intake:
             if advance:
                 advance()
             if (
-                len(self._plain) >= SEGMENT_FILES
-                or self._pending_B > SEGMENT_B
-                or self._pending_rows > SEGMENT_ROWS
+                len(batch.plain) >= SEGMENT_FILES
+                or batch.size_B > SEGMENT_B
+                or batch.rows > SEGMENT_ROWS
             ):
                 self._flush()
 
     def finish(self) -> bool:
         """Put the new segments in the source's entry. Returns whether any row changed."""
         self._flush()
+        while self._batch.read or not self._output.is_idle:
+            self._flush()
         removed = self._now_ignored()
         self._counts.removed += len(removed)
         if unwanted := self._replaced + removed:
@@ -109,6 +108,9 @@ class Intake:
                 "same runs, each now counts twice: ingest one kind alone, under a new name."
             )
         return bool(self._segments or removed)
+
+    def close(self) -> None:
+        self._output.close()
 
     def _now_ignored(self) -> list[str]:
         """The stored files that campaign.toml has since disowned."""
@@ -156,50 +158,27 @@ class Intake:
             warning if warning.startswith(found.file) else f"{found.file}: {warning}"
             for warning in reading.warnings
         ]
-        self._counts.runs += len(reading.runs)
         self._counts.failed_runs += sum(run.status != "ok" for run in reading.runs)
-        self._read.append(read)
+        self._batch.read.append(read)
         self._has_merged |= read.merged
-        self._pending_B += len(read.text or "")
-        self._pending_rows += len(reading.sizes) + len(reading.primitives) + 10
-        self._pending_rows += sum(len(run.measurements) + 1 for run in reading.runs)
+        self._batch.size_B += len(read.text or "")
+        self._batch.rows += len(reading.sizes) + len(reading.primitives) + 10
+        self._batch.rows += sum(len(run.measurements) + 1 for run in reading.runs)
 
     def _flush(self) -> None:
-        if self._plain:
-            self._flush_plain()
-        if self._read:
-            read, self._read = self._read, []
-            heading = self._heading(len(read), sum(len(file.reading.runs) for file in read))
-            self._write([file.found for file in read], reading_tables(heading, read))
-        self._pending_B = self._pending_rows = 0
-
-    def _flush_plain(self) -> None:
-        candidates, contents = self._plain, self._plain_contents
-        self._plain, self._plain_contents = [], []
-        logs = bulk.parse_plain_logs(contents)
-        taken = logs.taken.tolist()
-        if taken:
-            found = [candidates[position] for position in taken]
-            self._counts.runs += len(found)
-            self._write(found, plain_log_tables(self._heading(len(found), len(found)), found, logs))
-        for position in sorted(set(range(len(candidates))).difference(taken)):
-            try:
-                self._read_one(candidates[position], contents[position])
-            except InputError as error:
-                self._reject(error, candidates[position].file)
-
-    def _heading(self, files: int, runs: int) -> Heading:
-        ids = self._writer.take_ids(files, runs)
-        return Heading(self._source.campaign, self._entry.name, self._evidence, *ids)
-
-    def _write(self, found: list[Found], tables: dict[str, pa.Table]) -> None:
-        replaced = [file.file for file in found if file.file in self._stored]
+        batch, self._batch = self._batch, Batch()
+        written = self._output.exchange(batch)
+        replaced = [file for file in written.files if file in self._stored]
+        self._segments += written.segments
         self._replaced += replaced
         self._counts.replaced += len(replaced)
-        self._counts.added += len(found) - len(replaced)
-        in_layout = "runs" in tables and any(file.run is not None for file in found)
-        parts = self._writer.write_parts(tables)
-        self._segments.append(Segment(self._evidence, self._read_with, in_layout, parts))
+        self._counts.added += len(written.files) - len(replaced)
+        self._counts.runs += written.runs
+        for found, raw in written.not_plain:
+            try:
+                self._read_one(found, raw)
+            except InputError as error:
+                self._reject(error, found.file)
 
 
 def _combination(parts: dict[str, str]) -> Combination:
