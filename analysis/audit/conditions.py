@@ -83,7 +83,7 @@ def modelled_conditions(window_B: int) -> list[Condition]:
             "stated_rtts",
             "Stated round trips",
             "The round trips that the paper states. TCP's timer is raised to twice the round "
-            "trip, since the board's own would give up on NB-IoT.",
+            "trip, since in the model the board's own gives up on NB-IoT.",
             printed,
             stated_rtts=True,
         ),

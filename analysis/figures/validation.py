@@ -9,7 +9,7 @@ from ..render import Row, readable
 from .axes import log_axis
 from .theme import NEUTRAL, PALETTE, inert, new_figure
 
-_ROW_PX = 34
+_ROW_PX = 36
 _LEAST_ERROR_PCT = 0.01
 _ERROR_TICKS_PCT = (0.01, 0.1, 1, 10, 100, 1000)
 _STATISTICS = {
@@ -17,6 +17,7 @@ _STATISTICS = {
     "p90_error_pct": ("90th percentile", "diamond-open", 9),
     "max_error_pct": ("Worst", "x-thin-open", 7),
 }
+_BAND = "rgba(128,134,145,0.10)"
 _GUIDE = {"color": NEUTRAL, "width": 1, "dash": "dash"}
 
 
@@ -92,13 +93,19 @@ def errors_by_dataset(scores: Sequence[Row]) -> go.Figure:
     labels = [
         {"text": inert(score_label(score)) + ("" if score["held_out"] else " (not held out)")}
         | {"x": 0, "xref": "paper", "xanchor": "left", "y": place, "yanchor": "bottom"}
-        | {"yshift": 4, "showarrow": False, "font": {"size": 11}}
+        | {"yshift": 6, "showarrow": False, "font": {"size": 11}}
         for place, score in enumerate(scores)
+    ]
+    bands = [
+        {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": place - 0.7, "y1": place + 0.3}
+        | {"fillcolor": _BAND, "line": {"width": 0}, "layer": "below"}
+        for place in places[::2]
     ]
     most_pct = max([10.0, *errors_pct["max_error_pct"]])
     ticks = [f"{'≤' * (tick == _LEAST_ERROR_PCT)}{tick:g}%" for tick in _ERROR_TICKS_PCT]
     return figure.update_layout(
         annotations=labels,
+        shapes=bands,
         xaxis={"type": "log", "tickvals": _ERROR_TICKS_PCT, "ticktext": ticks, "side": "top"}
         | {"range": [math.log10(_LEAST_ERROR_PCT) - 0.3, math.log10(most_pct) + 0.3]}
         | {"title": {"text": ""}, "tickangle": 0},

@@ -39,7 +39,7 @@ _ASKED = {
 }
 _RANK = {Verdict.FAILS: 0, Verdict.MOSTLY: 1, Verdict.HOLDS: 2}
 _LEGEND = (
-    "Mostly: true of more than half of the cases, but not of all. Close: an error as large as the "
+    "Mostly: true of more than half of the cases, but not of all. A star: an error as large as the "
     "model's could change the verdict. No case: the rows hold nothing to test it on. The first "
     "column is published, the last recorded, and those between are modelled. A link changes no "
     "size, so sizes stay as published until the algorithms change."
@@ -63,7 +63,7 @@ def audit_study(window_B: int = 16_384, campaign: str = CAMPAIGN, store: StoreLi
             "Verdicts",
             [
                 {"key": claim.key, "claim": claim.statement}
-                | {key: found[claim].label for key, found in findings.items()}
+                | {key: _starred(found[claim]) for key, found in findings.items()}
                 for claim in CLAIMS
             ],
             {"claim": "Claim"} | {one.key: one.title for one in conditions},
@@ -96,6 +96,10 @@ def audit_study(window_B: int = 16_384, campaign: str = CAMPAIGN, store: StoreLi
     return Study("Audit", QUESTION, answer, parts, _warnings(modelled[0], findings), grades)
 
 
+def _starred(finding: Finding) -> str:
+    return f"{finding.verdict}{'*' * finding.close}"
+
+
 def _with(found: Mapping[Claim, Finding], verdict: Verdict) -> list[Claim]:
     return [claim for claim, finding in found.items() if finding.verdict is verdict]
 
@@ -113,7 +117,9 @@ def _answer(
     none_fails = "" if _with(printed, Verdict.FAILS) else " None fails."
     yield f"On the paper's own tables, of {len(printed)} claims {listed(counts)}.{none_fails}"
     for key, opening in _ASKED.items():
-        yield f"{opening} (modelled), {_changes(printed, findings[key])}"
+        untested = _with(findings[key], Verdict.UNTESTABLE) if key == "final_standards" else []
+        gone = f" {_quoted(untested)} cannot be carried over." if untested else ""
+        yield f"{opening} (modelled), {_changes(printed, findings[key])}{gone}"
     origin = f"On the {campaign.evidence} campaign, with its own code and TCP"
     yield f"{origin}, {_changes(printed, findings[campaign.key])}"
     upheld = [one for one in inferences if one.finding.verdict is Verdict.HOLDS]
@@ -129,13 +135,11 @@ def _changes(before: Mapping[Claim, Finding], after: Mapping[Claim, Finding]) ->
     weaker = [c for c in tested if _RANK[after[c].verdict] < _RANK[before[c].verdict]]
     close = sum(after[claim].close for claim in tested if claim not in weaker)
     doubt = f" ({close} within the model's error)" if close else ""
-    sentences = [f"{len(tested) - len(weaker)} of {len(tested)} stand{doubt}."]
+    sentences = [f"{len(tested) - len(weaker)} of {len(tested)} testable claims stand{doubt}."]
     for claim in weaker:
         fate = "fails" if after[claim].verdict is Verdict.FAILS else "only mostly holds"
         doubt = ", though that is within the model's error" * after[claim].close
         sentences.append(f"{_quoted([claim])} {fate}{doubt}.")
-    if untested := len(after) - len(tested):
-        sentences.append(f"{untested} cannot be carried over, as no row has what they speak of.")
     return " ".join(sentences)
 
 

@@ -64,7 +64,7 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
             scores,
             _KEY
             | {"n": "Rows", "held_out": "Held out", **_ERRORS, "constants": "Constants fitted"}
-            | {"method": "How", "evidence": "Evidence"},
+            | {"method": "How"},
             "Held out means that no row was predicted with constants that it helped to fit. A "
             "model's structure may still have been chosen with the rows in view: see the notes.",
         ),
@@ -84,17 +84,17 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
             _KEY
             | {"label": "Row", "observed": "Observed", "predicted": "Predicted"}
             | {"error_pct": "Error (%)"},
-            "No row is dropped from a score for fitting badly.",
+            "The largest errors of all the rows scored, held out or not.",
         ),
         "ranges": Table(
             "Validated ranges",
-            [_ranges(score) for score in scores if score["fields"]],
-            _KEY | {"setup": "Set-up"} | _INPUTS,
+            _ranges(scores),
+            {"dataset": "Data set", **_INPUTS, "setup": "Set-up"},
             "A prediction outside every range of its figure warns that it extrapolates.",
         ),
         "notes": Table(
             "Sources and notes",
-            list({(score["dataset"], score["note"]): score for score in scores}.values()),
+            _notes(scores),
             {"dataset": "Data set", "evidence": "Evidence", "source": "Source", "note": "Note"},
         ),
         "sources": Note("References", items=_references(scores)),
@@ -115,13 +115,22 @@ def _answer(scores: Sequence[Row], kinds: Sequence[Row]) -> str:
     weakest = max(held, key=lambda score: score["p90_error_pct"])
     medians = [f"{row['median']}% for {_in_a_sentence(row['kind'])}" for row in kinds]
     overall = _span([score["median_error_pct"] for score in held])
+    others = [score for score in held if not score["fields"]]
+    aside = ""
+    if kinds and others:
+        worst = max(others, key=lambda score: score["median_error_pct"])
+        aside = (
+            f"\n\nThe figures above leave out {len(others)} scores of parts and special cases, "
+            f"whose error stands beside no prediction. Their medians reach "
+            f"{number(worst['median_error_pct'])}%, on {worst['dataset']}."
+        )
     fitted = sum(bool(score["constants"]) for score in held)
     return (
         f"On held-out rows, a data set's median error is {listed(medians) or overall + '%'}.\n\n"
         f"{len(held)} of {len(scores)} scores are held out: {fitted} by refitting without the rows "
         f"that are predicted, and {len(held) - fitted} because nothing was fitted to them. The "
         f"weakest is {figures.score_label(weakest)}, where one row in ten is off by more than "
-        f"{number(weakest['p90_error_pct'])}%."
+        f"{number(weakest['p90_error_pct'])}%.{aside}"
     )
 
 
@@ -156,13 +165,34 @@ def _span(values: Sequence[float]) -> str:
     return " to ".join(dict.fromkeys((number(min(values)), number(max(values)))))
 
 
-def _ranges(score: Row) -> dict[str, Any]:
-    setup = "; ".join(
-        f"{name} {value if isinstance(value, str) else ', '.join(value)}"
-        for name, value in score["scope"].items()
-    )
-    spans = {name: _span(ends) for name, ends in score["ranges"].items()}
-    return {"dataset": score["dataset"], "metric": score["metric"], "setup": setup or None} | spans
+def _by_dataset(scores: Sequence[Row]) -> dict[str, list[Row]]:
+    names = dict.fromkeys(score["dataset"] for score in scores)
+    return {name: [score for score in scores if score["dataset"] == name] for name in names}
+
+
+def _ranges(scores: Sequence[Row]) -> list[dict[str, Any]]:
+    rows = []
+    for dataset, metrics in _by_dataset([score for score in scores if score["fields"]]).items():
+        setup = "; ".join(
+            f"{name} {value if isinstance(value, str) else ', '.join(value)}"
+            for name, value in metrics[0]["scope"].items()
+        )
+        ends = {key: [end for m in metrics for end in m["ranges"].get(key, ())] for key in _INPUTS}
+        spans = {key: _span(values) if values else None for key, values in ends.items()}
+        rows.append({"dataset": dataset, **spans, "setup": setup or None})
+    return rows
+
+
+def _notes(scores: Sequence[Row]) -> list[dict[str, Any]]:
+    rows = []
+    for dataset, metrics in _by_dataset(scores).items():
+        notes = {score["note"]: score["metric"] for score in metrics if score["note"]}
+        text = " ".join(
+            f"{metric}: {note}" if len(notes) > 1 else note for note, metric in notes.items()
+        )
+        about = {key: metrics[0][key] for key in ("evidence", "source")}
+        rows.append({"dataset": dataset, **about, "note": text or None})
+    return rows
 
 
 def _references(scores: Sequence[Row]) -> list[str]:

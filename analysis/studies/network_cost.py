@@ -20,12 +20,13 @@ _DEFAULT = {"device": {"preset": "nrf9160"}, "network": {"preset": "nb-iot"}}
 _WHEN = MOMENTS | PERCENTILES
 _PART_OF = {"rtt_ms": "rtt", "down_kbps": "rate", "receive_window_B": "window", "loss_pct": "loss"}
 _METHOD = {
-    "rtt_ms": "A jump is a timer that fires before its ACK arrives.",
+    "rtt_ms": "A jump is a timer that fires before its ACK can arrive, and shrinks a window.",
     "down_kbps": "The rate up changes in proportion.",
     "receive_window_B": "Each step down is a round trip that the device no longer waits.",
     "loss_pct": "These two include TCP's connect. They come from seeded trials, and a crossing "
     "is placed at the next loss rate tried.",
 }
+_JUMP_RATIO = 1.5
 _UNRELATED = ("_mJ", "battery", "energy", "Energy", "ram_B", "flash_B", "RAM", "flash")
 
 
@@ -54,7 +55,7 @@ def network_cost_study(
     for field, moment in MOMENTS.items():
         winners = winner_map(loaded, *race.combinations, field)
         parts[f"map_{field.removesuffix('_ms')}"] = Chart(
-            f"Who is first until {moment}",
+            f"Who wins, until {moment}",
             winner_figure(winners),
             f"{winners.summary}\n\n{winners.caption}",
         )
@@ -70,7 +71,7 @@ def _answer(race: Race, by_rtt: Sweep) -> str:
     link, own = race.path.link, race.without_loss(race.path)
     verdicts = ", and ".join(race.verdict(result, field) for field, result in own.items())
     headline = f"At a round trip of {duration(link.rtt_ms)} and {rate(link.down_kbps)}, {verdicts}."
-    paragraphs = [" ".join(_doubts(race, own))]
+    paragraphs = [" ".join((*_doubts(race, own), *_jump(by_rtt)))]
     if link.loss_pct:
         lossy = race.under_loss(race.path)
         verdicts = ", and ".join(race.verdict(result, field) for field, result in lossy.items())
@@ -88,6 +89,23 @@ def _doubts(race: Race, own: Mapping[str, Result]) -> Iterator[str]:
                 f"The lead until {MOMENTS[field]} is within the model's error of "
                 f"{number(error_pct)}%."
             )
+
+
+def _jump(by_rtt: Sweep) -> Iterator[str]:
+    """Says so where a slightly different round trip gives a far different time."""
+    here, results = by_rtt.values.index(by_rtt.own), by_rtt.results["ready_ms"]
+    for there in (here - 1, here + 1):
+        if not (0 <= there < len(results) and by_rtt.own):
+            continue
+        for name, own_ms, other_ms in zip(
+            by_rtt.race.names, results[here], results[there], strict=True
+        ):
+            if own_ms and other_ms and not 1 / _JUMP_RATIO < own_ms / other_ms < _JUMP_RATIO:
+                yield (
+                    f"This link lies next to a jump: at {duration(by_rtt.values[there])}, a "
+                    f"{name} client may send after {duration(other_ms)}."
+                )
+                return
 
 
 def _findings(swept: Sweep, opening: str = "Until") -> str:

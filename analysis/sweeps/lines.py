@@ -65,14 +65,21 @@ class Sweep:
 
     def finding(self, field: str) -> str:
         """Who leads where, as a clause."""
-        spelt, names = AXES[self.key].spelt, self.race.names
+        spelt = AXES[self.key].spelt
         pairs = zip(self.values, self.results[field], strict=True)
         timed = {value: result for value, result in pairs if result.lead_pct is not None}
         if not timed:
             return "TCP gives up throughout"
         span = f"from {spelt(min(timed))} to {spelt(max(timed))}"
-        if len(timed) < len(self.values):
-            span += " (elsewhere TCP gives up)"
+        leads = self._leads(field, list(timed.values()), span)
+        failed = [value for value in self.values if value not in timed]
+        if not failed:
+            return leads
+        where = " to ".join(dict.fromkeys(map(spelt, (failed[0], failed[-1]))))
+        return f"{leads}; TCP gives up at {where}"
+
+    def _leads(self, field: str, timed: Sequence[Result], span: str) -> str:
+        spelt, names = AXES[self.key].spelt, self.race.names
         crossings = self.crossings[field]
         if len(crossings) > _CROSSINGS_NAMED:
             return (
@@ -84,11 +91,11 @@ class Sweep:
             turns = [f"{names[one.winner]} from {spelt(one.at)}" for one in crossings[1:]]
             turns.insert(0, f"{names[first.winner]} from there")
             return listed([f"{names[1 - first.winner]} leads below {spelt(first.at)}", *turns])
-        winners = {result.winner for result in timed.values()}
+        winners = {result.winner for result in timed}
         leader = next((one for one in winners if one is not None), None)
         if leader is None:
             return f"they tie {span}"
-        most_pct = max(abs(result.lead_pct or 0) for result in timed.values())
+        most_pct = max(abs(result.lead_pct or 0) for result in timed)
         verb = "leads or ties" if None in winners else "leads"
         return f"{names[leader]} {verb} {span}, by up to {number(most_pct)}%"
 

@@ -63,8 +63,8 @@ class WinnerMap:
         return (
             f"The stronger the colour, the larger the lead; grey is under {TIE_PCT}%. The ring is "
             "this scenario's link. Modelled without loss, with the rate up in proportion to the "
-            f"rate down; nine in ten validated times are within "
-            f"{number(self.race.error_pct(self.field))}%."
+            f"rate down. A lead under the model's error, "
+            f"{number(self.race.error_pct(self.field))}% at the 90th percentile, is no firm one."
         )
 
 
