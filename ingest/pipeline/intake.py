@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from ..labels import canonical_label, labels_in_path
 from ..layout import Folder, read_folder, read_name
 from ..records import Combination
 from . import bulk
-from .loading import load, read_large, read_small
+from .loading import folder_handle, load, read_large, read_small
 from .rows import Found, overlay
 from .segments import Batch, SegmentWriter
 from .sources import Source, printable_name
@@ -62,13 +61,19 @@ class Intake:
 
     def take(self, listing: Listing, advance: Callable[[], None] | None) -> None:
         """Read the files of one folder, calling ``advance`` after each."""
+        with folder_handle(listing.folder) as handle:
+            self._take(listing, handle, advance)
+
+    def _take(
+        self, listing: Listing, handle: int | None, advance: Callable[[], None] | None
+    ) -> None:
         folder = read_folder(listing.folder.parent.name, listing.folder.name)
         self._has_network_folders |= folder.sure_network is not None
-        on_disk, prefix = f"{listing.folder}{os.sep}", self._base + listing.prefix
+        prefix = self._base + listing.prefix
         for name in listing.names:
             file, batch = prefix + printable_name(name), self._batch
             try:
-                raw, size_B, sha256 = load(on_disk + name)
+                raw, size_B, sha256 = load(listing.folder, handle, name)
                 if self._stored.get(file) == sha256:
                     self._counts.unchanged += 1
                 else:

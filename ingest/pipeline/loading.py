@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ...data import limits
@@ -19,20 +21,34 @@ _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _LARGEST_SIZE_B = 2**53
 
 
-def load(path: str) -> tuple[bytes | None, int, str]:
+@contextmanager
+def folder_handle(folder: Path) -> Iterator[int | None]:
+    """A handle that spares :func:`load` the search for the folder, where the system has one."""
+    try:
+        handle = os.open(folder, os.O_RDONLY) if os.open in os.supports_dir_fd else None
+    except OSError:
+        handle = None
+    try:
+        yield handle
+    finally:
+        if handle is not None:
+            os.close(handle)
+
+
+def load(folder: Path, handle: int | None, name: str) -> tuple[bytes | None, int, str]:
     """The content of a file if it is small, its size and its SHA-256."""
     # Three system calls, where open() makes seven: most of a large campaign's time goes here.
-    descriptor = os.open(path, _OPEN_FLAGS)
+    descriptor = os.open(folder / name if handle is None else name, _OPEN_FLAGS, dir_fd=handle)
     try:
         head = os.read(descriptor, SMALL_B)
     finally:
         os.close(descriptor)
     if len(head) < SMALL_B:
         return head, len(head), hashlib.sha256(head).hexdigest()
-    with Path(path).open("rb") as stream:
+    with (folder / name).open("rb") as stream:
         size_B = os.fstat(stream.fileno()).st_size
         if size_B > limits.LOG_OR_MAP_B:
-            if detect.is_power_trace(stream.read(detect.HEAD_B), path):
+            if detect.is_power_trace(stream.read(detect.HEAD_B), name):
                 remedy = "Export a shorter part."
                 limits.check_size(size_B, limits.POWER_TRACE_B, "a power trace", remedy)
             else:
