@@ -10,7 +10,8 @@ from pqbudget.data.toml_file import read_toml
 KeyExchange = Literal["X25519", "X25519MLKEM768", "ML-KEM-512", "ML-KEM-768"]
 Signature = Literal["ECDSA-P-256", "ML-DSA-44", "ML-DSA-65", "Falcon-512"]
 Key = Literal[Signature, "ML-KEM-512", "ML-KEM-768"]
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9-]*$")]
+# It becomes part of a file's name.
+LinkName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9-]*$")]
 
 
 class Strict(BaseModel):
@@ -53,10 +54,10 @@ class Link(Strict):
 
 
 class Matrix(Strict):
-    name: Name
+    name: str = Field(min_length=1)
     runs: int = Field(ge=1)
     combinations: list[Combination] = Field(min_length=1)
-    links: dict[Name, Link] = Field(min_length=1)
+    links: dict[LinkName, Link] = Field(min_length=1)
 
     @model_validator(mode="after")
     def _lists_each_once(self) -> Self:
