@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds, lints and tests the firmware. It expects rustup, micromamba (unless OPENSSL names version
-# 3.5 or later), the Debian packages of docs/firmware.md, and the project's virtual environment.
+# Builds, lints and tests the firmware. It adds Rust's Cortex-M4 target and fetches OpenSSL 3.5
+# (unless OPENSSL names one), and lists whatever else is missing.
 set -euo pipefail
 cd "$(dirname "$0")"
 target=thumbv7em-none-eabihf
@@ -9,7 +9,28 @@ tools=${CARGO_TARGET_DIR:-$PWD/target}/tools
 step() { printf '\n-- %s (%d s)\n' "$1" "$SECONDS"; }
 from_conda() { [ -d "$tools/$1" ] || micromamba create -qy -p "$tools/$1" -c conda-forge "$1=$2"; }
 
+missing=()
+need() { command -v "$1" >/dev/null || missing+=("$1: $2"); }
+
 step "Tools"
+need rustup "install it, and Rust 1.95 or later"
+need cc "apt-get install build-essential"
+need arm-none-eabi-gcc "apt-get install gcc-arm-none-eabi libnewlib-arm-none-eabi"
+need qemu-system-arm "apt-get install qemu-system-arm"
+need ip "apt-get install iproute2"
+need unshare "apt-get install util-linux"
+for program in pqbudget pytest mypy; do
+    need "$program" "pip install '.[dev]' in the checkout, and activate that environment"
+done
+[ -n "${OPENSSL:-}" ] || need micromamba "install it, or set OPENSSL to version 3.5 or later"
+[ -c /dev/net/tun ] || missing+=("/dev/net/tun: modprobe tun, or pass the device to the container")
+if [ "${#missing[@]}" -gt 0 ]; then
+    printf 'error: missing %s\n' "${missing[@]}" >&2
+    exit 2
+fi
+
+cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
+cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 if [ -z "${OPENSSL:-}" ]; then
     from_conda openssl 3.5
     export OPENSSL=$tools/openssl/bin/openssl
@@ -29,10 +50,12 @@ cargo clippy --quiet --release --package server -- -D warnings
 cargo clippy --quiet --release --package client --target "$target" ${CLIENT_CARGO_FLAGS:-} -- -D warnings
 
 step "Python: types"
-# From an empty folder, where mypy finds the installed package and not the checkout.
+# mypy cannot follow an editable install, so it gets the checkout under the package's name.
 here=$PWD
-mkdir -p "$tools/mypy"
-(cd "$tools/mypy" && MYPYPATH=$here${MYPYPATH:+:$MYPYPATH} mypy --strict -m record -p recorder)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+ln -s "$here/.." "$scratch/pqbudget"
+(cd "$scratch" && MYPYPATH=$here mypy --strict --follow-imports=silent -m record -p recorder)
 
 step "Handshakes"
 cd ..

@@ -35,6 +35,11 @@ def record(folder, matrix="matrix.toml"):
     return subprocess.run(command(folder, matrix), capture_output=True, text=True, timeout=900)
 
 
+def heed_ctrl_c():
+    """A script's background job, as in CI, ignores SIGINT and hands that down."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def logs(folder):
     return {path: path.read_bytes() for path in folder.glob("trial/logs/*/*.log")}
 
@@ -45,7 +50,9 @@ def recording(openssl, tmp_path_factory):
     folder = tmp_path_factory.mktemp("recording")
     (folder / "matrix.toml").write_text(MATRIX)
     (folder / "longer.toml").write_text(MATRIX.replace("runs = 2", "runs = 3"))
-    with subprocess.Popen(command(folder), stderr=subprocess.PIPE, text=True) as first:
+    with subprocess.Popen(
+        command(folder), stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
+    ) as first:
         said = []
         for line in first.stderr:
             if line.startswith("recorded") and not any(s.startswith("recorded") for s in said):
