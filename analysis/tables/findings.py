@@ -1,26 +1,40 @@
 """The quality flags of a campaign's cells."""
 
-from collections.abc import Iterable
-from statistics import median
+from collections.abc import Collection, Iterable
+from statistics import median_low
 
 from ..quality import COUNTER_RANGE, ENOUGH_RUNS, WIDEST_INTERVAL_PCT, Finding, check_times
-from .cells import TIME_CYCLES, Cell
+from .cells import TIME_CYCLES, Cell, Metric
 from .formulas import OPERATION_CYCLES, operations, time_metric
 
 _SECOND_CLOCKS = ("ticks_connect", "handshake_ms")
+# Over fewer steps, a clock's own resolution would distort the slope.
+_STEPS_FOR_A_SLOPE = 20
 
 
-def counts_per_unit(cells: Iterable[Cell], clock_MHz: float | None) -> dict[str, float]:
+def counts_per_unit(cells: Collection[Cell], clock_MHz: float | None) -> dict[str, float]:
     """Cycles to one unit of each slower clock that the campaign's runs read as well."""
-    ratios = [
-        cell.metrics["cycles_connect"].sample.mean / cell.metrics["ticks_connect"].sample.mean
-        for cell in cells
-        if "cycles_connect" in cell.metrics
-        and "ticks_connect" in cell.metrics
-        and cell.metrics["ticks_connect"].sample.mean > 0
-    ]
-    rates = (median(ratios) if ratios else None, clock_MHz and clock_MHz * 1000)
-    return {name: rate for name, rate in zip(_SECOND_CLOCKS, rates, strict=True) if rate}
+    rates = {name: _rate_against(name, cells) for name in _SECOND_CLOCKS}
+    if clock_MHz:
+        rates["handshake_ms"] = clock_MHz * 1000
+    return {name: rate for name, rate in rates.items() if rate}
+
+
+def _rate_against(clock: str, cells: Iterable[Cell]) -> float:
+    """A wrap in every run lowers the ratio of two clocks, but leaves the slope between them."""
+    ratios, slopes = [], []
+    for cell in cells:
+        counter, other = _counter(cell), cell.metrics.get(clock)
+        if counter and other and other.sample.mean > 0:
+            ratios.append(counter.sample.mean / other.sample.mean)
+            cycles, steps = counter.high - counter.low, other.high - other.low
+            if steps >= _STEPS_FOR_A_SLOPE and cycles < COUNTER_RANGE / 2:
+                slopes.append(cycles / steps)
+    return max(median_low(ratios or [0]), median_low(slopes or [0]))
+
+
+def _counter(cell: Cell) -> Metric | None:
+    return next((cell.metrics[name] for name in TIME_CYCLES if name in cell.metrics), None)
 
 
 def findings_of(cell: Cell, second_clocks: dict[str, float]) -> list[Finding]:
@@ -54,7 +68,7 @@ def _crypto_floor(cell: Cell) -> float:
 
 def _wrapped_elsewhere(cell: Cell, second_clocks: dict[str, float]) -> list[Finding]:
     """Wraps that the times alone do not show: in an operation's count, or in every run."""
-    counter = next((cell.metrics[name] for name in TIME_CYCLES if name in cell.metrics), None)
+    counter = _counter(cell)
     if counter is None or counter.high >= COUNTER_RANGE:
         return []
     for name in operations(cell, OPERATION_CYCLES):

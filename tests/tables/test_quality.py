@@ -59,6 +59,17 @@ def test_a_second_clock_shows_a_wrap_in_every_run(tmp_path):
     assert flags == {"broadband": [], "lte-m": [], "nb-iot": ["wrapped-counter"]}
 
 
+@pytest.mark.parametrize(("clock", "rate"), [("ticks_connect", 7200), ("handshake_ms", 72_000)])
+@pytest.mark.parametrize(
+    ("start", "flags"), [(2**32 + 10**9, ["wrapped-counter"]), (3 * 10**9, []), (10**9, [])]
+)
+def test_a_second_clock_shows_a_wrap_in_a_whole_campaign(tmp_path, clock, rate, start, flags):
+    counts = [start + 1_234_567 * run for run in range(8)]
+    logs = [run_text(cycles % 2**32, **{clock: cycles // rate}) for cycles in counts]
+    ingest_files(tmp_path / "c", numbered(logs, "logs/run"))
+    assert [row["flags"] for row in paper_tables()] == [flags]
+
+
 def test_no_run_is_dropped_silently(tmp_path):
     unfinished = "cycles_wc_pq_make_keypair,400000\n"
     troubled = [run_text(99, "n"), unfinished, unfinished + run_text(7_250_000), 30_000_000]
