@@ -21,6 +21,7 @@ CONFIG: dict[str, Any] = {
     "modeBarButtonsToRemove": ["lasso2d", "autoScale2d"],
 }
 
+_FONT = "-apple-system, Segoe UI, Roboto, Liberation Sans, sans-serif"
 _GRID = "rgba(128,134,145,0.22)"
 _AXIS = {
     "gridcolor": _GRID,
@@ -32,7 +33,7 @@ _AXIS = {
 TEMPLATE = go.layout.Template(
     layout={
         "colorway": PALETTE,
-        "font": {"family": "system-ui, Liberation Sans, sans-serif", "color": "#6b7280"},
+        "font": {"family": _FONT, "color": "#6b7280"},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "margin": {"l": 10, "r": 16, "t": 30, "b": 10},

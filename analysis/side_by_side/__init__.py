@@ -1,0 +1,21 @@
+"""KEMTLS beside PQTLS: published, recorded and predicted handshakes as rows of one shape."""
+
+from .answer import algorithms_label, answer_of, leaders
+from .rows import METRICS, NETWORKS, STATUSES, algorithms_of, filtered, mark_pareto
+from .sources import MODELLED, predicted_row, source_grades, source_rows
+
+__all__ = [
+    "METRICS",
+    "MODELLED",
+    "NETWORKS",
+    "STATUSES",
+    "algorithms_label",
+    "algorithms_of",
+    "answer_of",
+    "filtered",
+    "leaders",
+    "mark_pareto",
+    "predicted_row",
+    "source_grades",
+    "source_rows",
+]

@@ -1,0 +1,78 @@
+"""KEMTLS or PQTLS on one link, in sentences."""
+
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+
+from ..choose.wording import listed, number
+from .rows import METRICS, NETWORKS, PARTS, Row, algorithms_of
+
+_TIE_PCT = 0.5
+_RIVALS = {"kemtls": "KEMTLS", "tls13": "PQTLS"}
+
+
+def algorithms_label(row: Row) -> str:
+    """Key exchange / server key / CA, and the client's key where there is one."""
+    return " / ".join(row[part] for part in PARTS[1:] if row[part]) or "unnamed algorithms"
+
+
+def leaders(rows: Sequence[Row]) -> list[Row]:
+    """The fastest KEMTLS and the fastest PQTLS row, where there is one."""
+    return [min(side, key=itemgetter("time_s")) for side in _sides(rows) if side]
+
+
+def answer_of(rows: Sequence[Row]) -> list[str]:
+    """The answer for the rows of one source on one network. The first sentence stands alone."""
+    network = rows[0]["network"]
+    link = f"On {NETWORKS.get(network, network)}" if network else "On this link"
+    best = leaders(rows)
+    if not best:
+        return [f"{link}, these rows time no KEMTLS or PQTLS handshake."]
+    times = [
+        f"{_RIVALS[row['protocol']]} takes {number(row['time_s'])} s ({algorithms_label(row)})"
+        for row in best
+    ]
+    if len(best) == 1:
+        return [f"{link}, the fastest {times[0]}; the other protocol has no row to compare."]
+    fast, slow = sorted(best, key=itemgetter("time_s"))
+    lead_pct = 100 * (1 - fast["time_s"] / slow["time_s"]) if slow["time_s"] else 0
+    verdict = (
+        "the best KEMTLS and the best PQTLS handshake tie"
+        if lead_pct < _TIE_PCT
+        else f"the best {_RIVALS[fast['protocol']]} handshake takes {lead_pct:.0f}% less time "
+        f"than the best {_RIVALS[slow['protocol']]} one"
+    )
+    return [
+        f"{link}, {verdict}: {number(fast['time_s'])} s against {number(slow['time_s'])} s.",
+        f"At best, {listed(times)}.",
+        *_like_for_like(rows),
+        " ".join([*_broken(best), "KEMTLS is a research protocol, not a standard."]),
+    ]
+
+
+def _sides(rows: Sequence[Row]) -> list[list[Row]]:
+    """Each protocol's timed rows: the server-only ones, unless all are mutual."""
+    timed = [row for row in rows if row["time_s"] is not None and row["protocol"] in _RIVALS]
+    alike = [row for row in timed if not row["client_auth"]] or timed
+    # Classical algorithms are there for scale, and make no post-quantum handshake.
+    alike = [row for row in alike if not any(one.classical for one in algorithms_of(row))] or alike
+    return [[row for row in alike if row["protocol"] == protocol] for protocol in _RIVALS]
+
+
+def _like_for_like(rows: Sequence[Row]) -> Iterator[str]:
+    kemtls, pqtls = _sides(rows)
+    shared = itemgetter("kex", "ca")
+    pairs = [(one, other) for one in kemtls for other in pqtls if shared(one) == shared(other)]
+    counts = []
+    for key, metric in METRICS.items():
+        known = [(a[key], b[key]) for a, b in pairs if None not in (a[key], b[key])]
+        if known:
+            wins = sum(a < b for a, b in known)
+            counts.append(f"{metric.name.replace('PQ ', '').lower()} in {wins} of {len(known)}")
+    if counts:
+        yield f"In pairs with the same key exchange and CA, KEMTLS needs less {listed(counts)}."
+
+
+def _broken(rows: Sequence[Row]) -> Iterator[str]:
+    names = {one.name for row in rows for one in algorithms_of(row) if one.status == "broken"}
+    if names:
+        yield f"{listed(sorted(names))} has since been broken; the status filter leaves it out."

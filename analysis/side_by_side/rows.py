@@ -1,0 +1,98 @@
+"""The rows' figures, identity and status, and the filters on them."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ...data.algorithms import Algorithm, find_algorithm
+from ..choose.ranking import pareto_front
+
+Row = dict[str, Any]
+
+PARTS = ("protocol", "kex", "auth", "ca", "client_auth")
+NETWORKS = {"broadband": "Broadband", "lte-m": "LTE-M", "nb-iot": "NB-IoT"}
+STATUSES = ("standard", "selected", "candidate", "research", "superseded", "eliminated", "broken")
+"""From best to worst. A combination has the worst of its algorithms'."""
+
+
+class Metric(NamedTuple):
+    """A figure in the unit that people read, and the column of the tables that it comes from."""
+
+    name: str
+    unit: str
+    column: str
+
+    @property
+    def label(self) -> str:
+        """The name with the unit."""
+        return f"{self.name} ({self.unit})"
+
+
+METRICS = {
+    "time_s": Metric("Time", "s", "handshake_ms"),
+    "traffic_kB": Metric("Traffic", "kB", "traffic_B"),
+    "memory_kB": Metric("Memory", "kB", "peak_memory_B"),
+    "code_kB": Metric("PQ code", "kB", "pqc_code_B"),
+}
+
+
+def identity_of(row: Mapping[str, Any]) -> str:
+    """Names a combination on every network, in a form that fits a URL."""
+    return "~".join(row.get(part) or "" for part in (*PARTS, "campaign"))
+
+
+def algorithms_of(row: Mapping[str, Any]) -> list[Algorithm]:
+    """Those of a row's algorithms that the catalogue knows."""
+    return list(filter(None, (find_algorithm(row[part]) for part in PARTS[1:] if row[part])))
+
+
+def shaped(row: Mapping[str, Any]) -> Row:
+    """A row of the tables with its identity, status, and figures in seconds and kilobytes."""
+    statuses = [algorithm.status for algorithm in algorithms_of(row)]
+    return {
+        "id": identity_of(row),
+        **{name: row.get(name) for name in ("campaign", *PARTS, "network")},
+        "status": max(statuses, key=STATUSES.index, default=None),
+        **{
+            key: None if row.get(metric.column) is None else row[metric.column] / 1000
+            for key, metric in METRICS.items()
+        },
+        **{name: row.get(name) for name in ("handshake_cycles", "runs", "evidence", "source")},
+    }
+
+
+def filtered(
+    rows: Iterable[Row], algorithms: Collection[str] = (), statuses: Collection[str] = ()
+) -> list[Row]:
+    """The rows of one of ``statuses`` that use only ``algorithms``.
+
+    Naming no KEM allows every KEM, and naming no signature every signature.
+    """
+    named = set(filter(None, map(find_algorithm, algorithms)))
+    kinds = {algorithm.kind for algorithm in named}
+    return [
+        row
+        for row in rows
+        if (not statuses or row["status"] in statuses)
+        and all(one in named or one.kind not in kinds for one in algorithms_of(row))
+    ]
+
+
+def mark_pareto(rows: Sequence[Row], across: str) -> list[Row]:
+    """``rows``, fastest first, with ``pareto`` set where none beats them in time and ``across``.
+
+    Only rows of one campaign, and of the same kind of authentication, compete.
+    """
+
+    def field(row: Row) -> tuple[str, bool]:
+        return row["campaign"], bool(row["client_auth"])
+
+    def costs(row: Row) -> tuple[float, ...]:
+        return (row["time_s"], row[across], 0, 0, 0)
+
+    known = [row for row in rows if None not in costs(row)]
+    fronts = {
+        one: pareto_front([costs(row) for row in known if field(row) == one])
+        for one in set(map(field, known))
+    }
+    marked = [row | {"pareto": costs(row) in fronts.get(field(row), ())} for row in rows]
+    return sorted(marked, key=lambda row: (row["time_s"] is None, row["time_s"]))

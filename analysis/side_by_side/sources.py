@@ -1,0 +1,79 @@
+"""Where the rows come from: the paper, each campaign, and the model on today's algorithms."""
+
+from collections.abc import Mapping
+from functools import cache
+from itertools import product
+from typing import Any
+
+from ...data.evidence import Grade, weakest
+from ...data.scenario import AUTH_KIND, Scenario, load_scenario
+from ...data.store import Store
+from ..predict import Predictor
+from ..tables import PUBLISHED, campaign_tables
+from .rows import NETWORKS, PARTS, Row, shaped
+
+MODELLED = "(today's algorithms)"
+
+_BOARD = "efm32gg11"
+_KEMS = ("ML-KEM-512", "ML-KEM-768", "ML-KEM-1024")
+_SIGNATURES = ("ML-DSA-44", "ML-DSA-65", "Falcon-512")
+_PAPER_FIRMWARE = {"handshake.library": "gonzalez2022"}
+_SHOWN_FIELDS = ("authenticated_ms", "up_B", "ram_B", "flash_B")
+
+
+def source_grades(store: Store) -> dict[str, Grade]:
+    """Every source of handshakes, with its grade."""
+    recorded = {one.name: one.evidence for one in store.campaigns() if one.runs}
+    return {PUBLISHED: Grade.PUBLISHED, **recorded, MODELLED: Grade.MODELLED}
+
+
+def source_rows(source: str, store: Store) -> list[Row]:
+    """One row a combination and network."""
+    if source == MODELLED:
+        return _todays_rows()
+    return [shaped(row) for row in campaign_tables(source, store).rows]
+
+
+def predicted_row(row: Mapping[str, Any], link: Mapping[str, Any]) -> Row:
+    """What the model gives for ``row``'s combination on the paper's board and another link.
+
+    ``link`` holds keys of a scenario's ``[network]``. A row of the paper keeps its firmware.
+    """
+    firmware = _PAPER_FIRMWARE if row["campaign"] == PUBLISHED else {}
+    scenario = _scenario(link).vary({"handshake": {part: row[part] for part in PARTS}, **firmware})
+    predicted = _predicted(Predictor(scenario), scenario)
+    return shaped(predicted | {"campaign": row["campaign"], "network": "custom"})
+
+
+def _scenario(link: Mapping[str, Any]) -> Scenario:
+    return load_scenario({"device": {"preset": _BOARD}, "network": link})
+
+
+@cache
+def _todays_rows() -> list[Row]:
+    rows = []
+    for network in NETWORKS:
+        scenario = _scenario({"preset": network})
+        predictor = Predictor(scenario)
+        for protocol in ("kemtls", "tls13"):
+            keys = _KEMS if AUTH_KIND[protocol] == "kem" else _SIGNATURES
+            for parts in product([protocol], _KEMS, keys, _SIGNATURES):
+                one = scenario.vary({"handshake": dict(zip(PARTS, parts, strict=False))})
+                predicted = _predicted(predictor, one)
+                rows.append(shaped(predicted | {"campaign": MODELLED, "network": network}))
+    return rows
+
+
+def _predicted(predictor: Predictor, scenario: Scenario) -> Row:
+    """A prediction under the tables' column names, timed as the harness times a handshake."""
+    combination = scenario.combination()
+    row = predictor.row(combination)
+    grades = filter(None, map(row["evidence"].get, _SHOWN_FIELDS))
+    return row | {
+        "handshake_ms": row["authenticated_ms"],
+        "traffic_B": row["up_B"] + row["down_B"],
+        "peak_memory_B": row["ram_B"],
+        "pqc_code_B": predictor.costs.footprint(combination).code_B,
+        "evidence": weakest(map(Grade, grades)).value,
+        "source": f"predicted for the {_BOARD} with the library {scenario.handshake.library}",
+    }
