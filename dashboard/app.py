@@ -1,0 +1,71 @@
+"""The app factory, and the frame around every page."""
+
+from collections.abc import Sequence
+
+import dash_mantine_components as dmc
+from dash import Dash, dcc, html
+
+from ..data.bundled import bundled_path
+from ..data.store import Store
+from .downloads import register_downloads
+from .guard import register_guard
+from .page import Content, Page
+from .pages import battery, choose, compare, evidence, handshake, raw_data
+from .routing import register_routing
+from .scenario_form import register_scenario_form
+from .upload import register_upload
+
+PAGES = (compare.PAGE, choose.PAGE, handshake.PAGE, battery.PAGE, raw_data.PAGE, evidence.PAGE)
+
+_INDEX = """<!DOCTYPE html>
+<html lang="en">
+<head>{%metas%}<title>{%title%}</title><link rel="icon" href="/assets/icon.svg">{%css%}</head>
+<body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
+</html>"""
+
+
+def _frame(pages: Sequence[Page]) -> Content:
+    header = html.Header(
+        [
+            html.A("Skip to the content", href="#page", className="skip"),
+            html.A([html.Img(src="/assets/icon.svg", alt=""), "pqbudget"], href="/", id="brand"),
+            html.Nav([html.A(page.title, href=page.path) for page in pages]),
+            dmc.ColorSchemeToggle(
+                lightIcon="☾",
+                darkIcon="☀",
+                variant="default",
+                size="lg",
+                **{"aria-label": "Switch between light and dark"},
+            ),
+        ]
+    )
+    return dmc.MantineProvider(
+        [
+            header,
+            html.Div(id="notice", role="alert"),
+            html.Main(html.P("Loading…", className="hint"), id="page", tabIndex=-1),
+            *(dcc.Store(id=name) for name in ("route", "shown", "search")),
+        ],
+        defaultColorScheme="auto",
+        theme={"primaryShade": 8, "fontFamily": "var(--font)", "respectReducedMotion": True},
+    )
+
+
+def create_app(store: Store, other_host_names: frozenset[str] = frozenset()) -> Dash:
+    """The dashboard over ``store``. It answers to loopback and to ``other_host_names``."""
+    app = Dash(
+        __name__,
+        title="pqbudget",
+        update_title=None,
+        index_string=_INDEX,
+        assets_folder=str(bundled_path("dashboard", "assets")),
+        suppress_callback_exceptions=True,
+        enable_mcp=False,
+    )
+    app.layout = _frame(PAGES)
+    register_guard(app.server, other_host_names)
+    register_routing(app, store, PAGES)
+    register_downloads(app.server, store, PAGES)
+    register_scenario_form(app, store)
+    register_upload(app.server, store)
+    return app

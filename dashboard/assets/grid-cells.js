@@ -1,0 +1,28 @@
+// How a grid draws its cells. React builds them, so a value is always text.
+(() => {
+  const readable = (value) => {
+    if (value === null || value === undefined) return "–";
+    if (typeof value === "boolean") return value ? "yes" : "no";
+    if (Array.isArray(value)) return value.map(readable).join("; ");
+    if (typeof value === "object") return JSON.stringify(value);
+    if (typeof value !== "number") return value;
+    const whole = Number.isInteger(value) || Math.abs(value) >= 1000;
+    return value.toLocaleString(
+      "en",
+      whole ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 },
+    );
+  };
+
+  window.dashAgGridComponentFunctions = {
+    Cell: ({ value, data, colDef }) => {
+      const href = value === null ? undefined : data.links[colDef.field];
+      return React.createElement(href ? "a" : "span", { href }, readable(value));
+    },
+    Grade: ({ value }) => React.createElement("span", { className: `grade ${value}` }, value),
+  };
+
+  // The arrow keys move between cells, so Enter has to follow the link inside one.
+  document.addEventListener("keydown", ({ key, target }) => {
+    if (key === "Enter" && target.matches(".ag-cell")) target.querySelector("a")?.click();
+  });
+})();

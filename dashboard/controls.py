@@ -1,0 +1,101 @@
+"""Inputs. Each stands for one parameter of the address, and is empty when that is absent."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from .page import Content
+from .view import View
+
+Options = Mapping[str, str] | Iterable[str]
+
+_TYPING_PAUSE_MS = 500
+
+
+def _identity(parameter: str, hinted: bool = False) -> dict[str, Any]:
+    return {"parameter": parameter, "hinted": hinted}
+
+
+def _data(options: Options, chosen: Iterable[str] = ()) -> list[dict[str, str]]:
+    labels = dict(options) if isinstance(options, Mapping) else {name: name for name in options}
+    # An unknown value from the address stays visible, so that the visitor can remove it.
+    labels |= {value: value for value in chosen if value and value not in labels}
+    return [{"value": value, "label": label} for value, label in labels.items()]
+
+
+def select(
+    view: View,
+    parameter: str,
+    label: str,
+    options: Options,
+    default: str = "",
+    hinted: bool = False,
+    **properties: Any,
+) -> Content:
+    """One of ``options``. Without a default it can be cleared."""
+    value = view.text(parameter, default)
+    data = _data(options, [value])
+    return dmc.Select(
+        id=_identity(parameter, hinted),
+        label=label,
+        data=data,
+        value=value or None,
+        searchable=len(data) > 12,
+        clearable=not default,
+        allowDeselect=not default,
+        clearButtonProps={"aria-label": f"Clear {label}"},
+        **properties,
+    )
+
+
+def several(
+    view: View, parameter: str, label: str, options: Options, placeholder: str = "All"
+) -> Content:
+    """Any of ``options``."""
+    values = list(dict.fromkeys(view.values(parameter)))
+    return dmc.MultiSelect(
+        id=_identity(parameter),
+        label=label,
+        data=_data(options, values),
+        value=values,
+        placeholder=placeholder,
+        searchable=True,
+        clearable=True,
+        clearButtonProps={"aria-label": f"Clear {label}"},
+        nothingFoundMessage="Nothing by that name",
+    )
+
+
+def typed(
+    view: View, parameter: str, label: str, hinted: bool = False, **properties: Any
+) -> Content:
+    """Free text. Numbers are typed here too, so that a wrong one gets the usual message."""
+    return dmc.TextInput(
+        id=_identity(parameter, hinted),
+        label=label,
+        value=view.text(parameter),
+        debounce=_TYPING_PAUSE_MS,
+        autoComplete="off",
+        **properties,
+    )
+
+
+def paragraph(view: View, parameter: str, label: str, default: str) -> Content:
+    """Several lines of code, taken when the visitor leaves the box."""
+    return dmc.Textarea(
+        id=_identity(parameter),
+        label=label,
+        value=view.text(parameter, default),
+        debounce=True,
+        autosize=True,
+        minRows=4,
+        spellCheck=False,
+        className="code",
+    )
+
+
+def bar(*controls: Content) -> Content:
+    """Controls side by side, wrapping on a narrow screen."""
+    return html.Div(list(controls), className="controls")

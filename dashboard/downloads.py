@@ -1,0 +1,36 @@
+"""Every view's data as a file, at an address that repeats the view's parameters."""
+
+import mimetypes
+from collections.abc import Sequence
+
+from flask import Flask, Response, request
+
+from ..analysis.render import to_csv
+from ..data.errors import InputError
+from ..data.store import Store
+from .page import Page
+from .view import View
+
+
+def register_downloads(server: Flask, store: Store, pages: Sequence[Page]) -> None:
+    """Serve ``/download/PAGE/FILE``."""
+    by_name = {page.name: page for page in pages}
+
+    @server.get("/download/<page_name>/<file_name>")
+    def download(page_name: str, file_name: str) -> Response:
+        page = by_name.get(page_name)
+        if page is None or file_name not in {**page.tables, **page.files}:
+            return Response("There is no such download.\n", 404, mimetype="text/plain")
+        view = page.complete(View.parse(store, request.query_string.decode(errors="replace")))
+        try:
+            if file_name in page.tables:
+                text = to_csv(page.tables[file_name](view))
+            else:
+                text = page.files[file_name](view)
+        except InputError as error:
+            return Response(f"{error}\n", 400, mimetype="text/plain")
+        return Response(
+            text,
+            mimetype=mimetypes.guess_type(file_name)[0] or "text/plain",
+            headers={"Content-Disposition": f"attachment; filename=pqbudget-{file_name}"},
+        )

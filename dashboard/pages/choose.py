@@ -1,0 +1,127 @@
+"""Choose: what fits my limits?"""
+
+from dash import html
+
+from ...analysis.choose import Choice, choose
+from ...analysis.choose.summary import filled_columns, summary_row
+from ...analysis.lifetime.budget import LIMITS
+from ...analysis.studies.decision import HEADINGS, decision_study
+from ...analysis.studies.study import Study
+from ...data.protocols import LABELS
+from .. import form_labels as keys
+from .. import widgets
+from ..grid import grid
+from ..memo import Memo
+from ..page import Content, Page, Panel
+from ..scenario_address import (
+    combination_parameters,
+    scenario_key,
+    scenario_of,
+    scenario_parameters,
+    with_scenario,
+)
+from ..scenario_form import scenario_form, with_form
+from ..study_parts import part_card
+from ..view import View, url
+
+_MOST_ROWS = 48
+_SECTIONS = (
+    ("Limits", True, f"{keys.LIMITS} {keys.POLICY}"),
+    ("Device and link", True, f"{keys.DEVICE} {keys.LINK}"),
+    ("Usage and battery", False, f"{keys.USAGE} {keys.BATTERY}"),
+    ("Narrow the search", False, keys.SEARCH),
+    ("Certificates", False, keys.CHAIN),
+    ("Radio", False, keys.RADIO),
+    ("TCP", False, keys.TCP),
+)
+_searches: Memo[tuple[Choice, Study]] = Memo(most_results=16)
+
+
+def _search(view: View) -> tuple[Choice, Study]:
+    def search() -> tuple[Choice, Study]:
+        choice = choose(scenario_of(view), store=view.store, top=_MOST_ROWS)
+        return choice, decision_study(choice)
+
+    return _searches.get(scenario_key(view), search)
+
+
+def _link(view: View, path: str, *parameters: dict[str, str | None]) -> str:
+    merged = {name: value for some in parameters for name, value in some.items()}
+    return url(path, **scenario_parameters(view), **merged)
+
+
+def _verdict(view: View) -> Content:
+    choice, study = _search(view)
+    buttons = [widgets.download("choose", "decision.html", view, "Decision report")]
+    if choice.rows:
+        first = choice.rows[0]
+        rival = choice.best_standard if choice.best_standard is not first else None
+        ladders = combination_parameters(rival or choice.baseline, "a_")
+        buttons += [
+            html.A(label, href=link, className="button")
+            for label, link in {
+                "Its handshake": _link(
+                    view, "/handshake", ladders, combination_parameters(first, "b_")
+                ),
+                "Its battery": _link(view, "/battery", combination_parameters(first)),
+            }.items()
+        ]
+    return [
+        widgets.answer(choice.verdict, study.evidence, "" if choice.passes else "fails", buttons),
+        widgets.warnings(choice.warnings),
+    ]
+
+
+def _ranking(view: View, choice: Choice) -> Content:
+    summaries = [summary_row(row) for row in choice.rows]
+    if not summaries:
+        return widgets.hint("The policy allows no combination. Widen the search or the policy.")
+    rows = [
+        summary
+        | {"protocol": LABELS[row["protocol"]]}
+        | {"binding_limit": getattr(LIMITS.get(row["binding_limit"]), "label", None)}
+        | {"links": {"rank": _link(view, "/handshake", combination_parameters(row, "b_"))}}
+        for summary, row in zip(summaries, choice.rows, strict=True)
+    ]
+    return [
+        widgets.hint(
+            f"The first {len(rows):,} rows, with the grades of the table above. A rank opens its "
+            "handshake; `pqbudget choose` on the saved scenario prints every row."
+        ),
+        grid("ranking", rows, {name: HEADINGS[name] for name in filled_columns(summaries)}),
+    ]
+
+
+def _details(view: View) -> Content:
+    choice, study = _search(view)
+    csv = widgets.download("choose", "ranking.csv", view)
+    return [
+        widgets.columns(part_card(study.parts["margins"]), part_card(study.parts["figures"])),
+        part_card(study.parts["pareto"]),
+        widgets.card("Ranking", html.Div(_ranking(view, choice)), actions=csv),
+        part_card(study.parts["assumptions"]),
+    ]
+
+
+_VERDICT = Panel("verdict", _verdict, shows_errors=True)
+_DETAILS = Panel("choice", _details)
+
+
+def _layout(view: View) -> Content:
+    form = scenario_form("choose", view, _SECTIONS)
+    return with_form(form, widgets.slot(_VERDICT, view), widgets.slot(_DETAILS, view))
+
+
+PAGE = Page(
+    "choose",
+    "Choose",
+    "Which combination fits my limits?",
+    _layout,
+    (_VERDICT, _DETAILS),
+    tables={"ranking.csv": lambda view: _search(view)[0].rows},
+    files={
+        "scenario.toml": lambda view: scenario_of(view).to_toml(),
+        "decision.html": lambda view: _search(view)[1].to_html(),
+    },
+    complete=with_scenario,
+)

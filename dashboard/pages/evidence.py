@@ -1,0 +1,185 @@
+"""Evidence: why believe it?"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dash import html
+
+from ...analysis.assumptions import assumption_listing
+from ...analysis.figures import validation as figures
+from ...analysis.studies.model_validation import model_validation_study
+from ...analysis.validation import stored_scores, validation_points
+from ...data.evidence import MEANING, Grade
+from ...data.scenario import load_scenario
+from ...data.sources import cite, sources
+from .. import controls, widgets
+from ..grid import grid
+from ..page import Content, Page, Panel
+from ..view import View
+
+Rows = list[dict[str, Any]]
+
+_ERRORS = {
+    "dataset": "Data set",
+    "metric": "Figure",
+    "n": "Rows",
+    "held_out": "Held out",
+    "method": "How",
+    "median_error_pct": "Median (%)",
+    "p90_error_pct": "p90 (%)",
+    "max_error_pct": "Worst (%)",
+    "evidence": "Evidence",
+}
+_POINTS = {
+    "label": "Row",
+    "observed": "Observed",
+    "predicted": "Predicted",
+    "error_pct": "Error (%)",
+}
+_ASSUMPTIONS = {
+    "kind": "Kind",
+    "name": "Name",
+    "key": "Figure",
+    "value": "Value",
+    "evidence": "Evidence",
+    "source": "Source",
+    "note": "Note",
+}
+_FIRST_SHOWN = "gonzalez2022-times"
+
+
+def _scores() -> dict[str, Mapping[str, Any]]:
+    return {figures.score_label(score): score for score in stored_scores()}
+
+
+def _default_label() -> str:
+    return min(_scores(), key=lambda label: not label.startswith(_FIRST_SHOWN))
+
+
+def _score(view: View) -> Mapping[str, Any]:
+    return _scores()[view.choice("dataset", _scores(), _default_label())]
+
+
+def _points(view: View) -> Rows:
+    points = figures.points_of(_score(view), validation_points())
+    return sorted(map(dict, points), key=lambda point: -abs(point["error_pct"]))
+
+
+def _errors(_: View) -> Rows:
+    return [
+        {key: score[key] for key in _ERRORS} | {"source": cite(score["source"])}
+        for score in stored_scores()
+    ]
+
+
+def _fit(view: View) -> Content:
+    score, points = _score(view), _points(view)
+    standing = "held out" if score["held_out"] else "NOT held out"
+    return [
+        widgets.hint(
+            f"{score['n']} rows, {standing} ({score['method']}). {score['note']} "
+            f"Source: {cite(score['source'])} ",
+            widgets.badge(score["evidence"]),
+        ),
+        widgets.columns(
+            widgets.plot(figures.predicted_against_observed(points), "Predicted against observed"),
+            widgets.plot(figures.row_errors(points), "Error of each row"),
+        ),
+        grid("points", points, _POINTS),
+    ]
+
+
+def _assumptions(view: View) -> Rows:
+    words, grades = view.text("find").casefold().split(), view.values("grade")
+    return [
+        row
+        for row in assumption_listing(load_scenario())
+        if (not grades or row["evidence"] in grades)
+        and all(word in " ".join(map(str, row.values())).casefold() for word in words)
+    ]
+
+
+def _assumption_grid(view: View) -> Content:
+    rows = _assumptions(view)
+    if not rows:
+        return widgets.hint("No figure matches. Clear the search or the grades.")
+    return grid("assumptions", rows, _ASSUMPTIONS)
+
+
+def _sources(_: View) -> Rows:
+    return [source._asdict() for source in sources().values()]
+
+
+_FIT = Panel("fit", _fit, ("find", "grade"), shows_errors=True)
+_FIGURES = Panel("assumptions", _assumption_grid, ("dataset",), shows_errors=True)
+
+
+def _layout(view: View) -> Content:
+    study = model_validation_study()
+    errors = [
+        row | {"links": {"dataset": view.link("/evidence", dataset=label) + "#fit"}}
+        for row, label in zip(_errors(view), _scores(), strict=True)
+    ]
+    cited = [
+        html.Li(
+            html.A(row["citation"], href=row["url"], rel="noreferrer", target="_blank")
+            if row["url"]
+            else row["citation"]
+        )
+        for row in _sources(view)
+    ]
+    grades = [{"evidence": grade, "meaning": meaning} for grade, meaning in MEANING.items()]
+
+    def csv(name: str) -> Content:
+        return widgets.download("evidence", f"{name}.csv", view)
+
+    dataset = controls.select(view, "dataset", "Data set", list(_scores()), _default_label())
+    return [
+        widgets.answer(str(study.answer).split("\n\n"), study.evidence),
+        html.Div(
+            widgets.card(
+                "Predicted against observed",
+                controls.bar(dataset),
+                widgets.slot(_FIT, view),
+                actions=csv("points"),
+            ),
+            id="fit",
+        ),
+        widgets.card(
+            "Errors on each data set",
+            widgets.hint("A held-out row was predicted with constants fitted without it."),
+            grid("errors", errors, _ERRORS),
+            actions=csv("errors"),
+        ),
+        widgets.card(
+            "Every figure that the models start from",
+            controls.bar(
+                controls.typed(view, "find", "Search", placeholder="nrf9160 sleep"),
+                controls.several(view, "grade", "Evidence", list(Grade)),
+            ),
+            widgets.slot(_FIGURES, view),
+            actions=csv("assumptions"),
+        ),
+        html.Div(
+            widgets.card(
+                "Grades", widgets.table(grades, {"evidence": "Grade", "meaning": "Meaning"})
+            ),
+            id="grades",
+        ),
+        widgets.card("Sources", html.Ul(cited, className="sources"), actions=csv("sources")),
+    ]
+
+
+PAGE = Page(
+    "evidence",
+    "Evidence",
+    "Why believe it?",
+    _layout,
+    (_FIT, _FIGURES),
+    tables={
+        "points.csv": _points,
+        "errors.csv": _errors,
+        "assumptions.csv": _assumptions,
+        "sources.csv": _sources,
+    },
+)

@@ -1,0 +1,193 @@
+"""Handshake: where do the time and bytes go?"""
+
+from typing import Any
+
+from ...analysis import sweeps
+from ...analysis.figures.ladder import bytes_figure, ladder_figure
+from ...analysis.figures.sweeps import winner_figure
+from ...analysis.ladder import Ladder, answer_of, ladder_of
+from ...data.evidence import Grade, weakest
+from ...data.scenario import Scenario
+from .. import controls, widgets
+from .. import form_labels as keys
+from ..memo import Memo
+from ..page import Content, Page, Panel
+from ..scenario_address import narrowed, scenario_key, scenario_of, with_scenario
+from ..scenario_form import DEFAULT_PROTOCOLS, combination_fields, fold, scenario_form, with_form
+from ..view import View
+
+Rows = list[dict[str, Any]]
+
+_PREFIXES = {"A": "a_", "B": "b_"}
+_SECTIONS = (
+    ("Device and link", True, f"{keys.DEVICE} {keys.LINK}"),
+    ("TCP", False, keys.TCP),
+    ("Certificates", False, keys.CHAIN),
+)
+_FIGURES = {
+    "connect_ms": "TCP connect (s)",
+    "ready_ms": "Then the client may send (s)",
+    "authenticated_ms": "The server is authenticated (s)",
+    "response_ms": "The first reply is in (s)",
+    "total_p95_ms": "Connect and may send, p95 with loss (s)",
+    "crypto_ms": "Crypto on the device (s)",
+    "stalled_ms": "Waiting for a TCP window (s)",
+    "up_B": "From the client (kB)",
+    "down_B": "To the client (kB)",
+    "ram_B": "RAM (kB)",
+    "flash_B": "Flash (kB)",
+}
+_ladders: Memo[list[Ladder]] = Memo(most_results=32)
+
+
+def _scenarios(view: View) -> dict[str, Scenario]:
+    return {
+        letter: narrowed(view, prefix, DEFAULT_PROTOCOLS[prefix])
+        for letter, prefix in _PREFIXES.items()
+    }
+
+
+def _both(view: View) -> list[Ladder]:
+    scenarios = _scenarios(view)
+    return _ladders.get(
+        (scenario_key(view), *(one.combination() for one in scenarios.values())),
+        lambda: [ladder_of(letter, one, view.store) for letter, one in scenarios.items()],
+    )
+
+
+def _answer(view: View) -> Content:
+    ladders = _both(view)
+    grades = filter(None, (one.row["evidence"].get("ready_ms") for one in ladders))
+    return [
+        widgets.answer(answer_of(ladders), grades),
+        widgets.warnings(warning for one in ladders for warning in one.row["warnings"]),
+    ]
+
+
+def _figures(view: View) -> Rows:
+    ladders = _both(view)
+    summaries = {one.name: one.summary() for one in ladders}
+    rows = []
+    for field, label in _FIGURES.items():
+        basis = "ready_ms" if field == "stalled_ms" else field
+        values = {name: summary[field] for name, summary in summaries.items()}
+        grades = [Grade(grade) for one in ladders if (grade := one.row["evidence"].get(basis))]
+        rows.append(
+            {"figure": label}
+            | {name: None if value is None else value / 1000 for name, value in values.items()}
+            | {"error_pct": ladders[0].row["error_pct"].get(field)}
+            | {"evidence": weakest(grades) if grades else None}
+        )
+    return rows
+
+
+def _workings(view: View, part: str) -> Rows:
+    return [
+        {"handshake": one.name, "evidence": one.row["evidence"].get("up_B")}
+        | (row if isinstance(row, dict) else row._asdict())
+        for one in _both(view)
+        for row in getattr(one.workings, part)
+    ]
+
+
+def _details(view: View) -> Content:
+    ladders = _both(view)
+    names = {one.name: one.name for one in ladders}
+    messages = {
+        "handshake": "Handshake",
+        "flight": "Flight",
+        "sender": "From",
+        "message": "Message",
+    }
+    operations = {"handshake": "Handshake", "algorithm": "Algorithm", "operation": "Operation"}
+
+    def csv(name: str) -> Content:
+        return widgets.download("handshake", f"{name}.csv", view)
+
+    return [
+        widgets.card(
+            "Message ladders",
+            widgets.hint("Without loss. Point at a flight for its messages; drag to zoom."),
+            widgets.plot(ladder_figure(ladders), "Message ladders"),
+            actions=csv("timeline"),
+        ),
+        widgets.columns(
+            widgets.card(
+                "Figures",
+                widgets.table(
+                    _figures(view),
+                    {"figure": "", **names, "error_pct": "Error (%)", "evidence": "Evidence"},
+                ),
+                actions=csv("figures"),
+            ),
+            widgets.card(
+                "Bytes by part",
+                widgets.plot(bytes_figure(ladders), "Bytes by part"),
+                actions=csv("messages"),
+            ),
+            widgets.card(
+                "Messages",
+                widgets.table(_workings(view, "messages"), messages | {"size_B": "Size (B)"}),
+            ),
+            widgets.card(
+                "Crypto on the device",
+                widgets.table(
+                    [row for row in _workings(view, "operations") if row["on_device"]],
+                    operations | {"time_ms": "Time (ms)", "evidence": "Evidence"},
+                ),
+                actions=csv("operations"),
+            ),
+        ),
+    ]
+
+
+def _winner_map(view: View) -> sweeps.WinnerMap:
+    first, second = _scenarios(view).values()
+    moment = view.choice("until", sweeps.MOMENTS)
+    return sweeps.winner_map(first, first.combination(), second.combination(), moment)
+
+
+def _map(view: View) -> Content:
+    found = _winner_map(view)
+    return [
+        widgets.hint(f"{found.summary} {found.caption}"),
+        widgets.plot(winner_figure(found), "Who wins over round trip and rate"),
+    ]
+
+
+_ANSWER = Panel("race", _answer, ("until",), shows_errors=True)
+_DETAILS = Panel("ladders", _details, ("until",))
+_MAP = Panel("winners", _map)
+
+
+def _layout(view: View) -> Content:
+    handshakes = (
+        fold(f"Handshake {letter}", True, combination_fields(view, prefix))
+        for letter, prefix in _PREFIXES.items()
+    )
+    winners = widgets.card(
+        "Who wins over round trip and rate",
+        controls.bar(controls.select(view, "until", "Time until", sweeps.MOMENTS, "ready_ms")),
+        widgets.slot(_MAP, view),
+        actions=widgets.download("handshake", "winners.csv", view),
+    )
+    form = scenario_form("handshake", view, _SECTIONS, *handshakes)
+    return with_form(form, widgets.slot(_ANSWER, view), widgets.slot(_DETAILS, view), winners)
+
+
+PAGE = Page(
+    "handshake",
+    "Handshake",
+    "Where do the time and bytes go?",
+    _layout,
+    (_ANSWER, _DETAILS, _MAP),
+    tables={
+        "figures.csv": _figures,
+        "timeline.csv": lambda view: _workings(view, "timeline"),
+        "messages.csv": lambda view: _workings(view, "messages"),
+        "operations.csv": lambda view: _workings(view, "operations"),
+        "winners.csv": lambda view: _winner_map(view).rows,
+    },
+    files={"scenario.toml": lambda view: scenario_of(view).to_toml()},
+    complete=with_scenario,
+)

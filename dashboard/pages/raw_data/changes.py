@@ -1,0 +1,66 @@
+"""Two campaigns, compared."""
+
+from ....analysis.compare import Comparison, compare
+from ....analysis.compare.layout import sections
+from ....analysis.figures.changes import changes_by_metric
+from ....analysis.render import columns_of
+from ....data.errors import InputError
+from ... import controls, widgets
+from ...page import Content, Panel
+from ...view import View
+from .campaigns import campaign_names, campaign_of
+
+_THRESHOLD_PCT = 5
+
+
+def comparison_of(view: View) -> Comparison:
+    """The comparison that the address asks for."""
+    if not view.text("before"):
+        raise InputError("There is nothing to compare with", "Pick the campaign before.")
+    # Only names of the store are let through, since compare would also read a path.
+    names = campaign_names(view)
+    before, after = view.choice("before", names), view.choice("campaign", names, campaign_of(view))
+    return compare(before, after, view.number("threshold", _THRESHOLD_PCT), view.store)
+
+
+def _changes(view: View) -> Content:
+    if not view.text("before"):
+        return widgets.hint("Pick the campaign before, to see what has changed since.")
+    comparison = comparison_of(view)
+    grades = (row["evidence"] for row in comparison.rows)
+    has_changes = any(row["change_pct"] is not None for row in comparison.rows)
+    return [
+        widgets.answer([comparison.summary], grades, "fails" if comparison.regressions else ""),
+        widgets.warnings(comparison.warnings),
+        widgets.card(
+            "Changes by figure",
+            widgets.plot(changes_by_metric(comparison), "Changes by figure")
+            if has_changes
+            else widgets.hint("The two have no combination or build in common."),
+            actions=widgets.download("raw", "changes.csv", view),
+        ),
+        *(
+            widgets.card(
+                section.title,
+                widgets.table(section.rows, {key: key for key in columns_of(section.rows)}),
+                widgets.hint(f"And {section.more:,} more in the CSV.") if section.more else None,
+            )
+            for section in sections(comparison)
+        ),
+    ]
+
+
+PANEL = Panel("changes", _changes, shows_errors=True)
+
+
+def layout(view: View) -> Content:
+    """The two campaigns, the threshold, and what changed."""
+    names = campaign_names(view)
+    return [
+        controls.bar(
+            controls.select(view, "before", "Before", names),
+            controls.select(view, "campaign", "After", names, campaign_of(view)),
+            controls.typed(view, "threshold", "Threshold (%)", placeholder=str(_THRESHOLD_PCT)),
+        ),
+        widgets.slot(PANEL, view),
+    ]

@@ -1,0 +1,72 @@
+"""The callbacks that turn an address into a page, and fill its panels."""
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from dash import ALL, MATCH, ClientsideFunction, Dash, Input, Output, State, html
+
+from ..data.errors import InputError
+from ..data.store import Store
+from . import widgets
+from .page import Content, Page
+from .view import View
+
+_log = logging.getLogger(__name__)
+
+
+def _guarded(render: Callable[[], Content], shows_errors: bool = True) -> Content:
+    try:
+        return render()
+    except InputError as error:
+        return widgets.problem(str(error)) if shows_errors else None
+    except Exception:
+        _log.exception("A part of a page failed")
+        return widgets.problem(
+            "pqbudget failed on this view. The terminal that runs it has the details; "
+            "please report them with this page's address."
+        )
+
+
+def register_routing(app: Dash, store: Store, pages: Sequence[Page]) -> None:
+    """Serve ``pages``; the first is the home page."""
+    by_path = {page.path: page for page in pages} | {"/": pages[0]}
+    panels = {panel.name: panel for page in pages for panel in page.panels}
+
+    @app.callback(Output("page", "children"), Output("shown", "data"), Input("route", "data"))
+    def show_page(route: dict[str, str]) -> tuple[Content, dict[str, Any]]:
+        page = by_path.get(route["path"].rstrip("/") or "/")
+        view = View.parse(store, route["search"])
+        if page is None:
+            missing = widgets.problem("There is no page at this address. Pick one above.")
+            return missing, {"path": route["path"], "search": view.search, "title": "Not found"}
+        view = page.complete(view)
+        content = html.Div(
+            [html.H1(page.question), html.Div(_guarded(lambda: page.layout(view)))],
+            # A new key has React rebuild the page, where it would keep old controls' state.
+            key=route["visit"],
+        )
+        return content, {"path": page.path, "search": view.search, "title": page.title}
+
+    @app.callback(
+        Output({"type": "panel", "name": MATCH}, "children"),
+        Input({"type": "panel-view", "name": MATCH}, "data"),
+    )
+    def show_panel(wanted: dict[str, Any]) -> Content:
+        panel = panels[wanted["name"]]
+        view = View.parse(store, wanted["search"])
+        return _guarded(lambda: panel.render(view), panel.shows_errors)
+
+    def in_browser(function: str, *dependencies: Any) -> None:
+        app.clientside_callback(ClientsideFunction("pqbudget", function), *dependencies)
+
+    in_browser("start", Output("route", "data"), Input("page", "id"))
+    in_browser("shown", Input("shown", "data"))
+    in_browser("controlChanged", Input({"parameter": ALL, "hinted": ALL}, "value"))
+    in_browser("pointClicked", Input({"plot": ALL, "sets": ALL, "toggles": ALL}, "clickData"))
+    in_browser("rowsSelected", Input({"grid": ALL, "selects": ALL}, "selectedRows"))
+    in_browser(
+        "viewChanged",
+        Input("search", "data"),
+        State({"type": "panel-view", "name": ALL}, "data"),
+    )

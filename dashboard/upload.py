@@ -1,0 +1,109 @@
+"""Takes dropped files: logs into the store, and a scenario into the address."""
+
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dash import html
+from flask import Flask, request
+from werkzeug.datastructures import FileStorage
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from ..data import limits
+from ..data.errors import InputError
+from ..data.scenario import parse_scenario
+from ..data.store import Store
+from ..ingest.pipeline import IngestSummary, ingest_paths
+from .page import Content
+from .scenario_address import parameters_of
+from .view import url
+
+_MOST_FILES = 20_000
+TOO_LARGE = (
+    f"An upload may hold at most {limits.UPLOAD_B / 1e6:.0f} MB and {_MOST_FILES:,} files. "
+    "Zip the files, or run `pqbudget ingest` on them."
+)
+_MOST_LINES = 12
+_SCENARIO_PAGES = ("choose", "handshake", "battery")
+
+
+def _save(upload: FileStorage, folder: Path) -> None:
+    name = PurePosixPath((upload.filename or "").replace("\\", "/"))
+    if name.is_absolute() or not name.parts or ".." in name.parts or "\0" in str(name):
+        raise InputError("This is no usable file name", "Rename the file.", upload.filename)
+    path = folder.joinpath(*name.parts)
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise InputError("This name leads out of the upload", "Rename the file.", upload.filename)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    upload.save(path)
+
+
+def _told(summary: IngestSummary, folder: Path) -> list[str]:
+    lines = [
+        f"{one.campaign}: {one.read} files read ({one.unchanged} unchanged), {one.runs} runs, "
+        f"{one.skipped} files skipped, {one.rejected} rejected."
+        for one in summary.campaigns
+    ]
+    details = [*map(str, summary.rejected), *summary.warnings]
+    more = len(details) - _MOST_LINES
+    lines += details[:_MOST_LINES] + ([f"And {more:,} more."] if more > 0 else [])
+    return [line.replace(f"{folder}/", "").replace(str(folder), "the upload") for line in lines]
+
+
+def _ingest(store: Store) -> dict[str, Any]:
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch, "upload")
+        folder.mkdir()
+        for upload in request.files.getlist("files"):
+            _save(upload, folder)
+        # One dropped folder or archive names its campaign, as it would on the command line.
+        entries = list(folder.iterdir())
+        try:
+            summary = ingest_paths(
+                entries if len(entries) == 1 else [folder],
+                store,
+                request.form.get("campaign", "").strip() or None,
+            )
+        except InputError as error:
+            return {"lines": [str(error).replace(f"{folder}/", "")]}
+    landed = [one.campaign for one in summary.campaigns if one.read]
+    address = url("/raw", campaign=landed[0]) if landed else None
+    return {"lines": _told(summary, folder), "go": address}
+
+
+def _load_scenario() -> dict[str, Any]:
+    uploads = request.files.getlist("files")
+    if len(uploads) != 1:
+        raise InputError("A scenario is one TOML file", "Drop just that file.")
+    name = PurePosixPath(uploads[0].filename or "scenario.toml")
+    scenario = parse_scenario(uploads[0].stream.read(limits.SCENARIO_B + 1), name.name)
+    page = request.args.get("page", "")
+    path = "/" + (page if page in _SCENARIO_PAGES else _SCENARIO_PAGES[0])
+    return {"lines": [], "go": url(path, **parameters_of(scenario, name.stem))}
+
+
+def drop_zone(label: str, address: str) -> Content:
+    """A button that sends the files picked with it, or dropped on it, to ``address``."""
+    data: dict[str, Any] = {
+        "data-address": address,
+        "data-most-bytes": limits.UPLOAD_B,
+        "data-too-large": TOO_LARGE,
+    }
+    return html.Button(label, className="drop", **data)
+
+
+def register_upload(server: Flask, store: Store) -> None:
+    """Serve ``/upload/logs`` and ``/upload/scenario``. A reply says what to show, and where."""
+    server.config.update(MAX_CONTENT_LENGTH=limits.UPLOAD_B, MAX_FORM_PARTS=_MOST_FILES)
+
+    @server.post("/upload/<any(logs, scenario):kind>")
+    def upload(kind: str) -> dict[str, Any] | tuple[dict[str, Any], int]:
+        try:
+            return _ingest(store) if kind == "logs" else _load_scenario()
+        except InputError as error:
+            return {"lines": [str(error)]}
+        except OSError as error:
+            remedy = "Check the file names, the store's permissions and the free disk space."
+            return {"lines": [f"{error.strerror}. {remedy}"]}
+        except RequestEntityTooLarge:
+            return {"lines": [TOO_LARGE]}, 413

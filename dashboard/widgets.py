@@ -1,0 +1,164 @@
+"""The pieces that pages are made of. Strings are always shown as text, never as markup."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from ..analysis.choose.wording import number
+from ..analysis.figures.theme import CONFIG
+from ..analysis.render import Row, is_numeric, readable
+from ..data.evidence import MEANING, Grade
+from .page import Content, Panel
+from .view import View
+
+
+def slot(panel: Panel, view: View) -> Content:
+    """The place where ``panel`` loads."""
+    wanted = {"name": panel.name, "search": view.search, "ignores": panel.ignores}
+    return html.Div(
+        [
+            dcc.Store(id={"type": "panel-view", "name": panel.name}, data=wanted),
+            html.Div(
+                html.P("Computing…", className="hint pending"),
+                id={"type": "panel", "name": panel.name},
+                className=f"panel {panel.name}",
+            ),
+        ]
+    )
+
+
+def badge(grade: str | None) -> Content:
+    """An evidence grade, which links to what it means."""
+    if grade is None:
+        return None
+    return html.A(
+        str(grade),
+        href="/evidence#grades",
+        title=MEANING[Grade(grade)],
+        className=f"grade {grade}",
+        tabIndex=-1,
+    )
+
+
+def answer(
+    sentences: Sequence[str],
+    grades: Iterable[str] = (),
+    tone: str = "",
+    buttons: Iterable[Content] = (),
+) -> Content:
+    """The page's answer: its first sentence large, the others below."""
+    return html.Div(
+        [
+            html.P(sentences[0], className="headline"),
+            *(html.P(sentence) for sentence in sentences[1:]),
+            html.Div([*buttons, *map(badge, dict.fromkeys(grades))], className="grades"),
+        ],
+        className=f"answer {tone}",
+        role="status",
+    )
+
+
+def problem(text: str) -> Content:
+    """Something that the visitor must put right."""
+    return html.Div(text, className="problem", role="alert")
+
+
+def hint(*content: Content) -> Content:
+    """A caption, or what to do about an empty view."""
+    return html.P(list(content), className="hint")
+
+
+def warnings(texts: Iterable[str]) -> Content:
+    """Caveats, folded away."""
+    items = [html.Li(text) for text in dict.fromkeys(texts)]
+    if not items:
+        return None
+    summary = f"{len(items)} {'caveat' if len(items) == 1 else 'caveats'} to read"
+    return html.Details([html.Summary(summary), html.Ul(items)], className="warnings")
+
+
+def link(text: str, address: str) -> Content:
+    """A link inside the dashboard."""
+    return html.A(text, href=address)
+
+
+def download(page: str, file_name: str, view: View, label: str = "CSV") -> Content:
+    """A link to one of a page's files, for the view as it stands when it is clicked."""
+    return html.A(
+        f"↓ {label}",
+        href=view.link(f"/download/{page}/{file_name}"),
+        download="",
+        className="button",
+        title=f"Download {file_name}",
+    )
+
+
+def card(title: str, *content: Content, actions: Content = None) -> Content:
+    """A titled block."""
+    heading = html.Div([html.H2(title), html.Div(actions)], className="card-heading")
+    return html.Section([heading, *content], className="card")
+
+
+def columns(*content: Content, narrow: bool = False) -> Content:
+    """Blocks side by side, stacked on a narrow screen."""
+    return html.Div(list(content), className="columns narrow" if narrow else "columns")
+
+
+def plot(figure: go.Figure, name: str, sets: str = "", toggles: bool = False) -> Content:
+    """A figure. A click ``sets`` a parameter to the first custom datum of the point."""
+    return html.Div(
+        dcc.Graph(
+            id={"plot": name, "sets": sets, "toggles": toggles},
+            figure=figure,
+            config=CONFIG | {"displayModeBar": False},
+            responsive=True,
+            style={"height": figure.layout.height or 400},
+        ),
+        role="figure",
+        **_attributes(aria_label=name),
+    )
+
+
+def stat(label: str, value: float | None, unit: str, grade: str | None) -> Content:
+    """One headline figure."""
+    figure = "unknown" if value is None else f"{number(value)} {unit}"
+    parts = [html.Span(label), html.Strong(figure), html.Div(badge(grade))]
+    return html.Div(parts, className="stat")
+
+
+def stats(*figures: Content) -> Content:
+    """Headline figures in a row."""
+    return html.Div(list(figures), className="stats")
+
+
+def table(rows: Sequence[Row], headings: Mapping[str, str], empty: str = "") -> Content:
+    """A short table. A cell may be a component, and ``evidence`` shows as a badge."""
+    if not rows:
+        return hint(empty)
+    texts = [{key: _text_of(row.get(key)) for key in headings} for row in rows]
+    aligned = {key: "number" if is_numeric(texts, key) else "" for key in headings}
+    head = html.Tr([html.Th(text, className=aligned[key]) for key, text in headings.items()])
+    body = [
+        html.Tr([html.Td(_cell(key, row.get(key)), className=aligned[key]) for key in headings])
+        for row in rows
+    ]
+    return html.Div(html.Table([html.Thead(head), html.Tbody(body)]), className="table", tabIndex=0)
+
+
+def _text_of(value: Any) -> Any:
+    return getattr(value, "children", None) if isinstance(value, Component) else value
+
+
+def _cell(key: str, value: Any) -> Content:
+    if isinstance(value, Component):
+        return value
+    if key == "evidence" and value in MEANING:
+        return badge(value)
+    return "–" if value is None else readable(value)
+
+
+def _attributes(**attributes: str) -> dict[str, Any]:
+    return {name.replace("_", "-"): value for name, value in attributes.items()}
