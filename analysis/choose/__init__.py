@@ -1,11 +1,10 @@
 """Which combination should I ship? Searches what a scenario leaves open, under its limits."""
 
-import gc
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from ...data.collector import collector_paused
 from ...data.scenario import Combination, Scenario, ScenarioSource, load_scenario
 from ..predict import Predictor
 from .changes import Change, NearestMiss, nearest_miss
@@ -40,7 +39,7 @@ def choose(
     scenario = load_scenario(source, overrides)
     space = search_space(scenario)
     objective = objective_of(scenario)
-    with _collector_paused():
+    with collector_paused():
         predictor = Predictor(scenario, store)
         if top is None:
             rows = list(map(predictor.row, space.combinations()))
@@ -97,15 +96,3 @@ def _search_warnings(scenario: Scenario, space: Space) -> Iterator[str]:
                 f"handshake.{sizes} fixes the certificates' sizes whatever their algorithms, which "
                 f"flatters large ones. Name one {key} and one ca, or drop the sizes."
             )
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Rows hold no cycles, and looking for some among so many takes a third of a search."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
