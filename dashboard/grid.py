@@ -5,29 +5,50 @@ from typing import Any
 
 import dash_ag_grid as dag
 
-from ..analysis.render import Row, is_numeric, plain
+from ..analysis.render import Row, is_numeric, plain, readable
 from .page import Content
 
 _PAGE_ROWS = 12
-_LETTER_PX = 7.4
-_PADDING_PX = 26
-_WIDEST_PX = 520
+_WIDE_LETTER_PX, _LETTER_PX = 9, 7
+_PADDING_PX = 22
+_BADGE_PX = 96
+_WIDEST_PX = 230
 
 
-def _column(index: int, key: str, heading: str, rows: Sequence[Row]) -> dict[str, Any]:
-    numeric = is_numeric(rows, key)
-    letters = 8 if numeric else max((len(str(row.get(key) or "")) for row in rows), default=0)
-    letters = max(letters, *(len(word) + 2 for word in heading.split() or [""]))
+def _width_px(text: str) -> int:
+    return sum(_WIDE_LETTER_PX if one.isupper() or one in "mw%" else _LETTER_PX for one in text)
+
+
+def _column(index: int, key: str, heading: str, rows: Sequence[Row], exact: bool) -> dict[str, Any]:
+    values = (row.get(key) for row in rows)
+    texts = {f"{one:,}" if exact and type(one) is float else readable(one)[:100] for one in values}
+    texts |= set(heading.rsplit(" ", 1))
+    width_px = _BADGE_PX if key == "evidence" else max(map(_width_px, texts)) + _PADDING_PX
+    wraps = width_px > _WIDEST_PX
     return {
         # Columns go by position: the grid would read a dot in a name as a path.
         "field": f"c{index}",
         "headerName": heading,
         "cellRenderer": "Grade" if key == "evidence" else "Cell",
+        "cellRendererParams": {"exact": exact},
         "cellDataType": False,
-        "minWidth": min(round(letters * _LETTER_PX) + _PADDING_PX, _WIDEST_PX),
-        "flex": 1,
-        "tooltipField": None if numeric else f"c{index}",
-    } | ({"type": "rightAligned"} if numeric else {})
+        "minWidth": min(width_px, _WIDEST_PX),
+        "flex": width_px,
+        "wrapText": wraps,
+        "autoHeight": wraps,
+    } | ({"type": "rightAligned"} if is_numeric(rows, key) else {})
+
+
+def _value(value: Any) -> Any:
+    value = plain(value)
+    # A browser's numbers would round a 64-bit id.
+    return str(value) if isinstance(value, int) and abs(value) > 2**53 else value
+
+
+def _links(row: Row, keys: Sequence[str]) -> dict[str, str]:
+    # A query may name a column "links", and its text must not become addresses.
+    links = {} if "links" in keys else row.get("links", {})
+    return {f"c{index}": links[key] for index, key in enumerate(keys) if key in links}
 
 
 def grid(
@@ -36,25 +57,17 @@ def grid(
     headings: Mapping[str, str],
     selects: str = "",
     selected: Sequence[str] = (),
+    exact: bool = False,
 ) -> Content:
     """A grid of ``rows``.
 
     A row's ``links`` map its keys to addresses. With ``selects``, ticking rows sets that parameter
-    to their ``id``.
+    to their ``id``. Numbers are rounded for reading, unless ``exact``.
     """
     keys = list(headings)
     data = [
-        {f"c{index}": plain(row.get(key)) for index, key in enumerate(keys)}
-        | {
-            "id": str(row["id"] if selects else position),
-            "links": {
-                f"c{keys.index(key)}": link
-                for key, link in (row.get("links") or {}).items()
-                if key in headings
-            }
-            if "links" not in headings
-            else {},
-        }
+        {f"c{index}": _value(row.get(key)) for index, key in enumerate(keys)}
+        | {"id": str(row["id"] if selects else position), "links": _links(row, keys)}
         for position, row in enumerate(rows)
     ]
     options: dict[str, Any] = {
@@ -63,7 +76,6 @@ def grid(
         "paginationPageSize": _PAGE_ROWS,
         "paginationPageSizeSelector": False,
         "enableCellTextSelection": True,
-        "enableBrowserTooltips": True,
         "suppressColumnVirtualisation": True,
         "rowHeight": 34,
     }
@@ -74,8 +86,7 @@ def grid(
         id={"grid": name, "selects": selects},
         rowData=data,
         columnDefs=[
-            _column(index, key, heading, rows[:500])
-            for index, (key, heading) in enumerate(headings.items())
+            _column(index, key, headings[key], rows, exact) for index, key in enumerate(keys)
         ],
         defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True},
         getRowId="params.data.id",

@@ -14,6 +14,8 @@ from ..data.evidence import MEANING, Grade
 from .page import Content, Panel
 from .view import View
 
+_SHORT_LETTERS = 22
+
 
 def slot(panel: Panel, view: View) -> Content:
     """The place where ``panel`` loads."""
@@ -115,8 +117,10 @@ def plot(figure: go.Figure, name: str, sets: str = "", toggles: bool = False) ->
             figure=figure,
             config=CONFIG | {"displayModeBar": False},
             responsive=True,
-            style={"height": figure.layout.height or 400},
+            style={"height": "100%"},
         ),
+        # The room is kept while Plotly loads, so that the page does not jump.
+        style={"height": figure.layout.height or 400},
         role="figure",
         **_attributes(aria_label=name),
     )
@@ -139,13 +143,19 @@ def table(rows: Sequence[Row], headings: Mapping[str, str], empty: str = "") -> 
     if not rows:
         return hint(empty)
     texts = [{key: _text_of(row.get(key)) for key in headings} for row in rows]
-    aligned = {key: "number" if is_numeric(texts, key) else "" for key in headings}
+    aligned = {key: _kind_of(texts, key) for key in headings}
     head = html.Tr([html.Th(text, className=aligned[key]) for key, text in headings.items()])
     body = [
         html.Tr([html.Td(_cell(key, row.get(key)), className=aligned[key]) for key in headings])
         for row in rows
     ]
     return html.Div(html.Table([html.Thead(head), html.Tbody(body)]), className="table", tabIndex=0)
+
+
+def _kind_of(rows: Sequence[Row], key: str) -> str:
+    if is_numeric(rows, key):
+        return "number"
+    return "short" if all(len(str(row[key])) <= _SHORT_LETTERS for row in rows) else ""
 
 
 def _text_of(value: Any) -> Any:

@@ -49,7 +49,7 @@ def changes_by_metric(comparison: Comparison) -> go.Figure:
     figure.add_vrect(x0=-band, x1=band, fillcolor=NEUTRAL, opacity=0.12, line_width=0)
     figure.update_yaxes(
         tickvals=list(range(len(metrics))),
-        ticktext=[_shortened(metric) for metric in metrics],
+        ticktext=[_on_two_lines(metric) for metric in metrics],
         range=[len(metrics) - 0.5, -0.5],
         zeroline=False,
     )
@@ -76,6 +76,13 @@ def symbol_growth(rows: Sequence[Row], memory: str = "flash_B", most: int = 15) 
 
 def _shortened(name: str) -> str:
     return inert(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :])
+
+
+def _on_two_lines(name: str) -> str:
+    head, underscore, _ = name[: _LONGEST_NAME * 2 // 3].rpartition("_")
+    if len(name) <= _LONGEST_NAME * 2 // 3 or not head:
+        return _shortened(name)
+    return f"{inert(head + underscore)}<br>{_shortened(name[len(head) + 1 :])}"
 
 
 def _hover(row: Row) -> str:

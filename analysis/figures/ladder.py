@@ -138,7 +138,7 @@ def ladder_figure(ladders: Sequence[Ladder]) -> go.Figure:
 
 def bytes_figure(ladders: Sequence[Ladder]) -> go.Figure:
     """One stacked bar a handshake."""
-    figure = new_figure("TLS bytes both ways (kB)", height_px=300)
+    figure = new_figure("TLS bytes both ways (kB)", height_px=260)
     for key, (name, colour, pattern) in _PARTS.items():
         figure.add_bar(
             x=[ladder.workings.parts[key] / 1000 for ladder in ladders],

@@ -28,6 +28,7 @@ _AXIS = {
     "linecolor": _GRID,
     "zerolinecolor": _GRID,
     "automargin": True,
+    "ticklabelstandoff": 4,
     "title": {"standoff": 8},
 }
 TEMPLATE = go.layout.Template(

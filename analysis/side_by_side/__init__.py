@@ -1,7 +1,16 @@
 """KEMTLS beside PQTLS: published, recorded and predicted handshakes as rows of one shape."""
 
 from .answer import algorithms_label, answer_of, leaders
-from .rows import METRICS, NETWORKS, STATUSES, algorithms_of, filtered, mark_pareto
+from .rows import (
+    METRICS,
+    NETWORKS,
+    STATUSES,
+    algorithms_of,
+    filtered,
+    mark_pareto,
+    network_label,
+    networks_of,
+)
 from .sources import MODELLED, predicted_row, source_grades, source_rows
 
 __all__ = [
@@ -15,6 +24,8 @@ __all__ = [
     "filtered",
     "leaders",
     "mark_pareto",
+    "network_label",
+    "networks_of",
     "predicted_row",
     "source_grades",
     "source_rows",

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
 from ..choose.wording import listed, number
-from .rows import METRICS, NETWORKS, PARTS, Row, algorithms_of
+from .rows import METRICS, PARTS, Row, algorithms_of, network_label, networks_of
 
 _TIE_PCT = 0.5
 _RIVALS = {"kemtls": "KEMTLS", "tls13": "PQTLS"}
@@ -20,11 +20,10 @@ def leaders(rows: Sequence[Row]) -> list[Row]:
     return [min(side, key=itemgetter("time_s")) for side in _sides(rows) if side]
 
 
-def answer_of(rows: Sequence[Row]) -> list[str]:
-    """The answer for the rows of one source on one network. The first sentence stands alone."""
-    network = rows[0]["network"]
-    link = f"On {NETWORKS.get(network, network)}" if network else "On this link"
-    best = leaders(rows)
+def answer_of(rows: Sequence[Row], network: str | None) -> list[str]:
+    """The answer for one source's rows on ``network``. The first sentence stands alone."""
+    on_link = _by_network(rows)
+    best, link = leaders(on_link[network]), f"On {network_label(network)}"
     if not best:
         return [f"{link}, these rows time no KEMTLS or PQTLS handshake."]
     times = [
@@ -33,20 +32,34 @@ def answer_of(rows: Sequence[Row]) -> list[str]:
     ]
     if len(best) == 1:
         return [f"{link}, the fastest {times[0]}; the other protocol has no row to compare."]
-    fast, slow = sorted(best, key=itemgetter("time_s"))
-    lead_pct = 100 * (1 - fast["time_s"] / slow["time_s"]) if slow["time_s"] else 0
-    verdict = (
-        "the best KEMTLS and the best PQTLS handshake tie"
-        if lead_pct < _TIE_PCT
-        else f"the best {_RIVALS[fast['protocol']]} handshake takes {lead_pct:.0f}% less time "
-        f"than the best {_RIVALS[slow['protocol']]} one"
-    )
-    return [
-        f"{link}, {verdict}: {number(fast['time_s'])} s against {number(slow['time_s'])} s.",
-        f"At best, {listed(times)}.",
-        *_like_for_like(rows),
+    others = {one: leaders(some) for one, some in on_link.items() if one != network}
+    elsewhere = [
+        f"On {network_label(one)}, {_race(pair)}." for one, pair in others.items() if pair[1:]
+    ]
+    sentences = [
+        f"{link}, each at its best, {_race(best)}.",
+        " ".join(elsewhere),
+        f"{link}, {listed(times)}.",
+        *_like_for_like(on_link[network]),
         " ".join([*_broken(best), "KEMTLS is a research protocol, not a standard."]),
     ]
+    return list(filter(None, sentences))
+
+
+def _by_network(rows: Sequence[Row]) -> dict[str | None, list[Row]]:
+    return {one: [row for row in rows if row["network"] == one] for one in networks_of(rows)}
+
+
+def _race(pair: Sequence[Row]) -> str:
+    fast, slow = sorted(pair, key=itemgetter("time_s"))
+    lead_pct = 100 * (1 - fast["time_s"] / slow["time_s"]) if slow["time_s"] else 0
+    if lead_pct < _TIE_PCT:
+        return f"KEMTLS and PQTLS tie at {number(fast['time_s'])} s"
+    return (
+        f"{_RIVALS[fast['protocol']]} takes {lead_pct:.0f}% less time than "
+        f"{_RIVALS[slow['protocol']]} ({number(fast['time_s'])} s against "
+        f"{number(slow['time_s'])} s)"
+    )
 
 
 def _sides(rows: Sequence[Row]) -> list[list[Row]]:
@@ -75,4 +88,4 @@ def _like_for_like(rows: Sequence[Row]) -> Iterator[str]:
 def _broken(rows: Sequence[Row]) -> Iterator[str]:
     names = {one.name for row in rows for one in algorithms_of(row) if one.status == "broken"}
     if names:
-        yield f"{listed(sorted(names))} has since been broken; the status filter leaves it out."
+        yield f"{listed(sorted(names))} has since been broken; the status filter can leave it out."

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ...data.algorithms import Algorithm, find_algorithm
 from ..choose.ranking import pareto_front
+from ..tables.rows import in_network_order
 
 Row = dict[str, Any]
 
@@ -33,6 +34,16 @@ METRICS = {
     "memory_kB": Metric("Memory", "kB", "peak_memory_B"),
     "code_kB": Metric("PQ code", "kB", "pqc_code_B"),
 }
+
+
+def network_label(network: str | None) -> str:
+    """What people call a network."""
+    return NETWORKS.get(network or "", network or "an unnamed network")
+
+
+def networks_of(rows: Iterable[Row]) -> list[str | None]:
+    """The networks of ``rows``, the paper's first."""
+    return sorted({row["network"] for row in rows}, key=in_network_order)
 
 
 def identity_of(row: Mapping[str, Any]) -> str:

@@ -1,11 +1,12 @@
 // How a grid draws its cells. React builds them, so a value is always text.
 (() => {
-  const readable = (value) => {
+  const readable = (value, exact) => {
     if (value === null || value === undefined) return "–";
     if (typeof value === "boolean") return value ? "yes" : "no";
-    if (Array.isArray(value)) return value.map(readable).join("; ");
+    if (Array.isArray(value)) return value.map((item) => readable(item, exact)).join("; ");
     if (typeof value === "object") return JSON.stringify(value);
     if (typeof value !== "number") return value;
+    if (exact) return value.toLocaleString("en", { maximumSignificantDigits: 17 });
     const whole = Number.isInteger(value) || Math.abs(value) >= 1000;
     return value.toLocaleString(
       "en",
@@ -14,9 +15,9 @@
   };
 
   window.dashAgGridComponentFunctions = {
-    Cell: ({ value, data, colDef }) => {
+    Cell: ({ value, data, colDef, exact }) => {
       const href = value === null ? undefined : data.links[colDef.field];
-      return React.createElement(href ? "a" : "span", { href }, readable(value));
+      return React.createElement(href ? "a" : "span", { href }, readable(value, exact));
     },
     Grade: ({ value }) => React.createElement("span", { className: `grade ${value}` }, value),
   };

@@ -24,7 +24,7 @@ from ..scenario_form import scenario_form, with_form
 from ..study_parts import part_card
 from ..view import View, url
 
-_MOST_ROWS = 48
+_MOST_ROWS = 120
 _SECTIONS = (
     ("Limits", True, f"{keys.LIMITS} {keys.POLICY}"),
     ("Device and link", True, f"{keys.DEVICE} {keys.LINK}"),
@@ -73,7 +73,8 @@ def _verdict(view: View) -> Content:
 
 
 def _ranking(view: View, choice: Choice) -> Content:
-    summaries = [summary_row(row) for row in choice.rows]
+    best = choice.rows[:_MOST_ROWS]
+    summaries = [summary_row(row) for row in best]
     if not summaries:
         return widgets.hint("The policy allows no combination. Widen the search or the policy.")
     rows = [
@@ -81,23 +82,28 @@ def _ranking(view: View, choice: Choice) -> Content:
         | {"protocol": LABELS[row["protocol"]]}
         | {"binding_limit": getattr(LIMITS.get(row["binding_limit"]), "label", None)}
         | {"links": {"rank": _link(view, "/handshake", combination_parameters(row, "b_"))}}
-        for summary, row in zip(summaries, choice.rows, strict=True)
+        for summary, row in zip(summaries, best, strict=True)
     ]
     return [
         widgets.hint(
-            f"The first {len(rows):,} rows, with the grades of the table above. A rank opens its "
-            "handshake; `pqbudget choose` on the saved scenario prints every row."
+            f"The best {len(rows):,} of {choice.searched_count:,}, graded as the figures above. "
+            "A rank opens its handshake. For every row, save the scenario and run ",
+            html.Code("pqbudget choose --top 0"),
+            " on it.",
         ),
         grid("ranking", rows, {name: HEADINGS[name] for name in filled_columns(summaries)}),
     ]
 
 
 def _details(view: View) -> Content:
+    parts = _search(view)[1].parts
+    return [part_card(parts[name]) for name in ("margins", "figures", "pareto")]
+
+
+def _tables(view: View) -> Content:
     choice, study = _search(view)
     csv = widgets.download("choose", "ranking.csv", view)
     return [
-        widgets.columns(part_card(study.parts["margins"]), part_card(study.parts["figures"])),
-        part_card(study.parts["pareto"]),
         widgets.card("Ranking", html.Div(_ranking(view, choice)), actions=csv),
         part_card(study.parts["assumptions"]),
     ]
@@ -105,11 +111,15 @@ def _details(view: View) -> Content:
 
 _VERDICT = Panel("verdict", _verdict, shows_errors=True)
 _DETAILS = Panel("choice", _details)
+_TABLES = Panel("ranking", _tables)
 
 
 def _layout(view: View) -> Content:
     form = scenario_form("choose", view, _SECTIONS)
-    return with_form(form, widgets.slot(_VERDICT, view), widgets.slot(_DETAILS, view))
+    return [
+        with_form(form, widgets.slot(_VERDICT, view), widgets.slot(_DETAILS, view)),
+        widgets.slot(_TABLES, view),
+    ]
 
 
 PAGE = Page(
@@ -117,8 +127,8 @@ PAGE = Page(
     "Choose",
     "Which combination fits my limits?",
     _layout,
-    (_VERDICT, _DETAILS),
-    tables={"ranking.csv": lambda view: _search(view)[0].rows},
+    (_VERDICT, _DETAILS, _TABLES),
+    tables={"ranking.csv": lambda view: _search(view)[0].rows[:_MOST_ROWS]},
     files={
         "scenario.toml": lambda view: scenario_of(view).to_toml(),
         "decision.html": lambda view: _search(view)[1].to_html(),

@@ -6,8 +6,14 @@ from dash import html
 
 from ...analysis import side_by_side
 from ...analysis.figures.side_by_side import front_figure, pinned_figure, spread_figure
-from ...analysis.side_by_side import METRICS, MODELLED, NETWORKS, STATUSES
-from ...analysis.tables import PUBLISHED
+from ...analysis.side_by_side import (
+    METRICS,
+    MODELLED,
+    NETWORKS,
+    STATUSES,
+    network_label,
+    networks_of,
+)
 from ...analysis.tables.rows import protocol_label
 from ...data.algorithms import bundled_catalogue
 from ...data.evidence import Grade
@@ -21,8 +27,6 @@ from .compare_selection import (
     LINK_DEFAULTS,
     Row,
     default_source,
-    network_label,
-    networks_of,
     on_custom_link,
     pinned_rows,
     selection_of,
@@ -31,22 +35,25 @@ from .compare_selection import (
 from .raw_data.trace import trace_link
 
 _CAVEATS = {
-    PUBLISHED: "Its times fit round trips half as long as the stated ones; see the audit notebook.",
-    MODELLED: "Predicted for the paper's board on the stated links; Evidence has the errors.",
+    Grade.PUBLISHED: "Its times fit round trips half the stated ones; see the audit notebook.",
+    Grade.MODELLED: "Predicted for the paper's board on the stated links; Evidence has the errors.",
+    Grade.EMULATED: "An emulator counts instructions, not cycles, so a board's times will differ.",
+    Grade.SYNTHETIC: "These figures were made up for a test, and measure nothing.",
 }
 _LINK_LABELS = {"rtt_ms": "Round trip (ms)", "down_kbps": "Down (kbit/s)", "up_kbps": "Up (kbit/s)"}
 _FIGURES = {key: metric.label for key, metric in METRICS.items()}
 
 
 def _answer(view: View) -> Content:
-    shown = selection_of(view).shown
+    passing, network, shown = selection_of(view)
     if not shown:
         return widgets.answer(["No handshake passes these filters.", "Clear one of them above."])
     answers = []
-    for source in side_by_side.source_grades(view.store):
-        if rows := [row for row in shown if row["campaign"] == source]:
-            origin = f"Data: {source_label(source)}. {_CAVEATS.get(source, '')}"
-            sentences = [*side_by_side.answer_of(rows), origin]
+    for source, grade in side_by_side.source_grades(view.store).items():
+        if any(row["campaign"] == source for row in shown):
+            rows = [row for row in passing if row["campaign"] == source]
+            origin = f"Data: {source_label(source)}. {_CAVEATS.get(grade, '')}"
+            sentences = [*side_by_side.answer_of(rows, network or None), origin]
             answers.append(widgets.answer(sentences, (row["evidence"] for row in rows)))
     return answers
 
@@ -64,7 +71,10 @@ def _spread(view: View) -> Content:
     } | {METRICS[key].label: (shown, key) for key in ACROSS}
     return widgets.card(
         "Every combination, on each network",
-        widgets.hint("Further left is better. A hollow marker uses a broken algorithm."),
+        widgets.hint(
+            "Further left is better. A hollow marker uses a broken algorithm. Time runs until the "
+            "server is authenticated; a KEMTLS client may send a round trip before that."
+        ),
         widgets.columns(
             *(
                 html.Div([html.H3(title), _strip(title, some, key)])

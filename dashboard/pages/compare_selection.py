@@ -3,9 +3,8 @@
 from typing import Any, NamedTuple
 
 from ...analysis import side_by_side
-from ...analysis.side_by_side import METRICS, MODELLED, NETWORKS
+from ...analysis.side_by_side import METRICS, MODELLED, networks_of
 from ...analysis.tables import PUBLISHED
-from ...analysis.tables.rows import in_network_order
 from ...data.errors import InputError, suggest
 from ..view import View
 
@@ -30,11 +29,6 @@ def source_label(source: str) -> str:
     return names.get(source, source)
 
 
-def network_label(network: str | None) -> str:
-    """What the page calls a network."""
-    return NETWORKS.get(network or "", network or "an unnamed network")
-
-
 def default_source(view: View) -> str:
     """The campaign ingested last, else the paper."""
     last = view.store.last_ingested()
@@ -48,11 +42,6 @@ def _sources(view: View) -> list[str]:
             raise InputError(f"There are no handshakes of {source!r}", suggest(source, grades))
     sources = view.values("data") or (list(grades) if wanted else [default_source(view)])
     return [source for source in dict.fromkeys(sources) if not wanted or grades[source] in wanted]
-
-
-def networks_of(rows: list[Row]) -> list[str | None]:
-    """The networks of ``rows``, the paper's first."""
-    return sorted({row["network"] for row in rows}, key=in_network_order)
 
 
 def selection_of(view: View) -> Selection:

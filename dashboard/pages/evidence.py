@@ -24,11 +24,11 @@ _ERRORS = {
     "metric": "Figure",
     "n": "Rows",
     "held_out": "Held out",
-    "method": "How",
     "median_error_pct": "Median (%)",
     "p90_error_pct": "p90 (%)",
     "max_error_pct": "Worst (%)",
     "evidence": "Evidence",
+    "method": "How it was held out",
 }
 _POINTS = {
     "label": "Row",

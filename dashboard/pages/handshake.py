@@ -90,55 +90,54 @@ def _workings(view: View, part: str) -> Rows:
     ]
 
 
+def _csv(view: View, name: str) -> Content:
+    return widgets.download("handshake", f"{name}.csv", view)
+
+
 def _details(view: View) -> Content:
     ladders = _both(view)
     names = {one.name: one.name for one in ladders}
-    messages = {
-        "handshake": "Handshake",
-        "flight": "Flight",
-        "sender": "From",
-        "message": "Message",
-    }
-    operations = {"handshake": "Handshake", "algorithm": "Algorithm", "operation": "Operation"}
-
-    def csv(name: str) -> Content:
-        return widgets.download("handshake", f"{name}.csv", view)
-
     return [
         widgets.card(
             "Message ladders",
             widgets.hint("Without loss. Point at a flight for its messages; drag to zoom."),
             widgets.plot(ladder_figure(ladders), "Message ladders"),
-            actions=csv("timeline"),
+            actions=_csv(view, "timeline"),
         ),
-        widgets.columns(
-            widgets.card(
-                "Figures",
-                widgets.table(
-                    _figures(view),
-                    {"figure": "", **names, "error_pct": "Error (%)", "evidence": "Evidence"},
-                ),
-                actions=csv("figures"),
+        widgets.card(
+            "Bytes by part",
+            widgets.plot(bytes_figure(ladders), "Bytes by part"),
+            actions=_csv(view, "messages"),
+        ),
+        widgets.card(
+            "Figures",
+            widgets.table(
+                _figures(view),
+                {"figure": "Figure", **names, "error_pct": "Error (%)", "evidence": "Evidence"},
             ),
-            widgets.card(
-                "Bytes by part",
-                widgets.plot(bytes_figure(ladders), "Bytes by part"),
-                actions=csv("messages"),
-            ),
-            widgets.card(
-                "Messages",
-                widgets.table(_workings(view, "messages"), messages | {"size_B": "Size (B)"}),
-            ),
-            widgets.card(
-                "Crypto on the device",
-                widgets.table(
-                    [row for row in _workings(view, "operations") if row["on_device"]],
-                    operations | {"time_ms": "Time (ms)", "evidence": "Evidence"},
-                ),
-                actions=csv("operations"),
-            ),
+            actions=_csv(view, "figures"),
         ),
     ]
+
+
+def _workings_cards(view: View) -> Content:
+    sent = {"handshake": "Handshake", "flight": "Flight", "sender": "From", "message": "Message"}
+    run = {"handshake": "Handshake", "algorithm": "Algorithm", "operation": "Operation"}
+    return widgets.columns(
+        widgets.card(
+            "Messages",
+            widgets.table(_workings(view, "messages"), sent | {"size_B": "Size (B)"}),
+            actions=_csv(view, "messages"),
+        ),
+        widgets.card(
+            "Crypto on the device",
+            widgets.table(
+                [row for row in _workings(view, "operations") if row["on_device"]],
+                run | {"time_ms": "Time (ms)", "evidence": "Evidence"},
+            ),
+            actions=_csv(view, "operations"),
+        ),
+    )
 
 
 def _winner_map(view: View) -> sweeps.WinnerMap:
@@ -157,6 +156,7 @@ def _map(view: View) -> Content:
 
 _ANSWER = Panel("race", _answer, ("until",), shows_errors=True)
 _DETAILS = Panel("ladders", _details, ("until",))
+_WORKINGS = Panel("workings", _workings_cards, ("until",))
 _MAP = Panel("winners", _map)
 
 
@@ -169,10 +169,13 @@ def _layout(view: View) -> Content:
         "Who wins over round trip and rate",
         controls.bar(controls.select(view, "until", "Time until", sweeps.MOMENTS, "ready_ms")),
         widgets.slot(_MAP, view),
-        actions=widgets.download("handshake", "winners.csv", view),
+        actions=_csv(view, "winners"),
     )
     form = scenario_form("handshake", view, _SECTIONS, *handshakes)
-    return with_form(form, widgets.slot(_ANSWER, view), widgets.slot(_DETAILS, view), winners)
+    return [
+        with_form(form, widgets.slot(_ANSWER, view), widgets.slot(_DETAILS, view), winners),
+        widgets.slot(_WORKINGS, view),
+    ]
 
 
 PAGE = Page(
@@ -180,7 +183,7 @@ PAGE = Page(
     "Handshake",
     "Where do the time and bytes go?",
     _layout,
-    (_ANSWER, _DETAILS, _MAP),
+    (_ANSWER, _DETAILS, _MAP, _WORKINGS),
     tables={
         "figures.csv": _figures,
         "timeline.csv": lambda view: _workings(view, "timeline"),

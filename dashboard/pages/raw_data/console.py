@@ -27,8 +27,8 @@ def _result(view: View) -> Content:
         return widgets.hint("The query ran, and found no row.")
     count = f"{len(result.rows):,} row{'s' * (len(result.rows) > 1)}"
     return widgets.card(
-        f"The first {count}; `pqbudget query` prints them all" if result.truncated else count,
-        grid("result", result.rows, {column: column for column in result.columns}),
+        f"The first {count}; the query command prints them all" if result.truncated else count,
+        grid("result", result.rows, {column: column for column in result.columns}, exact=True),
         actions=widgets.download("raw", "query.csv", view),
     )
 

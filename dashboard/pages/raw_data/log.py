@@ -10,7 +10,7 @@ from ... import widgets
 from ...page import Content
 from ...view import View
 
-_LINES_AROUND = 14
+_LINES_AROUND = 12
 _LONGEST_LINE = 400
 _GONE = ("The store holds no such file", "It may have been replaced; pick a run again.")
 

@@ -79,7 +79,7 @@ def layout(view: View) -> Content:
         return widgets.hint("The store holds no size file. Add one under Campaigns and upload.")
     return [
         controls.bar(
-            controls.select(view, "build", "Build", builds, builds[0]),
+            controls.select(view, "build", "Build", builds, builds[0], className="wide"),
             controls.select(view, "memory", "Memory", _MEMORIES, "flash_B"),
         ),
         widgets.slot(_LINE, view),

@@ -110,7 +110,9 @@ def _values(view: View) -> Content:
     headings = {"run": "Run", "metric": "Metric", "value": "Value", "file": "File", "line": "Line"}
     return widgets.card(
         f"The {len(values):,} values behind it",
-        grid("values", rows, headings) if rows else widgets.hint("No log holds such a value."),
+        grid("values", rows, headings, exact=True)
+        if rows
+        else widgets.hint("No log holds such a value."),
         actions=widgets.download("raw", "values.csv", view),
     )
 
