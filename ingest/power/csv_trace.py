@@ -11,7 +11,7 @@ import numpy as np
 
 from ...data.errors import InputError
 from ..blocks import line_blocks
-from ..delimited import Header, decimal_mark, parse_number, rows_below, split_row
+from ..delimited import Header, decimal_mark, is_summary_row, parse_number, rows_below, split_row
 from .cells import clock_reader, split_unit
 from .columns import PACKED_PINS, Column, Columns, columns_of, find_trace_header
 from .samples import ANY_MOST_A, PPK2_MOST_A, Floats, Samples, Trace
@@ -21,6 +21,7 @@ _ROWS_SAMPLED = 2000
 # Below this size, importing Arrow takes longer than parsing without it.
 _WORTH_ARROW_B = 200_000
 _MOST_PINS = 32
+_FOOTER_B = 1000
 _HIGH_WORDS = ("true", "high", "h", "on", "x", "yes")
 _LOGIC_HIGH = 0.5
 
@@ -173,7 +174,7 @@ class _Parser:
         types |= {
             str(p.position): pa.binary(8) if self._is_packed else pa.float64() for p in self._pins
         }
-        if self._mark == self._header.delimiter:
+        if self._mark == self._header.delimiter or self._ends_in_summary(block):
             return None
         try:
             table = csv.read_csv(
@@ -204,6 +205,8 @@ class _Parser:
         pins = np.zeros(count, np.uint32) if self._pins else None
         if self._is_packed:
             levels = array(self._pins[0], np.uint8)[: count * 8]
+            if (levels == ord(self._mark)).any():
+                return None
             is_high = (levels == ord("1")) | (levels == ord("X"))
             pins = np.packbits(is_high, bitorder="little").astype(np.uint32)
         else:
@@ -212,12 +215,19 @@ class _Parser:
         values = {column: array(column)[:count] for column in self._numeric}
         return values, pins, np.arange(first_line, first_line + count)
 
+    def _ends_in_summary(self, block: bytes) -> bool:
+        """Arrow would take a total for a sample, if its title stands in a column that is unread."""
+        rows = block[-_FOOTER_B:].decode(errors="replace").split("\n")
+        return any(is_summary_row(split_row(row, self._header.delimiter)) for row in rows)
+
     def _parse_rows(self, block: bytes, first_line: int) -> tuple[dict[Column, Floats], Any, Any]:
         values: dict[Column, list[float]] = {column: [] for column in self._numeric}
         pins, lines = [], []
         for line, row in enumerate(block.decode(errors="replace").split("\n"), first_line):
             cells = split_row(row, self._header.delimiter)
             if not any(cells) or row.startswith("#") or cells == self._header.cells:
+                continue
+            if is_summary_row(cells):
                 continue
             lines.append(line)
             for column, numbers in values.items():
@@ -244,8 +254,9 @@ class _Parser:
 
     def _pins_in(self, cells: list[str]) -> int:
         if self._is_packed:
-            # A spreadsheet drops the leading zeros.
-            levels = [level in "1X" for level in _cell(cells, self._pins[0]).zfill(8)[:8]]
+            # A spreadsheet takes them for a number: it drops leading zeros, and may add decimals.
+            digits = _cell(cells, self._pins[0]).partition(self._mark)[0]
+            levels = [level in "1X" for level in digits.zfill(8)[:8]]
         else:
             levels = [
                 cell.lower() in _HIGH_WORDS or (parse_number(cell, self._mark) or 0) > _LOGIC_HIGH

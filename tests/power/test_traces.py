@@ -99,6 +99,38 @@ def test_every_format_gives_the_same_handshakes(name, any_blocks):
     assert {key: reading.totals[key] for key in expected} == approx(expected, rel=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("heading", "low", "high"),
+    [
+        ("Marker", "0.0", "1.0"),
+        ("Marker", "FALSE", "TRUE"),
+        ("Marker", "", "x"),
+        ("Trigger", "0.02", "3.28"),
+        ("GPI 1", "low", "high"),
+        ("D0-D7", "00000000", "01000000"),
+        ("d0 d7", "0", "1000000"),
+        ("D0-D7", "0.0", "1000000.0"),
+    ],
+)
+def test_a_marker_is_read_however_a_spreadsheet_spells_it(heading, low, high, any_blocks):
+    # The pin marks only the second burst, so a threshold in its place would show.
+    trace = table(
+        f"time_s,current_mA,{heading}",
+        lambda s, a, p: f"{s},{a * 1e3},{high if p and s > 0.5 else low}",
+    )
+    marker = "D1" if heading[0] in "Dd" else heading
+    for settings in ({}, {"marker": marker}):
+        assert [event[:3] for event in read(trace, **settings).power_events] == [
+            approx((0.6, 0.2, 2))
+        ]
+
+
+@pytest.mark.parametrize("footer", ["Total,,4003", "Total,500.5,4003", "Mean:,0.5,4\nMax,1,10"])
+def test_a_row_of_totals_is_no_sample(footer, any_blocks):
+    trace = table("sample,time_s,current_mA", lambda s, a, p: f"{s * 1000:g},{s},{a * 1e3}")
+    assert read(f"{trace}{footer}\n").totals == approx(read(trace).totals)
+
+
 def test_an_event_points_at_its_first_row(any_blocks):
     assert [event.line for event in read(PPK2).power_events] == [102, 602]
     assert [event.line for event in read(TRACES["blank rows"]).power_events] == [102, 604]
