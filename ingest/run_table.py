@@ -16,9 +16,13 @@ _HEADLINE_METRICS = {"handshake_ms", "cycles_connect", "bytes_send", "bytes_rece
 _ANY_DURATION = re.compile(r"(?:time|duration|latency|elapsed)_[^_]+")
 _VERDICTS = ("status", "result", "ok", "success", "passed", "finish_success", "cmd_finish_success")
 _STATUS = dict.fromkeys(("ok", "y", "yes", "true", "t", "1", "1.0", "pass", "passed"), "ok")
-_STATUS |= dict.fromkeys(("success", "succeeded", "done", "wahr", "vrai", "verdadero"), "ok")
+_STATUS |= dict.fromkeys(
+    ("success", "successful", "succeeded", "done", "complete", "completed"), "ok"
+)
+_STATUS |= dict.fromkeys(("good", "wahr", "vrai", "verdadero"), "ok")
 _STATUS |= {"cut-off": "cut-off", "reset": "reset"}
 _NO_VALUE = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
+_UNSCALED_UNITS = {"b", "byte", "bytes", "cycles", "%"}
 _LONGEST_HEADING = 200
 
 _Row = tuple[int, list[str]]
@@ -36,8 +40,11 @@ def read(text: str, name: str) -> Reading:
     if header is None:
         raise InputError("no header of runs found", "Name a column handshake_ms.", name)
     faults: list[Fault] = []
+    rows = list(rows_below(lines, header))
+    if rows and (with_units := _with_units(header.cells, rows[0][1])):
+        header, rows = header._replace(cells=with_units), rows[1:]
     columns = _columns(header, name, faults)
-    rows = [row for row in rows_below(lines, header) if _is_a_run(row, columns, name, faults)]
+    rows = [row for row in rows if _is_a_run(row, columns, name, faults)]
     if not rows:
         raise InputError("the table has no runs", "Add a row a run.", name, header.line)
     table = _Table(name, columns, decimal_mark(_fractions(rows, columns), header.delimiter, name))
@@ -49,6 +56,26 @@ def read(text: str, name: str) -> Reading:
     ):
         raise InputError("the table has no figures", "Fill in handshake_ms.", name, header.line)
     return Reading("runs-csv", runs=runs, warnings=as_warnings(faults))
+
+
+def _with_units(headings: list[str], cells: list[str]) -> list[str] | None:
+    """The headings completed by ``cells``, if those are a row of units that agree with them."""
+    units = [cell.strip("()[]") for cell in cells]
+    units = ["" if unit.casefold() in _NO_VALUE else unit for unit in units]
+    if not any(units) or not all(_is_unit(unit) for unit in units if unit):
+        return None
+    completed = list(headings)
+    for index, (heading, unit) in enumerate(zip(headings, units, strict=False)):
+        metric = standard_metric(heading)
+        if unit and (lacks_unit(metric.name) or _ANY_DURATION.fullmatch(f"{metric.name}_{unit}")):
+            completed[index] = f"{heading} {unit}"
+        elif unit and metric.name == "handshake_ms" and ms_in_unit(unit) != metric.factor:
+            return None
+    return completed
+
+
+def _is_unit(text: str) -> bool:
+    return ms_in_unit(text) is not None or text.casefold() in _UNSCALED_UNITS
 
 
 def _fractions(rows: list[_Row], columns: list[Metric]) -> list[tuple[int, str]]:
@@ -182,7 +209,7 @@ class _Table:
                 self._name,
                 line,
             )
-        return _STATUS.get(verdict.casefold(), "failed")
+        return _STATUS.get(verdict.casefold().rstrip(".!"), "failed")
 
 
 def _joined(rows: list[Run]) -> list[Run]:

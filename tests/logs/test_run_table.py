@@ -26,6 +26,9 @@ def test_a_row_is_a_run():
         "".join(f"\t{line}\n" for line in RUNS_CSV.replace(",", "\t").splitlines()),
         RUNS_CSV.replace("handshake_ms", "Handshake time [ms]").replace("kex", "Key exchange"),
         RUNS_CSV.replace("handshake_ms", "time_ms").replace("4210.5", "4210.5 ms"),
+        RUNS_CSV.replace("board\n", "board\n,,,,,-,,ms,bytes,\n"),
+        RUNS_CSV.replace("handshake_ms", "Handshake").replace("board\n", "board\n,,,,,,,[ms],B,\n"),
+        RUNS_CSV.replace(",ok,", ",OK.,", 1).replace(",ok,", ",Completed,"),
     ],
 )
 def test_a_spreadsheets_version_gives_the_same_runs(text):
@@ -35,6 +38,7 @@ def test_a_spreadsheets_version_gives_the_same_runs(text):
 def test_units_are_converted():
     assert values(read_log("Handshake (\ufffds)\n1500\n").runs[0]) == {"handshake_ms": 1.5}
     assert values(read_log("handshake_ms;volts\n7;3,3\n").runs[0])["volts"] == 3.3
+    assert values(read_log("run,Handshake\n,s\n1,1.5\n").runs[0]) == {"handshake_ms": 1500}
     assert values(read_log("Handshake (s)\n1.5\n").runs[0]) == {"handshake_ms": 1500}
     assert values(read_log("run,handshake_cycles\n1,72\n").runs[0]) == {"cycles_connect": 72}
 
@@ -56,6 +60,8 @@ def test_an_empty_or_cut_row_is_a_cut_off_run():
     ("text", "message"),
     [
         ("run,handshake_ms\n1,5\n2,fast\n", "line 3: the value 'fast'"),
+        ("run,handshake_ms\n,s\n1,5\n", "line 2: the value 's'"),
+        ("run,handshake_ms,peak_mem\n,ms,kB\n1,5,9\n", "line 2: the value 'ms'"),
         ("run,handshake_ms\n1,5,5\n", "line 2: this row has more cells"),
         ("handshake_ms\n5,5\n", "line 2: this row has more cells"),
         ("run;handshake_ms\n1;4,210\n", "line 2: '4,210' is ambiguous"),
