@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from fnmatch import translate
 from os import PathLike
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 from .errors import InputError, suggest
 from .evidence import Grade
@@ -89,7 +90,8 @@ def load_campaign_settings(path: str | PathLike[str], name: str | None = None) -
 
 def check_campaign_name(name: str) -> str:
     """``name`` without the spaces around it, if a campaign can bear it."""
-    name = name.strip().encode(errors="backslashreplace").decode()
+    # macOS spells a folder's accents apart from their letters, and a keyboard does not.
+    name = normalize("NFC", name.strip().encode(errors="backslashreplace").decode())
     if not name or name == RESERVED_NAME or "\0" in name:
         raise InputError(
             f"a campaign cannot be called {name!r}", "Give another name, as with --campaign NAME."

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
+from unicodedata import normalize
 
 from ..errors import InputError, suggest
 from .campaigns import Campaign
@@ -81,6 +82,7 @@ class Store:
     def campaign(self, name: str) -> Campaign:
         """The campaign called ``name``."""
         by_name = {campaign.name: campaign for campaign in self.campaigns()}
+        name = name if name in by_name else normalize("NFC", name)
         if name not in by_name:
             remedy = suggest(name, by_name) if by_name else "Add it with `pqbudget ingest`."
             raise InputError(f"there is no campaign {name!r}", remedy, self.path)

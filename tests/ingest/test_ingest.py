@@ -159,6 +159,12 @@ def test_odd_names_stay_text(tmp_path):
     assert own_rows("runs", "campaign, file", store) == expected
 
 
+def test_a_campaign_has_one_name_however_its_accents_are_encoded(tmp_path):
+    ingest_paths(write_files(tmp_path / "Za\u0308hler", {"a.txt": GOOD_LOG}))
+    for typed in ("Z\u00e4hler", "Za\u0308hler"):
+        assert open_store().campaign(typed).name == "Z\u00e4hler"
+
+
 def test_each_campaign_toml_starts_a_campaign(tmp_path):
     for name in ("b", "a"):
         write_campaign(tmp_path / "all" / name, runs=1, combinations=1)
