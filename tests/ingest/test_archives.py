@@ -119,6 +119,19 @@ def test_too_many_members_are_refused_before_any_is_unpacked(tmp_path, monkeypat
     assert bytes_of(tmp_path / "into") == {}
 
 
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_DATA, (1_500_000_000,) * 2)
+
+
+def test_a_scenarios_limits_are_refused_under_a_memory_cap(tmp_path, cli):
+    wide = 'handshake.mutual = true\nbudget = { policy = "any", min_level = 0 }\n'
+    write_files(tmp_path, {"wide.toml": wide, "huge.toml": ""})
+    with (tmp_path / "huge.toml").open("r+b") as file:
+        file.truncate(3_000_000_000)
+    for name, limit in (("wide.toml", "limit of 1,000,000"), ("huge.toml", "limit of 1 MB")):
+        assert limit in cli("choose", name, status=2, preexec_fn=cap_memory).stderr
+
+
 def test_each_limit_is_refused_under_a_memory_cap(tmp_path, cli):
     def header(size_B, kind=tarfile.REGTYPE):
         entry = tarfile.TarInfo("big.log")
@@ -148,10 +161,7 @@ def test_each_limit_is_refused_under_a_memory_cap(tmp_path, cli):
         with (folder / name).open("r+b") as file:
             file.truncate(size_B)
 
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (1_500_000_000,) * 2)
-
-    lines = cli("ingest", folder, status=1, preexec_fn=cap).stderr.splitlines()
+    lines = cli("ingest", folder, status=1, preexec_fn=cap_memory).stderr.splitlines()
     for name, limit in {
         "huge.log": "256 MB",
         "line.log": "1 MB",
