@@ -43,13 +43,19 @@ def measure(folder: Path, store: Path, repeats: int) -> dict[str, Cost]:
         shutil.rmtree(store, ignore_errors=True)
         return run_once(ingest)
 
-    run_once(bare)
-    costs = {
-        "bare loop": typical(lambda: run_once(bare), repeats),
-        "ingest": typical(first_ingest, repeats),
-        "tables": typical(lambda: run_once([*PQBUDGET, "tables", "--store", store]), repeats),
-        "re-ingest": typical(lambda: run_once(ingest), repeats),
+    commands = {
+        "bare loop": lambda: run_once(bare),
+        "ingest": first_ingest,
+        "tables": lambda: run_once([*PQBUDGET, "tables", "--store", store]),
+        "re-ingest": lambda: run_once(ingest),
     }
+    run_once(bare)
+    # In turns, so that a change in the machine's load meets every command alike.
+    taken: dict[str, list[Cost]] = {name: [] for name in commands}
+    for _ in range(repeats):
+        for name, run in commands.items():
+            taken[name].append(run())
+    costs = {name: typical(each.pop, repeats) for name, each in taken.items()}
     print(f"{sum(path.is_file() for path in folder.rglob('*')):,} files")
     for name, cost in costs.items():
         print(f"  {name:9} {cost.wall_s:6.2f} s, {cost.cpu_s:6.2f} s CPU, {cost.peak_MB:4.0f} MB")
