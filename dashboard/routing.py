@@ -63,8 +63,9 @@ def register_routing(app: Dash, store: Store, pages: Sequence[Page]) -> None:
     in_browser("start", Output("route", "data"), Input("page", "id"))
     in_browser("shown", Input("shown", "data"))
     in_browser("controlChanged", Input({"parameter": ALL, "hinted": ALL}, "value"))
-    in_browser("pointClicked", Input({"plot": ALL, "sets": ALL, "toggles": ALL}, "clickData"))
-    in_browser("rowsSelected", Input({"grid": ALL, "selects": ALL}, "selectedRows"))
+    plots, grids = {"plot": ALL, "sets": ALL, "toggles": ALL}, {"grid": ALL, "selects": ALL}
+    in_browser("pointClicked", Input(plots, "clickData"), State(grids, "id"))
+    in_browser("rowsSelected", Input(grids, "selectedRows"))
     in_browser(
         "viewChanged",
         Input("search", "data"),

@@ -41,8 +41,6 @@
     return [...new URLSearchParams(search)].filter(([name]) => !ignores.includes(name));
   }
 
-  let selectingGrids = [];
-
   dash.pqbudget = {
     go,
     start: route,
@@ -67,22 +65,23 @@
       setParameter(parameter, values.filter((value) => value.trim() !== ""));
     },
 
-    pointClicked() {
+    pointClicked(_, grids) {
       const { triggered, triggered_id: id } = dash.callback_context;
       const datum = triggered[0]?.value?.points?.[0]?.customdata;
       if (!id?.sets || datum === undefined) return;
       const clicked = String([datum].flat()[0]);
       const before = id.toggles ? current().getAll(id.sets) : [];
       const ids = before.includes(clicked) ? before.filter((v) => v !== clicked) : [...before, clicked];
+      // Dash reports only changes, and would miss a second click on the same point.
+      dash.set_props(id, { clickData: null });
       setParameter(id.sets, ids);
-      for (const grid of selectingGrids.filter(({ selects }) => selects === id.sets)) {
+      for (const grid of grids.filter(({ selects }) => selects === id.sets)) {
         dash.set_props(grid, { selectedRows: { ids } });
       }
     },
 
     rowsSelected() {
-      const { triggered, triggered_id: id, inputs_list } = dash.callback_context;
-      selectingGrids = inputs_list[0].map((input) => input.id);
+      const { triggered, triggered_id: id } = dash.callback_context;
       const rows = triggered[0]?.value;
       if (!id?.selects || !Array.isArray(rows)) return;
       // A selected row that a filter hides stays selected.

@@ -61,8 +61,10 @@ def _score(view: View) -> Mapping[str, Any]:
 
 
 def _points(view: View) -> Rows:
-    points = figures.points_of(_score(view), validation_points())
-    return sorted(map(dict, points), key=lambda point: -abs(point["error_pct"]))
+    score = _score(view)
+    basis = {key: score[key] for key in ("held_out", "evidence")}
+    points = [{**point, **basis} for point in figures.points_of(score, validation_points())]
+    return sorted(points, key=lambda point: -abs(point["error_pct"]))
 
 
 def _errors(_: View) -> Rows:

@@ -64,6 +64,11 @@ def _answer(view: View) -> Content:
     ]
 
 
+def _weakest_grade(ladders: list[Ladder], field: str) -> Grade | None:
+    grades = [Grade(grade) for one in ladders if (grade := one.row["evidence"].get(field))]
+    return weakest(grades) if grades else None
+
+
 def _figures(view: View) -> Rows:
     ladders = _both(view)
     summaries = {one.name: one.summary() for one in ladders}
@@ -71,12 +76,11 @@ def _figures(view: View) -> Rows:
     for field, label in _FIGURES.items():
         basis = "ready_ms" if field == "stalled_ms" else field
         values = {name: summary[field] for name, summary in summaries.items()}
-        grades = [Grade(grade) for one in ladders if (grade := one.row["evidence"].get(basis))]
         rows.append(
             {"figure": label}
             | {name: None if value is None else value / 1000 for name, value in values.items()}
             | {"error_pct": ladders[0].row["error_pct"].get(field)}
-            | {"evidence": weakest(grades) if grades else None}
+            | {"evidence": _weakest_grade(ladders, basis)}
         )
     return rows
 
@@ -146,6 +150,11 @@ def _winner_map(view: View) -> sweeps.WinnerMap:
     return sweeps.winner_map(first, first.combination(), second.combination(), moment)
 
 
+def _winners(view: View) -> Rows:
+    grade = _weakest_grade(_both(view), "ready_ms")
+    return [row | {"evidence": grade} for row in _winner_map(view).rows]
+
+
 def _map(view: View) -> Content:
     found = _winner_map(view)
     return [
@@ -189,7 +198,7 @@ PAGE = Page(
         "timeline.csv": lambda view: _workings(view, "timeline"),
         "messages.csv": lambda view: _workings(view, "messages"),
         "operations.csv": lambda view: _workings(view, "operations"),
-        "winners.csv": lambda view: _winner_map(view).rows,
+        "winners.csv": _winners,
     },
     files={"scenario.toml": lambda view: scenario_of(view).to_toml()},
     complete=with_scenario,

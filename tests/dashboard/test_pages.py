@@ -1,0 +1,204 @@
+"""Each page's main task, on the bundled data."""
+
+import re
+import tomllib
+
+import pytest
+from playwright.sync_api import expect
+from support import CHECKOUT
+
+import pqbudget
+from pqbudget.analysis.choose.wording import number
+
+pytestmark = pytest.mark.browser
+
+WATER_METER = CHECKOUT / "examples" / "water-meter.toml"
+TICKED = ".ag-row input:checked"
+
+
+def click_point(page, figure, index=0):
+    point = page.get_by_role("figure", name=figure).locator(".scatterlayer .point").nth(index)
+    point.scroll_into_view_if_needed()
+    box = point.bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=50)
+
+
+def test_compare_opens_on_the_paper_and_follows_its_filters(visitor):
+    page = visitor.open("/")
+    expect(visitor.headline).to_contain_text("On Broadband, each at its best, KEMTLS and PQTLS tie")
+    expect(page.get_by_text("ePrint 2022/214")).to_be_visible()
+    visitor.pick("Network", "NB-IoT")
+    expect(visitor.headline).to_contain_text("KEMTLS takes 23% less time")
+    visitor.pick("Only these algorithms", "Dilithium2")
+    expect(page.get_by_text("ePrint 2022/214")).to_be_hidden()
+    expect(visitor.headline).to_contain_text("KEMTLS takes 28% less time")
+    assert visitor.parameters == {"network": ["nb-iot"], "algorithm": ["Dilithium2"]}
+    rows = visitor.table("handshakes.csv")
+    assert len(rows) == 3 * (9 + 3)
+    assert {(row["ca"], row["evidence"]) for row in rows} == {("Dilithium2", "published")}
+
+    page.reload()
+    expect(visitor.headline).to_contain_text("KEMTLS takes 28% less time")
+    visitor.pick("Status", "standard")
+    expect(visitor.headline).to_have_text("No handshake passes these filters.")
+
+
+def test_the_plot_and_the_table_share_their_pins(visitor):
+    page = visitor.open("/compare?data=qemu-cortex-m4&algorithm=ML-KEM-768&algorithm=ML-DSA-65")
+    pinned = page.locator(".panel.pinned tbody tr")
+    click_point(page, "Pareto plot")
+    expect(page.locator(TICKED)).to_have_count(1)
+    expect(pinned).to_have_count(1)
+    page.locator(".ag-row input:not(:checked)").first.click()
+    expect(pinned).to_have_count(2)
+    rings = page.locator(".panel.front .scatterlayer .trace").last.locator(".point")
+    expect(rings).to_have_count(2)
+
+    for count in (1, 2):
+        visitor.settle()
+        click_point(page, "Traffic (kB)")
+        expect(page.locator(TICKED)).to_have_count(count)
+
+    visitor.type("Round trip (ms)", "4000")
+    page.wait_for_url(re.compile("rtt_ms=4000"))
+    page.reload()
+    expect(page.locator(TICKED)).to_have_count(2)
+    custom = [row for row in visitor.table("pinned.csv") if row["network"] == "custom"]
+    assert [(float(row["time_s"]) > 4, row["evidence"]) for row in custom] == 2 * [
+        (True, "modelled")
+    ]
+
+
+def test_choose_gives_the_commands_verdict_and_the_nearest_miss(visitor):
+    page = visitor.open("/choose")
+    expect(visitor.headline).to_have_text(pqbudget.choose(WATER_METER, top=1).verdict[0])
+    assert visitor.headline.inner_text()[:40] in visitor.download("decision.html")
+
+    visitor.pick("Device", "nrf9151")
+    visitor.type("RAM for TLS (KiB)", "lots")
+    expect(page.locator(".problem")).to_contain_text("budget.ram_KiB")
+    visitor.type("RAM for TLS (KiB)", "8")
+    expect(page.locator(".answer.fails")).to_contain_text("RAM")
+    saved = tomllib.loads(visitor.download("scenario.toml"))
+    assert (saved["budget"]["ram_KiB"], saved["device"]["preset"]) == (8, "nrf9151")
+
+
+def test_a_loaded_scenario_fills_the_form_and_follows_to_other_pages(visitor, tmp_path):
+    page = visitor.open("/battery")
+    wrong, sensor = tmp_path / "wrong.toml", CHECKOUT / "examples" / "ble-sensor.toml"
+    wrong.write_text("[usage]\nreports_a_day = 6\n")
+    visitor.upload(wrong)
+    expect(page.locator("#notice")).to_contain_text(re.compile("wrong.toml.*2.*reports_per_day"))
+    visitor.upload(sensor)
+    expect(page.get_by_role("heading", name="Scenario: ble-sensor")).to_be_visible()
+    page.get_by_role("link", name="Choose", exact=True).click()
+    expect(visitor.headline).to_have_text(pqbudget.choose(sensor, top=1).verdict[0])
+    page.go_back()
+    expect(visitor.headline).to_contain_text("The battery lasts")
+
+
+def test_handshake_draws_two_ladders_that_match_predict(visitor):
+    page = visitor.open("/handshake")
+    ladders = page.get_by_role("figure", name="Message ladders")
+    for text in ("A: PQTLS", "B: KEMTLS", "ClientHello", "Window stall", "Crypto"):
+        expect(ladders).to_contain_text(text)
+    expect(page.get_by_role("figure", name="Who wins").locator("image").first).to_be_visible()
+
+    visitor.type("Round trip (ms)", "80")
+    row = pqbudget.predict(WATER_METER, {"network.rtt_ms": 80})
+    expect(visitor.headline).to_contain_text(f"{number(row['ready_ms'] / 1000)} s")
+    sent = [one for one in visitor.table("messages.csv") if one["handshake"] == "A: PQTLS"]
+    assert sum(int(one["size_B"]) for one in sent) == row["up_B"] + row["down_B"]
+
+
+def test_battery_follows_the_report_rate(visitor):
+    page = visitor.open("/battery")
+    expect(page.locator(".answer")).to_contain_text("The input that moves it most")
+    visitor.type("Reports a day", "24")
+    row = pqbudget.predict(WATER_METER, {"usage.reports_per_day": 24})
+    expect(visitor.headline).to_contain_text(f"{number(row['battery_years'])} years")
+    assert {one["evidence"] for one in visitor.table("lifetime.csv")} == {"assumed"}
+
+
+def test_a_number_on_compare_is_two_clicks_from_any_of_its_lines(visitor):
+    page = visitor.open("/compare?data=qemu-cortex-m4")
+    mean = page.locator(".ag-row[row-index='0'] a").first
+    mean_s = float(mean.inner_text())
+    mean.click()
+    expect(page.get_by_role("heading", name="The 10 values behind it")).to_be_visible()
+    values = visitor.table("values.csv")
+    assert sum(float(one["value"]) for one in values) / 1e4 == pytest.approx(mean_s, rel=1e-3)
+
+    page.locator(".panel.values .ag-row[row-index='3'] a").first.click()
+    marked = page.locator(".log mark")
+    expect(marked).to_have_attribute("data-line", values[3]["line"])
+    log = CHECKOUT / "firmware-logs" / "qemu-cortex-m4" / values[3]["file"]
+    assert marked.inner_text() == log.read_text().splitlines()[int(values[3]["line"]) - 1]
+
+    visitor.settle()
+    click_point(page, "Distribution of the runs", 7)
+    expect(marked).to_have_attribute("data-line", values[7]["line"])
+
+
+def test_a_size_leads_to_its_line_of_the_map(visitor):
+    page = visitor.open("/raw?tab=sizes")
+    expect(page.get_by_role("figure", name="Size treemap")).to_contain_text("post-quantum")
+    total_B = sum(int(row["flash_B"] or 0) for row in visitor.table("sizes.csv"))
+    expect(visitor.headline).to_contain_text(f"{total_B:,} B of flash")
+    size = page.locator(".ag-row[row-index='0'] a")
+    size_B = int(size.inner_text().replace(",", ""))
+    size.click()
+    expect(page.locator(".log")).to_contain_text(f"{size_B:x}")
+
+
+def test_the_console_reads_and_does_nothing_else(visitor, tmp_path):
+    page = visitor.open("/raw?tab=sql")
+    (tmp_path / "private.csv").write_text("word\nopensesame\n")
+
+    def run(sql):
+        visitor.type("Query", sql)
+        page.get_by_role("button", name="Run").click()
+
+    for sql in (f"FROM read_csv('{tmp_path}/private.csv')", f"COPY runs TO '{tmp_path}/out.csv'"):
+        run("SELECT count(*) AS runs, 9007199254740993 AS id FROM runs")
+        expect(page.locator(".ag-cell")).to_have_text(["630", "9007199254740993"])
+        run(sql)
+        expect(page.locator(".problem")).to_be_visible()
+        assert "opensesame" not in page.content()
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_evidence_shows_each_data_set_and_finds_an_assumption(visitor):
+    page = visitor.open("/evidence")
+    points = page.get_by_role("figure", name="Predicted against").locator(".point")
+    expect(points).to_have_count(117)
+    page.get_by_role("link", name="linux-tcp-times").first.click()
+    expect(points).to_have_count(13)
+    visitor.type("Search", "ls33600 capacity_mAh")
+    expect(page.locator(".panel.assumptions .ag-row")).to_have_count(1)
+    assert [row["value"] for row in visitor.table("assumptions.csv")] == ["17000"]
+
+
+def test_the_keyboard_alone_picks_a_network_and_the_theme(visitor):
+    page = visitor.open("/")
+    for name in ("Switch between light and dark", "Network"):
+        control = page.get_by_label(name, exact=True).first
+        presses = 0
+        while not control.evaluate("element => element === document.activeElement"):
+            page.keyboard.press("Tab")
+            assert (presses := presses + 1) < 12
+        for key in ("ArrowDown", "ArrowDown", "Enter") if name == "Network" else ("Enter",):
+            page.keyboard.press(key)
+    expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", "dark")
+    expect(visitor.headline).not_to_contain_text("Broadband")
+
+
+def test_nothing_is_wider_than_a_phone(visitor):
+    page = visitor.open("/raw?tab=flags")
+    page.set_viewport_size({"width": 390, "height": 800})
+    for link in page.locator("header nav a").all():
+        title = link.inner_text()
+        link.click()
+        expect(page).to_have_title(f"{title} · pqbudget")
+        visitor.settle()
+        page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")

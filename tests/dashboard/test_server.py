@@ -1,0 +1,172 @@
+"""What the server answers and refuses, without a browser."""
+
+import io
+import json
+import socket
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from urllib.error import HTTPError
+from urllib.parse import urlencode
+
+import pytest
+from support import CHECKOUT
+from support.dashboard import panel_request
+from support.stores import GOOD_LOG, LOG_PATH, own_rows, write_files
+
+import pqbudget
+from pqbudget.dashboard.app import PAGES, create_app
+from pqbudget.dashboard.scenario_address import parameters_of, scenario_of
+from pqbudget.dashboard.view import View, query_string
+from pqbudget.data.limits import UPLOAD_B
+
+A_ROW = "protocol=kemtls&kex=ML-KEM-512&auth=ML-KEM-512&ca=Falcon-512&network=lte-m"
+SMALL_SEARCH = "handshake.protocol=tls13&handshake.kex=ML-KEM-512&handshake.ca=ML-DSA-44"
+TABLES = [(page.name, name) for page in PAGES for name in page.tables]
+
+
+@pytest.fixture
+def client():
+    return create_app(pqbudget.open_store()).server.test_client()
+
+
+def rendered(client, path):
+    """The page at ``path`` with all of its panels, as the JSON that Dash sends."""
+    route, _, search = path.partition("?")
+
+    def call(request):
+        reply = client.post("/_dash-update-component", json=request)
+        assert reply.status_code == 200
+        return json.dumps(reply.json)
+
+    visit = {"path": route, "search": search, "visit": "1"}
+    frame = call(
+        {
+            "output": "..page.children...shown.data..",
+            "outputs": [
+                {"id": "page", "property": "children"},
+                {"id": "shown", "property": "data"},
+            ],
+            "inputs": [{"id": "route", "property": "data", "value": visit}],
+        }
+    )
+    search = json.loads(frame)["response"]["shown"]["data"]["search"]
+    names = [panel.name for page in PAGES for panel in page.panels]
+    shown = [name for name in names if json.dumps({"type": "panel", "name": name}) in frame]
+    text = frame + "".join(call(panel_request(name, search)) for name in shown)
+    assert "pqbudget failed" not in text
+    return text
+
+
+@pytest.mark.parametrize(("page", "name"), TABLES)
+def test_every_table_downloads_with_its_grade(client, page, name):
+    search = f"{A_ROW}&figure=handshake_ms&before=qemu-cortex-m4&{SMALL_SEARCH}"
+    reply = client.get(f"/download/{page}/{name}?{search}")
+    header, *rows = reply.text.splitlines()
+    assert (reply.status_code, reply.mimetype, bool(rows)) == (200, "text/csv", True)
+    assert "evidence" in header.split(",") or name == "sources.csv"
+
+
+@pytest.mark.parametrize(
+    ("path", "told"),
+    [
+        ("/nowhere", "There is no page"),
+        ("/compare?data=qemu", "qemu-cortex-m4"),
+        ("/compare?across=weight", "traffic_kB"),
+        ("/compare?rtt_ms=-1", "network.rtt_ms"),
+        ("/compare?network=pigeon&pin=gone&algorithm=nothing&evidence=measured", "Clear one"),
+        ("/choose?handshake.ca=ML-KEM-512", "handshake.ca"),
+        ("/choose?handshake.kex=SIKEp434", "policy"),
+        ("/choose?scenario.extra=[[[", "The extra TOML"),
+        ("/handshake?a_kex=MLKEM513", "ML-KEM-512"),
+        ("/handshake?network.rtt_ms=nan", "network.rtt_ms"),
+        ("/battery?usage.reports_per_day=-1", "usage.reports_per_day"),
+        ("/raw?tab=size", "sizes"),
+        ("/raw?campaign=gone", "qemu-cortex-m4"),
+        ("/raw?figure=handshake_ms&kex=none", "no such row"),
+        (f"/raw?{A_ROW}&figure=handshake_ms&at=1:1", "no such file"),
+        (f"/raw?{A_ROW}&figure=handshake_ms&at={10**30}:x", "no such file"),
+        ("/raw?tab=changes&before=firmware-logs", "before"),
+        ("/raw?tab=changes&before=qemu-cortex-m4&threshold=x", "Give a number"),
+        ("/raw?tab=sql&sql=SELECT 1 WHERE false", "found no row"),
+        ("/evidence?dataset=none&find=zzzz", "No figure matches"),
+    ],
+)
+def test_a_wrong_address_says_what_to_do(client, path, told):
+    assert told in rendered(client, path)
+
+
+@pytest.mark.parametrize("example", ["water-meter", "ble-sensor", "gateway"])
+def test_an_example_survives_the_address_and_shows_on_each_page(client, example):
+    scenario = pqbudget.load_scenario(CHECKOUT / "examples" / f"{example}.toml")
+    search = query_string(parameters_of(scenario, example))
+    restored = scenario_of(View.parse(pqbudget.open_store(), search))
+    assert pqbudget.predict(restored) == pqbudget.predict(scenario)
+    for page in ("choose", "handshake", "battery"):
+        text = rendered(client, f"/{page}?{search}&{SMALL_SEARCH}")
+        assert '"headline"' in text and '"problem"' not in text
+
+
+def test_a_scenario_in_the_address_reads_no_file(client, tmp_path):
+    (tmp_path / "private.csv").write_text("opensesame,1\n")
+    extra = f'[energy]\ntrace = "{tmp_path}/private.csv"\n'
+    text = rendered(client, f"/battery?{urlencode({'scenario.extra': extra})}")
+    assert '"problem"' in text and "opensesame" not in text
+
+
+def test_an_ingest_beside_it_shows_at_once(client, cli, tmp_path, own_store):
+    assert "Gonzalez and Wiggers. Its times" in rendered(client, "/compare")
+    assert not own_store.exists()
+    cli("ingest", write_files(tmp_path / "mine", {LOG_PATH.format(1): GOOD_LOG}))
+    assert "Data: mine." in rendered(client, "/compare")
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:8050"}, 200),
+        ({"Host": "[::1]:8050"}, 200),
+        ({"Host": "example.org"}, 400),
+        ({"Host": "localhost.example.org"}, 400),
+        ({"Host": "localhost", "Origin": "http://example.org"}, 403),
+    ],
+)
+def test_only_its_own_pages_get_an_answer(client, headers, status):
+    assert client.get("/_dash-layout", headers=headers).status_code == status
+
+
+@pytest.mark.parametrize("name", ["../escaped.log", "/escaped.log", "a/../../escaped.log"])
+def test_an_upload_stays_in_its_folder(client, name):
+    reply = client.post("/upload/logs", data={"files": (io.BytesIO(GOOD_LOG.encode()), name)})
+    assert "no usable file name" in reply.json["lines"][0]
+    assert own_rows("files") == []
+
+
+def test_an_upload_over_the_limit_is_refused_unread(address):
+    headers = {"Content-Length": str(UPLOAD_B + 2)}
+    with pytest.raises(HTTPError, match="413"):
+        urllib.request.urlopen(urllib.request.Request(f"{address}/upload/logs", b"", headers))
+
+
+def test_ten_visitors_get_their_own_answers(address):
+    def connect_s(rtt_ms):
+        url = f"{address}/download/handshake/figures.csv?network.rtt_ms={rtt_ms}"
+        with urllib.request.urlopen(url) as reply:
+            return float(reply.read().decode().splitlines()[1].split(",")[1])
+
+    rtts_ms = range(100, 600, 50)
+    with ThreadPoolExecutor(10) as visitors:
+        found_s = list(visitors.map(connect_s, rtts_ms))
+    assert found_s == pytest.approx([rtt_ms / 1000 for rtt_ms in rtts_ms], abs=0.02)
+
+
+def test_a_port_in_use_is_named(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        result = cli("dashboard", "--no-browser", "--port", port, status=2)
+    assert port in result.stderr and "--port" in result.stderr
+
+
+def test_an_open_address_gets_a_warning(cli):
+    # No machine has this address, so the command warns and stops without listening.
+    result = cli("dashboard", "--no-browser", "--host", "192.0.2.1", status=2)
+    assert "no login" in result.stderr

@@ -1,0 +1,78 @@
+"""The rows and sentences behind the Compare and Handshake pages."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import pqbudget
+from pqbudget.analysis import ladder, side_by_side
+from pqbudget.analysis.tables import PUBLISHED
+from pqbudget.dashboard.memo import Memo
+
+
+@pytest.fixture
+def paper():
+    return side_by_side.source_rows(PUBLISHED, pqbudget.open_store())
+
+
+def test_a_combination_has_its_worst_algorithms_status(paper):
+    statuses = {(row["kex"], row["auth"], row["ca"]): row["status"] for row in paper}
+    assert statuses["Kyber512", "Falcon-512", "Falcon-512"] == "superseded"
+    assert statuses["LightSaber", "Falcon-512", "Falcon-512"] == "eliminated"
+    assert statuses["Kyber512", "Kyber512", "Rainbow-I-Classic"] == "broken"
+
+
+def test_naming_a_kem_leaves_the_signatures_open(paper):
+    rows = side_by_side.filtered(paper, ["kyber-512"])
+    assert {row["kex"] for row in rows} == {"Kyber512"}
+    assert {row["auth"] for row in rows} == {"Kyber512", "Dilithium2", "Falcon-512"}
+
+
+def test_the_front_holds_exactly_the_rows_that_nothing_beats(paper):
+    rows = side_by_side.mark_pareto([row for row in paper if row["network"] == "lte-m"], "code_kB")
+    costs = [(row["time_s"], row["code_kB"]) for row in rows]
+    beaten = [any(a <= x and b <= y and (a, b) != (x, y) for a, b in costs) for x, y in costs]
+    assert [not row["pareto"] for row in rows] == beaten
+    assert 1 < beaten.count(False) < len(rows)
+
+
+def test_the_answer_covers_every_network_and_flags_a_broken_winner(paper):
+    first, others, *rest = side_by_side.answer_of(paper, "nb-iot")
+    assert "KEMTLS takes 23% less time than PQTLS (4.96 s against 6.44 s)" in first
+    assert "On Broadband, KEMTLS and PQTLS tie" in others and "On LTE-M" in others
+    assert "Rainbow-I-Classic has since been broken" in rest[-1]
+
+
+def test_a_classical_handshake_does_not_stand_for_pqtls():
+    rows = side_by_side.source_rows("qemu-cortex-m4", pqbudget.open_store())
+    rows = [row for row in rows if row["network"] == "nb-iot"]
+    assert min(rows, key=lambda row: row["time_s"])["kex"] == "X25519"
+    assert [row["kex"] for row in side_by_side.leaders(rows)] == ["ML-KEM-512", "ML-KEM-512"]
+
+
+def test_a_custom_link_like_the_papers_gives_the_papers_time(paper):
+    row = next(row for row in paper if row["network"] == "lte-m")
+    predicted = side_by_side.predicted_row(row, {"preset": "gonzalez2022-lte-m"})
+    assert predicted["time_s"] == pytest.approx(row["time_s"], rel=0.06)
+    assert predicted["evidence"] == "modelled"
+
+
+def test_a_ladder_shows_a_stall_only_behind_a_small_window():
+    def stalled_ms(window_B):
+        keys = {"network.preset": "lte-m", "tcp.preset": "linux", "tcp.receive_window_B": window_B}
+        return ladder.ladder_of("A", pqbudget.load_scenario(None, keys)).stalled_ms
+
+    assert stalled_ms(65535) == 0
+    assert stalled_ms(2920) > 120
+
+
+def test_callers_at_once_share_one_computation():
+    memo, calls, all_asking = Memo(most_results=2), [], threading.Barrier(4)
+
+    def ask(_):
+        all_asking.wait()
+        return memo.get("key", lambda: calls.append(1) or object())
+
+    with ThreadPoolExecutor(4) as callers:
+        assert len(set(callers.map(ask, range(4)))) == len(calls) == 1

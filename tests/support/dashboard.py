@@ -1,0 +1,91 @@
+"""Starts the real dashboard, and visits it in Chromium."""
+
+import csv
+import io
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
+
+_SETTLED = """document.querySelector('h1, .problem')
+    && !document.querySelector('.pending, [data-dash-is-loading=true]')
+    && [...document.querySelectorAll('[role=figure]')].every(f => f.querySelector('.main-svg'))"""
+
+
+@contextmanager
+def serving(store, *options):
+    """The address of ``pqbudget dashboard`` on ``store``."""
+    command = [sys.executable, "-m", "pqbudget", "--no-browser", "--port", "0", "--store", store]
+    with subprocess.Popen(
+        [*command, *options], cwd=store.parent, stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            said = server.stderr.readline()
+            address = re.search(r"http://\S+(?=/)", said)
+            assert address, said + server.stderr.read()
+            yield address[0]
+        finally:
+            server.terminate()
+        assert "Traceback" not in (complaints := server.stderr.read()), complaints
+
+
+def panel_request(name, search):
+    """What the browser posts to ``/_dash-update-component`` for one panel."""
+    view = {"name": name, "type": "panel-view"}
+    return {
+        "output": '{"name":["MATCH"],"type":"panel"}.children',
+        "outputs": {"id": {"name": name, "type": "panel"}, "property": "children"},
+        "inputs": [{"id": view, "property": "data", "value": {"name": name, "search": search}}],
+    }
+
+
+class Visitor:
+    """A browser tab that notes every error, and every request for another address."""
+
+    def __init__(self, page, address):
+        self.page, self.address, self.faults = page, address, []
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("console", lambda said: said.type == "error" and self.faults.append(said.text))
+        page.on("request", self._check)
+
+    def _check(self, request):
+        if not request.url.startswith((f"{self.address}/", "data:", "blob:")):
+            self.faults.append(f"request for {request.url}")
+
+    def open(self, path):
+        self.page.goto(self.address + path)
+        self.settle()
+        return self.page
+
+    def settle(self):
+        self.page.wait_for_function(_SETTLED)
+
+    def pick(self, label, option):
+        self.page.get_by_role("textbox", name=label, exact=True).first.click()
+        self.page.get_by_role("option", name=option).first.click()
+        self.page.keyboard.press("Escape")
+
+    def type(self, label, text):
+        self.page.get_by_role("textbox", name=label, exact=True).fill(text)
+
+    def upload(self, *paths):
+        with self.page.expect_file_chooser() as chooser:
+            self.page.locator(".drop").click()
+        chooser.value.set_files(paths)
+
+    def download(self, file_name):
+        with self.page.expect_download() as started:
+            self.page.get_by_title(f"Download {file_name}").first.click()
+        return started.value.path().read_text(encoding="utf-8")
+
+    def table(self, file_name):
+        return list(csv.DictReader(io.StringIO(self.download(file_name))))
+
+    @property
+    def headline(self):
+        return self.page.locator(".headline").first
+
+    @property
+    def parameters(self):
+        return parse_qs(urlsplit(self.page.evaluate("location.href")).query)
