@@ -1,5 +1,6 @@
 """``pqbudget choose``."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from .options import FormatOption, StoreOption
 from .output import Format, note, print_rows, say, warn
 
 _ROWS_FOR_PEOPLE = 20
+_LONG_SEARCH = 100_000
 
 
 def command(
@@ -26,13 +28,19 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """Rank every allowed combination against the limits. Exit 1 if none passes."""
-    from ..analysis.choose import choose
+    from ..analysis.choose import choose, search_space
     from ..analysis.choose.summary import filled_columns, summary_row
+    from ..data.scenario import load_scenario
 
     for_programs = output_format in (Format.JSON, Format.CSV)
     if top is None:
         top = 0 if for_programs else _ROWS_FOR_PEOPLE
-    choice = choose(scenario, store=store, top=top or None)
+    loaded = load_scenario(scenario)
+    if (size := search_space(loaded).size) > _LONG_SEARCH:
+        note(f"Searching {size:,} combinations. Limits, a policy or lists make that quicker.")
+    # The process ends with these rows, so a search for cycles among them would find nothing.
+    gc.disable()
+    choice = choose(loaded, store=store, top=top or None)
     rows = choice.rows[: top or None]
 
     for sentence in choice.verdict:

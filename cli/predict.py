@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from .options import FormatOption, StoreOption
-from .output import Format, print_rows, say, warn
+from .output import Format, note, print_rows, say, warn
 
 
 def command(
@@ -39,6 +39,8 @@ def command(
             for title, table in (layout.tables(row, predictor) | workings).items():
                 say(f"\n{title.capitalize()}\n")
                 print_rows(table, output_format)
+            if row["binding_limit"] and (keys := layout.left_open(predictor.scenario)):
+                note(f"Defaults stand for {', '.join(keys)}. `pqbudget choose` searches them.")
         for warning in row["warnings"]:
             warn(f"{path}: {warning}" if len(rows) > 1 else warning)
     if output_format in (Format.JSON, Format.CSV):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...data.collector import collector_paused
 from ...data.scenario import Combination, Scenario, ScenarioSource, load_scenario
+from ...data.scenario.power_tables import CELLULAR
 from ..predict import Predictor
 from .changes import Change, NearestMiss, nearest_miss
 from .choice import Choice
@@ -54,9 +55,14 @@ def choose(
     if rows and rows[0]["outcome"] == "fails" and None not in rows[0]["margins_pct"].values():
         nearest = pinned(scenario, rows[0])
         miss = nearest_miss(scenario, rows[0], lambda to: predict_one(nearest.vary(to))["passes"])
+    poor = None
+    if rows and rows[0]["passes"] and objective == "report_mJ" and _in_good_coverage(scenario):
+        poor = predict_one(pinned(scenario, rows[0]).vary({"radio.coverage_level": 1}))
     warnings = [*_search_warnings(scenario, space), *(rows[0]["warnings"] if rows else ())]
     baseline = predict_one(classical(scenario))
-    return Choice(scenario, rows, space.size, baseline, objective, miss, space.exclusions, warnings)
+    return Choice(
+        scenario, rows, space.size, baseline, objective, miss, space.exclusions, warnings, poor
+    )
 
 
 def pinned(scenario: Scenario, row: Mapping[str, Any]) -> Scenario:
@@ -81,6 +87,11 @@ def classical(scenario: Scenario) -> Scenario:
             "energy": None,
         }
     )
+
+
+def _in_good_coverage(scenario: Scenario) -> bool:
+    radio = scenario.radio
+    return radio.link in CELLULAR and not radio.coverage_level and not scenario.energy.given
 
 
 def _search_warnings(scenario: Scenario, space: Space) -> Iterator[str]:

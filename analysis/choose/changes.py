@@ -86,7 +86,7 @@ def _levers(scenario: Scenario, missed: set[str]) -> Iterator[Sequence[Change]]:
         for every in _RESUMPTION_STEPS
         if every > usage.full_handshake_every
     ]
-    rates = [_three_digits(usage.reports_per_day * share, ROUND_FLOOR) for share in _REPORT_SHARES]
+    rates = [float(f"{usage.reports_per_day * share:.3g}") for share in _REPORT_SHARES]
     yield [
         Change(f"report {rate:g} times a day", {"usage.reports_per_day": rate})
         for rate in rates

@@ -21,13 +21,15 @@ class Choice:
     baseline: Row = field(repr=False)
     """The prediction of classical TLS 1.3 on the same device and link, for scale."""
     objective: str
-    """The field that orders what passes: ``report_mJ`` or ``total_p95_ms``."""
+    """The field that orders what passes: ``report_mJ``, ``total_p95_ms`` or ``response_ms``."""
     nearest_miss: NearestMiss | None = field(repr=False)
     """Set where nothing passes and some row's limited figures are all known."""
     exclusions: list[str]
     """Why the policy ruled out choices that the scenario names."""
     warnings: list[str]
     """Of the search, and of its first row."""
+    in_poor_coverage: Row | None = field(default=None, repr=False)
+    """The recommendation at coverage level 1, for a cellular product on a battery at level 0."""
 
     @property
     def passes(self) -> bool:

@@ -1,8 +1,8 @@
 """Branch and bound: predicts the most promising combinations first, and stops when it is safe to.
 
 A bound is the best margin that a combination could have, from figures that need no simulation.
-Rows rank by whether they pass and, where they fail, by their margin. So once every bound that is
-left is negative, the rows whose margins beat those bounds are the start of the full ranking.
+Rows that fail rank by their summed shortfall, which is at least that on their worst limit. So once
+every bound that is left is negative, the rows that miss by less are the start of the full ranking.
 """
 
 from heapq import heapify, heappop, heappush
@@ -13,7 +13,7 @@ from ...data.scenario import Combination
 from ..lifetime.budget import limits_of
 from ..predict import Predictor
 from ..predict.conversation import Timed
-from .ranking import Row
+from .ranking import Row, shortfall_pct
 from .space import Space
 
 _Open = tuple[float, tuple[int, int], Combination, list[tuple[str | None, ...]] | None]
@@ -40,7 +40,7 @@ def leading_rows(predictor: Predictor, space: Space, top: int) -> list[Row]:
         if endings is None:
             rows[place] = row = predictor.row(combination)
             if None not in row["margins_pct"].values():
-                heappush(unsettled, (-(row["margin_pct"] or 0), place))
+                heappush(unsettled, (shortfall_pct(row), place))
             continue
         for index, ending in enumerate(endings):
             leaf = Combination._make(combination[:4] + ending)

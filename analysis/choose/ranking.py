@@ -15,24 +15,34 @@ COSTS = ("total_p95_ms", "report_mJ", "data_MB", "ram_B", "flash_B")
 
 
 def objective_of(scenario: Scenario) -> str:
-    """The cost that orders what passes: energy for a product with a battery, else time."""
+    """The cost that orders what passes: energy for a product with a battery, else time.
+
+    A server checks a client only after that client may send, so its time runs until its reply.
+    """
     on_battery = scenario.given.get("battery") or scenario.budget.battery_years
-    return "report_mJ" if on_battery and scenario.battery.capacity_mAh else "total_p95_ms"
+    if on_battery and scenario.battery.capacity_mAh:
+        return "report_mJ"
+    checks_clients = scenario.device.role == "server" and scenario.handshake.mutual
+    return "response_ms" if checks_clients else "total_p95_ms"
 
 
 def ranked(rows: Sequence[Row], objective: str) -> list[Row]:
     """``rows`` from best to worst, each given its ``rank`` and ``pareto``.
 
     What clears every limit comes first, cheapest first. Then come the calls that are too close,
-    safest first; the misses, nearest first; and last what a limit cannot be checked for.
+    safest first; what meets the limits but has an obstacle; the misses, nearest first; and last
+    what a limit cannot be checked for.
     """
-    costs_of = itemgetter(objective, *(name for name in COSTS if name != objective))
+    costs_of = itemgetter(*COSTS)
     costs = [
         tuple([inf if cost is None else cost for cost in some]) if None in some else some
         for some in map(costs_of, rows)
     ]
     front = pareto_front(costs)
-    keys = [_standing(row) + some for row, some in zip(rows, costs, strict=True)]
+    keys = [
+        (*_standing(row), inf if row[objective] is None else row[objective], *some)
+        for row, some in zip(rows, costs, strict=True)
+    ]
     order = sorted(range(len(rows)), key=keys.__getitem__)
     for rank, index in enumerate(order, start=1):
         row = rows[index]
@@ -41,16 +51,20 @@ def ranked(rows: Sequence[Row], objective: str) -> list[Row]:
     return [rows[index] for index in order]
 
 
+def shortfall_pct(row: Row) -> float:
+    """By how much a row misses, summed over the limits that it misses."""
+    return -sum([margin for margin in row["margins_pct"].values() if margin and margin < 0], 0.0)
+
+
 def _standing(row: Row) -> tuple[float, ...]:
     outcome, margins_pct = row["outcome"], row["margins_pct"]
     if outcome == "fails":
-        margins = margins_pct.values()
-        shortfall_pct = -sum([margin for margin in margins if margin and margin < 0])
-        return (4 if None in margins else 2, -row["margin_pct"], shortfall_pct)
-    if outcome == "too close":
-        close = row["too_close"]
-        return (1, len(close), -min([margins_pct[key] for key in close]))
-    return (0, 0, 0) if outcome == "passes" else (3, 0, 0)
+        return (3 if None in margins_pct.values() else 1, shortfall_pct(row), 0, 0)
+    if outcome == "unknown":
+        return (2, 0, 0, 0)
+    close = row["too_close"]
+    safety_pct = min([margins_pct[key] for key in close], default=0)
+    return (0, len(row["obstacles"]), len(close), -safety_pct)
 
 
 def pareto_front(costs: Sequence[Costs]) -> set[Costs]:

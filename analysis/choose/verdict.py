@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..lifetime.budget import LIMITS, limits_of
-from ..lifetime.cautions import weak_cell
+from ..lifetime.cautions import BUSY, past_shelf_life, weak_cell
 from .ranking import Row
-from .wording import combination_words, cost_words, limit_words, listed, number
+from .wording import algorithm_words, combination_words, cost_words, limit_words, listed, number
 
 if TYPE_CHECKING:
     from .choice import Choice
@@ -18,14 +18,28 @@ _PROTOCOL_CAVEATS = {
     "replace it, whose cost is not counted here.",
     "tls12": "Post-quantum TLS 1.2 is not a standard: only research libraries offer it.",
 }
+_AIMS = {
+    "report_mJ": "least energy",
+    "total_p95_ms": "shortest handshake",
+    "response_ms": "quickest first reply",
+}
 
 
 def verdict_of(choice: "Choice") -> list[str]:
     """The answer, the margins, and what to know before acting on them."""
     if not choice.rows:
         return [_nothing_allowed(choice)]
-    sentences = _of_a_pass(choice, choice.best) if choice.best else _of_a_miss(choice)
-    return [*sentences, *_caveats(choice, choice.rows[0]), *weak_cell(choice.scenario)]
+    row = choice.rows[0]
+    answer, *reasons = _of_a_pass(choice, row) if choice.passes else _of_a_miss(choice)
+    if choice.objective == "report_mJ":
+        reasons += _of_the_battery(choice, row)
+    if choice.objective == "response_ms" and row["response_ms"] is not None:
+        reasons.append(
+            "The handshake time ends when the client may send. The device checks the client after "
+            f"that, and its first reply arrives {number(row['response_ms'] / 1000)} s after the "
+            "connect."
+        )
+    return [answer, *row["obstacles"], *reasons, *_caveats(choice, row)]
 
 
 def _nothing_allowed(choice: "Choice") -> str:
@@ -58,13 +72,17 @@ def _missed(row: Row) -> list[str]:
 
 def _of_a_pass(choice: "Choice", best: Row) -> Iterator[str]:
     lead = "Best fit, but too close to call" if best["too_close"] else "Best fit"
+    if best["obstacles"]:
+        lead = "Best fit, but it cannot work as set up"
     yield f"{lead}: {combination_words(best)}, at {_against_baseline(choice, best)}."
     count = f"{choice.passing_count:,} of {choice.searched_count:,} combinations pass"
-    aim = "least energy" if choice.objective == "report_mJ" else "shortest handshake"
+    aim = _AIMS[choice.objective]
     if best["binding_limit"] is None:
         yield f"[budget] sets no limit, so {count}, and the one with the {aim} leads."
         return
     binding = _limits(choice, best, [best["binding_limit"]])
+    if others := [key for key in best["margins_pct"] if key != best["binding_limit"]]:
+        binding += f"; it also meets {_limits(choice, best, others)}"
     if best["too_close"]:
         yield f"{count}, none by more than the model's error. Its binding limit is {binding}."
         yield f"Measure before you commit: {_too_close(choice, best)}."
@@ -72,6 +90,33 @@ def _of_a_pass(choice: "Choice", best: Row) -> Iterator[str]:
         yield (
             f"{count}, and of those that clear the model's error it has the {aim}. "
             f"Its binding limit is {binding}."
+        )
+
+
+def _of_the_battery(choice: "Choice", row: Row) -> Iterator[str]:
+    years, scenario = row["battery_years"], choice.scenario
+    if years is not None and row["passes"] and (doubts := list(_battery_doubts(choice, row))):
+        yield " ".join(doubts)
+    shelf_years = scenario.battery.shelf_life_years
+    if years and shelf_years and years > shelf_years:
+        yield past_shelf_life(shelf_years)
+    if BUSY in row["warnings"]:
+        yield BUSY
+    yield from weak_cell(scenario)
+
+
+def _battery_doubts(choice: "Choice", row: Row) -> Iterator[str]:
+    if row["battery_driver"]:
+        low, high = number(row["battery_low_years"]), number(row["battery_high_years"])
+        yield (
+            f"The battery life is likely {low} to {high} years on this link, and of its assumed "
+            f"inputs {row['battery_driver']} moves it most."
+        )
+    poor = choice.in_poor_coverage
+    if poor and poor["battery_years"] is not None:
+        yield (
+            "In poor coverage (radio.coverage_level = 1) it falls to about "
+            f"{number(poor['battery_years'])} years."
         )
 
 
@@ -128,9 +173,9 @@ def _standard_choice(choice: "Choice") -> str:
         return (
             "The scenario leaves TLS 1.3 out of the search; allow it to see the best choice there."
         )
-    words = f"{combination_words(row)}, at {_cost(choice, row)}"
+    words = f"{algorithm_words(row)}, at {_cost(choice, row)}"
     if not row["passes"]:
         missed = _limits(choice, row, _missed(row))
         return f"No TLS 1.3 choice passes; the nearest is {words}, and it fails on {missed}."
     close = f"; {_too_close(choice, row)}" if row["too_close"] else ""
-    return f"The best TLS 1.3 choice is {words}{close}."
+    return " ".join((f"The best TLS 1.3 choice is {words}{close}.", *row["obstacles"]))

@@ -31,6 +31,11 @@ def listed(words: Sequence[str], joint: str = "and") -> str:
 
 def combination_words(row: Row) -> str:
     """The protocol and every algorithm with its role."""
+    return f"{_PROTOCOLS[row['protocol']]} with {algorithm_words(row)}"
+
+
+def algorithm_words(row: Row) -> str:
+    """Every algorithm with its role."""
     roles = {"kex": "key exchange", "auth": "server key", "client_auth": "client key", "ca": "CA"}
     roles_of: dict[str, list[str]] = {}
     for key, role in roles.items():
@@ -39,7 +44,7 @@ def combination_words(row: Row) -> str:
     held = {name: ", ".join(roles) for name, roles in roles_of.items()}
     algorithms = [f"{name} ({_TOGETHER.get(roles, roles)})" for name, roles in held.items()]
     code = " in small-stack code" if row["implementation"] == "small-stack" else ""
-    return f"{_PROTOCOLS[row['protocol']]} with {listed(algorithms)}{code}"
+    return f"{listed(algorithms)}{code}"
 
 
 def short_name(row: Row) -> str:

@@ -1,7 +1,7 @@
 """Predicts what a handshake costs: bytes, time, memory, energy, battery life and data."""
 
 from collections.abc import Mapping
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
 from ...data.scenario import ScenarioSource, load_scenario
@@ -15,7 +15,7 @@ __all__ = ["Explanation", "Predictor", "explain", "predict"]
 def predict(
     scenario: ScenarioSource = None,
     overrides: Mapping[str, Any] | None = None,
-    store: Store | str | Path | None = None,
+    store: Store | str | PathLike[str] | None = None,
 ) -> dict[str, Any]:
     """The model's prediction for a scenario file, a mapping of its tables, or a loaded scenario.
 

@@ -17,6 +17,10 @@ from .costs import Costs, Full
 NOT_A_STANDARD = (
     "KEMTLS is not a standard: it is a research protocol with an individual IETF draft (AuthKEM)."
 )
+GIVES_UP = (
+    "The TCP stack runs out of retries before an ACK can reach it, so this handshake would fail. "
+    "Raise tcp.initial_rto_ms."
+)
 _VERBS = {
     "keygen": "key generation",
     "encaps": "encapsulation",
@@ -32,12 +36,7 @@ def of_session(session: Session) -> tuple[str, ...]:
     """What the link does to a handshake beyond slowing it."""
     outcome, loss, _ = session
     found: tuple[str, ...] = ()
-    if outcome.gives_up:
-        found += (
-            "The TCP stack runs out of retries before an ACK can reach it, so this handshake "
-            "would fail. Raise tcp.initial_rto_ms.",
-        )
-    elif outcome.retransmissions:
+    if outcome.retransmissions and not outcome.gives_up:
         found += (
             "TCP's timer fires before the ACK can arrive, so packets go twice even without loss. "
             "A tcp.initial_rto_ms above the round trip spares the device's.",
@@ -56,6 +55,7 @@ class Cautions:
         self._of_protocol = cache(lambda protocol: tuple(self._protocol(protocol)))
         self._of_role = cache(lambda role, name: tuple(self._role(role, name)))
         self._of_operation = cache(lambda *key: tuple(self._operation(*key)))
+        self._of_fields = cache(lambda *names: tuple(self._oversized(*names)))
         self._ram_B = (scenario.device.ram_KiB or float("inf")) * 1024
         self._flash_B = (scenario.device.flash_KiB or float("inf")) * 1024
         self._has_sizes = scenario.handshake.server_chain_B or scenario.handshake.client_chain_B
@@ -75,12 +75,31 @@ class Cautions:
             found += (f"The peer's {_VERBS[name]} with {algorithm.name} is taken as instant.",)
         if self._has_sizes:
             found += tuple(self._undersized(combination))
-        ram_B, flash_B = footprint.ram_B, footprint.flash_B
-        if not (ram_B and flash_B) or ram_B > self._ram_B or flash_B > self._flash_B:
-            found += tuple(self._memory(combination, footprint))
+        if not (footprint.ram_B and footprint.flash_B):
+            found += tuple(self._unknown_memory(combination))
         if self._scenario.library.harness_accounting:
             found += tuple(self._hidden_heap(ca, footprint))
         return dict.fromkeys(found)
+
+    def obstacles(
+        self, combination: Combination, footprint: Footprint, session: Session | None
+    ) -> list[str]:
+        """Why the combination could not work as it is set up, whatever the budget says."""
+        device = self._scenario.device
+        found = list(self._of_fields(combination.kex, combination.auth, combination.client_auth))
+        if (footprint.ram_B or 0) > self._ram_B:
+            found.append(f"TLS needs more than the device's {device.ram_KiB:,.0f} KiB of RAM.")
+        if (footprint.flash_B or 0) > self._flash_B:
+            found.append(f"TLS needs more than the device's {device.flash_KiB:,.0f} KiB of flash.")
+        if session and session[0].gives_up:
+            found.append(GIVES_UP)
+        return found
+
+    def _oversized(self, kex: str, auth: str, client_auth: str | None) -> Iterator[str]:
+        roles = {name: "auth" for name in (auth, client_auth) if name} | {kex: "kex"}
+        for name, role in roles.items():
+            if _field_B(self._costs.catalogue[name], role) > _LARGEST_FIELD_B:
+                yield f"{name} does not fit TLS as it stands, whose fields end at 65,535 B."
 
     def _protocol(self, protocol: str) -> Iterator[str]:
         """Also holds what concerns the whole scenario."""
@@ -113,8 +132,6 @@ class Cautions:
             yield f"Policy {policy} does not allow {name}, which {objection}."
         if role == "auth" and algorithm.stateful:
             yield f"{name} is stateful: a key that loses count of its handshakes can be forged."
-        if role != "ca" and _field_B(algorithm, role) > _LARGEST_FIELD_B:
-            yield f"{name} does not fit TLS as it stands, whose fields end at 65,535 B."
 
     def _operation(self, operation: wire.Operation, implementation: str) -> Iterator[str]:
         scenario, verb = self._scenario, _VERBS[operation.name]
@@ -150,7 +167,7 @@ class Cautions:
                         f"signature of {one.issuer.name}. Check the sizes and the algorithms."
                     )
 
-    def _memory(self, combination: Combination, footprint: Footprint) -> Iterator[str]:
+    def _unknown_memory(self, combination: Combination) -> Iterator[str]:
         device = self._scenario.device
         own_key = combination.auth if device.role == "server" else combination.client_auth
         for field, name in (("ram_B", combination.kex), ("flash_B", own_key)):
@@ -159,10 +176,6 @@ class Cautions:
                     f"{field} is unknown: {name} has no size for its secret key. "
                     f'Give secret_key_B in [algorithms."{name}"].'
                 )
-        if (footprint.ram_B or 0) > self._ram_B:
-            yield f"TLS needs more than the device's {device.ram_KiB:,.0f} KiB of RAM."
-        if (footprint.flash_B or 0) > self._flash_B:
-            yield f"TLS needs more than the device's {device.flash_KiB:,.0f} KiB of flash."
 
     def _hidden_heap(self, ca: str, footprint: Footprint) -> Iterator[str]:
         if footprint.heap_B == self._costs.catalogue[ca].public_key_B:

@@ -1,10 +1,11 @@
 """A prediction as a sentence and a few small tables, for people."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ...data.algorithms.policies import POLICIES, objections
 from ...data.protocols import LABELS
-from ...data.scenario import Scenario
+from ...data.scenario import Combination, Scenario
 from ..lifetime.budget import limits_of
 from .explain import Explanation
 from .predictor import Predictor
@@ -46,15 +47,37 @@ def headline(row: Mapping[str, Any], scenario: Scenario) -> str:
         f"the client may send ({scenario.device.preset} as {scenario.device.role}, "
         f"{row['implementation']} code, {scenario.network.preset})."
     )
+    return " ".join((sentence, *_standing(row, scenario), *row["obstacles"]))
+
+
+def left_open(scenario: Scenario) -> list[str]:
+    """The keys for which ``predict`` took a default, where ``choose`` would search."""
+    handshake = scenario.handshake
+    return [
+        name
+        for name in Combination._fields
+        if not getattr(handshake, name) and (name != "client_auth" or handshake.mutual)
+    ]
+
+
+def _standing(row: Mapping[str, Any], scenario: Scenario) -> Iterator[str]:
+    if row["binding_limit"] is None:
+        return
     verdicts = {
-        "passes": "It meets the budget, with the least margin on {}.",
-        "too close": "It meets the budget, with the least margin on {}, but too closely to call.",
+        "passes": "It meets the limits, with the least margin on {}.",
+        "too close": "It meets the limits, but too closely to call on {}.",
         "fails": "It misses the budget on {}.",
         "unknown": "It does not pass, because the figure for {} is unknown.",
     }
-    if row["binding_limit"] is None:
-        return sentence
-    return f"{sentence} {verdicts[row['outcome']].format(row['binding_limit'])}"
+    keys = row["too_close"] if row["outcome"] == "too close" else [row["binding_limit"]]
+    yield verdicts[row["outcome"]].format(" and ".join(keys))
+    budget = scenario.budget
+    names = filter(None, (row["kex"], row["auth"], row["ca"], row["client_auth"]))
+    protocols = POLICIES[budget.policy].protocols
+    if (protocols and row["protocol"] not in protocols) or any(
+        objections(budget.policy, scenario.catalogue[name], budget.min_level) for name in names
+    ):
+        yield f"Policy {budget.policy} with min_level {budget.min_level} does not allow it."
 
 
 def tables(row: Mapping[str, Any], predictor: Predictor) -> dict[str, Table]:

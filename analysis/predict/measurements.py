@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache, lru_cache
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +30,7 @@ class Measurements:
     other links are left out; where it has not, only the figures that no link changes are kept.
     """
 
-    def __init__(self, scenario: Scenario, store: Store | str | Path | None) -> None:
-        self._store = store
+    def __init__(self, scenario: Scenario, store: Store | str | PathLike[str] | None) -> None:
         self._link = _plain_link(scenario.network.preset)
         self._published: dict[_Key, list[_Found]] = {}
         for paper, combination, device, role, network, figures in observed_handshakes():
@@ -41,10 +41,10 @@ class Measurements:
         self.warnings: tuple[str, ...] = ()
         self._campaigns: Mapping[_Key, list[str]] = {}
         try:
-            opened = open_store(store)
+            self._store = _shared(open_store(store).path)
             # Campaigns are recorded on clients.
             if scenario.device.role == "client":
-                self._campaigns = _recorded(opened.path, opened.version)
+                self._campaigns = _recorded(self._store, self._store.version)
         except InputError as error:
             self.warnings = (f"The store's measurements are left out. {error}",)
         self._rows_of = cache(self._campaign_rows)
@@ -63,9 +63,9 @@ class Measurements:
     def _campaign_rows(self, name: str) -> dict[_Key, list[_Found]]:
         from ..tables import paper_tables
 
-        board = open_store(self._store).campaign(name).board
+        board = self._store.campaign(name).board
         found: dict[_Key, list[_Found]] = {}
-        for row in paper_tables(name, open_store(self._store)):
+        for row in paper_tables(name, self._store):
             figures = {field: row[column] for column, field in _FIELD_OF_COLUMN.items()}
             found.setdefault(tuple(row[part] for part in _PARTS), []).append(
                 {"source": name, "evidence": str(row["evidence"]), "device": board}
@@ -86,9 +86,14 @@ class Measurements:
 
 
 @lru_cache(maxsize=8)
-def _recorded(path: Path, _version: str) -> Mapping[_Key, list[str]]:
+def _shared(path: Path) -> Store:
+    """One Store a folder, since each starts a database of its own."""
+    return open_store(path)
+
+
+@lru_cache(maxsize=8)
+def _recorded(store: Store, _version: str) -> Mapping[_Key, list[str]]:
     """The real campaigns that hold each combination, in one state of a store."""
-    store = open_store(path)
     campaigns = store.campaigns()
     real = [one.name for one in campaigns if one.runs and one.evidence is not Grade.SYNTHETIC]
     found: dict[_Key, list[str]] = {}

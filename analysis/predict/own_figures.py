@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
+from os import PathLike
 from statistics import fmean
 from typing import Any
 
@@ -19,7 +19,9 @@ _Samples = dict[tuple[str | None, str], list[float]]
 """The values of one implementation, by operation and metric."""
 
 
-def own_figures(scenario: Scenario, store: Store | str | Path | None = None) -> OwnFigures | None:
+def own_figures(
+    scenario: Scenario, store: Store | str | PathLike[str] | None = None
+) -> OwnFigures | None:
     """What ``device.timings_file`` or ``device.timings_campaign`` holds, if either is set."""
     device = scenario.device
     if device.timings_file is None and device.timings_campaign is None:
@@ -44,7 +46,7 @@ def _from_file(scenario: Scenario) -> tuple[list[dict[str, Any]], Grade]:
 
 
 def _from_campaign(
-    name: str, store: Store | str | Path | None
+    name: str, store: Store | str | PathLike[str] | None
 ) -> tuple[list[dict[str, Any]], Grade]:
     opened = open_store(store)
     evidence = opened.campaign(name).evidence

@@ -1,6 +1,6 @@
 """Joins the models into one prediction a combination."""
 
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
 from ...data.scenario import Combination, Scenario
@@ -32,7 +32,9 @@ TIME_FIELDS = (
 class Predictor:
     """Everything about a scenario that no combination changes. Keep one for a whole search."""
 
-    def __init__(self, scenario: Scenario, store: Store | str | Path | None = None) -> None:
+    def __init__(
+        self, scenario: Scenario, store: Store | str | PathLike[str] | None = None
+    ) -> None:
         self.scenario = scenario
         own = own_figures(scenario, store)
         self.costs = Costs(scenario, own)
@@ -80,7 +82,9 @@ class Predictor:
         row |= self.judge.fields(row)
         row["evidence"] = self._grades.of(combination, timed, session)
         row["measurements"] = self._measurements.of(combination)
+        row["obstacles"] = obstacles = self._cautions.obstacles(combination, footprint, session)
         row["warnings"] = [
+            *obstacles,
             *self._cautions.of(combination, full),
             *(cautions.of_session(session) if session else ()),
             *outside,

@@ -91,7 +91,7 @@ def test_the_order_is_clear_passes_then_close_calls_then_misses():
     assert outcomes == sorted(outcomes, key=["passes", "too close", "fails"].index)
     clear_mJ = [row["report_mJ"] for row in rows if row["outcome"] == "passes"]
     assert clear_mJ == sorted(clear_mJ)
-    misses_pct = [row["margin_pct"] for row in rows if not row["passes"]]
+    misses_pct = [sum(min(pct, 0) for pct in row["margins_pct"].values()) for row in rows]
     assert misses_pct == sorted(misses_pct, reverse=True)
     assert rows[0]["pareto"]
 
@@ -137,6 +137,16 @@ def test_every_change_offered_for_the_nearest_miss_makes_it_pass(budget, levers)
         for key, value in changes[0].overrides.items()
     }
     assert not choose(scenario, tighter).passes
+
+
+def test_the_nearest_miss_does_not_break_a_second_limit_to_gain_a_little_on_the_first():
+    signing = ONE | {"client_auth": "ML-DSA-44", "implementation": None}
+    budget = {"ram_KiB": 64, "battery_years": 15}
+    row, changes = choose(
+        {"handshake": signing, "network.preset": "nb-iot", "budget": budget}
+    ).nearest_miss
+    assert row["implementation"] == "small-stack"
+    assert list(changes[0].overrides) == ["budget.battery_years"]
 
 
 def test_a_kemtls_winner_comes_with_its_caveat_and_the_best_standard_choice():
@@ -190,3 +200,46 @@ def test_pruning_changes_neither_the_verdict_nor_the_first_rows(keys, top):
 def test_pruning_skips_work():
     choice = choose(SMALL, {"budget.data_MB": 500}, top=3)
     assert len(choice.rows) < choice.searched_count
+
+
+def test_what_the_device_cannot_hold_ranks_below_what_it_can():
+    signing = {"handshake": ONE | {"client_auth": "ML-DSA-44", "implementation": None}}
+    assert choose(signing).best["implementation"] == "fast"
+    small, large = choose(signing, {"device.ram_KiB": 48}).rows
+    assert (small["implementation"], small["obstacles"]) == ("small-stack", [])
+    assert large["obstacles"] == ["TLS needs more than the device's 48 KiB of RAM."]
+
+
+@pytest.mark.parametrize(
+    ("keys", "reason"),
+    [
+        ({"device.flash_KiB": 16}, "16 KiB of flash"),
+        ({"network.preset": "nb-iot", "tcp.preset": "zephyr-2"}, "runs out of retries"),
+    ],
+)
+def test_a_winner_that_cannot_work_says_so_at_once(keys, reason):
+    answer, why, *_ = choose({"handshake": ONE}, keys).verdict
+    assert answer.startswith("Best fit, but it cannot work") and reason in why
+
+
+def test_a_server_pays_for_checking_its_clients():
+    keys = {"auth": "ML-DSA-65", "ca": "ML-DSA-65", "client_auth": ["ML-DSA-87", "ML-DSA-65"]}
+    device = {"preset": "stm32f439", "role": "server"}
+    choice = choose({"handshake": ONE | keys, "device": device, "network.preset": "ethernet"})
+    assert choice.best["client_auth"] == "ML-DSA-65"
+    assert "checks the client after that" in " ".join(choice.verdict)
+
+
+def test_the_verdict_gives_every_margin_and_what_the_battery_life_rests_on():
+    budget = {"battery_years": 5, "ram_KiB": 128, "data_MB": 1000}
+    scenario = load_scenario({"handshake": ONE, "network.preset": "nb-iot", "budget": budget})
+    choice = choose(scenario)
+    best, text = choice.best, " ".join(choice.verdict)
+    assert text.count("% to spare") == len(budget)
+    assert f"likely {best['battery_low_years']:.3g} to {best['battery_high_years']:.3g}" in text
+    assert best["battery_driver"] in text
+    poor_years = predict(scenario, {"radio.coverage_level": 1})["battery_years"]
+    assert f"falls to about {poor_years:.3g} years" in text
+    assert "shelf life" not in text
+    assert "shelf life" in " ".join(choose(scenario, {"usage.reports_per_day": 0.2}).verdict)
+    assert choose(scenario, {"network.preset": "ble"}).in_poor_coverage is None
