@@ -50,6 +50,7 @@ def margins_figure(choice: Choice, row: Row | None = None) -> go.Figure:
     )
     figure.update_yaxes(
         type="category",
+        ticklabelstandoff=6,
         categoryorder="array",
         categoryarray=list(labels.values())[::-1],
         range=[-0.5, len(labels) - 0.5],
@@ -124,9 +125,15 @@ def pareto_figure(choice: Choice, x: str | None = None, y: str | None = None) ->
             "line": {"width": 0},
         }
         add(rows, label, marker)
-    first = [r for r in choice.rows[:1] if None not in (r[across.field], r[up.field])]
-    ring = {"symbol": "circle-open", "size": 22, "color": NEUTRAL, "line": {"width": 2}}
-    add(first, "Best fit" if choice.passes else "Nearest miss", ring)
+
+    def single_out(row: Row | None, name: str, symbol: str, colour: str) -> None:
+        if row and None not in (row[across.field], row[up.field]):
+            add([row], name, {"symbol": symbol, "size": 22, "color": colour, "line": {"width": 2}})
+
+    first = next(iter(choice.rows), None)
+    if choice.best_standard is not first:
+        single_out(choice.best_standard, "Best TLS 1.3", "square-open", PROTOCOL_COLOURS["tls13"])
+    single_out(first, "Best fit" if choice.passes else "Nearest miss", "circle-open", NEUTRAL)
     bounds, line = limits_of(choice.scenario.budget), {"color": PALETTE[5], "dash": "dot"}
     if across in bounds:
         figure.add_vline(bounds[across], line=line)

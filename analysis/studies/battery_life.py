@@ -30,26 +30,36 @@ def battery_life_study(
         source = scenario.scenario if isinstance(scenario, Outlook) else scenario
         outlook = battery_outlook(study_scenario(source, overrides, keys))
     first, *rest = outlook.answer
+    no_energy = "The energy is unknown; the warnings say why."
+    no_life = "" if outlook.rates else "There is no battery life to draw."
     parts: dict[str, Part] = {
         "lifetime": Chart(
             "Lifetime against report rate",
             figures.lifetime_figure(outlook),
-            "The marker is this product. The band covers assumed inputs and the model's error.",
+            "The marker is this product. The band covers assumed inputs and the model's error, but "
+            "not another link. Towards the left, sleep and self-discharge set the lifetime; "
+            "towards the right, the cost of a report does.",
+            no_life,
         ),
-        "energy": Chart("Where the energy goes", figures.energy_parts_figure(outlook)),
+        "energy": Chart(
+            "Where the energy goes",
+            figures.energy_parts_figure(outlook),
+            instead="" if outlook.parts else no_energy,
+        ),
         "energy_table": Table(
             "Energy by part",
             outlook.parts,
             {"part": "Part", "handshake_mJ": "Full handshake (mJ)", "report_mJ": "Mean report (mJ)"}
             | {"day_mJ": "A day (mJ)", "share_pct": "Share (%)"},
             "A report adds waking, its payload, closing and the connected tail to the handshake.",
-            "The energy is unknown; the warnings say why.",
+            no_energy,
         ),
         "sensitivity": Chart(
             "What moves the lifetime",
             figures.sensitivity_figure(outlook),
             "One input at a time. Currents of silicon vary by a quarter, and the cell by a tenth "
             "to a fifth; the link and whatever the field decides are halved and doubled.",
+            no_life,
         ),
         "options": Table(
             "What if",
@@ -62,6 +72,7 @@ def battery_life_study(
             "Data against the plan",
             figures.data_plan_figure(outlook),
             "IP bytes both ways, with headers, acknowledgements and retransmissions.",
+            "The data is unknown; the warnings say why." if outlook.row["data_MB"] is None else "",
         ),
         "assumptions": assumptions_table(
             outlook.scenario,

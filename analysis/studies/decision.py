@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ...data.scenario import ScenarioSource
+from ...data.scenario import Combination, ScenarioSource
 from ..choose import Choice, choose
 from ..choose.summary import filled_columns, summary_row
-from ..choose.wording import number
+from ..choose.wording import number, short_name
 from ..figures.choice import margins_figure, pareto_figure
 from ..lifetime.budget import LIMITS, limits_of
 from .parts import Part
@@ -54,14 +54,19 @@ def decision_study(
         choice = choose(study_scenario(source, overrides, keys), top=_RUNNERS_UP)
     shortlist = choice.shortlist(_RUNNERS_UP)
     algorithms = algorithms_of(choice.scenario, shortlist)
+    no_rows = "" if choice.rows else "The policy allows no combination."
     parts: dict[str, Part] = {
+        "scenario": Note(
+            "The product",
+            "Every key that its scenario sets. The rest are under Assumptions.",
+            _typed_keys(choice),
+        ),
         "margins": Chart(
             "Margins",
             margins_figure(choice),
             "Of the first-ranked combination. A margin within the model's error is too close to "
-            "call."
-            if limits_of(choice.scenario.budget)
-            else "The scenario sets no limit.",
+            "call.",
+            no_rows or ("" if limits_of(choice.scenario.budget) else "The scenario sets no limit."),
         ),
         "figures": _figures_table(choice),
         "runners_up": _runners_up(shortlist),
@@ -70,6 +75,7 @@ def decision_study(
             pareto_figure(choice),
             "Large markers are on the Pareto front: nothing else is as good in time, energy, data, "
             "RAM and flash at once. Dotted lines are limits. The best-ranked rows are drawn.",
+            no_rows,
         ),
         "algorithms": Table(
             "Algorithms",
@@ -82,26 +88,26 @@ def decision_study(
             _TABLES,
             "What the scenario gives comes first, then what is assumed for want of a firm source.",
         ),
-        "scenario": Note(
-            "The scenario",
-            "Every key that was set, from which this report can be made again.",
-            _typed_keys(choice),
-        ),
         "sources": sources_note(choice.scenario, algorithms),
     }
     first = choice.rows[0] if choice.rows else choice.baseline
-    grades = filter(None, (first["evidence"].get(limit.field) for limit in LIMITS.values()))
+    known = [limit.field for limit in LIMITS.values() if first[limit.field] is not None]
+    grades = filter(None, map(first["evidence"].get, known))
     answer = "\n\n".join(choice.verdict)
     return Study("Decision report", QUESTION, answer, parts, choice.warnings, grades)
 
 
 def _runners_up(shortlist: list[dict[str, Any]]) -> Table:
-    rows = [summary_row(row) for row in shortlist]
+    rows = [summary_row(row) | {"combination": short_name(row)} for row in shortlist]
+    figures = [name for name in HEADINGS if name not in ("rank", *Combination._fields)]
+    filled = filled_columns(rows) if rows else []
     return Table(
         "Runners-up",
         rows,
-        {name: HEADINGS[name] for name in filled_columns(rows)} if rows else None,
-        "Each protocol's best, the Pareto front, and the next in rank.",
+        {"rank": "Rank", "combination": "Combination"}
+        | {name: HEADINGS[name] for name in figures if name in filled},
+        "Each protocol's best, the Pareto front, and the next in rank. The algorithms are the key "
+        "exchange / the server's key / the CA / any client key.",
         "The policy allows no combination.",
     )
 
@@ -121,6 +127,7 @@ def _figures_table(choice: Choice) -> Table:
         | {"evidence": first["evidence"].get(limit.field)}
         | {"error_pct": first["error_pct"].get(limit.field)}
         for key, limit in LIMITS.items()
+        if limit in bounds or first[limit.field] is not None
     ]
     caption = "Time is connect and handshake at the 95th percentile. A dash: unknown, or not set."
     if first["battery_years"] is not None:

@@ -38,6 +38,8 @@ background:var(--jp-layout-color0,Canvas);box-shadow:inset 0 -1px var(--line)}
 .pqb.pqb tbody tr{background:none}.pqb.pqb tbody tr:nth-child(even){background:var(--wash)}
 .pqb.pqb .pqb-number{text-align:right}
 .pqb.pqb td.pqb-number,.pqb.pqb td.pqb-word{white-space:nowrap}
+.pqb.pqb .pqb-wide table{font-size:.76em}
+.pqb.pqb .pqb-wide th,.pqb.pqb .pqb-wide td{padding:.35em .45em}
 .pqb th span{white-space:nowrap}
 .pqb.pqb td.pqb-prose{min-width:18em;overflow-wrap:anywhere}
 </style>"""
@@ -55,8 +57,9 @@ code,pre{font:.88em ui-monospace,"Liberation Mono",monospace}
 pre{overflow:auto;padding:.7em 1em;border-radius:8px;background:rgba(128,134,145,.1)}
 img,svg{max-width:100%}
 table{border-collapse:collapse}th,td{padding:.3em .7em;text-align:left}
+main .pqb-table{max-height:none}
 footer{font-size:.85rem;opacity:.7;border-top:1px solid rgba(128,134,145,.3);margin-top:2rem}
-@media print{.pqb .pqb-table{max-height:none;overflow:visible;font-size:.8em}
+@media print{.pqb .pqb-table{overflow:visible;font-size:.8em}
 .pqb-plot,tr{break-inside:avoid}h2,.pqb-caption{break-after:avoid}}
 </style>"""
 

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 Bundle = dict[str, Any]
 
 _MEANING_OF = {str(grade): meaning for grade, meaning in MEANING.items()}
-_WARNINGS_UNFOLDED = 3
+_WARNINGS_UNFOLDED = 8
+_WIDE_FROM_COLUMNS = 11
 _CELL_WRAPS_FROM = 36
 
 
@@ -119,7 +120,8 @@ class Table:
             for row in self.rows
         )
         table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-        box = f'<div class="pqb-table" tabindex="0">{table}</div>'
+        wide = " pqb-wide" if len(kinds) >= _WIDE_FROM_COLUMNS else ""
+        box = f'<div class="pqb-table{wide}" tabindex="0">{table}</div>'
         return _section_html(self.title, self.caption, box)
 
     def to_text(self) -> str:
@@ -158,17 +160,23 @@ class Chart:
     title: str
     figure: "go.Figure"
     caption: str = ""
+    instead: str = ""
+    """Where there is nothing to draw, the reason, which is shown in place of the figure."""
 
     def to_html(self) -> str:
         """The figure, for a page made by :func:`standalone_page`."""
+        if self.instead:
+            return Note(self.title, self.instead).to_html()
         return _section_html(self.title, self.caption, plot_html(self._specification()))
 
     def to_text(self) -> str:
         """What stands for the figure where it cannot be drawn."""
-        return _lines(self.title, self.caption, "(a figure)")
+        return _lines(self.title, self.instead or _lines(self.caption, "(a figure)"))
 
     def bundles(self) -> list[Bundle]:
         """What Jupyter displays."""
+        if self.instead:
+            return Note(self.title, self.instead).bundles()
         heading = _section_html(self.title, self.caption, "")
         return [
             _bundle(heading, _lines(self.title, self.caption)),

@@ -7,6 +7,7 @@ from ...data.algorithms import Algorithm
 from ...data.bundled import bundled_path
 from ...data.errors import InputError
 from ...data.scenario import Scenario, ScenarioSource, load_scenario, scenario_keys
+from ...data.scenario.tables import GIVEN
 from ...data.sources import cite, source_ids
 from ..lifetime.inputs import evidence_of
 from .study import Note, Table
@@ -53,7 +54,7 @@ def sources_note(scenario: Scenario, algorithms: Iterable[Algorithm]) -> Note:
     for algorithm in algorithms:
         for part in (algorithm, *algorithm.parts):
             texts += [part.source, *(code.source for code in part.implementations.values())]
-    names = sorted({name for text in texts for name in source_ids(text)} - {"typical"})
+    names = sorted({name for text in texts for name in source_ids(text)} - {"typical", GIVEN})
     return Note("Sources", items=[f"{name}: {cite(name)}" for name in names])
 
 

@@ -85,6 +85,7 @@ def test_the_studies_hold_whatever_the_verdict(scenario, keys):
     has_life = keys.keys().isdisjoint({"device.preset", "battery.preset"})
     assert lifetime.answer.startswith("The battery lasts") == has_life
     assert bool(lifetime.figure("lifetime").data) == has_life
+    assert ("no battery life to draw" in lifetime.parts["lifetime"].to_html()) != has_life
 
 
 def test_a_studys_bare_keys_reach_the_scenario(scenario):
@@ -95,3 +96,9 @@ def test_a_studys_bare_keys_reach_the_scenario(scenario):
         choose(scenario(), {"network.rtt_ms": 900, "usage.payload_B": 10}).verdict[0]
     )
     assert slow.answer != decision_study(scenario()).answer
+
+
+def test_predict_says_that_its_defaults_are_no_recommendation(cli):
+    result = cli("predict", bundled_path("examples", "gateway.toml"))
+    assert "min_level 3 does not allow it" in result.stdout.splitlines()[1]
+    assert "Defaults stand for kex, auth, ca, client_auth, implementation." in result.stderr
