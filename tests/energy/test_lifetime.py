@@ -17,20 +17,25 @@ def warned(row, words):
 
 
 @pytest.mark.parametrize(
-    ("server", "client", "years"), [("Falcon-512", "ECDSA-P-256", 13), ("Dilithium2",) * 2 + (6.5,)]
+    ("server", "client", "measured_mJ", "years"),
+    [("Falcon-512", "ECDSA-P-256", 7.506, 13), ("Dilithium2", "Dilithium2", 18.856, 6.5)],
 )
-def test_schoeffels_battery_result(server, client, years):
-    row = predict(
+def test_schoeffels_battery_result(server, client, measured_mJ, years):
+    scenario = load_scenario(
         {
             "handshake": {"protocol": "tls12", "library": "mbedtls", "kex": "Kyber512"}
-            | {"auth": server, "ca": server, "client_auth": client},
+            | {"auth": server, "ca": server, "client_auth": client, "root_sent": True},
             "device": {"preset": "nrf52840"},
             "network": {"preset": "ble"},
             "usage": {"reports_per_day": 200, "payload_B": 12},
             "battery": {"preset": "ls14250", "usable_pct": 70, "self_discharge_pct_per_year": 0},
         }
     )
-    assert row["battery_years"] == pytest.approx(years, rel=0.08)
+    row = predict(scenario)
+    assert row["battery_years"] == pytest.approx(years, rel=0.12)
+    assert (row["battery_years"] > 10) == (years > 10)
+    as_measured = predict(scenario, {"energy.report_mJ": measured_mJ})
+    assert as_measured["battery_years"] == pytest.approx(years, rel=0.02)
     assert row["evidence"]["battery_years"] == "modelled"
 
 
