@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from pqbudget import predict
+from pqbudget import choose, predict
 from pqbudget.data.scenario import parse_scenario, scenario_keys
 from pqbudget.data.scenario.additions import ALGORITHM_KEYS
 
@@ -28,5 +28,13 @@ def test_the_manuals_scenarios_can_be_predicted():
 
 
 def test_the_manual_explains_every_field_of_a_prediction():
-    models = (DOCS / "models.md").read_text(encoding="utf-8")
-    assert [field for field in predict() if f"`{field}`" not in models] == []
+    pages = "".join((DOCS / name).read_text("utf-8") for name in ("models.md", "choosing.md"))
+    row = choose({"budget.policy": "cnsa2"}).best
+    assert [field for field in row if f"`{field}`" not in pages] == []
+
+
+def test_the_quoted_verdict_is_todays():
+    page = (DOCS / "choosing.md").read_text(encoding="utf-8")
+    quoted = " ".join(re.findall(r"^> (.+)", page, re.M))
+    verdict = choose(DOCS.parent / "examples" / "water-meter.toml", top=1).verdict
+    assert quoted == " ".join(verdict)
