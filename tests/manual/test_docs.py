@@ -1,0 +1,82 @@
+"""The README and the manual: examples run, quotations are true, and links lead somewhere."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import CHECKOUT
+
+import pqbudget
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
+
+
+def each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
+
+
+@each([page for page in PAGES if blocks(page, "(?:console|python)")])
+def test_its_examples_run(page, tmp_path):
+    for folder in ("examples", "firmware-logs"):
+        shutil.copytree(CHECKOUT / folder, tmp_path / folder)
+    commands = [
+        *(
+            ["bash", "-c", line]
+            for block in blocks(page, "console")
+            for line in re.findall(r"(?m)^\$ (.*)", block)
+        ),
+        *([sys.executable, "-c", block] for block in blocks(page, "python")),
+    ]
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    assert commands
+    for command in commands:
+        done = subprocess.run(
+            command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
+        )
+        assert done.returncode == 0, f"{command[-1]}\n{done.stderr}"
+
+
+@each([PAGES[0], CHECKOUT / "docs" / "choosing.md"])
+def test_it_quotes_the_water_meters_verdict(page):
+    verdict = pqbudget.choose(CHECKOUT / "examples" / "water-meter.toml", top=1).verdict
+    quoted = [
+        " ".join(lines.replace("> ", "").split())
+        for lines in re.findall(r"(?m)(?:^> .*\n)+", text_of(page))
+    ]
+    assert quoted[0] == verdict[0]
+    assert set(quoted) <= set(verdict)
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", text_of(page))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    linked = set()
+    for page in PAGES:
+        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text_of(page))
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = (page.parent / name).resolve() if name else page
+            assert target.exists(), (page.name, name)
+            assert not anchor or anchor in anchors_of(target), (page.name, name, anchor)
+            linked.add(target)
+    assert linked >= set(PAGES[1:])
+
+
+def test_the_public_api_is_what_the_manual_lists():
+    listed = re.findall(r"(?m)^\| `(\w+)", text_of(CHECKOUT / "docs" / "python-api.md"))
+    assert sorted(listed) == sorted(pqbudget.__all__)
+    assert all(callable(getattr(pqbudget, name)) for name in listed)
