@@ -1,6 +1,7 @@
 """``pqbudget choose``."""
 
 import gc
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -41,6 +42,7 @@ def command(
     # The process ends with these rows, so a search for cycles among them would find nothing.
     gc.disable()
     choice = choose(loaded, store=store, top=top or None)
+    gc.freeze()
     rows = choice.rows[: top or None]
 
     for sentence in choice.verdict:
@@ -50,7 +52,11 @@ def command(
             print(render.escape_markdown(sentence), end="\n\n")
         else:
             note(sentence)
-    if for_programs:
+    if output_format is Format.JSON:
+        from ..analysis.choose.json_rows import json_pieces
+
+        sys.stdout.writelines(json_pieces(rows))
+    elif for_programs:
         print_rows(rows, output_format)
     elif rows:
         if output_format is Format.TABLE:

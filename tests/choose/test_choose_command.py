@@ -5,6 +5,7 @@ import json
 import pytest
 
 from pqbudget import battery_life_study, choose, decision_study, load_scenario
+from pqbudget.analysis.choose.json_rows import json_pieces
 from pqbudget.data.bundled import bundled_path
 
 SCENARIO = """
@@ -41,6 +42,13 @@ def test_json_holds_only_the_rows(cli, scenario):
     result = cli("choose", scenario(), "--format", "json")
     assert json.loads(result.stdout) == choose(scenario()).rows
     assert result.stderr.startswith("Best fit")
+
+
+@pytest.mark.parametrize("rows", [[], [{"name": "a\u202e\x1b\x9bö"}, {"size_B": 1.5}]])
+def test_json_is_valid_and_cannot_steer_a_terminal(rows):
+    text = "".join(json_pieces(rows))
+    assert json.loads(text) == rows
+    assert text.isascii() and "\x1b" not in text
 
 
 def test_a_miss_fails_the_build_and_still_prints_the_rows(cli, scenario):
