@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ...data.algorithms import Algorithm
 from ...data.algorithms.types import POSITION
-from ...data.evidence import Grade
+from ...data.evidence import Grade, weakest
 from ...data.scenario import Combination
 from ...data.sources import cite
 from ...models import wire
@@ -13,6 +13,7 @@ from ...models.compute import durations
 from ...models.memory import linked_code_B
 from ...models.network import Event
 from .costs import Costs
+from .grades import speed_is_assumed
 from .predictor import Predictor
 
 Row = dict[str, Any]
@@ -76,6 +77,7 @@ def assumptions(costs: Costs, combination: Combination) -> list[Row]:
 
 
 def _operations(costs: Costs, handshake: wire.Handshake, implementation: str) -> Iterator[Row]:
+    weak_speed = speed_is_assumed(costs.scenario)
     for index, flight in enumerate(handshake.flights):
         for message in flight:
             for turn, operations in enumerate((message.before, message.after)):
@@ -86,19 +88,20 @@ def _operations(costs: Costs, handshake: wire.Handshake, implementation: str) ->
                     if on_device
                     else ("fast", costs.ends.peer)
                 )
+                best = Grade.ASSUMED if on_device and weak_speed else Grade.MODELLED
                 yield from (
                     {"side": side, "on_device": on_device, "message": message.name}
                     | {"algorithm": one.algorithm.name, "operation": operation.name}
                     | {"time_ms": one.time_ms, "source": cite(one.source)}
-                    | {"evidence": _scaled(one.evidence) if one.from_cycles else one.evidence.value}
+                    | {"evidence": _scaled(one.evidence, best if one.from_cycles else one.evidence)}
                     for operation in operations
                     for one in durations(operation, *end)
                 )
 
 
-def _scaled(grade: Grade) -> str:
+def _scaled(grade: Grade, at_best: Grade = Grade.MODELLED) -> str:
     """The grade of a time that was worked out from another processor's cycles."""
-    return (Grade.MODELLED if grade in (Grade.MEASURED, Grade.PUBLISHED) else grade).value
+    return weakest([grade, at_best]).value
 
 
 def _memory(costs: Costs, combination: Combination) -> list[Row]:

@@ -31,6 +31,11 @@ def is_assumed(scenario: Scenario, path: str) -> bool:
     return figure.value is not None and figure.evidence not in _FIRM and figure.source != GIVEN
 
 
+def speed_is_assumed(scenario: Scenario) -> bool:
+    """Whether turning cycles into the device's time takes an assumption."""
+    return any(is_assumed(scenario, f"device.{key}") for key in ("clock_MHz", "cycle_factor"))
+
+
 def _link_is_assumed(scenario: Scenario) -> bool:
     network = scenario.network
     slow = [key for key in ("down_kbps", "up_kbps") if (getattr(network, key) or 0) < _AMPLE_KBPS]
@@ -65,10 +70,7 @@ class Grades:
         return _BYTES | _TIMES | _MEMORY
 
     def _grade_operation(self, operation: Operation, implementation: str) -> int:
-        scenario = self._costs.scenario
-        weak_speed = any(
-            is_assumed(scenario, f"device.{key}") for key in ("clock_MHz", "cycle_factor")
-        )
+        weak_speed = speed_is_assumed(self._costs.scenario)
         weak = 0
         for one in durations(operation, implementation, self._costs.ends.processor):
             if one.evidence not in _FIRM or (one.from_cycles and weak_speed):

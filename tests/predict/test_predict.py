@@ -223,3 +223,11 @@ def test_command(cli, tmp_path):
     (tmp_path / "c.toml").write_text('[handshake]\nca = "mlkem512"\n')
     refused = cli("predict", "a.toml", "c.toml", status=2)
     assert (refused.stdout, "c.toml, line 2" in refused.stderr) == ("", True)
+
+
+@pytest.mark.parametrize(("device", "grade"), [("nrf9160", "assumed"), ("efm32gg11", "modelled")])
+def test_an_operation_is_graded_no_better_than_the_devices_speed(device, grade):
+    scenario = load_scenario({"device": {"preset": device}})
+    operations = explain(Predictor(scenario)).operations
+    assert {one["evidence"] for one in operations if one["on_device"]} == {grade}
+    assert predict(scenario)["evidence"]["crypto_ms"] == grade
