@@ -23,6 +23,7 @@ class Panel:
     render: Callable[[View], Content]
     ignores: tuple[str, ...] = ()
     shows_errors: bool = False
+    waiting: str = "Computing…"
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,8 @@ def register_routing(app: Dash, store: Store, pages: Sequence[Page]) -> None:
         return _guarded(lambda: panel.render(view), panel.shows_errors)
 
     def in_browser(function: str, *dependencies: Any) -> None:
-        app.clientside_callback(ClientsideFunction("pqbudget", function), *dependencies)
+        register: Callable[..., None] = app.clientside_callback
+        register(ClientsideFunction("pqbudget", function), *dependencies)
 
     in_browser("start", Output("route", "data"), Input("page", "id"))
     in_browser("shown", Input("shown", "data"))

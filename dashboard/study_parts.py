@@ -18,7 +18,9 @@ def _rows(table: Table) -> Content:
 
 def part_card(part: Part, actions: Content = None) -> Content:
     """``part`` under its own heading."""
-    if isinstance(part, Chart):
+    if isinstance(part, Chart) and part.instead:
+        content = [widgets.hint(part.instead)]
+    elif isinstance(part, Chart):
         content = [widgets.hint(part.caption), widgets.plot(part.figure, part.title)]
     elif isinstance(part, Table):
         content = [widgets.hint(part.caption), _rows(part)]

@@ -24,9 +24,10 @@ def slot(panel: Panel, view: View) -> Content:
         [
             dcc.Store(id={"type": "panel-view", "name": panel.name}, data=wanted),
             html.Div(
-                html.P("Computing…", className="hint pending"),
+                html.P(panel.waiting, className="hint pending"),
                 id={"type": "panel", "name": panel.name},
                 className=f"panel {panel.name}",
+                **_attributes(data_waiting=panel.waiting),
             ),
         ]
     )
@@ -111,11 +112,12 @@ def columns(*content: Content, narrow: bool = False) -> Content:
 
 def plot(figure: go.Figure, name: str, sets: str = "", toggles: bool = False) -> Content:
     """A figure. A click ``sets`` a parameter to the first custom datum of the point."""
+    config: Any = CONFIG | {"displayModeBar": False}
     return html.Div(
         dcc.Graph(
             id={"plot": name, "sets": sets, "toggles": toggles},
             figure=figure,
-            config=CONFIG | {"displayModeBar": False},
+            config=config,
             responsive=True,
             style={"height": "100%"},
         ),

@@ -1,7 +1,8 @@
 """KEMTLS or PQTLS on one link, in sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter
+from typing import Any
 
 from ..choose.wording import listed, number
 from .rows import METRICS, PARTS, Row, algorithms_of, network_label, networks_of
@@ -10,7 +11,7 @@ _TIE_PCT = 0.5
 _RIVALS = {"kemtls": "KEMTLS", "tls13": "PQTLS"}
 
 
-def algorithms_label(row: Row) -> str:
+def algorithms_label(row: Mapping[str, Any]) -> str:
     """Key exchange / server key / CA, and the client's key where there is one."""
     return " / ".join(row[part] for part in PARTS[1:] if row[part]) or "unnamed algorithms"
 

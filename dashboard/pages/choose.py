@@ -1,5 +1,8 @@
 """Choose: what fits my limits?"""
 
+from dataclasses import replace
+from typing import Any, NamedTuple
+
 from dash import html
 
 from ...analysis.choose import Choice, choose
@@ -25,6 +28,7 @@ from ..study_parts import part_card
 from ..view import View, url
 
 _MOST_ROWS = 120
+_SEARCHING = "Searching… With few limits that can take a minute; a limit or a policy shortens it."
 _SECTIONS = (
     ("Limits", True, f"{keys.LIMITS} {keys.POLICY}"),
     ("Device and link", True, f"{keys.DEVICE} {keys.LINK}"),
@@ -34,13 +38,26 @@ _SECTIONS = (
     ("Radio", False, keys.RADIO),
     ("TCP", False, keys.TCP),
 )
-_searches: Memo[tuple[Choice, Study]] = Memo(most_results=16)
 
 
-def _search(view: View) -> tuple[Choice, Study]:
-    def search() -> tuple[Choice, Study]:
+class _Found(NamedTuple):
+    """What the page keeps of a search, whose own rows can fill a gigabyte."""
+
+    leading: Choice
+    """With only the first rows."""
+    best_standard: dict[str, Any] | None
+    verdict: list[str]
+    study: Study
+
+
+_searches: Memo[_Found] = Memo(most_results=16)
+
+
+def _search(view: View) -> _Found:
+    def search() -> _Found:
         choice = choose(scenario_of(view), store=view.store, top=_MOST_ROWS)
-        return choice, decision_study(choice)
+        leading = replace(choice, rows=choice.rows[:_MOST_ROWS])
+        return _Found(leading, choice.best_standard, choice.verdict, decision_study(choice))
 
     return _searches.get(scenario_key(view), search)
 
@@ -51,11 +68,11 @@ def _link(view: View, path: str, *parameters: dict[str, str | None]) -> str:
 
 
 def _verdict(view: View) -> Content:
-    choice, study = _search(view)
+    choice, best_standard, verdict, study = _search(view)
     buttons = [widgets.download("choose", "decision.html", view, "Decision report")]
     if choice.rows:
         first = choice.rows[0]
-        rival = choice.best_standard if choice.best_standard is not first else None
+        rival = best_standard if best_standard is not first else None
         ladders = combination_parameters(rival or choice.baseline, "a_")
         buttons += [
             html.A(label, href=link, className="button")
@@ -67,14 +84,13 @@ def _verdict(view: View) -> Content:
             }.items()
         ]
     return [
-        widgets.answer(choice.verdict, study.evidence, "" if choice.passes else "fails", buttons),
+        widgets.answer(verdict, study.evidence, "" if choice.passes else "fails", buttons),
         widgets.warnings(choice.warnings),
     ]
 
 
 def _ranking(view: View, choice: Choice) -> Content:
-    best = choice.rows[:_MOST_ROWS]
-    summaries = [summary_row(row) for row in best]
+    summaries = [summary_row(row) for row in choice.rows]
     if not summaries:
         return widgets.hint("The policy allows no combination. Widen the search or the policy.")
     rows = [
@@ -82,7 +98,7 @@ def _ranking(view: View, choice: Choice) -> Content:
         | {"protocol": LABELS[row["protocol"]]}
         | {"binding_limit": getattr(LIMITS.get(row["binding_limit"]), "label", None)}
         | {"links": {"rank": _link(view, "/handshake", combination_parameters(row, "b_"))}}
-        for summary, row in zip(summaries, best, strict=True)
+        for summary, row in zip(summaries, choice.rows, strict=True)
     ]
     return [
         widgets.hint(
@@ -96,12 +112,12 @@ def _ranking(view: View, choice: Choice) -> Content:
 
 
 def _details(view: View) -> Content:
-    parts = _search(view)[1].parts
+    parts = _search(view).study.parts
     return [part_card(parts[name]) for name in ("margins", "figures", "pareto")]
 
 
 def _tables(view: View) -> Content:
-    choice, study = _search(view)
+    choice, _, _, study = _search(view)
     csv = widgets.download("choose", "ranking.csv", view)
     return [
         widgets.card("Ranking", html.Div(_ranking(view, choice)), actions=csv),
@@ -109,7 +125,7 @@ def _tables(view: View) -> Content:
     ]
 
 
-_VERDICT = Panel("verdict", _verdict, shows_errors=True)
+_VERDICT = Panel("verdict", _verdict, shows_errors=True, waiting=_SEARCHING)
 _DETAILS = Panel("choice", _details)
 _TABLES = Panel("ranking", _tables)
 
@@ -128,10 +144,10 @@ PAGE = Page(
     "Which combination fits my limits?",
     _layout,
     (_VERDICT, _DETAILS, _TABLES),
-    tables={"ranking.csv": lambda view: _search(view)[0].rows[:_MOST_ROWS]},
+    tables={"ranking.csv": lambda view: _search(view).leading.rows},
     files={
         "scenario.toml": lambda view: scenario_of(view).to_toml(),
-        "decision.html": lambda view: _search(view)[1].to_html(),
+        "decision.html": lambda view: _search(view).study.to_html(),
     },
     complete=with_scenario,
 )
