@@ -10,6 +10,7 @@ PART_LABELS = {
     "client_auth": "Client key",
     "implementation": "Code",
 }
+ALGORITHMS_HEADING = "Key exchange / server key / CA / client key"
 
 LIMITS = "budget.ram_KiB budget.flash_KiB budget.handshake_s budget.battery_years budget.data_MB"
 POLICY = "budget.policy budget.min_level"

@@ -12,31 +12,49 @@ _PAGE_ROWS = 12
 _WIDE_LETTER_PX, _LETTER_PX = 9, 7
 _PADDING_PX = 22
 _BADGE_PX = 96
-_WIDEST_PX = 230
+_WIDEST_PX = (230, 190, 160, 130, 110)
+_LAPTOP_PX = 1170
 
 
 def _width_px(text: str) -> int:
     return sum(_WIDE_LETTER_PX if one.isupper() or one in "mw%" else _LETTER_PX for one in text)
 
 
-def _column(index: int, key: str, heading: str, rows: Sequence[Row], exact: bool) -> dict[str, Any]:
+def _needed_px(key: str, heading: str, rows: Sequence[Row], exact: bool) -> int:
+    if key == "evidence":
+        return _BADGE_PX
     values = (row.get(key) for row in rows)
     texts = {f"{one:,}" if exact and type(one) is float else readable(one)[:100] for one in values}
-    texts |= set(heading.rsplit(" ", 1))
-    width_px = _BADGE_PX if key == "evidence" else max(map(_width_px, texts)) + _PADDING_PX
-    wraps = width_px > _WIDEST_PX
-    return {
-        # Columns go by position: the grid would read a dot in a name as a path.
-        "field": f"c{index}",
-        "headerName": heading,
-        "cellRenderer": "Grade" if key == "evidence" else "Cell",
-        "cellRendererParams": {"exact": exact},
-        "cellDataType": False,
-        "minWidth": min(width_px, _WIDEST_PX),
-        "flex": width_px,
-        "wrapText": wraps,
-        "autoHeight": wraps,
-    } | ({"type": "rightAligned"} if is_numeric(rows, key) else {})
+    return max(map(_width_px, texts | set(heading.rsplit(" ", 1)))) + _PADDING_PX
+
+
+def _columns(rows: Sequence[Row], headings: Mapping[str, str], exact: bool) -> list[dict[str, Any]]:
+    """Each column as wide as its text. Long text wraps, and sooner where there are many columns."""
+    needed_px = {key: _needed_px(key, heading, rows, exact) for key, heading in headings.items()}
+    widest_px = next(
+        (px for px in _WIDEST_PX if sum(min(one, px) for one in needed_px.values()) <= _LAPTOP_PX),
+        _WIDEST_PX[-1],
+    )
+    columns = []
+    for index, (key, width_px) in enumerate(needed_px.items()):
+        numeric = is_numeric(rows, key)
+        wraps = width_px > widest_px and not numeric
+        columns.append(
+            {
+                # Columns go by position: the grid would read a dot in a name as a path.
+                "field": f"c{index}",
+                "headerName": headings[key],
+                "cellRenderer": "Grade" if key == "evidence" else "Cell",
+                "cellRendererParams": {"exact": exact},
+                "cellDataType": False,
+                "minWidth": widest_px if wraps else width_px,
+                "flex": width_px,
+                "wrapText": wraps,
+                "autoHeight": wraps,
+            }
+            | ({"type": "rightAligned"} if numeric else {})
+        )
+    return columns
 
 
 def _value(value: Any) -> Any:
@@ -85,9 +103,7 @@ def grid(
     return dag.AgGrid(
         id={"grid": name, "selects": selects},
         rowData=data,
-        columnDefs=[
-            _column(index, key, headings[key], rows, exact) for index, key in enumerate(keys)
-        ],
+        columnDefs=_columns(rows, headings, exact),
         defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True},
         getRowId="params.data.id",
         selectedRows=[row for row in data if row["id"] in selected] if selects else None,

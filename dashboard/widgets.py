@@ -131,7 +131,11 @@ def plot(figure: go.Figure, name: str, sets: str = "", toggles: bool = False) ->
 def stat(label: str, value: float | None, unit: str, grade: str | None) -> Content:
     """One headline figure."""
     figure = "unknown" if value is None else f"{number(value)} {unit}"
-    parts = [html.Span(label), html.Strong(figure), html.Div(badge(grade))]
+    parts = [
+        html.Span(label),
+        html.Strong(figure),
+        html.Div(badge(None if value is None else grade)),
+    ]
     return html.Div(parts, className="stat")
 
 

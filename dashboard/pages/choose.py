@@ -7,10 +7,11 @@ from dash import html
 
 from ...analysis.choose import Choice, choose
 from ...analysis.choose.summary import filled_columns, summary_row
+from ...analysis.choose.wording import short_name
 from ...analysis.lifetime.budget import LIMITS
 from ...analysis.studies.decision import HEADINGS, decision_study
 from ...analysis.studies.study import Study
-from ...data.protocols import LABELS
+from ...data.scenario import Combination
 from .. import form_labels as keys
 from .. import widgets
 from ..grid import grid
@@ -95,11 +96,14 @@ def _ranking(view: View, choice: Choice) -> Content:
         return widgets.hint("The policy allows no combination. Widen the search or the policy.")
     rows = [
         summary
-        | {"protocol": LABELS[row["protocol"]]}
+        | {"combination": short_name(row)}
         | {"binding_limit": getattr(LIMITS.get(row["binding_limit"]), "label", None)}
         | {"links": {"rank": _link(view, "/handshake", combination_parameters(row, "b_"))}}
         for summary, row in zip(summaries, choice.rows, strict=True)
     ]
+    figures = [name for name in filled_columns(summaries) if name not in Combination._fields]
+    headings = {"rank": "Rank", "combination": keys.ALGORITHMS_HEADING}
+    headings |= {name: HEADINGS[name] for name in figures}
     return [
         widgets.hint(
             f"The best {len(rows):,} of {choice.searched_count:,}, graded as the figures above. "
@@ -107,7 +111,7 @@ def _ranking(view: View, choice: Choice) -> Content:
             html.Code("pqbudget choose --top 0"),
             " on it.",
         ),
-        grid("ranking", rows, {name: HEADINGS[name] for name in filled_columns(summaries)}),
+        grid("ranking", rows, headings),
     ]
 
 

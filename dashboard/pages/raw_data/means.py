@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ....analysis.side_by_side import algorithms_label
 from ....analysis.tables import (
     PUBLISHED,
     campaign_tables,
@@ -12,7 +13,7 @@ from ....analysis.tables import (
 )
 from ....analysis.tables.rows import protocol_label
 from ... import controls, widgets
-from ...form_labels import PART_LABELS
+from ...form_labels import ALGORITHMS_HEADING
 from ...grid import grid
 from ...page import Content, Panel
 from ...view import View
@@ -20,6 +21,7 @@ from . import trace
 from .campaigns import campaign_of, campaign_select
 
 _MOST_FLAGGED = 2000
+_NAMES = {"protocol": "Protocol", "algorithms": ALGORITHMS_HEADING, "network": "Network"}
 _NO_RUNS = (
     "This campaign has no handshake runs. Its size files are under Sizes, the rest under SQL."
 )
@@ -50,18 +52,13 @@ def _means(view: View) -> Content:
         return widgets.hint(_NO_RUNS)
     tables = campaign_tables(campaign_of(view), view.store)
     rows = mean_rows(view)
-    parts = {
-        part: label
-        for part, label in (PART_LABELS | {"network": "Network"}).items()
-        if any(row.get(part) for row in rows)
-    }
     shown = [
         row
-        | {"protocol": protocol_label(row["protocol"])}
+        | {"protocol": protocol_label(row["protocol"]), "algorithms": algorithms_label(row)}
         | {"links": {figure: trace.trace_link(row, figure) for figure in trace.FIGURES}}
         for row in rows
     ]
-    table = grid("means", shown, parts | trace.FIGURES | {"flags": "Flags"})
+    table = grid("means", shown, _NAMES | trace.FIGURES | {"flags": "Flags"})
     return [
         widgets.answer(
             [tables.description, "Click a figure for the values behind it, then one for its line."],
