@@ -3,6 +3,9 @@
 python benchmarks/ingest.py                 117,000 synthetic logs
 python benchmarks/ingest.py --folder DIR    a campaign of your own
 python benchmarks/ingest.py --scaling       also ten times the files (5 GB of scratch space)
+
+Where that many files do not stay in the page cache, --scaling times the disk, as its bare loop
+then shows. Point TMPDIR at a tmpfs.
 """
 
 import argparse
