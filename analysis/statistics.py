@@ -37,14 +37,13 @@ def total(parts: Sequence[Sample]) -> Sample:
 
 @cache
 def t_97_5(degrees: int) -> float:
-    """The 97.5% quantile of Student's t, without scipy, whose import outlasts a prediction."""
+    """The 97.5% quantile of Student's t."""
     if degrees < _SERIES_FROM_DEGREES:
-        low, high = 0.0, math.pi / 2
-        for _ in range(50):
-            angle = (low + high) / 2
-            low, high = (angle, high) if _t_within(angle, degrees) < 0.95 else (low, angle)
-        return math.sqrt(degrees) * math.tan(low)
-    # From here on, Fisher's expansion is right to nine digits.
+        from scipy.special import stdtrit
+
+        return float(stdtrit(degrees, 0.975))
+    # Importing scipy takes longer than all the rest of a large campaign's tables. From here on,
+    # Fisher's expansion agrees with it to nine digits.
     z = _NORMAL_97_5
     terms = (
         z,
@@ -54,17 +53,6 @@ def t_97_5(degrees: int) -> float:
         (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
     )
     return math.fsum(term / degrees**power for power, term in enumerate(terms))
-
-
-def _t_within(angle: float, degrees: int) -> float:
-    """P(|t| < sqrt(degrees) tan(angle)), a finite series for whole degrees of freedom."""
-    odd = degrees % 2
-    term, series = math.cos(angle) if odd else 1.0, 0.0
-    for power in range(odd, degrees - 1, 2):
-        series += term
-        term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
-    within = math.sin(angle) * series
-    return 2 / math.pi * (angle + within) if odd else within
 
 
 def quantile(ordered: Sequence[float], share: float) -> float:
