@@ -1,6 +1,7 @@
 """Text as people save it: any common encoding and line ending."""
 
 import codecs
+import re
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -9,18 +10,31 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+# Not any printable run: Japanese and Chinese in UTF-16 are made of printable bytes too.
+_WORD_OR_NUMBER = re.compile(r"[a-z]{5}|[0-9]{3}")
+_JUDGED_B = 65_536
 
 
 def guess_encoding(head: bytes) -> str:
-    """The codec for a file that starts with ``head``."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
+    """The codec for a file that starts with ``head``.
+
+    A serial port's noise can look like a byte order mark or like UTF-16, so such a hint holds
+    only if it reveals as many words and numbers as UTF-8 does.
+    """
+    hinted = [encoding for mark, encoding in _BYTE_ORDER_MARKS if head.startswith(mark)]
+    if hinted == ["utf-8-sig"]:
+        return "utf-8-sig"
     even, odd = head[0:2048:2], head[1:2048:2]
     for zeros, letters, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
         if zeros.count(0) > 0.7 * len(zeros) and letters.count(0) < 0.1 * len(letters):
-            return encoding
-    return "utf-8"
+            hinted.append(encoding)
+    if not hinted:
+        return "utf-8"
+
+    def legibility(encoding: str) -> int:
+        return len(_WORD_OR_NUMBER.findall(head[:_JUDGED_B].decode(encoding, "replace")))
+
+    return max([*hinted, "utf-8"], key=legibility)
 
 
 def decode_text(raw: bytes) -> str:
