@@ -15,6 +15,7 @@ from .blocks import line_blocks
 from .power.columns import find_trace_header
 from .records import Reading
 from .settings import ReadSettings
+from .terminal import without_ci_stamps
 from .unknown import UnknownFormatError, foreign_binary, unknown_text
 
 __all__ = [
@@ -93,7 +94,7 @@ def _read(stream: BinaryIO, size_B: int, name: str, settings: ReadSettings) -> R
     if size_B > limits.LINE_B:
         deque(line_blocks(stream), maxlen=0)
         stream.seek(0)
-    return _read_text(decode_text(stream.read(size_B)), name, settings)
+    return _read_text(without_ci_stamps(decode_text(stream.read(size_B))), name, settings)
 
 
 def _read_text(text: str, name: str, settings: ReadSettings) -> Reading:

@@ -21,14 +21,16 @@ _INVISIBLE = re.compile("[\x00\x11\x13\ufeff]")
 
 _TIME = r"\d{1,4}:\d\d:\d\d(?:[.,:]\d{1,9}){0,2}"
 _DATE = r"\d{4}[-/.]\d\d[-/.]\d\d"
+_ZONE = r"(?:Z|[+-]\d\d(?::?\d\d)?)"
 _PREFIXES = (
-    rf"\[(?:{_DATE}[ T])?{_TIME}(?:Z|[+-]\d\d:?\d\d)?\]",  # minicom, Tera Term, tio, Zephyr
+    rf"\[(?:{_DATE}[ T])?{_TIME}{_ZONE}?\]",  # minicom, Tera Term, tio, Zephyr
     rf"\[\w{{3}} \w{{3}} [ \d]?\d {_TIME} \d{{4}}\]",  # older Tera Term
     r"\[\d{1,4} \d\d:\d\d:\d\d\.\d{3}\]",  # Tera Term's elapsed time
     r"\[ {0,8}\+?\d{1,10}\.\d{1,9}(?: \d{1,10}\.\d{1,9})?\]",  # minicom's delta, grabserial
     r"\[\d{8,20}\]",  # Zephyr's raw time stamp
-    rf"(?:{_DATE}[ T])?{_TIME} ?(?:->|>)",  # Arduino, PlatformIO
-    rf"(?:{_DATE}[ T]|[A-Z][a-z]{{2}} [ \d]\d )?{_TIME}(?= )",  # ts, journals
+    rf"(?:{_DATE}[ T])?{_TIME}{_ZONE}? ?(?:->|>)",  # Arduino, PlatformIO
+    rf"(?:{_DATE}[ T]|[A-Z][a-z]{{2}} [ \d]\d )?{_TIME}{_ZONE}?(?= )",  # ts, journals
+    rf"{_DATE}T{_TIME}{_ZONE}$",  # the same, on an empty line
     r"\d\d>",  # RTT Viewer
     r"<(?:err|wrn|inf|dbg|info|debug|warning|error)> (?:[\w.-]{1,64}:(?= |$))?",  # Zephyr, nRF5
     r"[EWIDV] \(\d{1,12}\) [\w.-]{1,64}:",  # ESP-IDF
@@ -36,6 +38,11 @@ _PREFIXES = (
     r"\w{1,16}:~\$(?: (?:\[m)?(?:\[\d{1,3}D)?(?:\[J)?)?",  # Zephyr's shell
 )
 _STACKED_PREFIXES = re.compile(rf"(?:(?:{'|'.join(_PREFIXES)})[ \t{_STRAY}]*+){{1,12}}+")
+# `gh run view --log` puts the job and the step first.
+_CI_STAMP = re.compile(
+    rf"^(?:[^\t\n]{{1,200}}\t[^\t\n]{{1,200}}\t)?\ufeff?{_DATE}T{_TIME}Z |^{_DATE}T{_TIME}Z$",
+    re.MULTILINE,
+)
 _HEAD_CHARACTERS = 16_384
 _PUTTY_HEADER_OR_FENCE = ("=~=~=~=~=~=~", "```")
 _BOOT_BANNER = re.compile(r"\*\*\* Booting |Booting Zephyr OS|rst:0x[0-9a-f]{1,2} \(")
@@ -58,6 +65,11 @@ def clean_line(line: str) -> str:
     if prefixes := _STACKED_PREFIXES.match(line):
         line = line[prefixes.end() :]
     return "" if line.startswith(_PUTTY_HEADER_OR_FENCE) else line
+
+
+def without_ci_stamps(text: str) -> str:
+    """A CI job's log as its commands printed it, with the indentation that maps rely on."""
+    return _CI_STAMP.sub("", text) if _CI_STAMP.search(text, 0, _HEAD_CHARACTERS) else text
 
 
 def split_lines(text: str, name: str | None = None) -> list[str]:

@@ -63,6 +63,20 @@ def test_reports_are_found_in_a_terminal_capture(name):
     assert groups(captured) == groups(read(text_of(name)))
 
 
+@pytest.mark.parametrize("name", TRUTH)
+@pytest.mark.parametrize("job", ["", "build\tPrint the sizes\t"])
+def test_each_format_is_read_from_a_ci_log(name, job):
+    lines = text_of(name).splitlines()
+    logged = "".join(f"{job}2024-01-01T00:00:00.1234567Z {line}\n" for line in lines)
+    assert read(logged) == read(text_of(name))
+
+
+@pytest.mark.parametrize("name", ["sysv.txt", "berkeley.txt", "regions.txt", "rom_report.txt"])
+def test_reports_are_found_behind_time_stamps_with_an_offset(name):
+    logged = "".join(f"2024-01-01T01:00:00+01:00 {line}\n" for line in text_of(name).splitlines())
+    assert read(logged) == read(text_of(name))
+
+
 @pytest.mark.parametrize("name", ["gnu.map", "lld.map"])
 def test_a_map_is_split_into_groups_and_symbols_with_their_lines(name):
     reading = read(text_of(name))
