@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from ..data.protocols import LABELS
 from ..data.scenario import Scenario
 from ..data.store import Store
 from ..models.network import Event
@@ -51,7 +50,7 @@ def _covered_ms(events: Iterable[Event]) -> float:
 def ladder_of(letter: str, scenario: Scenario, store: Store | None = None) -> Ladder:
     """The ladder of a scenario's one combination."""
     predictor, combination = Predictor(scenario, store), scenario.combination()
-    name = f"{letter}: {LABELS[combination.protocol]}"
+    name = f"{letter}: {combination.protocol_label(scenario.catalogue)}"
     return Ladder(name, predictor.row(combination), explain(predictor, combination))
 
 
@@ -76,6 +75,7 @@ def answer_of(ladders: Sequence[Ladder]) -> list[str]:
     untimed = [_called(ladder) for ladder in ladders if ladder.row["ready_ms"] is None]
     if untimed:
         return [f"The time of {' and '.join(untimed)} is unknown; the caveats say why."]
+    connect_s = ladders[0].row["connect_ms"] / 1000
     spending = [
         f"{_called(one)} moves {number((one.row['up_B'] + one.row['down_B']) / 1000)} kB, "
         f"computes for {number(one.row['crypto_ms'] / 1000)} s on the device, and waits "
@@ -84,6 +84,7 @@ def answer_of(ladders: Sequence[Ladder]) -> list[str]:
     ]
     return [
         _race(ladders, "ready_ms", "let the client send"),
-        _race(ladders, "authenticated_ms", "authenticate the server"),
+        _race(ladders, "authenticated_ms", "authenticate the server")
+        + f" Both times start after TCP's connect, which takes another {number(connect_s)} s.",
         " ".join(spending),
     ]

@@ -10,6 +10,7 @@ from ...data.scenario.power_tables import CELLULAR
 from ..predict import Predictor
 from .changes import Change, NearestMiss, nearest_miss
 from .choice import Choice
+from .jumps import jump_beside
 from .pruning import leading_rows
 from .ranking import Row, objective_of, ranked
 from .space import Space, search_space
@@ -58,16 +59,26 @@ def choose(
     poor = None
     if rows and rows[0]["passes"] and objective == "report_mJ" and _in_good_coverage(scenario):
         poor = predict_one(pinned(scenario, rows[0]).vary({"radio.coverage_level": 1}))
+    jump = jump_beside(scenario, rows, lambda row, to: predict_one(pinned(scenario, row).vary(to)))
     warnings = [*_search_warnings(scenario, space), *(rows[0]["warnings"] if rows else ())]
     baseline = predict_one(classical(scenario))
     return Choice(
-        scenario, rows, space.size, baseline, objective, miss, space.exclusions, warnings, poor
+        scenario,
+        rows,
+        space.size,
+        baseline,
+        objective,
+        miss,
+        space.exclusions,
+        warnings,
+        poor,
+        jump,
     )
 
 
 def pinned(scenario: Scenario, row: Mapping[str, Any]) -> Scenario:
     """``scenario`` narrowed to one row's combination, ready for ``predict``."""
-    return scenario.vary({f"handshake.{name}": row[name] for name in Combination._fields})
+    return scenario.vary({"handshake": Combination.of(row)._asdict()})
 
 
 def classical(scenario: Scenario) -> Scenario:

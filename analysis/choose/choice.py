@@ -5,6 +5,7 @@ from functools import cached_property
 
 from ...data.scenario import Scenario
 from .changes import NearestMiss
+from .jumps import Jump
 from .ranking import Row
 from .verdict import verdict_of
 
@@ -30,6 +31,8 @@ class Choice:
     """Of the search, and of its first row."""
     in_poor_coverage: Row | None = field(default=None, repr=False)
     """The recommendation at coverage level 1, for a cellular product on a battery at level 0."""
+    jump: Jump | None = field(default=None, repr=False)
+    """Set where a slightly different round trip gives the first row a far different time."""
 
     @property
     def passes(self) -> bool:

@@ -39,7 +39,19 @@ def verdict_of(choice: "Choice") -> list[str]:
             f"that, and its first reply arrives {number(row['response_ms'] / 1000)} s after the "
             "connect."
         )
-    return [answer, *row["obstacles"], *reasons, *_caveats(choice, row)]
+    return [answer, *row["obstacles"], *reasons, *_caveats(choice, row), *_jump(choice)]
+
+
+def _jump(choice: "Choice") -> Iterator[str]:
+    if choice.jump is None:
+        return
+    rtt_ms, first, standard = choice.jump
+    other = f", and the TLS 1.3 choice {_cost(choice, standard, brief=True)}" if standard else ""
+    yield (
+        f"This link lies next to a jump that TCP's timers cause. At a round trip of "
+        f"{number(rtt_ms)} ms the first choice gives {_cost(choice, first, brief=True)}{other}. "
+        "Measure your round trip."
+    )
 
 
 def _nothing_allowed(choice: "Choice") -> str:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...models.data_plan import plan_years
 from ..choose.wording import combination_words, number
+from ..predict.layout import standing
 from .cautions import past_shelf_life, weak_cell
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def _lifetime(outlook: "Outlook") -> Iterator[str]:
     yield from weak_cell(scenario)
     if (shelf_years := scenario.battery.shelf_life_years) and years > shelf_years:
         yield past_shelf_life(shelf_years)
-    yield f"The handshake is {combination}."
+    yield " ".join((f"The handshake is {combination}.", *standing(row, scenario)))
 
 
 def _causes(outlook: "Outlook") -> Iterator[str]:

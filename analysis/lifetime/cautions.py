@@ -12,6 +12,10 @@ BUSY = (
     "and battery figures do not hold."
 )
 NO_HANDSHAKE = "Energy, battery life and data are unknown, because the handshake's time is."
+TOO_LOSSY = (
+    "Energy, battery life and data are unknown, because the model does not count what the many "
+    "connections that give up cost."
+)
 
 
 def past_shelf_life(years: float) -> str:
@@ -71,6 +75,16 @@ def _of_the_battery(scenario: Scenario) -> Iterator[str]:
     if scenario.device.sleep_uA is None and not missing_figures(scenario):
         yield "Battery life is unknown without device.sleep_uA."
     yield from weak_cell(scenario)
+
+
+def outlives_cell(scenario: Scenario) -> Iterator[str]:
+    """An obstacle if the budget asks for more years than the cell keeps, whatever its charge."""
+    wanted_years, shelf_years = scenario.budget.battery_years, scenario.battery.shelf_life_years
+    if wanted_years and shelf_years and wanted_years > shelf_years:
+        yield (
+            f"The cell's shelf life of {shelf_years:g} years is short of the {wanted_years:g} that "
+            "the budget asks for."
+        )
 
 
 def weak_cell(scenario: Scenario) -> Iterator[str]:

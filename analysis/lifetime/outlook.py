@@ -74,7 +74,7 @@ def battery_outlook(
     predictor = Predictor(scenario, store)
     row, product = predictor.row(combination), predictor.product
     full, resumed = predictor.sessions(combination)
-    spending = product.spending(full, resumed) if full else None
+    spending = product.spending(full, resumed) if full and row["report_mJ"] is not None else None
     # A trace is read once, not for each variation.
     handshake_mJ, report_mJ, _, _ = product.measured
     typed = scenario.vary({"energy": None}).vary(

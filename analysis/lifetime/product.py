@@ -63,6 +63,9 @@ class Product:
         self._interval_s = cell.SECONDS_PER_DAY / usage.reports_per_day
         self._MB_per_report_B = lifetime_MB(1, usage.reports_per_day, usage.years)
         self.measured = measured = measured_energy(scenario, store)
+        self.measured_fields = [
+            field for field in ("handshake_mJ", "report_mJ") if getattr(measured, field) is not None
+        ]
 
         nominal_mJ = cell.stored_mJ((battery.capacity_mAh or 0) * battery.cells, battery.voltage_V)
         known = nominal_mJ and scenario.device.sleep_uA is not None
@@ -126,11 +129,12 @@ class Product:
     ) -> tuple[dict[str, Any], tuple[str, ...]]:
         """The energy, battery and data fields of a prediction, and its own warnings."""
         fields = _UNKNOWN.copy()
-        if full is None or (self.resumes and resumed is None):
+        too_lossy = full is not None and full[1].total_p95_ms is None and not full[0].gives_up
+        if full is None or too_lossy or (self.resumes and resumed is None):
             handshake_mJ, report_mJ, _, _ = self.measured
             fields["handshake_mJ"] = handshake_mJ
             if report_mJ is None:
-                return fields, (cautions.NO_HANDSHAKE,)
+                return fields, (cautions.TOO_LOSSY if too_lossy else cautions.NO_HANDSHAKE,)
             return fields, self._add_lifetime(fields, (*_NOTHING, report_mJ))
         handshake, report, (duration_ms, _, sent_B, received_B, _, _) = self.spending(full, resumed)
         fields["data_MB"] = data_MB = (sent_B + received_B) * self._MB_per_report_B

@@ -1,6 +1,6 @@
 """The validated error of each field, and whether a prediction leaves the validated range."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -22,7 +22,10 @@ class _Errors(NamedTuple):
 class Accuracy:
     """Errors for one scenario, which differ by protocol."""
 
-    def __init__(self, scenario: Scenario, link: Link) -> None:
+    def __init__(
+        self, scenario: Scenario, link: Link, measured_fields: Collection[str] = ()
+    ) -> None:
+        self._measured_fields = measured_fields
         self._context: Context = {
             "device": scenario.device.preset,
             "role": scenario.device.role,
@@ -44,6 +47,7 @@ class Accuracy:
         return {
             field: off_the_link[field] if field in _SAME_ON_ANY_LINK else error
             for field, error in model_errors(context).items()
+            if field not in self._measured_fields
         }
 
     def of(self, protocol: str, total_B: int) -> tuple[dict[str, float], tuple[str, ...]]:

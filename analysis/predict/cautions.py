@@ -12,6 +12,7 @@ from ...models import wire
 from ...models.compute import durations
 from ...models.memory import Footprint, linked_code_B
 from ..lifetime.activity import Session
+from ..lifetime.cautions import outlives_cell
 from .costs import Costs, Full
 
 NOT_A_STANDARD = (
@@ -32,20 +33,6 @@ _LARGEST_FIELD_B = 65_535
 _SIGN_BY_TRIAL = ("ML-DSA", "Dilithium")
 
 
-def of_session(session: Session) -> tuple[str, ...]:
-    """What the link does to a handshake beyond slowing it."""
-    outcome, loss, _ = session
-    found: tuple[str, ...] = ()
-    if outcome.retransmissions and not outcome.gives_up:
-        found += (
-            "TCP's timer fires before the ACK can arrive, so packets go twice even without loss. "
-            "A tcp.initial_rto_ms above the round trip spares the device's.",
-        )
-    if loss.total_p95_ms is None:
-        found += ("Over 5% of connections give up at this loss, so total_p95_ms is unknown.",)
-    return found
-
-
 class Cautions:
     """Warnings for one scenario, each worked out once for the part that it concerns."""
 
@@ -58,6 +45,9 @@ class Cautions:
         self._of_fields = cache(lambda *names: tuple(self._oversized(*names)))
         self._ram_B = (scenario.device.ram_KiB or float("inf")) * 1024
         self._flash_B = (scenario.device.flash_KiB or float("inf")) * 1024
+        limit_s = scenario.budget.handshake_s if scenario.device.role == "server" else None
+        self._server_limit_ms = (limit_s or float("inf")) * 1000
+        self._of_the_cell = tuple(outlives_cell(scenario))
         self._has_sizes = scenario.handshake.server_chain_B or scenario.handshake.client_chain_B
 
     def of(self, combination: Combination, full: Full) -> dict[str, None]:
@@ -81,6 +71,24 @@ class Cautions:
             found += tuple(self._hidden_heap(ca, footprint))
         return dict.fromkeys(found)
 
+    def of_session(self, session: Session) -> tuple[str, ...]:
+        """What the link does to a handshake beyond slowing it."""
+        outcome, loss, _ = session
+        found: tuple[str, ...] = ()
+        if outcome.retransmissions and not outcome.gives_up:
+            found += (
+                "TCP's timer fires before the ACK can arrive, so packets go twice even without "
+                "loss. A tcp.initial_rto_ms above the round trip spares the device's.",
+            )
+        if loss.total_p95_ms is None:
+            found += ("Over 5% of connections give up at this loss, so total_p95_ms is unknown.",)
+        if outcome.connect_ms + outcome.finished_ms > self._server_limit_ms:
+            found += (
+                "budget.handshake_s bounds the time until the client may send. The device, as "
+                "server, finishes after that limit: see finished_ms.",
+            )
+        return found
+
     def obstacles(
         self, combination: Combination, footprint: Footprint, session: Session | None
     ) -> list[str]:
@@ -93,6 +101,7 @@ class Cautions:
             found.append(f"TLS needs more than the device's {device.flash_KiB:,.0f} KiB of flash.")
         if session and session[0].gives_up:
             found.append(GIVES_UP)
+        found += self._of_the_cell
         return found
 
     def _oversized(self, kex: str, auth: str, client_auth: str | None) -> Iterator[str]:

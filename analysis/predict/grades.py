@@ -15,7 +15,10 @@ from .costs import Costs
 _BYTES, _CRYPTO, _TIMES, _MEMORY = 1, 2, 4, 8
 _FIELDS = {
     _BYTES: ("up_B", "down_B"),
-    _TIMES: ("ready_ms", "authenticated_ms", "response_ms", "total_p50_ms", "total_p95_ms"),
+    _TIMES: (
+        *("ready_ms", "authenticated_ms", "finished_ms", "response_ms"),
+        *("total_p50_ms", "total_p95_ms"),
+    ),
     _CRYPTO: ("crypto_ms",),
     _MEMORY: ("ram_B", "flash_B"),
 }

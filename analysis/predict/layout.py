@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...data.algorithms.policies import POLICIES, objections
-from ...data.protocols import LABELS
 from ...data.scenario import Combination, Scenario
 from ..lifetime.budget import limits_of
 from .explain import Explanation
@@ -18,6 +17,7 @@ FIGURES = {
     "connect_ms": "TCP connect",
     "ready_ms": "Connected until the client may send",
     "authenticated_ms": "Connected until the server is authenticated",
+    "finished_ms": "Connected until both ends are done",
     "response_ms": "Connected until the first reply",
     "total_p50_ms": "Connect and ready under loss, median",
     "total_p95_ms": "Connect and ready under loss, 95th percentile",
@@ -41,13 +41,14 @@ def headline(row: Mapping[str, Any], scenario: Scenario) -> str:
     time = "an unknown time" if row["ready_ms"] is None else f"{row['ready_ms'] / 1000:,.3g} s"
     if (row["ready_ms"] or 0) >= 999_500:
         time = f"{row['ready_ms'] / 1000:,.0f} s"
+    label = Combination.of(row).protocol_label(scenario.catalogue)
     sentence = (
-        f"{LABELS[row['protocol']]} with {row['kex']}, {row['auth']} server key{client} and "
+        f"{label} with {row['kex']}, {row['auth']} server key{client} and "
         f"{row['ca']} CA takes {(row['up_B'] + row['down_B']) / 1000:,.1f} kB, and {time} until "
         f"the client may send ({scenario.device.preset} as {scenario.device.role}, "
         f"{row['implementation']} code, {scenario.network.preset})."
     )
-    return " ".join((sentence, *_standing(row, scenario), *row["obstacles"]))
+    return " ".join((sentence, *standing(row, scenario), *row["obstacles"]))
 
 
 def left_open(scenario: Scenario) -> list[str]:
@@ -60,7 +61,8 @@ def left_open(scenario: Scenario) -> list[str]:
     ]
 
 
-def _standing(row: Mapping[str, Any], scenario: Scenario) -> Iterator[str]:
+def standing(row: Mapping[str, Any], scenario: Scenario) -> Iterator[str]:
+    """How the prediction stands against the budget and the policy, if there is a budget."""
     if row["binding_limit"] is None:
         return
     verdicts = {

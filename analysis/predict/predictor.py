@@ -11,8 +11,8 @@ from ..lifetime.budget import Judge
 from ..lifetime.coverage import covered
 from ..lifetime.product import Product, Session
 from ..network_path import network_path
-from . import cautions
 from .accuracy import Accuracy
+from .cautions import Cautions
 from .conversation import Timed
 from .costs import Costs
 from .grades import Grades
@@ -23,6 +23,7 @@ TIME_FIELDS = (
     "connect_ms",
     "ready_ms",
     "authenticated_ms",
+    "finished_ms",
     "response_ms",
     "total_p50_ms",
     "total_p95_ms",
@@ -41,8 +42,8 @@ class Predictor:
         self.simulator = Simulator(covered(network_path(scenario), scenario))
         self.product = Product(scenario, self.simulator, store)
         self.judge = Judge(scenario.budget)
-        self.accuracy = Accuracy(scenario, self.simulator.path.link)
-        self._cautions = cautions.Cautions(self.costs)
+        self.accuracy = Accuracy(scenario, self.simulator.path.link, self.product.measured_fields)
+        self._cautions = Cautions(self.costs)
         self._grades = Grades(self.costs, self.product.evidence)
         self._measurements = Measurements(scenario, store)
         self._warnings = (own.warnings if own else ()) + self._measurements.warnings
@@ -86,7 +87,7 @@ class Predictor:
         row["warnings"] = [
             *obstacles,
             *self._cautions.of(combination, full),
-            *(cautions.of_session(session) if session else ()),
+            *(self._cautions.of_session(session) if session else ()),
             *outside,
             *self._warnings,
             *lifetime_warnings,
@@ -118,6 +119,7 @@ def _times(session: Session | None) -> dict[str, float | None]:
         "connect_ms": outcome.connect_ms,
         "ready_ms": outcome.ready_ms,
         "authenticated_ms": outcome.authenticated_ms,
+        "finished_ms": outcome.finished_ms,
         "response_ms": outcome.response_ms,
         "total_p50_ms": loss.total_p50_ms,
         "total_p95_ms": loss.total_p95_ms,

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from ...data.algorithms import Catalogue
 from ...data.errors import InputError
 from ...data.protocols import LABELS
 from ...data.scenario import Combination, Scenario
@@ -47,7 +48,7 @@ class Race:
         self.predictor = Predictor(scenario)
         self.path = self.predictor.simulator.path
         self.combinations = (first, second)
-        self.names = _distinct_names(first, second)
+        self.names = _distinct_names(first, second, scenario.catalogue)
         self._conversations = [self._conversation(one) for one in self.combinations]
 
     def without_loss(self, path: NetworkPath) -> dict[str, Result]:
@@ -126,12 +127,14 @@ def full_name(combination: Combination) -> str:
     return f"{LABELS[combination.protocol]} {' / '.join(filter(None, combination[1:5]))}{code}"
 
 
-def _distinct_names(first: Combination, second: Combination) -> tuple[str, str]:
+def _distinct_names(
+    first: Combination, second: Combination, catalogue: Catalogue
+) -> tuple[str, str]:
     """The protocols, and where those are the same, the first part that differs."""
-    if first.protocol != second.protocol:
-        return LABELS[first.protocol], LABELS[second.protocol]
+    label, other_label = first.protocol_label(catalogue), second.protocol_label(catalogue)
+    if label != other_label:
+        return label, other_label
     roles = ("key exchange", "server key", "CA", "client key", "code")
-    label = LABELS[first.protocol]
     for role, one, other in zip(roles, first[1:], second[1:], strict=True):
         if one != other:
             return f"{label} ({one or 'no'} {role})", f"{label} ({other or 'no'} {role})"

@@ -10,7 +10,7 @@ from ..predict import papers
 from .cases import Case, combination_of, observation, predict_cases
 from .dataset import Constant, Dataset, Observation
 
-TIME_FIELDS = ("ready_ms", "authenticated_ms", "response_ms")
+TIME_FIELDS = ("ready_ms", "authenticated_ms", "finished_ms", "response_ms")
 _GONZALEZ_LINKS = {"bb": "broadband", "ltem": "lte-m", "nbiot": "nb-iot"}
 
 

@@ -72,7 +72,8 @@ def datasets() -> list[Dataset]:
             f"firmware-logs/{CAMPAIGN}",
             [_observation(cell, figure, metric) for cell in cells],
             _predict,
-            fields=(figure,),
+            # The reply waits until both ends are done, so its error bears on that moment too.
+            fields=(figure, "finished_ms") if figure == "response_ms" else (figure,),
             evidence=Grade.EMULATED,
             note=note,
             scope=_PRESETS,

@@ -243,3 +243,19 @@ def test_the_verdict_gives_every_margin_and_what_the_battery_life_rests_on():
     assert "shelf life" not in text
     assert "shelf life" in " ".join(choose(scenario, {"usage.reports_per_day": 0.2}).verdict)
     assert choose(scenario, {"network.preset": "ble"}).in_poor_coverage is None
+
+
+@pytest.mark.parametrize(("rtt_ms", "beside_ms"), [(3000, 2700), (2900, 3190), (1500, None)])
+def test_a_verdict_beside_a_timer_says_so(rtt_ms, beside_ms):
+    choice = choose(SMALL, {"network.rtt_ms": rtt_ms})
+    assert ("next to a jump" in choice.verdict[-1]) == bool(beside_ms)
+    if beside_ms:
+        there = predict(pinned(SMALL, choice.best), {"network.rtt_ms": beside_ms})
+        assert choice.jump.first["ready_ms"] == pytest.approx(there["ready_ms"])
+
+
+def test_years_past_the_cells_shelf_life_are_an_obstacle():
+    keys = {"usage.reports_per_day": 0.1, "battery.preset": "ls33600"}
+    assert not choose(SMALL, keys | {"budget.battery_years": 20}).best["obstacles"]
+    answer, obstacle, *_ = choose(SMALL, keys | {"budget.battery_years": 22}).verdict
+    assert "cannot work as set up" in answer and "shelf life of 20 years" in obstacle

@@ -215,3 +215,17 @@ def test_the_outlook_agrees_with_predict():
     wake = next(one for one in outlook.sensitivities if one["key"] == "radio.wake_mJ")
     assert wake["low_years"] == pytest.approx(meter(radio__wake_mJ=510)["battery_years"])
     assert f"{row['battery_years']:.3g} years" in outlook.answer[0]
+
+
+def test_more_loss_never_saves_energy():
+    rows = [meter(network__loss_pct=loss_pct) for loss_pct in (0, 5, 10, 20, 40, 60, 80, 99)]
+    known = [row["report_mJ"] for row in rows if row["report_mJ"] is not None]
+    assert len(known) >= 3 and known == sorted(known)
+    for row in rows[len(known) :]:
+        assert row["battery_years"] is None and warned(row, "connections that give up")
+    assert battery_outlook(METER, {"network.loss_pct": 99}).parts == []
+
+
+def test_a_measured_energy_does_not_carry_the_models_error():
+    errors_pct = meter(energy__handshake_mJ=900)["error_pct"]
+    assert "handshake_mJ" not in errors_pct and "report_mJ" in errors_pct
