@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, ctx, html
+from dash import ALL, Dash, Input, Output, ctx, html, no_update
 
 from ..analysis.render import readable
 from ..data.algorithms import Catalogue
@@ -27,6 +27,7 @@ DEFAULT_PROTOCOLS = {"": "", "a_": "tls13", "b_": "kemtls"}
 Section = tuple[str, bool, str]
 """A heading, whether it starts open, and its keys with spaces between them."""
 
+_PROTOCOLS = LABELS | {"tls13": "TLS 1.3 (PQTLS)"}
 _YES_OR_NO = {"true": "yes", "false": "no"}
 
 
@@ -41,7 +42,7 @@ def _readable_scenario(view: View) -> Scenario:
 
 def _part_options(part: str, catalogue: Catalogue) -> controls.Options:
     if part == "protocol":
-        return LABELS
+        return _PROTOCOLS
     if part == "implementation":
         return IMPLEMENTATIONS
     kind = {"kex": "kem", "ca": "signature"}.get(part)
@@ -137,18 +138,37 @@ def _hints(view: View) -> dict[str, Any]:
     for prefix, protocol in DEFAULT_PROTOCOLS.items():
         with suppress(InputError):
             combination = narrowed(view, prefix, protocol).combination()
-            parts = combination._asdict() | {"protocol": LABELS[combination.protocol]}
+            parts = combination._asdict() | {"protocol": _PROTOCOLS[combination.protocol]}
             hints |= {prefix + part: value or "none" for part, value in parts.items()}
     return hints
 
 
-def register_scenario_form(app: Dash, store: Store) -> None:
-    """Keep the values in empty fields current, since they follow the presets."""
+def _complaints(view: View) -> dict[str, str]:
+    """The scenario's error, by the key that it starts with."""
+    try:
+        scenario_of(view)
+    except InputError as error:
+        return {error.problem.split()[0].rstrip(":"): error.remedy}
+    return {}
 
-    @app.callback(
-        Output({"parameter": ALL, "hinted": True}, "placeholder"), Input("search", "data")
-    )
-    def show_hints(search: str | None) -> list[str]:
-        wanted = [output["id"]["parameter"] for output in ctx.outputs_list]
-        hints = _hints(View.parse(store, search or "")) if wanted else {}
-        return [readable(hints.get(parameter)) for parameter in wanted]
+
+def _as_typed(value: Any) -> str:
+    """Without the digit grouping, which a field would refuse."""
+    return readable(value).replace(",", "").replace(";", ",")
+
+
+def register_scenario_form(app: Dash, store: Store) -> None:
+    """Keep the values in empty fields current, since they follow the presets, and mark a fault."""
+    fields = {"parameter": ALL, "hinted": True}
+
+    @app.callback(Output(fields, "placeholder"), Output(fields, "error"), Input("search", "data"))
+    def annotate(search: str | None) -> tuple[list[Any], list[str | bool]]:
+        wanted = [output["id"]["parameter"] for output in ctx.outputs_list[0]]
+        if not wanted:
+            return [], []
+        view = View.parse(store, search or "")
+        hints, complaints = _hints(view), _complaints(view)
+        return (
+            [_as_typed(hints[name]) if name in hints else no_update for name in wanted],
+            [complaints.get(name, False) for name in wanted],
+        )

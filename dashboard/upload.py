@@ -1,5 +1,6 @@
 """Takes dropped files: logs into the store, and a scenario into the address."""
 
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -40,8 +41,8 @@ def _save(upload: FileStorage, folder: Path) -> None:
 
 def _told(summary: IngestSummary, folder: Path) -> list[str]:
     lines = [
-        f"{one.campaign}: {one.read} files read ({one.unchanged} unchanged), {one.runs} runs, "
-        f"{one.skipped} files skipped, {one.rejected} rejected."
+        f"{one.campaign}: {one.added} added, {one.replaced} replaced, {one.unchanged} unchanged, "
+        f"{one.skipped} skipped and {one.rejected} rejected files. Runs read: {one.runs}."
         for one in summary.campaigns
     ]
     details = [*map(str, summary.rejected), *summary.warnings]
@@ -52,7 +53,8 @@ def _told(summary: IngestSummary, folder: Path) -> list[str]:
 
 def _ingest(store: Store) -> dict[str, Any]:
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch, "upload")
+        # Loose files take this name, so one upload never replaces another's files unasked.
+        folder = Path(scratch, f"upload-{datetime.now():%Y%m%d-%H%M%S}")
         folder.mkdir()
         for upload in request.files.getlist("files"):
             _save(upload, folder)

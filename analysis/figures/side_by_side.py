@@ -37,7 +37,7 @@ def _points(protocol: str, rows: Sequence[Row], marker: Mapping[str, Any]) -> di
         "customdata": [[row["id"]] for row in rows],
         "hovertext": [
             f"{_label(protocol)} {inert(algorithms_label(row))}<br>"
-            f"{row['evidence']}, {row['status'] or 'status unknown'}"
+            f"{row['evidence']}, status {row['status']}"
             for row in rows
         ],
     }
@@ -101,7 +101,7 @@ def front_figure(rows: Sequence[Row], across: str, pinned: Collection[str]) -> g
 
 def pinned_figure(rows: Sequence[Row], names: Mapping[str, str]) -> go.Figure:
     """The times of pinned combinations on one network. ``names`` gives each id's label."""
-    figure = new_figure(height_px=44 + 30 * len(names))
+    figure = new_figure(height_px=50 + 30 * max(len(names), 2))
     places = {identity: place for place, identity in enumerate(names)}
     timed = [row for row in rows if row["time_s"] is not None]
     figure.add_bar(

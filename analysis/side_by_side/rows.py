@@ -11,7 +11,10 @@ Row = dict[str, Any]
 
 PARTS = ("protocol", "kex", "auth", "ca", "client_auth")
 NETWORKS = {"broadband": "Broadband", "lte-m": "LTE-M", "nb-iot": "NB-IoT"}
-STATUSES = ("standard", "selected", "candidate", "research", "superseded", "eliminated", "broken")
+STATUSES = (
+    *("standard", "selected", "candidate", "research", "classical", "superseded", "eliminated"),
+    *("unknown", "broken"),
+)
 """From best to worst. A combination has the worst of its algorithms'."""
 
 
@@ -56,13 +59,20 @@ def algorithms_of(row: Mapping[str, Any]) -> list[Algorithm]:
     return list(filter(None, (find_algorithm(row[part]) for part in PARTS[1:] if row[part])))
 
 
+def _status_of(name: str) -> str:
+    algorithm = find_algorithm(name)
+    if algorithm is None:
+        return "unknown"
+    return "classical" if algorithm.classical else algorithm.status
+
+
 def shaped(row: Mapping[str, Any]) -> Row:
     """A row of the tables with its identity, status, and figures in seconds and kilobytes."""
-    statuses = [algorithm.status for algorithm in algorithms_of(row)]
+    statuses = [_status_of(row[part]) for part in PARTS[1:] if row[part]]
     return {
         "id": identity_of(row),
         **{name: row.get(name) for name in ("campaign", *PARTS, "network")},
-        "status": max(statuses, key=STATUSES.index, default=None),
+        "status": max(statuses, key=STATUSES.index, default="unknown"),
         **{
             key: None if row.get(metric.column) is None else row[metric.column] / 1000
             for key, metric in METRICS.items()

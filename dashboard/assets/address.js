@@ -99,11 +99,18 @@
     },
   };
 
+  const isDownload = (link) => link?.pathname.startsWith("/download/");
+  const refresh = (link) => link.setAttribute("href", link.pathname + location.search);
+
+  // A download that is copied, or opened in another tab, must be of the current view too.
+  document.addEventListener("pointerdown", ({ target }) => {
+    if (isDownload(target.closest("a"))) refresh(target.closest("a"));
+  });
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a[href^='/'], header nav a");
     if (!link) return;
-    if (link.pathname.startsWith("/download/")) {
-      link.search = location.search;
+    if (isDownload(link)) {
+      refresh(link);
     } else if (!(event.ctrlKey || event.metaKey || event.shiftKey)) {
       event.preventDefault();
       go(link.href);

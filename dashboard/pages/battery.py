@@ -1,5 +1,7 @@
 """Battery: how long does it last?"""
 
+from dash import html
+
 from ...analysis.lifetime.outlook import Outlook, battery_outlook
 from ...analysis.studies.battery_life import battery_life_study
 from ...analysis.studies.study import Study
@@ -78,7 +80,10 @@ _DETAILS = Panel("energy", _details)
 
 
 def _layout(view: View) -> Content:
-    handshake = fold("Handshake", True, combination_fields(view))
+    defaults = widgets.hint("Empty fields are defaults. “Its battery” on Choose fills in the best.")
+    handshake = fold(
+        "Handshake", True, [html.Div(defaults, className="wide"), *combination_fields(view)]
+    )
     form = scenario_form("battery", view, _SECTIONS, handshake)
     return with_form(form, widgets.slot(_ANSWER, view), widgets.slot(_DETAILS, view))
 

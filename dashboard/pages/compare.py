@@ -26,6 +26,7 @@ from .compare_selection import (
     ACROSS,
     LINK_DEFAULTS,
     Row,
+    default_network,
     default_source,
     on_custom_link,
     pinned_rows,
@@ -49,6 +50,9 @@ def _answer(view: View) -> Content:
     if not shown:
         return widgets.answer(["No handshake passes these filters.", "Clear one of them above."])
     answers = []
+    if view.text("network", network) != network:
+        asked = network_label(view.text("network"))
+        answers.append(widgets.problem(f"These data have no handshake on {asked}. Pick another."))
     for source, grade in side_by_side.source_grades(view.store).items():
         if any(row["campaign"] == source for row in shown):
             rows = [row for row in passing if row["campaign"] == source]
@@ -172,7 +176,7 @@ def _pinned(view: View) -> Content:
     return [
         None
         if view.values("pin")
-        else widgets.hint("Nothing is pinned: here are the fastest two."),
+        else widgets.hint("Nothing is pinned: here is each protocol's fastest."),
         widgets.table(list(key.values()), headings),
         html.Div(charts, className="columns small"),
         *map(widgets.problem, sorted(unknown)),
@@ -196,7 +200,7 @@ def _layout(view: View) -> Content:
     algorithms = [one.name for one in bundled_catalogue() if one in used]
     return [
         controls.bar(
-            controls.select(view, "network", "Network", networks, "broadband"),
+            controls.select(view, "network", "Network", networks, default_network(view)),
             controls.several(view, "data", "Data", sources, source_label(default_source(view))),
             controls.several(view, "algorithm", "Only these algorithms", algorithms),
             controls.several(view, "status", "Status", STATUSES),

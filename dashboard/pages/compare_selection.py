@@ -1,5 +1,6 @@
 """Which handshakes the Compare page's address asks for."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...analysis import side_by_side
@@ -12,6 +13,7 @@ Row = dict[str, Any]
 
 LINK_DEFAULTS = {"rtt_ms": 600, "down_kbps": 100, "up_kbps": 100}
 ACROSS = {key: metric.name for key, metric in METRICS.items() if key != "time_s"}
+_FIRST_NETWORK = "broadband"
 _MOST_PINS = 8
 
 
@@ -52,11 +54,18 @@ def selection_of(view: View) -> Selection:
         view.values("status"),
     )
     networks = [network or "" for network in networks_of(rows)]
-    network = view.text("network", "broadband")
+    network = view.text("network", _FIRST_NETWORK)
     if networks and network not in networks:
         network = networks[0]
     shown = [row for row in rows if (row["network"] or "") == network]
     return Selection(rows, network, side_by_side.mark_pareto(shown, view.choice("across", ACROSS)))
+
+
+def default_network(view: View) -> str:
+    """The network that the page opens on."""
+    with suppress(InputError):
+        return selection_of(view.changed(network=None)).network or _FIRST_NETWORK
+    return _FIRST_NETWORK
 
 
 def pinned_rows(view: View) -> dict[str, list[Row]]:

@@ -28,14 +28,15 @@ _FIGURES = {
     "connect_ms": "TCP connect (s)",
     "ready_ms": "Then the client may send (s)",
     "authenticated_ms": "The server is authenticated (s)",
+    "finished_ms": "Both ends are done (s)",
     "response_ms": "The first reply is in (s)",
-    "total_p95_ms": "Connect and may send, p95 with loss (s)",
+    "total_p95_ms": "Connect and may send, p95 with loss: the time on Choose (s)",
     "crypto_ms": "Crypto on the device (s)",
     "stalled_ms": "Waiting for a TCP window (s)",
     "up_B": "From the client (kB)",
     "down_B": "To the client (kB)",
-    "ram_B": "RAM (kB)",
-    "flash_B": "Flash (kB)",
+    "ram_B": "RAM (KiB)",
+    "flash_B": "Flash (KiB)",
 }
 _ladders: Memo[list[Ladder]] = Memo(most_results=32)
 
@@ -75,10 +76,11 @@ def _figures(view: View) -> Rows:
     rows = []
     for field, label in _FIGURES.items():
         basis = "ready_ms" if field == "stalled_ms" else field
+        unit = 1024 if label.endswith("(KiB)") else 1000
         values = {name: summary[field] for name, summary in summaries.items()}
         rows.append(
             {"figure": label}
-            | {name: None if value is None else value / 1000 for name, value in values.items()}
+            | {name: None if value is None else value / unit for name, value in values.items()}
             | {"error_pct": ladders[0].row["error_pct"].get(field)}
             | {"evidence": _weakest_grade(ladders, basis)}
         )

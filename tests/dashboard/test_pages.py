@@ -73,12 +73,15 @@ def test_choose_gives_the_commands_verdict_and_the_nearest_miss(visitor):
     page = visitor.open("/choose")
     expect(visitor.headline).to_have_text(pqbudget.choose(WATER_METER, top=1).verdict[0])
     assert visitor.headline.inner_text()[:40] in visitor.download("decision.html")
+    assert tomllib.loads(visitor.download("scenario.toml"))["budget"]["ram_KiB"] == 64
 
     visitor.pick("Device", "nrf9151")
     visitor.type("RAM for TLS (KiB)", "lots")
     expect(page.locator(".problem")).to_contain_text("budget.ram_KiB")
+    expect(page.locator("input[aria-invalid=true]")).to_have_value("lots")
     visitor.type("RAM for TLS (KiB)", "8")
     expect(page.locator(".answer.fails")).to_contain_text("RAM")
+    expect(page.locator("input[aria-invalid=true]")).to_have_count(0)
     saved = tomllib.loads(visitor.download("scenario.toml"))
     assert (saved["budget"]["ram_KiB"], saved["device"]["preset"]) == (8, "nrf9151")
 

@@ -15,6 +15,7 @@ from support.stores import GOOD_LOG, LOG_PATH, own_rows, write_files
 
 import pqbudget
 from pqbudget.dashboard.app import PAGES, create_app
+from pqbudget.dashboard.pages.compare_selection import default_network
 from pqbudget.dashboard.scenario_address import parameters_of, scenario_of
 from pqbudget.dashboard.view import View, query_string
 from pqbudget.data.limits import UPLOAD_B
@@ -139,6 +140,24 @@ def test_an_upload_stays_in_its_folder(client, name):
     reply = client.post("/upload/logs", data={"files": (io.BytesIO(GOOD_LOG.encode()), name)})
     assert "no usable file name" in reply.json["lines"][0]
     assert own_rows("files") == []
+
+
+def test_a_second_upload_says_what_it_replaced(client):
+    def upload(log):
+        form = {"campaign": "mine", "files": (io.BytesIO(log.encode()), "board.log")}
+        return client.post("/upload/logs", data=form).json["lines"][0]
+
+    assert "1 added, 0 replaced" in upload(GOOD_LOG)
+    assert "0 added, 1 replaced" in upload(GOOD_LOG.replace("1000", "2000"))
+
+
+def test_compare_opens_on_a_network_that_the_campaign_has(client, cli, tmp_path):
+    runs = "protocol,kex,network,handshake_ms\nkemtls,ML-KEM-786,lte-m,400\n"
+    cli("ingest", write_files(tmp_path / "mine", {"runs.csv": runs}))
+    text = rendered(client, "/compare")
+    assert default_network(View.parse(pqbudget.open_store(), "")) == "lte-m"
+    assert "On LTE-M, the fastest KEMTLS" in text and "status unknown" in text
+    assert "no handshake on NB-IoT" in rendered(client, "/compare?network=nb-iot")
 
 
 def test_an_upload_over_the_limit_is_refused_unread(address):

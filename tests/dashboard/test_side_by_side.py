@@ -7,6 +7,7 @@ import pytest
 
 import pqbudget
 from pqbudget.analysis import ladder, side_by_side
+from pqbudget.analysis.choose import classical
 from pqbudget.analysis.tables import PUBLISHED
 from pqbudget.dashboard.memo import Memo
 
@@ -65,6 +66,12 @@ def test_a_ladder_shows_a_stall_only_behind_a_small_window():
 
     assert stalled_ms(65535) == 0
     assert stalled_ms(2920) > 120
+
+
+def test_a_classical_ladder_is_not_called_post_quantum():
+    scenario = pqbudget.load_scenario()
+    assert ladder.ladder_of("A", classical(scenario)).name == "A: Classical TLS"
+    assert ladder.ladder_of("B", scenario).name == "B: PQTLS"
 
 
 def test_callers_at_once_share_one_computation():

@@ -55,7 +55,9 @@ def layout(view: View) -> Content:
         row | {"campaign": widgets.link(row["campaign"], url("/raw", campaign=row["campaign"]))}
         for row in campaign_rows(view)
     ]
-    name = dmc.TextInput(id="upload-campaign", label="Campaign name", placeholder="The folder's")
+    name = dmc.TextInput(
+        id="upload-campaign", label="Campaign name", placeholder="The folder's, or a new one"
+    )
     return [
         widgets.card(
             "Campaigns",
