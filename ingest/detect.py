@@ -12,10 +12,11 @@ from ..data import limits
 from ..data.errors import InputError
 from ..data.text import decode_text
 from .blocks import line_blocks
+from .faults import as_warnings
 from .power.columns import find_trace_header
 from .records import Reading
 from .settings import ReadSettings
-from .terminal import without_ci_stamps
+from .terminal import lines_ending_in_doubt, without_ci_stamps
 from .unknown import UnknownFormatError, foreign_binary, unknown_text
 
 __all__ = [
@@ -107,11 +108,20 @@ def _read_text(text: str, name: str, settings: ReadSettings) -> Reading:
     for reader in filter(None, readers):
         if reader.recognises(text, name):
             log: Reading = reader.read(text, name)
+            _warn_of_lost_digits(log, text)
             _add_sizes(log, text, name, settings)
             return log
     if reading := read_summary(text, name, settings.groups):
         return reading
     raise unknown_text(text, name)
+
+
+def _warn_of_lost_digits(log: Reading, text: str) -> None:
+    if doubtful := set(lines_ending_in_doubt(text)):
+        read = {each.line for run in log.runs for each in run.measurements}
+        read |= {each.line for each in log.primitives}
+        problem = "a stray byte follows the value, and may have been one of its digits"
+        log.warnings += as_warnings([(line, problem) for line in sorted(doubtful & read)])
 
 
 def _add_sizes(log: Reading, text: str, name: str, settings: ReadSettings) -> None:

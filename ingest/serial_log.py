@@ -23,8 +23,6 @@ _SAVED_RESULT = re.compile(
     r"|(?:(?:cycles|ticks|rom_size)_\w{1,99}|bytes_send|bytes_received|peak_mem|elf_text_size)"
     r'"? *[,;\t|] *"?\d)'
 )
-_STRAY_AFTER_DIGIT = re.compile(r"\d\ufffd+\s*$")
-_LINE_END_CHARACTERS = 16
 _HEADINGS = {"name", "metric", "key"}
 
 
@@ -73,8 +71,6 @@ def feed_port_line(builder: RunBuilder, line: str, number: int) -> list[str]:
     before, *tagged = _TAG.split(clean_line(line))
     if is_boot_banner(before):
         builder.boot(number)
-    if _STRAY_AFTER_DIGIT.search(line[-_LINE_END_CHARACTERS:]):
-        builder.warn("a stray byte follows the value, and may have been one of its digits", number)
     names = []
     for kind, message in zip(tagged[::2], tagged[1::2], strict=True):
         name, colon, value = (part.strip() for part in message.partition(":"))

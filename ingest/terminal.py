@@ -18,6 +18,9 @@ _STRAY_AT_ENDS = "".join(map(chr, [*range(0x21), *range(0x7F, 0xA1), 0xFEFF, 0xF
 # Line noise at a reset has letters among its stray bytes.
 _LEADING_NOISE = re.compile(r'\x00*\ufffd[^\s,;"]{0,32}\ufffd')
 _INVISIBLE = re.compile("[\x00\x11\x13\ufeff]")
+# A break on the line reads as NUL, and one flipped bit makes XON of a 1 and XOFF of a 3.
+_PERHAPS_A_DIGIT = re.compile(r"(?<=\d)[\x00\x11\x13]|[\x00\x11\x13](?=\.?\d)")
+_STRAY_AFTER_LAST_DIGIT = re.compile(rf"[{_STRAY}](?<=\d.)[{_STRAY}]*+[ \t]*+$", re.MULTILINE)
 
 _TIME = r"\d{1,4}:\d\d:\d\d(?:[.,:]\d{1,9}){0,2}"
 _DATE = r"\d{4}[-/.]\d\d[-/.]\d\d"
@@ -51,7 +54,8 @@ _BOOT_BANNER = re.compile(r"\*\*\* Booting |Booting Zephyr OS|rst:0x[0-9a-f]{1,2
 def clean_line(line: str) -> str:
     """What the board printed on ``line``, without surrounding blanks.
 
-    A stray byte inside the text stays, so that two numbers never close up into one.
+    A stray byte inside the text stays, so that two numbers never close up into one. An
+    invisible one goes, unless it touches a digit.
     """
     if "[" in line or "\x1b" in line:
         line = _ESCAPE.sub("", line)
@@ -61,10 +65,19 @@ def clean_line(line: str) -> str:
         line = line[noise.end() :]
     line = line.strip(_STRAY_AT_ENDS)
     if not line.isprintable():
-        line = _INVISIBLE.sub("", line)
+        line = _INVISIBLE.sub("", _PERHAPS_A_DIGIT.sub("\ufffd", line))
     if prefixes := _STACKED_PREFIXES.match(line):
         line = line[prefixes.end() :]
     return "" if line.startswith(_PUTTY_HEADER_OR_FENCE) else line
+
+
+def lines_ending_in_doubt(text: str) -> Iterator[int]:
+    """The numbers of the lines that end in a digit and stray bytes, which cleaning takes off."""
+    number, counted_to = 1, 0
+    for stray in _STRAY_AFTER_LAST_DIGIT.finditer(text):
+        number += text.count("\n", counted_to, stray.start())
+        counted_to = stray.start()
+        yield number
 
 
 def without_ci_stamps(text: str) -> str:

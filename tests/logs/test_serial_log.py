@@ -5,6 +5,7 @@ from support.logs import values
 from pqbudget.data.errors import InputError
 from pqbudget.data.text import decode_text
 from pqbudget.ingest import serial_log
+from pqbudget.ingest.detect import read_bytes
 from pqbudget.ingest.records import Combination
 
 BOOT = "*** Booting Zephyr OS build v2.6.0 ***\n"
@@ -64,7 +65,7 @@ def test_an_empty_file_is_a_cut_off_run_and_other_text_is_refused():
 
 
 def test_line_noise_is_named_but_does_not_fail_a_run():
-    reading = serial_log.read("[benchmark]\ufffd~\n" + on_port("72\ufffd"), "a")
+    reading = read_bytes(("[benchmark]\ufffd~\n" + on_port("72\ufffd")).encode(), "a")
     assert [(run.status, values(run)["cycles_connect"]) for run in reading.runs] == [("ok", 72)]
     assert [warning[:6] for warning in reading.warnings] == ["line 1", "line 3"]
     with pytest.raises(InputError, match=r"line 1: 'peak_mem 9' is not NAME:VALUE"):
