@@ -26,6 +26,8 @@ _NUMBER_WITH = {
     )
     for mark, other in (".,", ",.")
 }
+# Not 1,000, which is whole either way.
+_GROUPED_ONCE = re.compile(r"[1-9]\d{0,2}([.,])(?!000)\d{3}")
 _TO_PLAIN_NUMBER = {
     mark: str.maketrans(mark, ".", other + _GROUPING_BLANKS) for mark, other in (".,", ",.")
 }
@@ -109,11 +111,19 @@ def parse_number(cell: str, mark: str = ".") -> float | None:
     return value if math.isfinite(value) else None
 
 
-def decimal_mark(cells: Iterable[tuple[int, str]], delimiter: str, name: str) -> str:
+def has_doubtful_comma(cell: str) -> bool:
+    """Whether ``cell`` is like ``1,234``: a number with either decimal mark."""
+    return "," in cell and all(parse_number(cell, mark) is not None for mark in ".,")
+
+
+def decimal_mark(
+    cells: Iterable[tuple[int, str]], delimiter: str, name: str, counts: Iterable[str] = ()
+) -> str:
     """The decimal mark of a table, from its ``(line, cell)`` pairs.
 
-    A value such as ``12,5`` or ``1,234,567`` settles it. Where all are like ``1,234`` or
-    ``1.234``, a comma-separated file has decimal points, and any other may be refused.
+    A value such as ``12,5`` or ``1,234,567`` settles it. Failing that, ``1,234`` is in doubt, and
+    so is ``1.234`` between semicolons. The table is then refused, unless ``counts``, the cells
+    that can only be whole numbers, show how it groups thousands.
     """
     proof: dict[str, tuple[int, str]] = {}
     undecided: dict[str, tuple[int, str]] = {}
@@ -136,12 +146,15 @@ def decimal_mark(cells: Iterable[tuple[int, str]], delimiter: str, name: str) ->
     if proof:
         return next(iter(proof))
     doubtful = undecided.get(",") or (undecided.get(".") if delimiter == ";" else None)
-    if doubtful and delimiter != ",":
-        line, cell = doubtful
-        raise InputError(
-            f"{cell!r} is ambiguous: its separator may be a decimal mark or may group thousands",
-            "Save the file comma-separated, with decimal points and no thousands separators.",
-            name,
-            line,
-        )
-    return "."
+    if not doubtful:
+        return "."
+    grouping = {grouped[1] for cell in counts if (grouped := _GROUPED_ONCE.fullmatch(cell))}
+    if len(grouping) == 1:
+        return "." if "," in grouping else ","
+    line, cell = doubtful
+    raise InputError(
+        f"{cell!r} is ambiguous: its separator may be a decimal mark or may group thousands",
+        "Save the file comma-separated, with decimal points and no thousands separators.",
+        name,
+        line,
+    )

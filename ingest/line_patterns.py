@@ -114,6 +114,7 @@ class _Reader:
             self._settle()
         for metric, text in named.items():
             value = parse_value(text)
+            builder.check_comma(metric.name, text, number)
             builder.add(metric.name, text, number, value and value * metric.factor)
         if failed or ok:
             builder.note(line if failed else "", number)

@@ -4,17 +4,18 @@ import re
 from collections.abc import Mapping
 
 from ..data.errors import InputError
-from .delimited import parse_number
+from .delimited import has_doubtful_comma, parse_number
 from .faults import Fault, as_warnings, shown
 from .labels import LABELS, canonical_label
 from .records import Combination, Measurement, Reading, Run
 
 LARGEST_COUNT = 2**64
 
-_COUNTED = re.compile(
-    r"(?:cycles|ticks|bytes|instructions|rom_size)_|(?:peak_mem|elf_text_size)\b"
-    r"|.*_(?:cycles|instructions|ms|us|B|mJ)$"
+_WHOLE = re.compile(
+    r"(?:cycles|ticks|bytes|instructions|rom_size)_|(?:peak_mem|peak_stack|elf_text_size)\b"
+    r"|.*_(?:cycles|instructions|B)$"
 )
+_COUNTED = re.compile(_WHOLE.pattern + r"|.*_(?:ms|us|mJ)$")
 _OF_THE_BUILD = ("rom_size_", "elf_text_size")
 _HEXADECIMAL = re.compile(r"0[xX][0-9a-fA-F]{1,16}")
 _NOTES_KEPT = 10
@@ -23,6 +24,11 @@ _NOTES_KEPT = 10
 def is_counted(metric: str) -> bool:
     """Whether ``metric`` is a count, size or duration, which must be a number from 0 up."""
     return _COUNTED.match(metric) is not None
+
+
+def is_whole(metric: str) -> bool:
+    """Whether ``metric`` counts bytes, cycles or the like, of which a run has no fractions."""
+    return _WHOLE.match(metric) is not None
 
 
 def parse_value(text: str, mark: str = ".") -> float | None:
@@ -88,6 +94,11 @@ class RunBuilder:
                 self.malformed(f"the value {shown(text)} of {shown(name)} is {kind}", line)
                 value = None
             self._measurements.append(Measurement(name, value, text, line))
+
+    def check_comma(self, name: str, text: str, line: int) -> None:
+        """For a value on a line of its own, where no table shows what its comma means."""
+        if has_doubtful_comma(text) and not is_whole(name):
+            self.warn(f"the comma in {shown(text)} is taken to group thousands", line)
 
     def malformed(self, problem: str, line: int) -> None:
         """A line that should hold a result but cannot be read. Its run cannot be ok."""

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from itertools import compress
 
 from ..data.errors import InputError
 from .delimited import Header, decimal_mark, find_header, is_summary_row, rows_below
@@ -9,7 +11,7 @@ from .faults import Fault, as_warnings, shown
 from .labels import LABELS, canonical_label, labels_in_path
 from .metric_names import Metric, lacks_unit, ms_in_unit, standard_metric
 from .records import Combination, Measurement, Reading, Run
-from .run_builder import LARGEST_COUNT, is_counted, parse_value
+from .run_builder import LARGEST_COUNT, is_counted, is_whole, parse_value
 from .terminal import clean_rows, head_lines
 
 _HEADLINE_METRICS = {"handshake_ms", "cycles_connect", "bytes_send", "bytes_received", "peak_mem"}
@@ -47,7 +49,8 @@ def read(text: str, name: str) -> Reading:
     rows = [row for row in rows if _is_a_run(row, columns, name, faults)]
     if not rows:
         raise InputError("the table has no runs", "Add a row a run.", name, header.line)
-    table = _Table(name, columns, decimal_mark(_fractions(rows, columns), header.delimiter, name))
+    mark = decimal_mark(_fractions(rows, columns), header.delimiter, name, _counts(rows, columns))
+    table = _Table(name, columns, mark)
     runs = [table.run(row, is_unfinished=row[0] == len(lines)) for row in rows]
     if table.has_a_row_a_metric:
         runs = _joined(runs)
@@ -85,8 +88,15 @@ def _fractions(rows: list[_Row], columns: list[Metric]) -> list[tuple[int, str]]
     for line, cells in rows:
         for cell, counted in zip(cells, is_known, strict=False):
             if "." in cell or "," in cell:
-                (known if counted else unknown).append((line, cell))
+                number, _, unit = cell.rpartition(" ")
+                (known if counted else unknown).append((line, number if ms_in_unit(unit) else cell))
     return known or unknown
+
+
+def _counts(rows: list[_Row], columns: list[Metric]) -> Iterator[str]:
+    whole = [is_whole(column.name) for column in columns]
+    for _, cells in rows:
+        yield from compress(cells, whole)
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -11,7 +11,7 @@ from .delimited import decimal_mark, split_row
 from .faults import shown
 from .labels import LABELS, labels_in_path
 from .records import Reading, Run
-from .run_builder import RunBuilder, is_counted, parse_value
+from .run_builder import RunBuilder, is_counted, is_whole, parse_value
 from .terminal import clean_line, clean_lines, head_lines, is_boot_banner, split_lines
 
 _TAG = re.compile(r"\[benchmark(_cmd|_error)?\]")
@@ -87,6 +87,7 @@ def feed_port_line(builder: RunBuilder, line: str, number: int) -> list[str]:
             if kind == "_cmd":
                 _command(builder, name, value, number)
             else:
+                builder.check_comma(name, value, number)
                 builder.add(name, value, number)
     return names
 
@@ -119,7 +120,8 @@ def _feed_saved(builder: RunBuilder, lines: list[str], name: str) -> None:
             name,
             rows[0][0],
         )
-    mark = decimal_mark(((n, value) for n, _, value in rows if value), delimiter, name)
+    counts = (value for _, metric, value in rows if value and is_whole(metric))
+    mark = decimal_mark(((n, value) for n, _, value in rows if value), delimiter, name, counts)
     for number, metric, value in rows:
         if value is None:
             if is_boot_banner(metric):

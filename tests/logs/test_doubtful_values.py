@@ -38,3 +38,31 @@ def test_a_stray_byte_after_a_value_gets_a_warning(form, stray):
 def test_invisible_bytes_away_from_values_change_nothing(form):
     clean = FORMS[form].format(720)
     assert read(clean.replace("\n", "\n\0").replace("shake", "sh\x13\x11ake")) == read(clean)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'kex,handshake_s\nx25519,"1,234"\nx25519,"1,301"\n',
+        "kex;handshake_s\nx25519;1,234\n",
+        'kex,handshake_ms\nx25519,"1,234 s"\n',
+        'handshake_s,bytes_sent\n"1,234","1,000"\n',
+        'peak_mem,1\nhandshake_ms,"1,234"\nCMD_finish_success,y\n',
+        'time_s,current_mA\n0,"1,234"\n1,"1,301"\n',
+    ],
+)
+def test_a_comma_that_nothing_explains_is_refused(text):
+    with pytest.raises(InputError, match="line 2: '1,234' is ambiguous"):
+        read(text)
+
+
+@pytest.mark.parametrize(("sent", "handshake_ms"), [('"1,384"', 1234), ("1.384", 1.234)])
+def test_a_count_shows_how_thousands_are_grouped(sent, handshake_ms):
+    (run,) = read(f'handshake_ms,bytes_sent\n"1,234",{sent}\n').runs
+    assert values(run) == {"handshake_ms": handshake_ms, "bytes_send": 1384}
+
+
+def test_a_boards_doubtful_comma_gets_a_warning():
+    reading = read(FORMS["port"].format("1,234").replace("mem:1", "mem:1,024"))
+    assert values(reading.runs[0]) == {"peak_mem": 1024, "handshake_ms": 1234}
+    assert reading.warnings == ["line 2: the comma in '1,234' is taken to group thousands"]
