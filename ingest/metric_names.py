@@ -1,6 +1,7 @@
 """The names that other firmware gives its figures, turned into those that the tables use."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from .labels import LABELS
@@ -23,6 +24,7 @@ _SYNONYMS = {
     "peak_stack": ("peak_stack_B", "peak_stack_bytes", "stack_B"),
 }
 _STANDARD = {synonym: name for name, synonyms in _SYNONYMS.items() for synonym in synonyms}
+_WITH_ALIASES = {"handshake_ms", *_SYNONYMS} - {"run", *LABELS}
 
 
 class Metric(NamedTuple):
@@ -43,6 +45,13 @@ def standard_metric(heading: str) -> Metric:
     if name in LABELS or name in _STANDARD:
         return Metric(_STANDARD.get(name, name))
     return Metric(heading if heading.isidentifier() and heading[0].islower() else name)
+
+
+@lru_cache(maxsize=4096)
+def metric_alias(name: str) -> Metric | None:
+    """The standard metric that a log's ``name`` stands for, if it is another name of one."""
+    metric = standard_metric(name)
+    return metric if metric.name in _WITH_ALIASES and metric.name != name else None
 
 
 def ms_in_unit(name: str) -> float | None:

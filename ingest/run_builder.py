@@ -7,6 +7,7 @@ from ..data.errors import InputError
 from .delimited import has_doubtful_comma, parse_number
 from .faults import Fault, as_warnings, shown
 from .labels import LABELS, canonical_label
+from .metric_names import metric_alias
 from .records import Combination, Measurement, Reading, Run
 
 LARGEST_COUNT = 2**64
@@ -23,18 +24,35 @@ _NOTES_KEPT = 10
 
 def is_counted(metric: str) -> bool:
     """Whether ``metric`` is a count, size or duration, which must be a number from 0 up."""
-    return _COUNTED.match(metric) is not None
+    return _COUNTED.match(metric) is not None or metric_alias(metric) is not None
 
 
 def is_whole(metric: str) -> bool:
     """Whether ``metric`` counts bytes, cycles or the like, of which a run has no fractions."""
-    return _WHOLE.match(metric) is not None
+    alias = metric_alias(metric)
+    return _WHOLE.match(alias.name if alias else metric) is not None
 
 
 def parse_value(text: str, mark: str = ".") -> float | None:
     """A number as a board prints it, in decimal or hexadecimal."""
     value = parse_number(text, mark)
     return float(int(text, 16)) if value is None and _HEXADECIMAL.fullmatch(text) else value
+
+
+def _under_standard_names(measurements: list[Measurement]) -> list[Measurement]:
+    """An alias stays as printed where the run has the standard name as well."""
+    if not any(metric_alias(each.metric) for each in measurements):
+        return measurements
+    taken = {each.metric for each in measurements}
+    renamed = []
+    for each in measurements:
+        if (alias := metric_alias(each.metric)) and alias.name not in taken:
+            taken.add(alias.name)
+            value = each.value and each.value * alias.factor
+            renamed.append(each._replace(metric=alias.name, value=value))
+        else:
+            renamed.append(each)
+    return renamed
 
 
 class RunBuilder:
@@ -149,7 +167,7 @@ class RunBuilder:
             Run(
                 line=self._first_line or line,
                 status=status,
-                measurements=measurements,
+                measurements=_under_standard_names(measurements),
                 combination=Combination(**self._default_labels | named),
                 run=self._number,
                 note="; ".join(self._notes) or None,
@@ -171,8 +189,10 @@ class RunBuilder:
         trails = not self._under_way or (
             any_order and not self._notes and not self._fault and last and last.status == "ok"
         )
-        if last and trails and self._names.isdisjoint(m.metric for m in last.measurements):
-            last.measurements += self._measurements
+        trailing = _under_standard_names(self._measurements)
+        names = self._names | {each.metric for each in trailing}
+        if last and trails and names.isdisjoint(m.metric for m in last.measurements):
+            last.measurements += trailing
             self._clear()
         else:
             self.end(status, self._first_line)

@@ -55,3 +55,10 @@ def test_patterns_in_the_manifest_read_a_boards_own_lines(tmp_path):
         ("ML-KEM-768", "handshake_ms", 1500, 2),
         ("ML-KEM-768", "handshake_ms", 2000, 3),
     ]
+
+
+def test_an_alias_in_a_saved_log_is_stored_under_the_standard_name(tmp_path):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/run.txt").write_text("bytes_sent,1400\nCMD_finish_success,y\n")
+    sql = f"SELECT metric, value FROM measurements {OURS}"
+    assert ingested(tmp_path / "logs", sql) == [("bytes_send", 1400)]

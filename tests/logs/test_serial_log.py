@@ -142,3 +142,37 @@ def test_lines_name_the_combination_before_the_path_does():
 def test_a_saved_file_reads_the_same_after_an_editor_or_spreadsheet(raw):
     (run,) = runs_of(decode_text(raw))
     assert (run.status, values(run)) == ("ok", {"bytes_send": 1050, "cycles_connect": 8589934597})
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("bytes_sent", {"bytes_send": 1400}),
+        ("rx_bytes", {"bytes_received": 1400}),
+        ("peak_heap_B", {"peak_mem": 1400}),
+        ("handshake_cycles", {"cycles_connect": 1400}),
+        ("Handshake time (s)", {"handshake_ms": 1_400_000}),
+        ("handshake_us", {"handshake_ms": pytest.approx(1.4)}),
+    ],
+)
+def test_logs_and_tables_share_their_aliases(name, expected):
+    for text in (
+        f"[benchmark]{name}:1400\n{FINISH}",
+        f"{name},1400\nCMD_finish_success,y\n",
+        f"run,{name}\n1,1400\n",
+    ):
+        assert [values(run) for run in read_bytes(text.encode(), "a").runs] == [expected]
+        with pytest.raises(InputError, match="is no number"):
+            read_bytes(text.replace("1400", "14?0").encode(), "a")
+
+
+def test_an_alias_beside_its_standard_name_is_no_repeat():
+    (run,) = runs_of("[benchmark]bytes_sent:9\n[benchmark]Signature:64\n" + on_port())
+    assert values(run) == {
+        "bytes_sent": 9,
+        "Signature": 64,
+        "bytes_send": 1050,
+        "cycles_connect": 7,
+    }
+    cut = runs_of("bytes_sent,1\nCMD_finish_success,y\nbytes_sent,2\n")
+    assert [(run.status, values(run)["bytes_send"]) for run in cut] == [("ok", 1), ("cut-off", 2)]
