@@ -61,14 +61,14 @@ class Measurements:
         return [one for rows in sources for one in self._on_the_link(rows)]
 
     def _campaign_rows(self, name: str) -> dict[_Key, list[_Found]]:
-        from ..tables import paper_tables
+        from ..tables.campaign import campaign_means
 
-        board = self._store.campaign(name).board
+        campaign = self._store.campaign(name)
         found: dict[_Key, list[_Found]] = {}
-        for row in paper_tables(name, self._store):
+        for row in campaign_means(name, self._store):
             figures = {field: row[column] for column, field in _FIELD_OF_COLUMN.items()}
             found.setdefault(tuple(row[part] for part in _PARTS), []).append(
-                {"source": name, "evidence": str(row["evidence"]), "device": board}
+                {"source": name, "evidence": str(campaign.evidence), "device": campaign.board}
                 | {"network": row["network"], "runs": row["runs"]}
                 | {field: value for field, value in figures.items() if value is not None}
             )

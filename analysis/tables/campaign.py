@@ -15,7 +15,7 @@ from .cells import Cell, build_of, read_cells
 from .findings import counts_per_unit, findings_of
 from .formulas import Figure, derive
 from .published import CITATION, PUBLISHED, rows_as_published
-from .rows import in_table_order, row_of
+from .rows import in_table_order, means_of, row_of
 
 StoreLike = Store | str | PathLike[str] | None
 
@@ -59,6 +59,12 @@ def campaign_tables(campaign: str | None = None, store: StoreLike = None) -> Cam
     return _recomputed(_State(store, store.version), origin.name)
 
 
+def campaign_means(name: str, store: Store) -> list[dict[str, Any]]:
+    """A recorded campaign's rows without statistics and flags, which need scipy's slow import."""
+    _, cells, figures = _derived(_State(store, store.version), name)
+    return [means_of(cells[key], figures[key]) for key in cells]
+
+
 def find_campaign(name: str | None, store: Store) -> Campaign | None:
     """The campaign that ``name`` means, or None for the published tables."""
     if name is None or name == "":
@@ -90,14 +96,22 @@ def _as_published() -> CampaignTables:
 
 
 @lru_cache(maxsize=16)
-def _recomputed(state: _State, name: str) -> CampaignTables:
+def _derived(
+    state: _State, name: str
+) -> tuple[Campaign, dict[Combination, Cell], dict[Combination, dict[str, Figure]]]:
     campaign = state.store.campaign(name)
     unordered = read_cells(state.store, name)
     cells = {key: unordered[key] for key in sorted(unordered, key=in_table_order)}
     files = size_files(state.store, name) if campaign.sizes else []
     file_of = tie_to_builds(files, set(map(build_of, cells)))
-    second_clocks = counts_per_unit(cells.values(), campaign.clock_MHz)
     figures = {key: derive(cells[key], campaign, file_of.get(build_of(key))) for key in cells}
+    return campaign, cells, figures
+
+
+@lru_cache(maxsize=16)
+def _recomputed(state: _State, name: str) -> CampaignTables:
+    campaign, cells, figures = _derived(state, name)
+    second_clocks = counts_per_unit(cells.values(), campaign.clock_MHz)
     findings = {key: findings_of(cell, second_clocks) for key, cell in cells.items()}
     origin = {"evidence": str(campaign.evidence), "campaign": name, "source": f"runs of {name}"}
     rows = [row_of(cells[key], figures[key], findings[key]) | origin for key in cells]

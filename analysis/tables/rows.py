@@ -36,12 +36,15 @@ def new_row(combination: Combination, **values: Any) -> dict[str, Any]:
     return dict.fromkeys(COLUMNS) | combination._asdict() | values
 
 
+def means_of(cell: Cell, figures: dict[str, Figure]) -> dict[str, Any]:
+    """A cell's count of good runs, and its figures."""
+    means = {column: _rounded(column, figure.value) for column, figure in figures.items()}
+    return new_row(cell.combination, runs=cell.good_runs, **means)
+
+
 def row_of(cell: Cell, figures: dict[str, Figure], findings: list[Finding]) -> dict[str, Any]:
     """The row of one cell."""
-    return new_row(
-        cell.combination,
-        runs=cell.good_runs,
-        **{column: _rounded(column, figure.value) for column, figure in figures.items()},
+    return means_of(cell, figures) | dict(
         **_time_statistics(cell, figures["handshake_ms"]),
         failed_runs=cell.failed_runs,
         cut_off_runs=cell.statuses["cut-off"],
