@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from itertools import compress
 
 from ..data.errors import InputError
-from .delimited import Header, decimal_mark, find_header, is_summary_row, rows_below
+from .delimited import Header, decimal_mark, find_header, rows_below
 from .faults import Fault, as_warnings, shown
 from .labels import LABELS, canonical_label, labels_in_path
 from .metric_names import Metric, lacks_unit, ms_in_unit, standard_metric
 from .records import Combination, Measurement, Reading, Run
 from .run_builder import LARGEST_COUNT, is_counted, is_whole, parse_value
+from .run_rows import RunShape
 from .terminal import clean_rows, head_lines
 
 _HEADLINE_METRICS = {"handshake_ms", "cycles_connect", "bytes_send", "bytes_received", "peak_mem"}
@@ -46,7 +47,7 @@ def read(text: str, name: str) -> Reading:
     if rows and (with_units := _with_units(header.cells, rows[0][1])):
         header, rows = header._replace(cells=with_units), rows[1:]
     columns = _columns(header, name, faults)
-    rows = [row for row in rows if _is_a_run(row, columns, name, faults)]
+    rows = _only_runs(rows, columns, len(lines), name, faults)
     if not rows:
         raise InputError("the table has no runs", "Add a row a run.", name, header.line)
     mark = decimal_mark(_fractions(rows, columns), header.delimiter, name, _counts(rows, columns))
@@ -140,22 +141,33 @@ def _columns(header: Header, name: str, faults: list[Fault]) -> list[Metric]:
     return columns
 
 
-def _is_a_run(row: _Row, columns: list[Metric], name: str, faults: list[Fault]) -> bool:
-    line, cells = row
-    filled = [cell for cell in cells if cell]
-    is_remark = len(filled) == 1 and bool(cells[0]) and " " in cells[0] and cells[0][0].isalpha()
-    if is_remark or is_summary_row(cells):
-        faults.append((line, f"{shown(filled[0])} is a remark or a summary, not a run"))
-        return False
-    width = max(index for index, column in enumerate(columns, 1) if column.name)
-    if any(cells[width:]):
-        raise InputError(
-            f"this row has more cells than the header's {width}",
-            "Name every column, and quote values that hold the delimiter, such as decimal commas.",
-            name,
-            line,
-        )
-    return True
+def _only_runs(
+    rows: list[_Row], columns: list[Metric], last_line: int, name: str, faults: list[Fault]
+) -> list[_Row]:
+    if not rows:
+        return []
+    names = [column.name for column in columns]
+    width = max(index for index, each in enumerate(names, 1) if each)
+    shape = RunShape(names, [cells for _, cells in rows], _verdict_among(names))
+    runs = []
+    for line, cells in rows:
+        if reason := shape.why_no_run(cells, is_cut=line == last_line and len(cells) < width):
+            faults.append((line, reason))
+        elif any(cells[width:]):
+            raise InputError(
+                f"this row has more cells than the header's {width}",
+                "Name every column, and quote values that hold the delimiter, such as decimal "
+                "commas.",
+                name,
+                line,
+            )
+        else:
+            runs.append((line, cells))
+    return runs
+
+
+def _verdict_among(names: list[str]) -> str | None:
+    return next((each for each in _VERDICTS if each in names), None)
 
 
 class _Table:
@@ -165,7 +177,7 @@ class _Table:
         self._mark = mark
         self._labels = labels_in_path(name)
         names = [column.name for column in columns]
-        self._verdict = next((each for each in _VERDICTS if each in names), None)
+        self._verdict = _verdict_among(names)
         self._width = max(index for index, each in enumerate(names, 1) if each)
         self.has_a_row_a_metric = "metric" in names and "value" in names
 

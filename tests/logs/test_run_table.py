@@ -75,3 +75,46 @@ def test_an_empty_or_cut_row_is_a_cut_off_run():
 def test_a_doubtful_table_is_refused_with_its_cause(text, message):
     with pytest.raises(InputError, match=message):
         read_log(text)
+
+
+NUMBERED = "run,handshake_ms\n1,600\n2,700\n"
+LABELLED = "kex,auth,network,handshake_ms\nmlkem768,mldsa44,lab,600\nmlkem768,mldsa44,lab,700\n"
+
+
+@pytest.mark.parametrize(
+    ("table", "added"),
+    [
+        (NUMBERED, ["Stdev,70.7", "Count,2", "Mittelwert,650", "平均,650", "P95,695", ",1300"]),
+        (NUMBERED.replace("run", "Nr"), ["Mittelwert,650"]),
+        (NUMBERED.replace("run", ""), [",1300"]),
+        ("run,handshake_ms\nr1,600\nr2,700\n", ["Moyenne,650"]),
+        ("date,handshake_ms\n2024-05-06,600\n2024-05-07,700\n", ["Median (ms),650"]),
+        (LABELLED, [",,,1300", ",Mittelwert,,650", "Count,,,2", "Media,,lab,650"]),
+        ("kex,run,handshake_ms\nx25519,1,600\nx25519,2,700\n", ["x25519,,650"]),
+        ("run,kex,handshake_ms,ok\n1,x25519,600,1\n2,x25519,700,1\n", [",,1300,2"]),
+    ],
+)
+def test_a_row_without_what_identifies_the_runs_is_left_out_and_reported(table, added):
+    reading = read_log(table + "".join(f"{row}\n" for row in added))
+    assert [values(run)["handshake_ms"] for run in reading.runs] == [600, 700]
+    lines = [warning.partition(":")[0] for warning in reading.warnings]
+    assert lines == [f"line {line}" for line in range(4, 4 + len(added))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LABELLED + "x25519,,,500\n",
+        LABELLED + "mykem,mysig,lab,500\n",
+        "run,kex,handshake_ms\n1,x25519,600\n2,,700\n3,,500\n",
+        "run,status,handshake_ms\n1,ok,600\n2,ok,700\n,timeout,\n",
+        "run,handshake_ms\n,600\n,700\n,500\n",
+        "run,handshake_ms\nfirst,600\nsecond,700\nthird,500\n",
+        "note,handshake_ms\ncold,600\n,700\n,500\n",
+        "board,handshake_ms\n52840,600\n52840,700\npico,500\n",
+        "kex,client_auth,handshake_ms\nmykem,mysig,600\nother,,700\nother,,500\n",
+    ],
+)
+def test_a_run_with_empty_or_unusual_cells_stays(text):
+    reading = read_log(text)
+    assert (len(reading.runs), reading.warnings) == (3, [])
