@@ -4,6 +4,7 @@ A summary's title may be any word in any language, or missing. What gives it awa
 lacks what identifies the runs: their number, or their labels.
 """
 
+import re
 from collections.abc import Sequence
 
 from ..data.algorithms import find_algorithm
@@ -14,6 +15,9 @@ from .labels import LABELS
 from .run_builder import is_counted
 
 Cells = Sequence[str]
+
+# Such as a misspelt ML-KEM-786, but not P95.
+_LIKE_AN_ALGORITHM = re.compile(r"[A-Za-z]{2}\S*\d")
 
 
 class RunShape:
@@ -78,7 +82,9 @@ class RunShape:
         return [at for at in self._expected if not _at(cells, at)]
 
     def _is_familiar(self, label: str) -> bool:
-        return label in self._familiar or bool(find_algorithm(label) or find_protocol(label))
+        return label in self._familiar or bool(
+            _LIKE_AN_ALGORITHM.match(label) or find_algorithm(label) or find_protocol(label)
+        )
 
 
 def _serial_column(names: Sequence[str], rows: Sequence[Cells], verdict: str | None) -> int | None:

@@ -26,6 +26,7 @@ from .sources import (
     unpacked_root,
 )
 from .summary import IngestSummary
+from .unknown_names import UnknownNames
 from .walk import Walk, unreadable
 
 StrPath = str | os.PathLike[str]
@@ -77,6 +78,7 @@ class Ingestion:
     def __init__(self, writer: Writer, campaign: str | None, progress: Progress | None) -> None:
         self._writer, self._campaign, self._progress = writer, campaign, progress
         self._summary = IngestSummary()
+        self._names = UnknownNames()
         self._taken: list[SourceEntry] = []
         self._files_done = self._files_found = 0
 
@@ -92,7 +94,8 @@ class Ingestion:
             entry, base = find_entry(self._writer, campaign, source, self._taken)
             self._taken.append(entry)
             is_new = not entry.segments
-            with closing(Intake(self._writer, source, entry, base, self._summary)) as intake:
+            intake = Intake(self._writer, source, entry, base, self._summary, self._names)
+            with closing(intake):
                 while listings:
                     intake.take(listings.pop(0), self._advance if self._progress else None)
                 changed = intake.finish()
@@ -179,6 +182,7 @@ class Ingestion:
     def finish(self) -> IngestSummary:
         """Drop what stayed empty, and move the campaigns that were read to the end."""
         manifest, summary = self._writer.manifest, self._summary
+        summary.warnings += self._names.warnings()
         for entry in manifest.campaigns:
             entry.sources = [source for source in entry.sources if source.segments]
         entries = {entry.name: entry for entry in manifest.campaigns if entry.sources}

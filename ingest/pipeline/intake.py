@@ -19,6 +19,7 @@ from .rows import Found, overlay
 from .segments import Batch, SegmentWriter
 from .sources import Source, printable_name
 from .summary import IngestSummary
+from .unknown_names import UnknownNames
 from .walk import Listing, unreadable
 
 # A segment is rewritten whole when one of its files changes, and is built in memory.
@@ -34,10 +35,16 @@ class Intake:
     """Call :meth:`take` with each listing, then :meth:`finish`, and always :meth:`close`."""
 
     def __init__(
-        self, writer: Writer, source: Source, entry: SourceEntry, base: str, summary: IngestSummary
+        self,
+        writer: Writer,
+        source: Source,
+        entry: SourceEntry,
+        base: str,
+        summary: IngestSummary,
+        names: UnknownNames,
     ) -> None:
         self._writer, self._source, self._entry, self._base = writer, source, entry, base
-        self._summary = summary
+        self._summary, self._names = summary, names
         self._counts = summary.of(source.campaign)
         settings = source.settings
         evidence = str(settings.evidence or Grade.MEASURED)
@@ -173,6 +180,7 @@ class Intake:
     def _flush(self) -> None:
         batch, self._batch = self._batch, Batch()
         written = self._output.exchange(batch)
+        self._names.note(batch)
         replaced = [file for file in written.files if file in self._stored]
         self._segments += written.segments
         self._replaced += replaced

@@ -1,0 +1,59 @@
+"""Warns of algorithms and protocols that the catalogue lacks, since most are slips of the pen."""
+
+from ...data.algorithms import bundled_catalogue
+from ...data.errors import InputError
+from ...data.protocols import find_protocol, protocol_name
+from ..faults import shown
+from ..records import Combination
+from .segments import Batch
+
+_KINDS = {"kex": "kem", "auth": None, "client_auth": None, "ca": "signature"}
+_MOST_NAMED = 20
+
+
+class UnknownNames:
+    """Give :meth:`note` each batch of an ingest. Only distinct combinations are looked up."""
+
+    def __init__(self) -> None:
+        self._places: dict[Combination, str] = {}
+
+    def note(self, batch: Batch) -> None:
+        places = self._places
+        for found in batch.plain:
+            places.setdefault(found.combination, found.file)
+        for read in batch.read:
+            places.setdefault(read.found.combination, read.found.file)
+            for run in read.reading.runs:
+                if run.combination not in places:
+                    places[run.combination] = f"{read.found.file}: line {run.line}"
+
+    def warnings(self) -> list[str]:
+        """One warning a name, with the first place that has it."""
+        unknown: dict[str, tuple[str, str]] = {}
+        for combination, place in self._places.items():
+            for key, name in combination._asdict().items():
+                if name and not _is_known(key, name):
+                    unknown.setdefault(name, (key, place))
+        warnings = [
+            f"{place}: the {key} {shown(name)} is not in the catalogue, and is kept as written. "
+            f"{_remedy(key, name)}"
+            for name, (key, place) in list(unknown.items())[:_MOST_NAMED]
+        ]
+        if len(unknown) > _MOST_NAMED:
+            warnings.append(f"{len(unknown) - _MOST_NAMED:,} more names are not in the catalogue")
+        return warnings
+
+
+def _is_known(key: str, name: str) -> bool:
+    if key == "protocol":
+        return find_protocol(name) is not None
+    return key not in _KINDS or bundled_catalogue().find(name) is not None
+
+
+def _remedy(key: str, name: str) -> str:
+    """What a scenario would be told of the same name."""
+    try:
+        protocol_name(name) if key == "protocol" else bundled_catalogue().get(name, _KINDS[key])
+    except InputError as error:
+        return error.remedy
+    return ""
