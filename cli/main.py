@@ -13,6 +13,7 @@ from .output import note
 COMMANDS = (
     "dashboard",
     "ingest",
+    "remove",
     "capture",
     "inspect",
     "tables",

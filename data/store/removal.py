@@ -1,0 +1,50 @@
+"""Takes whole campaigns out of a store."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from unicodedata import normalize
+
+from ..errors import InputError, suggest
+from .campaigns import Campaign, describe_campaign
+from .manifest import CampaignEntry, Manifest, load_manifest
+from .reader import Store, store_path
+from .snapshot import BUNDLED_STORE
+from .writer import writing
+
+
+def remove_campaigns(
+    names: str | Iterable[str],
+    store: Store | str | os.PathLike[str] | None = None,
+    on_wait: Callable[[], None] | None = None,
+) -> list[Campaign]:
+    """Remove the campaigns in one commit, and return what they were.
+
+    ``on_wait`` is called if an ingest holds the store. InputError means that nothing was changed.
+    """
+    wanted = [names] if isinstance(names, str) else list(names)
+    folder = store.path if isinstance(store, Store) else store_path(store)
+    # Asked before the lock as well, since taking it would create a store.
+    if not _entries(wanted, load_manifest(folder), folder):
+        return []
+    with writing(folder, on_wait) as writer:
+        manifest = writer.manifest
+        removed = _entries(wanted, manifest, folder)
+        manifest.campaigns = [entry for entry in manifest.campaigns if entry.name not in removed]
+    return [describe_campaign(entry) for entry in removed.values()]
+
+
+def _entries(names: list[str], manifest: Manifest, folder: Path) -> dict[str, CampaignEntry]:
+    own = {entry.name: entry for entry in manifest.campaigns}
+    names = [name if name in own else normalize("NFC", name) for name in names]
+    for name in names:
+        if name in own:
+            continue
+        if any(entry.name == name for entry in load_manifest(BUNDLED_STORE).campaigns):
+            problem = f"the campaign {name!r} ships with pqbudget, and cannot be removed"
+            remedy = "Name only campaigns that you ingested."
+        else:
+            problem = f"there is no campaign {name!r}"
+            remedy = suggest(name, own) if own else "No campaign was ingested here; check --store."
+        raise InputError(problem, f"{remedy} Nothing was removed.", folder)
+    return {name: own[name] for name in names}
