@@ -55,6 +55,11 @@ def is_zeroed(section: str) -> bool:
     return bool(_ZEROED.search(section)) or is_heap_or_stack(section)
 
 
+def is_bss(section: str) -> bool:
+    """Whether this is the usual section of variables that start at zero."""
+    return section.lstrip(".") in ("bss", "sbss")
+
+
 def is_code(section: str) -> bool:
     """Whether this section customarily holds instructions."""
     return section.startswith(".text") or (

@@ -16,6 +16,8 @@ _MOST_SECTIONS = 3000
 _ALIGNMENT_GAP_B = 64
 _SAME_MEMORY_B = 0x20_0000
 _ARM_SRAM = range(0x1000_0000, 0x4000_0000)
+# No Cortex-M part has flash here. Some RISC-V parts do, but their variables are elsewhere.
+_CORTEX_M_MAIN_SRAM = range(0x2000_0000, 0x2800_0000)
 _ARM_SDRAM = range(0xC000_0000, 0xE000_0000)
 
 
@@ -36,7 +38,12 @@ def place(layout: Layout) -> list[Placed]:
             "Give the output of the final link, not of a partial one.",
         )
     sections = _allocated(listed, layout)
-    anchors = [(s, ram) for s in sections if (ram := _surely_in_ram(s, layout.regions)) is not None]
+    with_variables = _in_the_memory_of_variables(sections, layout.regions)
+    anchors = [
+        (section, ram)
+        for section in sections
+        if (ram := _surely_in_ram(section, layout.regions, section in with_variables)) is not None
+    ]
     placed: list[Placed] = []
     for section in sections:
         in_ram = _runs_in_ram(section, anchors, layout)
@@ -139,14 +146,30 @@ def _placeholders(listed: list[Section], layout: Layout) -> list[Section]:
     return [section for section in listed if section in found and section.size_B]
 
 
-def _surely_in_ram(section: Section, regions: list[Region]) -> bool | None:
+def _in_the_memory_of_variables(sections: list[Section], regions: list[Region]) -> set[Section]:
+    """What lies with .data or .bss runs in RAM, even if it is called .text."""
+    variables = {s for s in sections if names.is_initialised(s.name) or names.is_bss(s.name)}
+    stretches: list[list[Section]] = []
+    for section in sorted(sections, key=lambda section: section.address):
+        if stretches and 0 <= section.address - stretches[-1][-1].end < _ALIGNMENT_GAP_B:
+            stretches[-1].append(section)
+        else:
+            stretches.append([section])
+    found = {s for stretch in stretches if not variables.isdisjoint(stretch) for s in stretch}
+    if any(section.address in _CORTEX_M_MAIN_SRAM for section in variables):
+        found |= {section for section in sections if section.address in _CORTEX_M_MAIN_SRAM}
+    shared = {region_of(section.address, regions) for section in variables} - {None}
+    return found | {s for s in sections if region_of(s.address, regions) in shared}
+
+
+def _surely_in_ram(section: Section, regions: list[Region], with_variables: bool) -> bool | None:
     if section.name.startswith((".flash.", ".flash_")):
         # Espressif maps flash into regions that are named after instruction and data RAM.
         return False
     region = region_of(section.address, regions)
     if region and (named := names.names_ram(region.name)) is not None:
         return named
-    if section.load_address is not None:
+    if section.load_address is not None or with_variables:
         return True
     if names.is_read_only(section.name):
         return False
