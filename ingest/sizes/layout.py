@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+ALIGNMENT_GAP_B = 64
+
 
 class Region(NamedTuple):
     """A line of a linker script's MEMORY command."""
@@ -58,9 +60,12 @@ class Section:
 
 @dataclass(slots=True)
 class Layout:
-    """The sections of one program, in the file's order."""
+    """The sections of one program, in the file's order.
+
+    ``may_be_lld`` matters where content is inferred: lld lays out some sections unlike GNU ld.
+    """
 
     sections: list[Section]
     regions: list[Region] = field(default_factory=list)
-    tells_load_addresses: bool = True
+    may_be_lld: bool = False
     warnings: list[str] = field(default_factory=list)

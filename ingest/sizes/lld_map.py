@@ -32,7 +32,7 @@ def read(text: str, name: str, rules: Rules) -> Reading:
     header = _HEADER.search(text)
     assert header is not None
     pattern = _ROW if header[1] else _ROW_WITHOUT_LOAD_ADDRESS
-    layout = Layout([], tells_load_addresses=bool(header[1]))
+    layout = Layout([], may_be_lld=True)
     pieces: list[Piece] | None = None
     finished = False
     first_line = text.count("\n", 0, header.end()) + 1

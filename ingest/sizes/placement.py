@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from ...data.errors import InputError
 from . import names
-from .layout import Layout, Region, Section
+from .content import ContentFinder
+from .layout import ALIGNMENT_GAP_B, Layout, Region, Section
 
 # Sections are compared in pairs. Real programs have a few hundred at most.
 _MOST_SECTIONS = 3000
-_ALIGNMENT_GAP_B = 64
 _SAME_MEMORY_B = 0x20_0000
 _ARM_SRAM = range(0x1000_0000, 0x4000_0000)
 # No Cortex-M part has flash here. Some RISC-V parts do, but their variables are elsewhere.
@@ -44,13 +44,12 @@ def place(layout: Layout) -> list[Placed]:
         for section in sections
         if (ram := _surely_in_ram(section, layout.regions, section in with_variables)) is not None
     ]
+    content = ContentFinder(listed, layout)
     placed: list[Placed] = []
     for section in sections:
         in_ram = _runs_in_ram(section, anchors, layout)
-        in_flash = section.has_content
-        if in_flash is None:
-            in_flash = _has_content(section, in_ram, placed, listed, layout)
-        placed.append(Placed(section, in_flash, in_ram))
+        placed.append(Placed(section, content.has_content(section, in_ram), in_ram))
+    layout.warnings += content.warnings()
     return [entry for entry in placed if entry.in_flash or entry.in_ram]
 
 
@@ -131,7 +130,7 @@ def _placeholders(listed: list[Section], layout: Layout) -> list[Section]:
     for before, section in pairwise(listed):
         if section not in reserves:
             continue
-        adjoins = 0 <= section.address - before.end < _ALIGNMENT_GAP_B
+        adjoins = 0 <= section.address - before.end < ALIGNMENT_GAP_B
         inherits = section.load_address is not None and section.load_address == before.load_address
         drops_load_address = before.load_address is not None and section.load_address is None
         if before in reserves:
@@ -151,7 +150,7 @@ def _in_the_memory_of_variables(sections: list[Section], regions: list[Region]) 
     variables = {s for s in sections if names.is_initialised(s.name) or names.is_bss(s.name)}
     stretches: list[list[Section]] = []
     for section in sorted(sections, key=lambda section: section.address):
-        if stretches and 0 <= section.address - stretches[-1][-1].end < _ALIGNMENT_GAP_B:
+        if stretches and 0 <= section.address - stretches[-1][-1].end < ALIGNMENT_GAP_B:
             stretches[-1].append(section)
         else:
             stretches.append([section])
@@ -200,52 +199,6 @@ def _runs_in_ram(section: Section, anchors: list[tuple[Section, bool]], layout: 
     in_ram = section.address in _ARM_SRAM or section.address in _ARM_SDRAM
     layout.warnings.append(
         f"{section.name} ({section.size_B:,} B at {section.address:#x}) is counted as "
-        f"{'RAM' if in_ram else 'flash'} by its address alone"
+        f"{'RAM' if in_ram else 'flash'} by its address alone. The ELF file tells more"
     )
     return in_ram
-
-
-def _has_content(
-    section: Section, in_ram: bool, earlier: list[Placed], listed: list[Section], layout: Layout
-) -> bool:
-    if names.is_zeroed(section.name) and (in_ram or not names.is_heap_or_stack(section.name)):
-        return False
-    if section.pieces is not None and all(map(_is_zeroed_input, section.piece_names)):
-        return False
-    if not in_ram or names.is_initialised(section.name) or names.is_read_only(section.name):
-        return True
-    if section.load_address is not None:
-        return _is_loaded(section, earlier, listed, layout)
-    if names.is_code(section.name):
-        return not section.pieces or any(map(names.is_code, section.piece_names))
-    if layout.tells_load_addresses and any(s.load_address is not None for s in listed):
-        return False
-    # Linker scripts put what has content before what has none.
-    return not any(e.in_ram and "bss" in e.section.name.lower() for e in earlier)
-
-
-def _is_zeroed_input(name: str) -> bool:
-    return name.startswith((".bss", ".sbss", ".tbss", ".noinit", "COMMON", ".scommon"))
-
-
-def _is_loaded(
-    section: Section, earlier: list[Placed], listed: list[Section], layout: Layout
-) -> bool:
-    """A load address is also printed for sections that put nothing there."""
-    position = next(index for index, other in enumerate(listed) if other is section)
-    offsets_B = [other.image_address - section.image_address for other in listed[position + 1 :]]
-    if any(0 <= offset_B < section.size_B for offset_B in offsets_B):
-        return False
-    before = earlier[-1] if earlier else None
-    if before is None or before.in_flash or not 0 <= section.address - before.section.end < 0x1000:
-        return True
-    # Older linkers advance the load address over empty sections too, so it proves nothing there.
-    advances_always = section.image_address >= before.section.image_address + before.section.size_B
-    if not advances_always and any(0 <= o - section.size_B < _ALIGNMENT_GAP_B for o in offsets_B):
-        return True
-    loaded = names.is_code(section.name)
-    layout.warnings.append(
-        f"the map does not tell whether {section.name} ({section.size_B:,} B) has initial "
-        f"values in flash; {'they are' if loaded else 'none are'} counted. The ELF file tells"
-    )
-    return loaded

@@ -118,7 +118,7 @@ def _sysv_files(text: str, warnings: list[str]) -> dict[str, list[Share]]:
         raise cut_off_error(text, "the Total line")
     files = {}
     for source, table in tables.items():
-        layout = Layout(table, tells_load_addresses=False, warnings=warnings)
+        layout = Layout(table, may_be_lld=True, warnings=warnings)
         is_linked = any(section.address for section in table)
         shares = shares_of(place(layout) if is_linked else place_unlinked(table))
         files[source] = [(_owner(source, len(tables)), *share[1:]) for share in shares]

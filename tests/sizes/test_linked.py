@@ -55,7 +55,7 @@ def test_link_time_optimisation_is_said_to_lose_the_objects(tmp_path):
     truth = link(tmp_path, "cube", ("arm-none-eabi-gcc", "-mcpu=cortex-m4", "-nostdlib", "-flto"))
     reading = read_file(tmp_path / "app.map")
     assert totals(tmp_path / "app.map") == truth
-    assert "LTO" in reading.warnings[0]
+    assert "LTO" in reading.warnings[-1]
     assert {size.object for size in reading.sizes} == {None}
 
 

@@ -206,3 +206,9 @@ def test_real_files_give_their_true_totals(shared):
                 assert {key: totals[key] for key in expected} == expected, file
                 checked += 1
     assert checked >= 25
+
+
+def test_real_maps_need_no_guess(shared):
+    maps = [*shared.glob("samples/map-gnu/*"), *shared.glob("samples/map-lld/*")]
+    assert maps
+    assert [path.name for path in maps if "guess" in "".join(read_file(path).warnings)] == []

@@ -1,5 +1,6 @@
 """Unusual linker scripts, linked by the real tools and held against the ELF file's headers."""
 
+import random
 import shutil
 
 import pytest
@@ -65,3 +66,39 @@ def test_code_that_runs_in_ram_counts_as_ram(build, linker, code_in, code_at, ra
     assert [(r.totals["flash_B"], r.totals["ram_B"], r.warnings) for r in readings] == [
         (flash_B, ram_B, [])
     ] * 3
+
+
+DATA = ".data : { *(.data*) *(.ramfunc) } > RAM AT> FLASH"
+
+
+def shuffled_script(seed):
+    choose = random.Random(seed)
+    sections = [DATA, BSS]
+    for name, held in ((".context", ".ccmram"), (".shared", ".dma_buffers")):
+        kind, load = choose.choice([("(NOLOAD)", ""), ("", "AT> FLASH"), ("", "")])
+        section = f"{name} {kind} : {{ *({held}) }} > {choose.choice(['RAM', 'CCM'])} {load}"
+        sections.insert(choose.randint(0, len(sections)), section)
+    if reserve := choose.choice(["", ".user_stack", ".user_stack (NOLOAD)"]):
+        sections.append(f"{reserve} : {{ . += 0x600; }} > RAM")
+    return [CODE, *sections]
+
+
+def test_a_section_is_counted_rightly_or_named_in_a_warning(build, linker):
+    guessed_wrongly = 0
+    for seed in range(40):
+        held, readings = link(build, linker, shuffled_script(seed))
+        for reading in readings:
+            for name, header in held.items():
+                flash_B = sum(size.flash_B for size in reading.sizes if size.section == name)
+                if flash_B != header.sh_size * (header.sh_type != "SHT_NOBITS"):
+                    guessed_wrongly += 1
+                    named = f"{name} ({header.sh_size:,} B)"
+                    told = [each for each in reading.warnings if named in each and "ELF" in each]
+                    assert told, (seed, reading.format, name)
+    assert guessed_wrongly
+
+
+def test_a_map_that_proves_the_content_needs_no_warning(build, linker):
+    fast = ".fast : { *(.ccmram) *(.dma_buffers) } > CCM AT> FLASH"
+    _, (elf, link_map, _) = link(build, linker, [CODE, DATA, BSS, fast])
+    assert (link_map.totals["flash_B"], link_map.warnings) == (elf.totals["flash_B"], [])
