@@ -1,6 +1,6 @@
 """Takes dropped files: logs into the store, and a scenario into the address."""
 
-from datetime import datetime
+from hashlib import sha256
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,10 +10,11 @@ from flask import Flask, request
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from ..data import limits
+from ..data import campaign, limits
 from ..data.errors import InputError
 from ..data.scenario import parse_scenario
 from ..data.store import Store
+from ..ingest.archives import archive_stem
 from ..ingest.pipeline import IngestSummary, ingest_paths
 from .page import Content
 from .scenario_address import parameters_of
@@ -51,10 +52,21 @@ def _told(summary: IngestSummary, folder: Path) -> list[str]:
     return [line.replace(f"{folder}/", "").replace(str(folder), "the upload") for line in lines]
 
 
+def _name_of_loose_files(folder: Path) -> str | None:
+    """A campaign of their own, so that they never replace an earlier upload's files unasked."""
+    entries = sorted(folder.iterdir())
+    names_itself = len(entries) == 1 and (entries[0].is_dir() or archive_stem(entries[0].name))
+    if names_itself or (folder / campaign.FILE_NAME).exists():
+        return None
+    digest = sha256()
+    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+        digest.update(path.read_bytes())
+    return f"upload-{digest.hexdigest()[:8]}"
+
+
 def _ingest(store: Store) -> dict[str, Any]:
     with TemporaryDirectory() as scratch:
-        # Loose files take this name, so one upload never replaces another's files unasked.
-        folder = Path(scratch, f"upload-{datetime.now():%Y%m%d-%H%M%S}")
+        folder = Path(scratch, "upload")
         folder.mkdir()
         for upload in request.files.getlist("files"):
             _save(upload, folder)
@@ -64,7 +76,7 @@ def _ingest(store: Store) -> dict[str, Any]:
             summary = ingest_paths(
                 entries if len(entries) == 1 else [folder],
                 store,
-                request.form.get("campaign", "").strip() or None,
+                request.form.get("campaign", "").strip() or _name_of_loose_files(folder),
             )
         except InputError as error:
             return {"lines": [str(error).replace(f"{folder}/", "")]}
