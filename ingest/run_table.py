@@ -24,6 +24,7 @@ _STATUS |= dict.fromkeys(
 )
 _STATUS |= dict.fromkeys(("good", "wahr", "vrai", "verdadero"), "ok")
 _STATUS |= {"cut-off": "cut-off", "reset": "reset"}
+_NO_ERROR = {"no", "n", "false", "f", "falsch", "no error"}
 _NO_VALUE = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
 _UNSCALED_UNITS = {"b", "byte", "bytes", "cycles", "%"}
 _LONGEST_HEADING = 200
@@ -203,11 +204,20 @@ class _Table:
         if verdict:
             run.status = self._status(verdict, line)
             run.note = f"{self._verdict}: {verdict}" if run.status == "failed" else None
+        elif error := self._error_among(given):
+            run.status, run.note = "failed", f"error: {error}"
         has_figures = any(each.value is not None for each in run.measurements)
         is_cut = is_unfinished and len(cells) < self._width
-        if is_cut or not (verdict or has_figures or self.has_a_row_a_metric):
+        if is_cut or not (verdict or run.note or has_figures or self.has_a_row_a_metric):
             run.status = "cut-off"
         return run
+
+    def _error_among(self, given: dict[Metric, str]) -> str | None:
+        """A message or negative code under ``error``. A positive number may be an error bar."""
+        cell = given.get(Metric("error"), "")
+        word, code = cell.casefold(), parse_value(cell, self._mark)
+        is_message = code is None and word not in _NO_ERROR and _STATUS.get(word) != "ok"
+        return cell if is_message or word in ("yes", "true") or (code or 0) < 0 else None
 
     def _measurement(self, metric: Metric, cell: str, line: int) -> Measurement:
         value = parse_value(cell, self._mark)

@@ -119,3 +119,11 @@ def test_a_row_without_what_identifies_the_runs_is_left_out_and_reported(table, 
 def test_a_run_with_empty_or_unusual_cells_stays(text):
     reading = read_log(text)
     assert (len(reading.runs), reading.warnings) == (3, [])
+
+
+def test_an_error_column_fails_its_runs():
+    errors = ("", "0", "no", "OK", "0.3", "timeout", "-308", "true")
+    text = "run,handshake_ms,error\n" + "".join(f"{n},600,{one}\n" for n, one in enumerate(errors))
+    runs = read_log(text).runs
+    assert [run.status for run in runs] == 5 * ["ok"] + 3 * ["failed"]
+    assert runs[5].note == "error: timeout"
