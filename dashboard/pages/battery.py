@@ -65,7 +65,6 @@ def _details(view: View) -> Content:
         widgets.columns(card("lifetime", "lifetime"), card("energy", "energy")),
         widgets.columns(card("sensitivity", "sensitivity"), card("data", "lifetime")),
         card("options", "options"),
-        part_card(parts["assumptions"]),
     ]
 
 
@@ -77,6 +76,7 @@ def _graded(view: View, table: str, field: str) -> list[dict[str, object]]:
 
 _ANSWER = Panel("lifetime", _answer, shows_errors=True)
 _DETAILS = Panel("energy", _details)
+_INPUTS = Panel("inputs", lambda view: part_card(_outlook(view)[1].parts["assumptions"]))
 
 
 def _layout(view: View) -> Content:
@@ -85,7 +85,10 @@ def _layout(view: View) -> Content:
         "Handshake", True, [html.Div(defaults, className="wide"), *combination_fields(view)]
     )
     form = scenario_form("battery", view, _SECTIONS, handshake)
-    return with_form(form, widgets.slot(_ANSWER, view), widgets.slot(_DETAILS, view))
+    return [
+        with_form(form, widgets.slot(_ANSWER, view), widgets.slot(_DETAILS, view)),
+        widgets.slot(_INPUTS, view),
+    ]
 
 
 PAGE = Page(
@@ -93,7 +96,7 @@ PAGE = Page(
     "Battery",
     "How long does the battery last?",
     _layout,
-    (_ANSWER, _DETAILS),
+    (_ANSWER, _DETAILS, _INPUTS),
     tables={
         "lifetime.csv": lambda view: _graded(view, "rates", "battery_years"),
         "energy.csv": lambda view: _graded(view, "parts", "report_mJ"),
