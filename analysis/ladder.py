@@ -9,8 +9,7 @@ from ..data.store import Store
 from ..models.network import Event
 from .choose.wording import number
 from .predict import Explanation, Predictor, explain
-
-_TIE_PCT = 0.5
+from .sweeps.race import Result
 
 
 class Ladder(NamedTuple):
@@ -57,7 +56,7 @@ def ladder_of(letter: str, scenario: Scenario, store: Store | None = None) -> La
 def _race(ladders: Sequence[Ladder], field: str, achievement: str) -> str:
     fast, slow = sorted(ladders, key=lambda ladder: ladder.row[field])
     fast_s, slow_s = fast.row[field] / 1000, slow.row[field] / 1000
-    if fast_s >= slow_s * (1 - _TIE_PCT / 100):
+    if Result(fast.row[field], slow.row[field]).winner is None:
         return f"Both {achievement} after {number(fast_s)} s."
     return (
         f"{_called(fast)} is the first to {achievement}: after {number(fast_s)} s, "

@@ -5,9 +5,9 @@ from operator import itemgetter
 from typing import Any
 
 from ..choose.wording import listed, number
+from ..sweeps.race import Result
 from .rows import METRICS, PARTS, Row, algorithms_of, network_label, networks_of
 
-_TIE_PCT = 0.5
 _RIVALS = {"kemtls": "KEMTLS", "tls13": "PQTLS"}
 
 
@@ -53,11 +53,11 @@ def _by_network(rows: Sequence[Row]) -> dict[str | None, list[Row]]:
 
 def _race(pair: Sequence[Row]) -> str:
     fast, slow = sorted(pair, key=itemgetter("time_s"))
-    lead_pct = 100 * (1 - fast["time_s"] / slow["time_s"]) if slow["time_s"] else 0
-    if lead_pct < _TIE_PCT:
+    result = Result(1000 * fast["time_s"], 1000 * slow["time_s"])
+    if result.winner is None:
         return f"KEMTLS and PQTLS tie at {number(fast['time_s'])} s"
     return (
-        f"{_RIVALS[fast['protocol']]} takes {lead_pct:.0f}% less time than "
+        f"{_RIVALS[fast['protocol']]} takes {result.lead_pct:.0f}% less time than "
         f"{_RIVALS[slow['protocol']]} ({number(fast['time_s'])} s against "
         f"{number(slow['time_s'])} s)"
     )
