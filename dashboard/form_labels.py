@@ -1,15 +1,9 @@
 """What the form calls a scenario's keys, and how it groups them."""
 
-from ..data.scenario import Key
+from ..analysis.studies.decision import HEADINGS
+from ..data.scenario import Combination, Key
 
-PART_LABELS = {
-    "protocol": "Protocol",
-    "kex": "Key exchange",
-    "auth": "Server key",
-    "ca": "CA",
-    "client_auth": "Client key",
-    "implementation": "Code",
-}
+PART_LABELS = {part: HEADINGS[part] for part in Combination._fields}
 ALGORITHMS_HEADING = "Key exchange / server key / CA / client key"
 
 LIMITS = "budget.ram_KiB budget.flash_KiB budget.handshake_s budget.battery_years budget.data_MB"

@@ -12,7 +12,6 @@ PALETTE = ("#0F82C4", "#E08600", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8
 NEUTRAL = PALETTE[-1]
 PROTOCOL_COLOURS = dict(zip(LABELS, PALETTE, strict=False))
 PROTOCOL_MARKERS = dict(zip(LABELS, ("circle", "diamond", "square", "triangle-up"), strict=True))
-PROTOCOL_DASHES = dict(zip(LABELS, ("solid", "dash", "dot", "dashdot"), strict=True))
 
 CONFIG: dict[str, Any] = {
     "displaylogo": False,

@@ -10,7 +10,7 @@ from ...data.protocols import protocol_name
 from ...data.published import published_rows
 from ...data.scenario import Combination
 
-_GONZALEZ_LINKS = {"bb": "broadband", "ltem": "lte-m", "nbiot": "nb-iot"}
+GONZALEZ_LINKS = {"bb": "broadband", "ltem": "lte-m", "nbiot": "nb-iot"}
 
 
 class Observed(NamedTuple):
@@ -62,7 +62,7 @@ def _gonzalez() -> Iterator[Observed]:
             "ram_B": round(1000 * row["peak_memory_kB"]),
             "flash_B": library_B + round(1000 * (row["pqc_code_kB"] + row["ca_cert_kB"])),
         }
-        for prefix, network in _GONZALEZ_LINKS.items():
+        for prefix, network in GONZALEZ_LINKS.items():
             time_ms = 1000 * row[f"{prefix}_Mcycles"] / HARNESS_CLOCK_MHZ
             times = {
                 "authenticated_ms": round(time_ms, 1),

@@ -10,7 +10,6 @@ from .builds import SizeFile
 from .cells import TIME_CYCLES, TIME_MS, Cell
 
 OPERATION_CYCLES = "cycles_wc_pq_"
-OPERATION_INSTRUCTIONS = "instructions_op_"
 _TRAFFIC = (("bytes_send", "bytes_received"), ("up_B", "down_B"), ("traffic_B",))
 _INSTRUCTIONS = ("instructions_handshake", "handshake_instructions")
 _HEAP = ("peak_mem", "peak_heap_B", "heap_B")

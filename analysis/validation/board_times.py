@@ -11,7 +11,6 @@ from .cases import Case, combination_of, observation, predict_cases
 from .dataset import Constant, Dataset, Observation
 
 TIME_FIELDS = ("ready_ms", "authenticated_ms", "finished_ms", "response_ms")
-_GONZALEZ_LINKS = {"bb": "broadband", "ltem": "lte-m", "nbiot": "nb-iot"}
 
 
 def datasets() -> list[Dataset]:
@@ -30,7 +29,7 @@ def _setup(device: str, network: str, library: str, role: str = "client") -> Sce
 def _gonzalez() -> list[Dataset]:
     rows, crypto = [], []
     for row in published_rows("gonzalez2022-handshakes"):
-        for column, link in _GONZALEZ_LINKS.items():
+        for column, link in papers.GONZALEZ_LINKS.items():
             scenario = _setup("efm32gg11", f"gonzalez2022-{link}", "gonzalez2022")
             chosen = papers.gonzalez_combination(row)
             protocol = chosen.protocol

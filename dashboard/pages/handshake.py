@@ -76,7 +76,7 @@ def _figures(view: View) -> Rows:
     rows = []
     for field, label in _FIGURES.items():
         basis = "ready_ms" if field == "stalled_ms" else field
-        unit = 1024 if label.endswith("(KiB)") else 1000
+        unit = 1024 if field in ("ram_B", "flash_B") else 1000
         values = {name: summary[field] for name, summary in summaries.items()}
         rows.append(
             {"figure": label}

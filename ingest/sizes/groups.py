@@ -16,7 +16,6 @@ from . import names
 
 POST_QUANTUM = "post-quantum"
 TLS = "tls"
-CERTIFICATES = "certificates"
 HEAP_STACK = "heap-stack"
 OTHER = "other"
 PADDING = "(padding)"
