@@ -8,9 +8,18 @@ import sys
 from contextlib import contextmanager
 from urllib.parse import parse_qs, urlsplit
 
-_SETTLED = """document.querySelector('h1, .problem')
-    && !document.querySelector('.pending, [data-dash-is-loading=true]')
-    && [...document.querySelectorAll('[role=figure]')].every(f => f.querySelector('.main-svg'))"""
+_SETTLED = """selector => {
+    const part = document.querySelector(selector);
+    const busy = '.pending, [data-dash-is-loading=true], .dash-graph--pending';
+    return document.querySelector('h1, .problem') && part && !part.querySelector(busy)
+        && [...part.querySelectorAll('[role=figure]')].every(f => f.querySelector('.main-svg'));
+}"""
+# Dash redraws a new plot after a pause, and Plotly drops a click that the redraw interrupts.
+# A page's timers fire in order, so this one follows that pause however slow the machine is.
+_STAYS_SETTLED = f"""async selector => {{
+    await new Promise(done => setTimeout(done, 200));
+    return ({_SETTLED})(selector);
+}}"""
 
 
 @contextmanager
@@ -58,8 +67,12 @@ class Visitor:
         self.settle()
         return self.page
 
-    def settle(self):
-        self.page.wait_for_function(_SETTLED)
+    def settle(self, part="body"):
+        for _ in range(20):
+            self.page.wait_for_function(_SETTLED, arg=part)
+            if self.page.evaluate(_STAYS_SETTLED, part):
+                return
+        raise AssertionError("The page keeps redrawing")
 
     def pick(self, label, option):
         self.page.get_by_role("textbox", name=label, exact=True).first.click()
