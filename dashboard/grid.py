@@ -74,13 +74,12 @@ def grid(
     rows: Sequence[Row],
     headings: Mapping[str, str],
     selects: str = "",
-    selected: Sequence[str] = (),
     exact: bool = False,
 ) -> Content:
     """A grid of ``rows``.
 
-    A row's ``links`` map its keys to addresses. With ``selects``, ticking rows sets that parameter
-    to their ``id``. Numbers are rounded for reading, unless ``exact``.
+    A row's ``links`` map its keys to addresses. With ``selects``, that parameter holds the ``id``
+    of each ticked row. Numbers are rounded for reading, unless ``exact``.
     """
     keys = list(headings)
     data = [
@@ -106,7 +105,6 @@ def grid(
         columnDefs=_columns(rows, headings, exact),
         defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True},
         getRowId="params.data.id",
-        selectedRows=[row for row in data if row["id"] in selected] if selects else None,
         dashGridOptions=options,
         style={"height": None},
     )

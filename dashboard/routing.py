@@ -66,6 +66,8 @@ def register_routing(app: Dash, store: Store, pages: Sequence[Page]) -> None:
     in_browser("controlChanged", Input({"parameter": ALL, "hinted": ALL}, "value"))
     plots, grids = {"plot": ALL, "sets": ALL, "toggles": ALL}, {"grid": ALL, "selects": ALL}
     in_browser("pointClicked", Input(plots, "clickData"), State(grids, "id"))
+    one = {"grid": MATCH, "selects": MATCH}
+    in_browser("rowsArrived", Output(one, "selectedRows"), Input(one, "rowData"), State(one, "id"))
     in_browser("rowsSelected", Input(grids, "selectedRows"))
     in_browser(
         "viewChanged",

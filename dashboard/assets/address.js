@@ -80,6 +80,9 @@
       }
     },
 
+    // The address may have changed while the rows were on their way.
+    rowsArrived: (_, { selects }) => (selects ? { ids: current().getAll(selects) } : dash.no_update),
+
     rowsSelected() {
       const { triggered, triggered_id: id } = dash.callback_context;
       const rows = triggered[0]?.value;

@@ -135,7 +135,7 @@ def _table(view: View) -> Content:
     ]
     broken = {one for row in shown for one in side_by_side.algorithms_of(row)}
     return [
-        grid("handshakes", rows, headings, "pin", view.values("pin")),
+        grid("handshakes", rows, headings, "pin"),
         widgets.hint("Each figure links to the runs or the table that it comes from."),
         *(
             widgets.hint(html.Strong(f"{one.name} is broken. "), one.note)

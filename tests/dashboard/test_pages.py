@@ -14,6 +14,7 @@ pytestmark = pytest.mark.browser
 
 WATER_METER = CHECKOUT / "examples" / "water-meter.toml"
 TICKED = ".ag-row input:checked"
+EIGHT_HANDSHAKES = "/compare?data=qemu-cortex-m4&algorithm=ML-KEM-768&algorithm=ML-DSA-65"
 
 
 def click_point(page, figure, index=0):
@@ -44,7 +45,7 @@ def test_compare_opens_on_the_paper_and_follows_its_filters(visitor):
 
 
 def test_the_plot_and_the_table_share_their_pins(visitor):
-    page = visitor.open("/compare?data=qemu-cortex-m4&algorithm=ML-KEM-768&algorithm=ML-DSA-65")
+    page = visitor.open(EIGHT_HANDSHAKES)
     pinned = page.locator(".panel.pinned tbody tr")
     click_point(page, "Pareto plot")
     expect(page.locator(TICKED)).to_have_count(1)
@@ -67,6 +68,30 @@ def test_the_plot_and_the_table_share_their_pins(visitor):
     assert [(float(row["time_s"]) > 4, row["evidence"]) for row in custom] == 2 * [
         (True, "modelled")
     ]
+
+
+@pytest.mark.parametrize("reloading", [False, True])
+def test_a_pin_made_while_the_table_loads_is_kept(visitor, reloading):
+    page = visitor.open(EIGHT_HANDSHAKES)
+    held = []
+
+    def hold_the_table(route):
+        is_table = '"name":"handshakes"' in route.request.post_data
+        held.append(route) if is_table else route.continue_()
+
+    page.route("**/_dash-update-component*", hold_the_table)
+    visitor.pick("Show cycles", "yes") if reloading else page.reload()
+    visitor.settle(".panel.front")
+    click_point(page, "Pareto plot")
+    page.wait_for_url(re.compile("pin="))
+    (pin,) = visitor.parameters["pin"]
+    held.pop().continue_()
+
+    visitor.settle()
+    expect(page.locator(TICKED)).to_have_count(1)
+    page.locator(".ag-row input:not(:checked)").last.click()
+    expect(page.locator(".panel.pinned tbody tr")).to_have_count(2)
+    assert pin in visitor.parameters["pin"]
 
 
 def test_choose_gives_the_commands_verdict_and_the_nearest_miss(visitor):
