@@ -1,7 +1,5 @@
 """Two campaigns or builds, compared."""
 
-from collections.abc import Sequence
-
 import plotly.graph_objects as go
 
 from ..compare import Comparison
@@ -54,24 +52,6 @@ def changes_by_metric(comparison: Comparison) -> go.Figure:
         zeroline=False,
     )
     return figure.update_layout(showlegend=True)
-
-
-def symbol_growth(rows: Sequence[Row], memory: str = "flash_B", most: int = 15) -> go.Figure:
-    """The symbols of a comparison's rows that grew or shrank most."""
-    symbols = [row for row in rows if row["kind"] == "symbol" and row["metric"] == memory]
-    shown = sorted(symbols, key=lambda row: -abs(row["change"]))[:most]
-    shown.sort(key=lambda row: row["change"])
-    figure = new_figure("Change (B)", height_px=100 + 24 * max(len(shown), 4))
-    figure.add_bar(
-        x=[row["change"] for row in shown],
-        y=list(range(len(shown))),
-        orientation="h",
-        marker_color=[PALETTE[5] if row["change"] > 0 else PALETTE[2] for row in shown],
-        hovertext=[_hover(row) for row in shown],
-        hovertemplate="%{hovertext}<extra></extra>",
-    )
-    names = [_shortened(row["name"]) for row in shown]
-    return figure.update_yaxes(tickvals=list(range(len(shown))), ticktext=names, zeroline=False)
 
 
 def _shortened(name: str) -> str:

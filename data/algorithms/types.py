@@ -79,11 +79,6 @@ class Algorithm:
         """The algorithms that do the work: a hybrid's parts, or else itself."""
         return self.parts or (self,)
 
-    @property
-    def has_small_stack(self) -> bool:
-        """Whether ``small-stack`` differs from ``fast``."""
-        return any("small-stack" in part.implementations for part in self.components)
-
     def implementation(self, name: str) -> Implementation:
         """The figures of ``name``, or of the only implementation that there is."""
         known = self.implementations

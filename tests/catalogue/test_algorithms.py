@@ -64,7 +64,6 @@ def test_a_wrong_name_gets_the_nearest_of_its_kind():
 def test_a_hybrid_is_the_sum_of_its_parts():
     hybrid = CATALOGUE["X25519MLKEM768"]
     assert (hybrid.public_key_B, hybrid.secret_key_B, hybrid.output_B) == (1216, 2432, 1120)
-    assert hybrid.has_small_stack
     assert not hybrid.classical
 
 

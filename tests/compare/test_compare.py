@@ -7,7 +7,7 @@ from support.runs import NB_IOT, gnu_map, ingest_files, numbered, run_text, writ
 
 from pqbudget import InputError, compare_campaigns, ingest_paths
 from pqbudget.analysis.compare import COLUMNS, compare, layout
-from pqbudget.analysis.figures.changes import changes_by_metric, symbol_growth
+from pqbudget.analysis.figures.changes import changes_by_metric
 
 STEADY = [7_200_000 + 20_000 * step for step in range(6)]
 SYMBOLS = [("kyber_ntt", 4000, "libkyber.a(ntt.o)"), ("main", 6000, "main.o")]
@@ -102,7 +102,6 @@ def test_two_maps_give_totals_groups_and_the_symbols_that_grew(cli, tmp_path, ow
     assert (flash["before"], flash["after"], flash["verdict"]) == (10_000, 10_800, "regression")
     changes = {row["name"]: row["change"] for row in rows if row["kind"] != "build"}
     assert changes == {"post-quantum": 800, "kyber_ntt": 800, "extra": 100, "main": -100}
-    assert symbol_growth(rows).data[0].x == (-100, 100, 800)
     markdown = cli("compare", "old.map", "new.map", "--threshold", "8%", "--format", "markdown")
     assert markdown.stdout.startswith("### pqbudget: No regression")
     assert "| kyber_ntt | flash_B | 4,000 | 4,800 | +800 (+20.0%) |" in markdown.stdout
