@@ -8,6 +8,7 @@ from ..data.scenario import Scenario
 from ..data.store import Store
 from ..models.network import Event
 from .choose.wording import number
+from .labels import protocol_label
 from .predict import Explanation, Predictor, explain
 from .sweeps.race import Result
 
@@ -49,7 +50,7 @@ def _covered_ms(events: Iterable[Event]) -> float:
 def ladder_of(letter: str, scenario: Scenario, store: Store | None = None) -> Ladder:
     """The ladder of a scenario's one combination."""
     predictor, combination = Predictor(scenario, store), scenario.combination()
-    name = f"{letter}: {combination.protocol_label(scenario.catalogue)}"
+    name = f"{letter}: {protocol_label(combination._asdict(), scenario.catalogue)}"
     return Ladder(name, predictor.row(combination), explain(predictor, combination))
 
 

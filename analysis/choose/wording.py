@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..labels import algorithms_label
 from ..lifetime.budget import Limit
 
 Row = Mapping[str, Any]
@@ -49,9 +50,7 @@ def algorithm_words(row: Row) -> str:
 
 def short_name(row: Row) -> str:
     """A label: protocol, then key exchange / server key / CA / client key."""
-    names = " / ".join(filter(None, (row["kex"], row["auth"], row["ca"], row["client_auth"])))
-    code = " (small-stack)" if row["implementation"] == "small-stack" else ""
-    return f"{_PROTOCOLS[row['protocol']]} {names}{code}"
+    return f"{_PROTOCOLS[row['protocol']]} {algorithms_label(row)}"
 
 
 def cost_words(row: Row, with_battery: bool, brief: bool = False) -> str:

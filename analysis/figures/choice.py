@@ -5,9 +5,9 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from ...data.protocols import LABELS
 from ..choose import Choice
 from ..choose.wording import number, short_name
+from ..labels import GROUP_LABELS, group_of
 from ..lifetime.budget import LIMITS, Limit, limits_of
 from .theme import NEUTRAL, PALETTE, PROTOCOL_COLOURS, PROTOCOL_MARKERS, inert, new_figure
 
@@ -115,8 +115,8 @@ def pareto_figure(choice: Choice, x: str | None = None, y: str | None = None) ->
     failing = [row for row in shown if choice.passes and not row["passes"]]
     add(failing, "Fails", {"color": NEUTRAL, "symbol": "x-thin-open", "size": 5, "opacity": 0.5})
     # The standard protocol goes on top, where the crowd of KEM variants cannot hide it.
-    for protocol, label in reversed(LABELS.items()):
-        rows = [r for r in shown if r["protocol"] == protocol and r["passes"] == choice.passes]
+    for protocol, label in reversed(GROUP_LABELS.items()):
+        rows = [r for r in shown if group_of(r) == protocol and r["passes"] == choice.passes]
         marker = {
             "color": PROTOCOL_COLOURS[protocol],
             "symbol": PROTOCOL_MARKERS[protocol],

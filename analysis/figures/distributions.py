@@ -7,9 +7,10 @@ from statistics import median
 import plotly.graph_objects as go
 
 from ...ingest.records import Combination
+from ..labels import group_label, group_of
 from ..render import Row
 from ..tables.cells import combination_of
-from ..tables.rows import label_of, protocol_label
+from ..tables.rows import label_of
 from .theme import NEUTRAL, PALETTE, PROTOCOL_COLOURS, PROTOCOL_MARKERS, inert, new_figure
 
 _GOLDEN_RATIO = 0.6180339887
@@ -38,14 +39,15 @@ def run_distribution(runs: Sequence[Row], relative: bool = False) -> go.Figure:
             strips.setdefault(combination_of(run), []).append(run)
     title = "Distance from the median (%)" if relative else f"Handshake time ({_UNITS[column]})"
     figure = new_figure(title, height_px=130 + 76 * max(len(strips), 2))
-    traces: dict[str | None, list[tuple[float, float, Row]]] = {}
+    traces: dict[str, list[tuple[float, float, Row]]] = {}
     for level, strip in enumerate(strips.values()):
         times = [run[column] for run in strip if run["status"] == "ok"]
         middle = median(times or [run[column] for run in strip])
+        group = group_of(strip[0])
         for index, run in enumerate(strip):
             x = 100 * (run[column] / (middle or 1) - 1) if relative else run[column]
             y = level + jitter(index)
-            traces.setdefault(_FLAGGED if run["flags"] else run["protocol"], []).append((x, y, run))
+            traces.setdefault(_FLAGGED if run["flags"] else group, []).append((x, y, run))
         _mark_strip(figure, level, 0 if relative else middle, label_of(strip[0]))
     for name in sorted(traces, key=lambda name: name == _FLAGGED):
         _add_points(figure, name, traces[name], column)
@@ -70,17 +72,17 @@ def _mark_strip(figure: go.Figure, level: int, middle: float, label: str) -> Non
 
 
 def _add_points(
-    figure: go.Figure, name: str | None, points: list[tuple[float, float, Row]], column: str
+    figure: go.Figure, name: str, points: list[tuple[float, float, Row]], column: str
 ) -> None:
     marker = {
-        "color": PROTOCOL_COLOURS.get(name or "", NEUTRAL),
-        "symbol": PROTOCOL_MARKERS.get(name or "", "circle"),
+        "color": PROTOCOL_COLOURS.get(name, NEUTRAL),
+        "symbol": PROTOCOL_MARKERS.get(name, "circle"),
         "size": 7 if len(points) < 300 else 4,
         "opacity": 0.7,
     }
     xs, ys, runs = zip(*points, strict=True)
     figure.add_scatter(
-        name=inert(protocol_label(name) or "Runs"),
+        name=inert(group_label(name) or "Runs"),
         x=xs,
         y=ys,
         mode="markers",

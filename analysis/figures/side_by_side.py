@@ -5,23 +5,23 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from ...data.protocols import LABELS
+from ..labels import GROUP_LABELS, algorithms_label, group_label, group_of
 from ..render import Row
-from ..side_by_side import METRICS, algorithms_label
-from ..tables.rows import protocol_label
+from ..side_by_side import METRICS
 from .distributions import jitter
 from .theme import NEUTRAL, PROTOCOL_COLOURS, PROTOCOL_MARKERS, inert, new_figure
 
 
 def _by_protocol(rows: Sequence[Row], *keys: str) -> dict[str, list[Row]]:
-    known = [row for row in rows if all(row[key] is not None for key in keys)]
-    protocols = dict.fromkeys([*LABELS, *(row["protocol"] for row in known)])
-    groups = {one: [row for row in known if row["protocol"] == one] for one in protocols}
+    groups: dict[str, list[Row]] = {group: [] for group in GROUP_LABELS}
+    for row in rows:
+        if all(row[key] is not None for key in keys):
+            groups.setdefault(group_of(row), []).append(row)
     return {protocol: some for protocol, some in groups.items() if some}
 
 
-def _label(protocol: str | None) -> str:
-    return inert(protocol_label(protocol) or "Unnamed")
+def _label(protocol: str) -> str:
+    return inert(group_label(protocol) or "Unnamed")
 
 
 def _points(protocol: str, rows: Sequence[Row], marker: Mapping[str, Any]) -> dict[str, Any]:
@@ -109,7 +109,7 @@ def pinned_figure(rows: Sequence[Row], names: Mapping[str, str]) -> go.Figure:
         y=[places[row["id"]] for row in timed],
         orientation="h",
         width=0.7,
-        marker={"color": [PROTOCOL_COLOURS.get(row["protocol"], NEUTRAL) for row in timed]},
+        marker={"color": [PROTOCOL_COLOURS.get(group_of(row), NEUTRAL) for row in timed]},
         texttemplate="%{x:.3g} s",
         textposition="outside",
         cliponaxis=False,

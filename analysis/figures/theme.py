@@ -6,12 +6,15 @@ from typing import Any
 import plotly.graph_objects as go
 
 from ...data.protocols import LABELS
+from ..labels import CLASSICAL, GROUP_LABELS
 
 # Okabe and Ito's palette, less its black and yellow, which vanish on one of the two themes.
 PALETTE = ("#0F82C4", "#E08600", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8A8F98")
 NEUTRAL = PALETTE[-1]
-PROTOCOL_COLOURS = dict(zip(LABELS, PALETTE, strict=False))
-PROTOCOL_MARKERS = dict(zip(LABELS, ("circle", "diamond", "square", "triangle-up"), strict=True))
+PROTOCOL_COLOURS = dict(zip(LABELS, PALETTE, strict=False)) | {CLASSICAL: NEUTRAL}
+PROTOCOL_MARKERS = dict(
+    zip(GROUP_LABELS, ("circle", "diamond", "square", "triangle-up", "cross"), strict=True)
+)
 
 CONFIG: dict[str, Any] = {
     "displaylogo": False,

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import plotly.graph_objects as go
 
+from ..labels import group_label, group_of
 from ..render import Row
 from ..tables.cells import combination_of
-from ..tables.rows import label_of, protocol_label
+from ..tables.rows import label_of
 from .theme import NEUTRAL, PROTOCOL_COLOURS, PROTOCOL_MARKERS, inert, new_figure
 
 _ROLES = ("kex", "auth", "ca", "client_auth")
@@ -60,8 +61,8 @@ def time_against_traffic(rows: Sequence[Row], network: str | None) -> go.Figure:
     labels = ["".join(short[row[role]] for role in _ROLES if row[role]) for row in shown]
     xy = [(row["traffic_B"] / 1000, row["handshake_ms"] / ms_per_unit) for row in shown]
     places = _label_places(xy, labels)
-    for protocol in dict.fromkeys(row["protocol"] for row in shown):
-        chosen = [index for index, row in enumerate(shown) if row["protocol"] == protocol]
+    for protocol in dict.fromkeys(map(group_of, shown)):
+        chosen = [index for index, row in enumerate(shown) if group_of(row) == protocol]
         points = [shown[index] for index in chosen]
         colour = PROTOCOL_COLOURS.get(protocol, NEUTRAL)
         errors = [_half_interval_ms(row) / ms_per_unit for row in points]
@@ -70,7 +71,7 @@ def time_against_traffic(rows: Sequence[Row], network: str | None) -> go.Figure:
             if isinstance(offset_px := places[index], tuple):
                 _add_led_label(figure, xy[index], offset_px, labels[index], colour)
         figure.add_scatter(
-            name=inert(protocol_label(protocol) or "Unnamed protocol"),
+            name=inert(group_label(protocol) or "Unnamed protocol"),
             x=[xy[index][0] for index in chosen],
             y=[xy[index][1] for index in chosen],
             error_y={"array": errors, "visible": any(errors), "thickness": 1, "width": 0},

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...data.algorithms.policies import POLICIES, objections
 from ...data.scenario import Combination, Scenario
+from ..labels import protocol_label
 from ..lifetime.budget import limits_of
 from .explain import Explanation
 from .predictor import Predictor
@@ -41,7 +42,7 @@ def headline(row: Mapping[str, Any], scenario: Scenario) -> str:
     time = "an unknown time" if row["ready_ms"] is None else f"{row['ready_ms'] / 1000:,.3g} s"
     if (row["ready_ms"] or 0) >= 999_500:
         time = f"{row['ready_ms'] / 1000:,.0f} s"
-    label = Combination.of(row).protocol_label(scenario.catalogue)
+    label = protocol_label(row, scenario.catalogue)
     sentence = (
         f"{label} with {row['kex']}, {row['auth']} server key{client} and "
         f"{row['ca']} CA takes {(row['up_B'] + row['down_B']) / 1000:,.1f} kB, and {time} until "

@@ -1,6 +1,6 @@
 """KEMTLS beside PQTLS: published, recorded and predicted handshakes as rows of one shape."""
 
-from .answer import algorithms_label, answer_of, leaders
+from .answer import answer_of, leaders
 from .rows import (
     METRICS,
     NETWORKS,
@@ -18,7 +18,6 @@ __all__ = [
     "MODELLED",
     "NETWORKS",
     "STATUSES",
-    "algorithms_label",
     "algorithms_of",
     "answer_of",
     "filtered",

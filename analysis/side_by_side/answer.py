@@ -1,19 +1,14 @@
 """KEMTLS or PQTLS on one link, in sentences."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
-from typing import Any
 
 from ..choose.wording import listed, number
+from ..labels import algorithms_label
 from ..sweeps.race import Result
-from .rows import METRICS, PARTS, Row, algorithms_of, network_label, networks_of
+from .rows import METRICS, Row, algorithms_of, network_label, networks_of
 
 _RIVALS = {"kemtls": "KEMTLS", "tls13": "PQTLS"}
-
-
-def algorithms_label(row: Mapping[str, Any]) -> str:
-    """Key exchange / server key / CA, and the client's key where there is one."""
-    return " / ".join(row[part] for part in PARTS[1:] if row[part]) or "unnamed algorithms"
 
 
 def leaders(rows: Sequence[Row]) -> list[Row]:

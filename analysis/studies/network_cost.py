@@ -9,7 +9,7 @@ from ..choose.wording import listed, number
 from ..figures.sweeps import sweep_figure, winner_figure
 from ..sweeps import AXES, MOMENTS, Race, Sweep, sweep, winner_map
 from ..sweeps.entrants import entrant
-from ..sweeps.race import PERCENTILES, Result, duration, full_name, rate
+from ..sweeps.race import PERCENTILES, Result, duration, rate
 from .parts import Part
 from .product_parts import assumptions_table, study_scenario
 from .study import Chart, Study, Table
@@ -77,7 +77,7 @@ def _answer(race: Race, by_rtt: Sweep) -> str:
         verdicts = ", and ".join(race.verdict(result, field) for field, result in lossy.items())
         paragraphs.append(f"That is without loss. At {link.loss_pct:g}% loss, {verdicts}.")
     paragraphs.append(f"Over other round trips: {_findings(by_rtt, opening='until')}")
-    paragraphs.append(f"Compared: {' against '.join(map(full_name, race.combinations))}.")
+    paragraphs.append(f"Compared: {' against '.join(map(race.full_name, race.combinations))}.")
     return "\n\n".join(filter(None, (headline, *paragraphs)))
 
 
@@ -118,7 +118,10 @@ def _link_table(race: Race, rows: list[dict[str, Any]]) -> Table:
     shown = [
         row
         | {field: result[index] for field, result in own.items()}
-        | {"name": full_name(race.combinations[index]), "evidence": row["evidence"]["ready_ms"]}
+        | {
+            "name": race.full_name(race.combinations[index]),
+            "evidence": row["evidence"]["ready_ms"],
+        }
         for index, row in enumerate(rows)
     ]
     columns = {"name": "Key exchange / server key / CA / client key"}

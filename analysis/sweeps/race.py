@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from ...data.algorithms import Catalogue
 from ...data.errors import InputError
-from ...data.protocols import LABELS
 from ...data.scenario import Combination, Scenario
 from ...models.network import Conversation, NetworkPath, Simulator
 from ..choose.wording import number
+from ..labels import combination_label, group_label, group_of
 from ..predict import Predictor
 
 MOMENTS = {"ready_ms": "the client may send", "authenticated_ms": "the server is authenticated"}
@@ -90,11 +90,15 @@ class Race:
             f"{self.names[result.winner]} ({duration(faster_ms)} against {duration(slower_ms)})"
         )
 
+    def full_name(self, combination: Combination) -> str:
+        """A combination's protocol and all of its algorithms."""
+        return combination_label(combination._asdict(), self.predictor.costs.catalogue)
+
     def _conversation(self, combination: Combination) -> Conversation:
         conversation = self.predictor.costs.conversation(combination)
         if conversation is None:
             raise InputError(
-                f"{full_name(combination)} has no time on this device",
+                f"{self.full_name(combination)} has no time on this device",
                 "Pick other algorithms, or give their cycles under [algorithms.NAME].",
             )
         return conversation
@@ -121,17 +125,13 @@ def rate(kbps: float) -> str:
     return f"{number(kbps)} kbit/s" if kbps < 999.5 else f"{number(kbps / 1000)} Mbit/s"
 
 
-def full_name(combination: Combination) -> str:
-    """The protocol, then key exchange / server key / CA / client key."""
-    code = " (small-stack)" if combination.implementation == "small-stack" else ""
-    return f"{LABELS[combination.protocol]} {' / '.join(filter(None, combination[1:5]))}{code}"
-
-
 def _distinct_names(
     first: Combination, second: Combination, catalogue: Catalogue
 ) -> tuple[str, str]:
     """The protocols, and where those are the same, the first part that differs."""
-    label, other_label = first.protocol_label(catalogue), second.protocol_label(catalogue)
+    label, other_label = (
+        group_label(group_of(one._asdict(), catalogue)) for one in (first, second)
+    )
     if label != other_label:
         return label, other_label
     roles = ("key exchange", "server key", "CA", "client key", "code")

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from ...ingest.records import Combination
 from .. import render
+from ..labels import protocol_label
 from ..render import Row
 from .campaign import CampaignTables
 from .cells import build_of, combination_of
-from .rows import in_network_order, protocol_label
+from .rows import in_network_order
 
 TABLE_NAMES = ("3", "4", "5", "6", "statistics")
 
@@ -88,7 +89,7 @@ def _with_share(figure: str | None, share_pct: float | None) -> str | None:
 
 def _names(row: Row) -> dict[str, str | None]:
     names = {heading: row[part] for part, heading in _PARTS.items()}
-    return {"Protocol": protocol_label(row["protocol"])} | names
+    return {"Protocol": protocol_label(row)} | names
 
 
 def _over_networks(build: Sequence[Row], column: str) -> float | None:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...data.protocols import LABELS
 from ...ingest.records import Combination
+from ..labels import protocol_label
 from ..quality import Finding
 from ..render import Row
 from ..statistics import quantile
@@ -105,15 +105,10 @@ def in_network_order(network: str | None) -> tuple[int, str]:
     return (NETWORKS.index(network) if network in NETWORKS else len(NETWORKS), network or "")
 
 
-def protocol_label(protocol: str | None) -> str | None:
-    """A protocol as people write it."""
-    return LABELS.get(protocol or "", protocol)
-
-
 def label_of(row: Row, with_network: bool = True) -> str:
     """A row's combination in words, such as ``KEMTLS Kyber512/Kyber512/Falcon-512 on lte-m``."""
-    protocol, kex, auth, client_auth, ca, network = combination_of(row)
-    words = [protocol_label(protocol), "/".join(filter(None, (kex, auth, ca)))]
+    _, kex, auth, client_auth, ca, network = combination_of(row)
+    words = [protocol_label(row), "/".join(filter(None, (kex, auth, ca)))]
     words.append(f"with client {client_auth}" if client_auth else None)
     label = " ".join(filter(None, words)) or "the unnamed combination"
     return f"{label} on {network}" if network and with_network else label

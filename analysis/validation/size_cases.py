@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...data.scenario import Combination, Scenario
 from ...data.scenario.tables import table_keys
+from ..labels import combination_label
 from ..predict.costs import Costs
 from .dataset import Constant, Observation, Values
 
@@ -31,16 +32,12 @@ def library_constants(library: str, starts: Mapping[str, float]) -> tuple[Consta
     )
 
 
-def label_of(combination: Combination) -> str:
-    """The protocol and its algorithms, the client's last."""
-    return f"{combination.protocol} {' / '.join(filter(None, combination[1:5]))}"
-
-
 def size_observation(observed: float, case: SizeCase, label: str = "") -> Observation:
     """A measurement, with the size of handshake that it vouches for."""
     handshake = Costs(case.scenario).handshake(case.combination)
     inputs = {"total_B": handshake.up_B + handshake.down_B}
-    return Observation(label or label_of(case.combination), observed, case, inputs=inputs)
+    label = label or combination_label(case.combination._asdict())
+    return Observation(label, observed, case, inputs=inputs)
 
 
 def predict_sizes(cases: Sequence[SizeCase], values: Values) -> list[float]:

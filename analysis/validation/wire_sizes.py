@@ -10,13 +10,13 @@ from ...data.protocols import protocol_name
 from ...data.published import published_rows
 from ...data.scenario import Combination, Scenario, load_scenario
 from ...models.wire.messages import HEADER_B
+from ..labels import combination_label
 from ..predict import papers
 from ..predict.costs import Costs
 from .dataset import Dataset, Observation, read_rows
 from .size_cases import (
     Figure,
     SizeCase,
-    label_of,
     library_constants,
     predict_sizes,
     size_observation,
@@ -77,7 +77,7 @@ def _openssl() -> Iterator[Dataset]:
                 size_observation(
                     int(row[column]),
                     SizeCase(scenario, scenario.combination(), _direction(field)),
-                    f"{label_of(scenario.combination())}, "
+                    f"{combination_label(scenario.combination()._asdict())}, "
                     f"{len(scenario.handshake.server_chain_B)} in the chain",
                 )
                 for row, scenario in rows
@@ -230,7 +230,8 @@ def _wiggers() -> Dataset:
             intermediates=[row["int_ca"]] * ("intermediate" in row["server_chain_sent"]),
         )
         case = SizeCase(scenario, scenario.combination(), public_key_bytes)
-        label = f"Table {row['table']}: {label_of(case.combination)}, {row['server_chain_sent']}"
+        name = combination_label(case.combination._asdict())
+        label = f"Table {row['table']}: {name}, {row['server_chain_sent']}"
         observations.append(size_observation(int(row["pk_crypto_bytes_derived"]), case, label))
     return Dataset(
         "wiggers2024-bytes",
@@ -269,7 +270,7 @@ def _buerstinghaus() -> Dataset:
             for row in rows.values()
             for chosen in [papers.buerstinghaus_combination(row)]
             for name, column in columns.items()
-            for label in [f"{name}, {label_of(chosen)}"]
+            for label in [f"{name}, {combination_label(chosen._asdict())}"]
         ],
         predict_sizes,
         note="TLS 1.2 messages. The ECDSA certificate is larger than a bare one.",

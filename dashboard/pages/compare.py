@@ -6,6 +6,7 @@ from dash import html
 
 from ...analysis import side_by_side
 from ...analysis.figures.side_by_side import front_figure, pinned_figure, spread_figure
+from ...analysis.labels import algorithms_label, protocol_label
 from ...analysis.side_by_side import (
     METRICS,
     MODELLED,
@@ -14,7 +15,6 @@ from ...analysis.side_by_side import (
     network_label,
     networks_of,
 )
-from ...analysis.tables.rows import protocol_label
 from ...data.algorithms import bundled_catalogue
 from ...data.evidence import Grade
 from .. import controls, widgets
@@ -129,7 +129,7 @@ def _table(view: View) -> Content:
         headings["data"] = "Data"
     rows = [
         row
-        | {"protocol": protocol_label(row["protocol"]), "data": source_label(row["campaign"])}
+        | {"protocol": protocol_label(row), "data": source_label(row["campaign"])}
         | {"links": _links(row)}
         for row in shown
     ]
@@ -156,8 +156,8 @@ def _pinned(view: View) -> Content:
         return widgets.hint("Pin a combination in the plot or the table above.")
     letters = dict(zip(dict.fromkeys(row["id"] for row in rows), ascii_uppercase, strict=False))
     key = {
-        row["id"]: {"letter": letters[row["id"]], "protocol": protocol_label(row["protocol"])}
-        | {"algorithms": side_by_side.algorithms_label(row), "data": source_label(row["campaign"])}
+        row["id"]: {"letter": letters[row["id"]], "protocol": protocol_label(row)}
+        | {"algorithms": algorithms_label(row), "data": source_label(row["campaign"])}
         | {name: row[name] for name in (*ACROSS, "evidence")}
         for row in rows
         if row["network"] != "custom"

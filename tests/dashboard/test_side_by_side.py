@@ -8,6 +8,7 @@ import pytest
 import pqbudget
 from pqbudget.analysis import ladder, side_by_side
 from pqbudget.analysis.choose import classical
+from pqbudget.analysis.figures.side_by_side import spread_figure
 from pqbudget.analysis.tables import PUBLISHED
 from pqbudget.dashboard.memo import Memo
 
@@ -50,6 +51,9 @@ def test_a_classical_handshake_does_not_stand_for_pqtls():
     rows = [row for row in rows if row["network"] == "nb-iot"]
     assert min(rows, key=lambda row: row["time_s"])["kex"] == "X25519"
     assert [row["kex"] for row in side_by_side.leaders(rows)] == ["ML-KEM-512", "ML-KEM-512"]
+    strips = {strip.name: len(strip.x) for strip in spread_figure(rows, "time_s").data}
+    assert list(strips) == ["PQTLS", "KEMTLS", "Classical TLS"]
+    assert strips["Classical TLS"] == sum(row["kex"] == "X25519" for row in rows)
 
 
 def test_a_custom_link_like_the_papers_gives_the_papers_time(paper):

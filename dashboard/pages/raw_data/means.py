@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ....analysis.side_by_side import algorithms_label
+from ....analysis.labels import algorithms_label, protocol_label
 from ....analysis.tables import (
     PUBLISHED,
     campaign_tables,
@@ -11,7 +11,6 @@ from ....analysis.tables import (
     flagged_runs,
     label_of,
 )
-from ....analysis.tables.rows import protocol_label
 from ... import controls, widgets
 from ...form_labels import ALGORITHMS_HEADING
 from ...grid import grid
@@ -54,7 +53,7 @@ def _means(view: View) -> Content:
     rows = mean_rows(view)
     shown = [
         row
-        | {"protocol": protocol_label(row["protocol"]), "algorithms": algorithms_label(row)}
+        | {"protocol": protocol_label(row), "algorithms": algorithms_label(row)}
         | {"links": {figure: trace.trace_link(row, figure) for figure in trace.FIGURES}}
         for row in rows
     ]

@@ -1,0 +1,46 @@
+"""What people call a row's protocol and algorithms."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..data.algorithms import Catalogue, bundled_catalogue
+from ..data.protocols import LABELS
+
+CLASSICAL = "classical"
+GROUP_LABELS = LABELS | {CLASSICAL: "Classical TLS"}
+
+_ROLES = ("kex", "auth", "ca", "client_auth")
+
+
+def _algorithm_names(row: Mapping[str, Any]) -> list[str]:
+    return [row[role] for role in _ROLES if row[role]]
+
+
+def group_of(row: Mapping[str, Any], catalogue: Catalogue | None = None) -> str:
+    """A row's protocol, or ``CLASSICAL``: TLS 1.3 with no post-quantum algorithm is no PQTLS."""
+    if row["protocol"] == "tls13" and (names := _algorithm_names(row)):
+        algorithms = map((catalogue or bundled_catalogue()).find, names)
+        if all(one and one.classical for one in algorithms):
+            return CLASSICAL
+    return row["protocol"] or ""
+
+
+def group_label(group: str) -> str:
+    """A group as people write it. A protocol that pqbudget does not know keeps its name."""
+    return GROUP_LABELS.get(group, group)
+
+
+def protocol_label(row: Mapping[str, Any], catalogue: Catalogue | None = None) -> str | None:
+    """The label of a row's group, if the row names a protocol."""
+    return group_label(group_of(row, catalogue)) or None
+
+
+def algorithms_label(row: Mapping[str, Any]) -> str:
+    """Key exchange / server key / CA / client key, and the implementation if it is small-stack."""
+    names = " / ".join(_algorithm_names(row)) or "unnamed algorithms"
+    return f"{names} (small-stack)" if row.get("implementation") == "small-stack" else names
+
+
+def combination_label(row: Mapping[str, Any], catalogue: Catalogue | None = None) -> str:
+    """The protocol and its algorithms."""
+    return f"{protocol_label(row, catalogue)} {algorithms_label(row)}"
