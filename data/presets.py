@@ -12,7 +12,7 @@ from .evidence import Grade
 
 KINDS = ("devices", "libraries", "networks", "tcp_stacks", "radios", "batteries")
 ABOUT_A_PRESET = ("description", "based_on", "aliases")
-_ABOUT_A_FIGURE = ("value", "evidence", "source", "note")
+FIGURE_PARTS = ("value", "evidence", "source", "note")
 
 Table = Mapping[str, Any]
 
@@ -24,6 +24,8 @@ class Figure(NamedTuple):
     evidence: Grade = Grade.ASSUMED
     source: str = "typical"
     note: str = ""
+    given: bool = False
+    """Whether the user typed it and named no grade."""
 
 
 class Preset(NamedTuple):
@@ -40,8 +42,8 @@ def figure_of(label: str, written: Any, source: str) -> Figure:
     if not (isinstance(written, Mapping) and "value" in written):
         return Figure(written, Grade.ASSUMED, source)
     for name, text in written.items():
-        if name not in _ABOUT_A_FIGURE:
-            raise InputError(f"{label} has no part {name!r}", suggest(name, _ABOUT_A_FIGURE))
+        if name not in FIGURE_PARTS:
+            raise InputError(f"{label} has no part {name!r}", suggest(name, FIGURE_PARTS))
         if name != "value" and not isinstance(text, str):
             raise InputError(f"the {name} of {label} is not text", "Put it in quotes.")
     grade = written.get("evidence", Grade.ASSUMED)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import tomli_w
 
-from ...data.presets import Figure
+from ...data.presets import FIGURE_PARTS, Figure
 
 
 def preset_text(kind: str, name: str, figures: Mapping[str, object]) -> str:
@@ -15,7 +15,7 @@ def preset_text(kind: str, name: str, figures: Mapping[str, object]) -> str:
 
 def _pair(key: str, value: object) -> str:
     if isinstance(value, Figure):
-        parts = value._asdict().items()
+        parts = ((part, getattr(value, part)) for part in FIGURE_PARTS)
         value = {part: text for part, text in parts if text != "" or part == "value"}
     if not isinstance(value, Mapping):
         return tomli_w.dumps({key: value}).strip()

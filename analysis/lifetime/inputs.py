@@ -1,11 +1,11 @@
 """The inputs of a battery estimate, and how wrong each may be where it is assumed."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...data.evidence import Grade
 from ...data.scenario import Scenario
 from ...models.battery import Spread
+from ..grounds import resting_on
 from .draw import sleep_current
 
 PARTS = (
@@ -42,22 +42,12 @@ class Input(NamedTuple):
     assumed: bool
 
 
-def evidence_of(scenario: Scenario, dotted_key: str) -> str:
-    """A key's grade, or "given" where the user typed its value without one."""
-    table, name, *_ = dotted_key.split(".")
-    typed = scenario.given.get(table, {}).get(name)
-    if typed is not None and not (isinstance(typed, Mapping) and "evidence" in typed):
-        return "given"
-    return scenario.figure(dotted_key).evidence
-
-
-def is_assumed(scenario: Scenario, dotted_key: str) -> bool:
-    """Whether a key's value has no firm source. One that the user gave counts as known."""
-    return evidence_of(scenario, dotted_key) == Grade.ASSUMED
-
-
 def battery_inputs(scenario: Scenario) -> list[Input]:
     """Every input that a battery estimate is proportional to, in whole or in part."""
+
+    def is_weak(key: str) -> bool:
+        return resting_on(scenario, key) is not Grade.MODELLED
+
     radio = scenario.radio
     always_listens = (radio.waiting_mA or 0) >= 0.9 * (radio.receive_mA or 0)
     waiting = _OF_A_LISTENING_RADIO if always_listens else _OF_THE_FIELD
@@ -74,6 +64,6 @@ def battery_inputs(scenario: Scenario) -> list[Input]:
         ("battery.usable_pct", "usable share of the cell", None, _OF_USABLE_SHARE),
     ]
     return [
-        Input(key, label, PARTS.index(part) if part else None, spread, is_assumed(scenario, key))
+        Input(key, label, PARTS.index(part) if part else None, spread, is_weak(key))
         for key, label, part, spread in inputs
     ]

@@ -10,11 +10,12 @@ from ...data.scenario.handshake_table import with_defaults
 from ...data.scenario.power_tables import CELLULAR
 from ...data.scenario.tables import table_keys
 from ..choose import classical, pinned
+from ..grounds import evidence_of
 from ..predict import Predictor
 from .answer import answer_of
 from .cautions import BUSY
 from .draw import value_of
-from .inputs import PARTS, evidence_of
+from .inputs import PARTS
 from .product import Product, Spending
 
 if TYPE_CHECKING:

@@ -11,11 +11,12 @@ from ...models import battery as cell
 from ...models.data_plan import lifetime_MB
 from ...models.energy import Activity, Parts, exchange_energy, mean_activity
 from ...models.network import Simulator
+from ..grounds import resting_on
 from ..validation.errors import model_errors
 from . import cautions
 from .activity import Activities, Session
 from .draw import draw_of, sleep_current
-from .inputs import battery_inputs, is_assumed
+from .inputs import battery_inputs
 from .measured import measured_energy
 
 if TYPE_CHECKING:
@@ -167,18 +168,15 @@ class Product:
         return ()
 
     def _grades(self, scenario: Scenario) -> Mapping[str, Grade]:
-        def resting_on(*keys: str) -> Grade:
-            return Grade.ASSUMED if any(is_assumed(scenario, k) for k in keys) else Grade.MODELLED
-
-        handshake = report = resting_on("radio.waiting_mA", "radio.transmit_mA")
+        handshake = report = resting_on(scenario, "radio.waiting_mA", "radio.transmit_mA")
         if scenario.radio.wake_mJ:
-            report = weakest([report, resting_on("radio.wake_mJ")])
+            report = weakest([report, resting_on(scenario, "radio.wake_mJ")])
         if self.measured.handshake_mJ is not None:
             handshake = self.measured.evidence
             report = weakest([report, handshake])
         if self.measured.report_mJ is not None:
             report = self.measured.evidence
-        life = weakest([report, resting_on("battery.capacity_mAh")])
+        life = weakest([report, resting_on(scenario, "battery.capacity_mAh")])
         return {
             "handshake_mJ": handshake,
             "report_mJ": report,
@@ -186,5 +184,5 @@ class Product:
             "battery_low_years": weakest([life, Grade.ASSUMED]),
             "battery_high_years": weakest([life, Grade.ASSUMED]),
             "data_MB": Grade.MODELLED,
-            "data_cost": resting_on("usage.price_per_MB"),
+            "data_cost": resting_on(scenario, "usage.price_per_MB"),
         }

@@ -13,7 +13,7 @@ from ...models.compute import durations
 from ...models.memory import linked_code_B
 from ...models.network import Event
 from .costs import Costs
-from .grades import speed_is_assumed
+from .grades import speed_grade
 from .predictor import Predictor
 
 Row = dict[str, Any]
@@ -77,7 +77,7 @@ def assumptions(costs: Costs, combination: Combination) -> list[Row]:
 
 
 def _operations(costs: Costs, handshake: wire.Handshake, implementation: str) -> Iterator[Row]:
-    weak_speed = speed_is_assumed(costs.scenario)
+    speed = speed_grade(costs.scenario)
     for index, flight in enumerate(handshake.flights):
         for message in flight:
             for turn, operations in enumerate((message.before, message.after)):
@@ -88,7 +88,7 @@ def _operations(costs: Costs, handshake: wire.Handshake, implementation: str) ->
                     if on_device
                     else ("fast", costs.ends.peer)
                 )
-                best = Grade.ASSUMED if on_device and weak_speed else Grade.MODELLED
+                best = speed if on_device else Grade.MODELLED
                 yield from (
                     {"side": side, "on_device": on_device, "message": message.name}
                     | {"algorithm": one.algorithm.name, "operation": operation.name}

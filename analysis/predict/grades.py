@@ -5,9 +5,9 @@ from functools import cache
 
 from ...data.evidence import Grade, weakest
 from ...data.scenario import Combination, Scenario
-from ...data.scenario.tables import GIVEN
 from ...models.compute import durations
 from ...models.wire import Operation
+from ..grounds import resting_on
 from ..lifetime.activity import Session
 from .conversation import Timed
 from .costs import Costs
@@ -28,22 +28,20 @@ _AMPLE_KBPS = 10_000
 _FIRM = (Grade.MEASURED, Grade.PUBLISHED, Grade.EMULATED, Grade.MODELLED)
 
 
-def is_assumed(scenario: Scenario, path: str) -> bool:
-    """Whether a key holds a default without a firm source. What a user types is a premise."""
-    figure = scenario.figure(path)
-    return figure.value is not None and figure.evidence not in _FIRM and figure.source != GIVEN
+def _resting_on_those_set(scenario: Scenario, table: str, *keys: str) -> Grade:
+    paths = (f"{table}.{key}" for key in keys)
+    return resting_on(scenario, *(one for one in paths if scenario.figure(one).value is not None))
 
 
-def speed_is_assumed(scenario: Scenario) -> bool:
-    """Whether turning cycles into the device's time takes an assumption."""
-    return any(is_assumed(scenario, f"device.{key}") for key in ("clock_MHz", "cycle_factor"))
+def speed_grade(scenario: Scenario) -> Grade:
+    """The grade of turning cycles into the device's time."""
+    return _resting_on_those_set(scenario, "device", "clock_MHz", "cycle_factor")
 
 
-def _link_is_assumed(scenario: Scenario) -> bool:
+def _link_grade(scenario: Scenario) -> Grade:
     network = scenario.network
     slow = [key for key in ("down_kbps", "up_kbps") if (getattr(network, key) or 0) < _AMPLE_KBPS]
-    keys = ("rtt_ms", "connection_interval_ms", *slow)
-    return any(is_assumed(scenario, f"network.{key}") for key in keys)
+    return _resting_on_those_set(scenario, "network", "rtt_ms", "connection_interval_ms", *slow)
 
 
 class Grades:
@@ -73,12 +71,13 @@ class Grades:
         return _BYTES | _TIMES | _MEMORY
 
     def _grade_operation(self, operation: Operation, implementation: str) -> int:
-        weak_speed = speed_is_assumed(self._costs.scenario)
+        speed = speed_grade(self._costs.scenario)
         weak = 0
         for one in durations(operation, implementation, self._costs.ends.processor):
-            if one.evidence not in _FIRM or (one.from_cycles and weak_speed):
+            grade = weakest([one.evidence, speed]) if one.from_cycles else one.evidence
+            if grade not in _FIRM:
                 weak |= _CRYPTO
-            if one.evidence is Grade.SYNTHETIC:
+            if grade is Grade.SYNTHETIC:
                 weak |= _SYNTHETIC
             if one.algorithm.implementation(implementation).evidence not in _FIRM:
                 weak |= _MEMORY
@@ -86,15 +85,16 @@ class Grades:
 
     def _spell_out(self, weak: int) -> dict[str, str]:
         scenario = self._costs.scenario
-        weak_link = _link_is_assumed(scenario)
-        weak |= _TIMES * weak_link
         poor = Grade.SYNTHETIC if weak & _SYNTHETIC else Grade.ASSUMED
-        grades = {"connect_ms": Grade.ASSUMED if weak_link else Grade.MODELLED}
+        grades = {"connect_ms": Grade.MODELLED}
         for group, fields in _FIELDS.items():
             grades |= dict.fromkeys(fields, poor if weak & group else Grade.MODELLED)
+        link = _link_grade(scenario)
+        for field in ("connect_ms", *_FIELDS[_TIMES]):
+            grades[field] = weakest([grades[field], link])
         for field, key in (("ram_B", "base_heap_B"), ("flash_B", "base_flash_B")):
-            if is_assumed(scenario, f"library.{key}"):
-                grades[field] = weakest([grades[field], Grade.ASSUMED])
+            base = _resting_on_those_set(scenario, "library", key)
+            grades[field] = weakest([grades[field], base])
         for field, grade in self._of_lifetime.items():
             grades[field] = weakest([grade, grades["up_B"]]) if grade is Grade.MODELLED else grade
         return {field: grade.value for field, grade in grades.items()}

@@ -9,7 +9,7 @@ from ...data.errors import InputError
 from ...data.scenario import Scenario, ScenarioSource, load_scenario, scenario_keys
 from ...data.scenario.tables import GIVEN
 from ...data.sources import cite, source_ids
-from ..lifetime.inputs import evidence_of
+from ..grounds import evidence_of
 from .study import Note, Table
 
 _EXAMPLE = "water-meter"

@@ -112,7 +112,8 @@ def checked_figures(
                 label = ".".join((*path, entry))
                 figure = figure_of(label, item, GIVEN)
                 spelt = _entry_name(key, entry, catalogue) if key.shape == "mapping" else name
-                figures[spelt] = figure._replace(value=check(key, figure.value, label))
+                given = not (isinstance(item, Mapping) and "evidence" in item)
+                figures[spelt] = figure._replace(value=check(key, figure.value, label), given=given)
     return figures
 
 
