@@ -3,12 +3,14 @@
 python benchmarks/ingest.py                 117,000 synthetic logs
 python benchmarks/ingest.py --folder DIR    a campaign of your own
 python benchmarks/ingest.py --scaling       also ten times the files (5 GB of scratch space)
+python benchmarks/ingest.py --cold          every command reads the logs from the disk (Linux)
 
-Where that many files do not stay in the page cache, --scaling times the disk, as its bare loop
-then shows. Point TMPDIR at a tmpfs.
+Where only the smaller campaign stays in the page cache, --scaling sets the disk against memory,
+as its bare loop then shows. Add --cold, or point TMPDIR at a tmpfs.
 """
 
 import argparse
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -37,8 +39,16 @@ def generate(folder: Path, runs: int) -> Path:
     return folder
 
 
-def measure(folder: Path, store: Path, repeats: int) -> dict[str, Cost]:
-    """The cost of each command, with the files in the page cache."""
+def drop_from_page_cache(folder: Path) -> None:
+    os.sync()
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with Path(parent, name).open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def measure(folder: Path, store: Path, repeats: int, cold: bool) -> dict[str, Cost]:
+    """The cost of each command."""
     bare = [sys.executable, "-c", BARE_LOOP, folder]
     ingest = [*PQBUDGET, "ingest", folder, "--store", store]
 
@@ -52,11 +62,14 @@ def measure(folder: Path, store: Path, repeats: int) -> dict[str, Cost]:
         "tables": lambda: run_once([*PQBUDGET, "tables", "--store", store]),
         "re-ingest": lambda: run_once(ingest),
     }
-    run_once(bare)
+    if not cold:
+        run_once(bare)
     # In turns, so that a change in the machine's load meets every command alike.
     taken: dict[str, list[Cost]] = {name: [] for name in commands}
     for _ in range(repeats):
         for name, run in commands.items():
+            if cold and name != "tables":
+                drop_from_page_cache(folder)
             taken[name].append(run())
     costs = {name: typical(each.pop, repeats) for name, each in taken.items()}
     print(f"{sum(path.is_file() for path in folder.rglob('*')):,} files")
@@ -76,6 +89,7 @@ def main() -> bool:
     parser.add_argument("--folder", type=Path, help="a campaign to use instead of a synthetic one")
     parser.add_argument("--runs", type=int, default=1000, help="runs a combination and network")
     parser.add_argument("--scaling", action="store_true", help="also time ten times the runs")
+    parser.add_argument("--cold", action="store_true", help="keep the logs out of the page cache")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     if options.folder and options.scaling:
@@ -83,7 +97,7 @@ def main() -> bool:
     with TemporaryDirectory() as scratch:
         store = Path(scratch, "store")
         folder = options.folder or generate(Path(scratch, "campaign"), options.runs)
-        costs = measure(folder, store, options.repeats)
+        costs = measure(folder, store, options.repeats, options.cold)
         bare_s = costs["bare loop"].wall_s
         holds = [
             verdict("ingest and tables against the bare loop", whole_s(costs) / bare_s, 3),
@@ -91,7 +105,7 @@ def main() -> bool:
             verdict("unchanged re-ingest", costs["re-ingest"].wall_s / bare_s, 2),
         ]
         if options.scaling:
-            large = measure(generate(folder, 10 * options.runs), store, repeats=1)
+            large = measure(generate(folder, 10 * options.runs), store, 1, options.cold)
             peak_MB = max(cost.peak_MB for cost in large.values())
             holds += [
                 verdict("ten times the files", whole_s(large) / whole_s(costs), 12),

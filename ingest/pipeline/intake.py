@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from ...data.campaign import COMBINATION_KEYS
@@ -14,7 +15,8 @@ from ..labels import canonical_label, labels_in_path
 from ..layout import Folder, read_folder, read_name
 from ..records import Combination
 from . import bulk
-from .loading import folder_handle, load, read_large, read_small
+from .loading import SMALL_B, load, read_large, read_small
+from .read_ahead import ReadAhead
 from .rows import Found, overlay
 from .segments import Batch, SegmentWriter
 from .sources import Source, printable_name
@@ -68,19 +70,17 @@ class Intake:
 
     def take(self, listing: Listing, advance: Callable[[], None] | None) -> None:
         """Read the files of one folder, calling ``advance`` after each."""
-        with folder_handle(listing.folder) as handle:
-            self._take(listing, handle, advance)
+        with closing(ReadAhead(listing.folder, listing.names, SMALL_B)) as files:
+            self._take(listing, files, advance)
 
-    def _take(
-        self, listing: Listing, handle: int | None, advance: Callable[[], None] | None
-    ) -> None:
+    def _take(self, listing: Listing, files: ReadAhead, advance: Callable[[], None] | None) -> None:
         folder = read_folder(listing.folder.parent.name, listing.folder.name)
         self._has_network_folders |= folder.sure_network is not None
         prefix = self._base + listing.prefix
         for name in listing.names:
             file, batch = prefix + printable_name(name), self._batch
             try:
-                raw, size_B, sha256 = load(listing.folder, handle, name)
+                raw, size_B, sha256 = load(listing.folder, name, files.head(name))
                 if self._stored.get(file) == sha256:
                     self._counts.unchanged += 1
                 else:

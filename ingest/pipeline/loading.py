@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from ...data import limits
@@ -17,32 +15,14 @@ from .rows import Found, ReadFile
 
 SMALL_B = 16_384
 
-_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _LARGEST_SIZE_B = 2**53
 
 
-@contextmanager
-def folder_handle(folder: Path) -> Iterator[int | None]:
-    """A handle that spares :func:`load` the search for the folder, where the system has one."""
-    try:
-        handle = os.open(folder, os.O_RDONLY) if os.open in os.supports_dir_fd else None
-    except OSError:
-        handle = None
-    try:
-        yield handle
-    finally:
-        if handle is not None:
-            os.close(handle)
+def load(folder: Path, name: str, head: bytes) -> tuple[bytes | None, int, str]:
+    """The content of a file if it is small, its size and its SHA-256.
 
-
-def load(folder: Path, handle: int | None, name: str) -> tuple[bytes | None, int, str]:
-    """The content of a file if it is small, its size and its SHA-256."""
-    # Three system calls, where open() makes seven: most of a large campaign's time goes here.
-    descriptor = os.open(folder / name if handle is None else name, _OPEN_FLAGS, dir_fd=handle)
-    try:
-        head = os.read(descriptor, SMALL_B)
-    finally:
-        os.close(descriptor)
+    ``head`` is the file's first ``SMALL_B`` bytes.
+    """
     if len(head) < SMALL_B:
         return head, len(head), hashlib.sha256(head).hexdigest()
     with (folder / name).open("rb") as stream:
