@@ -6,6 +6,7 @@ from typing import Any
 
 from ...data.published import published_rows
 from ...data.scenario import Scenario, load_scenario
+from ..labels import combination_label
 from ..predict import papers
 from .cases import Case, combination_of, observation, predict_cases
 from .dataset import Constant, Dataset, Observation
@@ -36,7 +37,7 @@ def _gonzalez() -> list[Dataset]:
             signatures = (chosen.auth, chosen.ca) if protocol == "tls13" else (chosen.ca,)
             rows.append(
                 observation(
-                    f"{protocol} {' / '.join(chosen[1:4])} on {link}",
+                    f"{combination_label(chosen._asdict())} on {link}",
                     1000 * row[f"{column}_Mcycles"] / scenario.device.clock_MHz,
                     Case(scenario, chosen, "authenticated_ms"),
                     f"{protocol} {' / '.join(signatures)}",

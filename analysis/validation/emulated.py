@@ -18,6 +18,7 @@ from ...data.evidence import Grade
 from ...data.scenario import Combination, Scenario, load_scenario
 from ...ingest import records, serial_log
 from ...models.network import Simulator
+from ..labels import combination_label
 from ..network_path import network_path
 from ..predict.costs import Costs, OwnFigures
 from .cases import Case, combination_of, observation
@@ -154,7 +155,7 @@ def _cell(
     )
     names = [build[key] for key in _LABELS if key in build]
     combination = combination_of(scenario, *names)
-    label = f"{combination.protocol} {' / '.join(filter(None, combination[1:5]))} on {network}"
+    label = f"{combination_label(combination._asdict())} on {network}"
     return _Cell(label, scenario, combination, means, _timings(scenario, build, operations_ms))
 
 

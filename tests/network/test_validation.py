@@ -54,6 +54,8 @@ def test_what_is_stored_is_what_a_fresh_run_gives():
     predicted = [figure for score in fresh for figure in score.predicted]
     stored = [point["predicted"] for point in validation_points()]
     assert stored == pytest.approx(predicted, rel=0.005), STALE
+    rows = [row for score in fresh for row in score.dataset.observations]
+    assert [point["label"] for point in validation_points()] == [row.label for row in rows], STALE
     fitted = {key: Figure(value) for score in fresh for key, value in score.values.items()}
     for row in constant_rows(fitted):
         assert row["stored_value"] == pytest.approx(row["value"], rel=0.01, abs=0.01), STALE
