@@ -109,9 +109,7 @@ def _of_the_battery(choice: "Choice", row: Row) -> Iterator[str]:
     years, scenario = row["battery_years"], choice.scenario
     if years is not None and row["passes"] and (doubts := list(_battery_doubts(choice, row))):
         yield " ".join(doubts)
-    shelf_years = scenario.battery.shelf_life_years
-    if years and shelf_years and years > shelf_years:
-        yield past_shelf_life(shelf_years)
+    yield from past_shelf_life(years, scenario.battery.shelf_life_years)
     if BUSY in row["warnings"]:
         yield BUSY
     yield from weak_cell(scenario)

@@ -35,8 +35,7 @@ def _lifetime(outlook: "Outlook") -> Iterator[str]:
         f"{scenario.usage.reports_per_day:,g} reports a day{against}."
     )
     yield from weak_cell(scenario)
-    if (shelf_years := scenario.battery.shelf_life_years) and years > shelf_years:
-        yield past_shelf_life(shelf_years)
+    yield from past_shelf_life(years, scenario.battery.shelf_life_years)
     yield " ".join((f"The handshake is {combination}.", *standing(row, scenario)))
 
 

@@ -18,12 +18,13 @@ TOO_LOSSY = (
 )
 
 
-def past_shelf_life(years: float) -> str:
-    """For a lifetime beyond the cell's."""
-    return (
-        f"The battery life passes the cell's shelf life of {years:g} years, so the cell's ageing "
-        "sets the limit, not its charge."
-    )
+def past_shelf_life(years: float | None, shelf_years: float | None) -> Iterator[str]:
+    """A warning if the lifetime is beyond the cell's."""
+    if years and shelf_years and years > shelf_years:
+        yield (
+            f"The battery life passes the cell's shelf life of {shelf_years:g} years, so the "
+            "cell's ageing sets the limit, not its charge."
+        )
 
 
 def over_continuous(most_mA: float) -> str:

@@ -162,10 +162,7 @@ class Product:
         fields["battery_low_years"], fields["battery_high_years"], fields["battery_driver"] = (
             cell.lifetime_range(years, drain, self._doubts, self._error * modelled_share)
         )
-        shelf_years = self._battery.shelf_life_years
-        if shelf_years and years > shelf_years:
-            return (cautions.past_shelf_life(shelf_years),)
-        return ()
+        return tuple(cautions.past_shelf_life(years, self._battery.shelf_life_years))
 
     def _grades(self, scenario: Scenario) -> Mapping[str, Grade]:
         handshake = report = resting_on(scenario, "radio.waiting_mA", "radio.transmit_mA")
