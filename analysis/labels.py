@@ -12,13 +12,14 @@ GROUP_LABELS = LABELS | {CLASSICAL: "Classical TLS"}
 _ROLES = ("kex", "auth", "ca", "client_auth")
 
 
-def _algorithm_names(row: Mapping[str, Any]) -> list[str]:
+def algorithm_names(row: Mapping[str, Any]) -> list[str]:
+    """Those that the row names of key exchange, server key, CA and client key."""
     return [row[role] for role in _ROLES if row[role]]
 
 
 def group_of(row: Mapping[str, Any], catalogue: Catalogue | None = None) -> str:
     """A row's protocol, or ``CLASSICAL``: TLS 1.3 with no post-quantum algorithm is no PQTLS."""
-    if row["protocol"] == "tls13" and (names := _algorithm_names(row)):
+    if row["protocol"] == "tls13" and (names := algorithm_names(row)):
         algorithms = map((catalogue or bundled_catalogue()).find, names)
         if all(one and one.classical for one in algorithms):
             return CLASSICAL
@@ -37,7 +38,7 @@ def protocol_label(row: Mapping[str, Any], catalogue: Catalogue | None = None) -
 
 def algorithms_label(row: Mapping[str, Any]) -> str:
     """Key exchange / server key / CA / client key, and the implementation if it is small-stack."""
-    names = " / ".join(_algorithm_names(row)) or "unnamed algorithms"
+    names = " / ".join(algorithm_names(row)) or "unnamed algorithms"
     return f"{names} (small-stack)" if row.get("implementation") == "small-stack" else names
 
 

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import plotly.graph_objects as go
 
-from ..labels import group_label, group_of
+from ..labels import algorithm_names, group_label, group_of
 from ..render import Row
 from ..tables.cells import combination_of
 from ..tables.rows import label_of
 from .theme import NEUTRAL, PROTOCOL_COLOURS, PROTOCOL_MARKERS, inert, new_figure
 
-_ROLES = ("kex", "auth", "ca", "client_auth")
 _PAPERS_INITIALS = {"LightSaber": "S"}
 # Labels are placed for a plot of about this size, in pixels.
 _PLOT_PX = (820, 400)
@@ -30,7 +29,7 @@ Point = tuple[float, float]
 
 def initials(rows: Iterable[Row]) -> dict[str, str]:
     """A short label for each algorithm: its first letter, numbered where several share one."""
-    names = sorted({row[role] for row in rows for role in _ROLES if row[role]})
+    names = sorted({name for row in rows for name in algorithm_names(row)})
     letter_of = {
         name: _PAPERS_INITIALS.get(name) or (name.removeprefix("ML-") or name)[0].upper()
         for name in names
@@ -58,7 +57,7 @@ def time_against_traffic(rows: Sequence[Row], network: str | None) -> go.Figure:
     in_seconds = any(row["handshake_ms"] >= 2000 for row in shown)
     unit, ms_per_unit = ("s", 1000) if in_seconds else ("ms", 1)
     figure = new_figure("Traffic (kB)", f"Handshake time ({unit})", height_px=560)
-    labels = ["".join(short[row[role]] for role in _ROLES if row[role]) for row in shown]
+    labels = ["".join(short[name] for name in algorithm_names(row)) for row in shown]
     xy = [(row["traffic_B"] / 1000, row["handshake_ms"] / ms_per_unit) for row in shown]
     places = _label_places(xy, labels)
     for protocol in dict.fromkeys(map(group_of, shown)):

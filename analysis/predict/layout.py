@@ -5,7 +5,7 @@ from typing import Any
 
 from ...data.algorithms.policies import POLICIES, objections
 from ...data.scenario import Combination, Scenario
-from ..labels import protocol_label
+from ..labels import algorithm_names, protocol_label
 from ..lifetime.budget import limits_of
 from .explain import Explanation
 from .predictor import Predictor
@@ -75,7 +75,7 @@ def standing(row: Mapping[str, Any], scenario: Scenario) -> Iterator[str]:
     keys = row["too_close"] if row["outcome"] == "too close" else [row["binding_limit"]]
     yield verdicts[row["outcome"]].format(" and ".join(keys))
     budget = scenario.budget
-    names = filter(None, (row["kex"], row["auth"], row["ca"], row["client_auth"]))
+    names = algorithm_names(row)
     protocols = POLICIES[budget.policy].protocols
     if (protocols and row["protocol"] not in protocols) or any(
         objections(budget.policy, scenario.catalogue[name], budget.min_level) for name in names

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ...data.algorithms import Algorithm, find_algorithm
 from ..choose.ranking import pareto_front
+from ..labels import algorithm_names
 from ..tables.rows import in_network_order
 
 Row = dict[str, Any]
@@ -56,7 +57,7 @@ def identity_of(row: Mapping[str, Any]) -> str:
 
 def algorithms_of(row: Mapping[str, Any]) -> list[Algorithm]:
     """Those of a row's algorithms that the catalogue knows."""
-    return list(filter(None, (find_algorithm(row[part]) for part in PARTS[1:] if row[part])))
+    return list(filter(None, map(find_algorithm, algorithm_names(row))))
 
 
 def _status_of(name: str) -> str:
@@ -68,7 +69,7 @@ def _status_of(name: str) -> str:
 
 def shaped(row: Mapping[str, Any]) -> Row:
     """A row of the tables with its identity, status, and figures in seconds and kilobytes."""
-    statuses = [_status_of(row[part]) for part in PARTS[1:] if row[part]]
+    statuses = map(_status_of, algorithm_names(row))
     return {
         "id": identity_of(row),
         **{name: row.get(name) for name in ("campaign", *PARTS, "network")},

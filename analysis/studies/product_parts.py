@@ -10,6 +10,7 @@ from ...data.scenario import Scenario, ScenarioSource, load_scenario, scenario_k
 from ...data.scenario.tables import GIVEN
 from ...data.sources import cite, source_ids
 from ..grounds import evidence_of
+from ..labels import algorithm_names
 from .study import Note, Table
 
 _EXAMPLE = "water-meter"
@@ -60,5 +61,5 @@ def sources_note(scenario: Scenario, algorithms: Iterable[Algorithm]) -> Note:
 
 def algorithms_of(scenario: Scenario, rows: Iterable[Mapping[str, Any]]) -> list[Algorithm]:
     """Every algorithm that ``rows`` use, once."""
-    names = (row[key] for row in rows for key in ("kex", "auth", "ca", "client_auth"))
-    return [scenario.catalogue[name] for name in dict.fromkeys(names) if name]
+    names = (name for row in rows for name in algorithm_names(row))
+    return [scenario.catalogue[name] for name in dict.fromkeys(names)]
