@@ -6,10 +6,8 @@ from dataclasses import fields, replace
 from ..models.ble import ble_kbps, ble_rtt_ms
 from ..models.energy import COVERAGE, Coverage
 from ..models.protocols import PROTOCOLS, Protocol
-from ..models.transports.datagram.simulator import DatagramSimulator
-from ..models.transports.datagram.types import DatagramPath, udp_header_B
-from ..models.transports.tcp.packet_simulator import simulator_for
-from ..models.transports.tcp.types import NetworkPath, TcpStack
+from ..models.transports.datagram import DatagramPath, DatagramSimulator, udp_header_B
+from ..models.transports.tcp import NetworkPath, TcpStack, simulator_for
 from ..models.transports.types import Link, Transport
 from ..models.wire import Framing
 from .scenario import Scenario

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from ...planner.sweeps.race import Result
+from ...planner.sweeps import Result
 from ..labels import KEM_PROTOCOL, SIGNATURE_PROTOCOL
 from .rows import METRICS, Row, algorithms_of, by_network
 

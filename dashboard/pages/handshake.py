@@ -5,8 +5,7 @@ from typing import Any
 from ...data.errors import InputError
 from ...data.evidence import Grade, weakest
 from ...planner.scenario import Scenario
-from ...planner.sweeps.race import MOMENTS, Race
-from ...planner.sweeps.winners import WinnerMap, map_of
+from ...planner.sweeps import MOMENTS, Race, WinnerMap, map_of
 from ...presentation.plots.ladder import bytes_plot, ladder_plot
 from ...presentation.plots.sweeps import winner_plot
 from ...presentation.text.key_labels import with_labels

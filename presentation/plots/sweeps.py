@@ -4,9 +4,7 @@ import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
 from ...data.formatting import number
-from ...planner.sweeps.lines import Sweep
-from ...planner.sweeps.race import TIE_PCT, Race, Result
-from ...planner.sweeps.winners import WinnerMap
+from ...planner.sweeps import TIE_PCT, Race, Result, Sweep, WinnerMap
 from ..text.sweeps import AXES, UNTIL, duration, map_rows, names_of, rate
 from .axes import log_axis
 from .theme import NEUTRAL, PALETTE, inert, new_plot, protocol_colour

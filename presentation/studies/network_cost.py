@@ -9,10 +9,7 @@ from ...data.formatting import listed, number
 from ...models.protocols import PROTOCOLS
 from ...planner.baseline import today_of
 from ...planner.scenario import Scenario, ScenarioSource
-from ...planner.sweeps.entrants import entrant
-from ...planner.sweeps.lines import Sweep, sweep
-from ...planner.sweeps.race import MOMENTS, Race, Result
-from ...planner.sweeps.winners import map_of
+from ...planner.sweeps import MOMENTS, Race, Result, Sweep, entrant, map_of, sweep
 from ..answers import predict
 from ..plots.sweeps import sweep_plot, winner_plot
 from ..text.ranking import ALGORITHMS_HEADING

@@ -10,7 +10,7 @@ from ...data.store import Store
 from ...models.transports.types import Event
 from ...planner.prediction import Explanation, Predictor, explain
 from ...planner.scenario import Scenario
-from ...planner.sweeps.race import Result
+from ...planner.sweeps import Result
 from .wording import combination_words
 
 _MOMENTS = ("ready_ms", "authenticated_ms", "finished_ms", "response_ms")

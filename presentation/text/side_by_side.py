@@ -9,7 +9,7 @@ from ...analysis.side_by_side.sources import MODELLED, link_of, with_linux_tcp
 from ...analysis.tables import PUBLISHED
 from ...data.evidence import Grade
 from ...data.formatting import listed, number
-from ...planner.sweeps.race import lead_error_pct
+from ...planner.sweeps import lead_error_pct
 
 Pairs = Mapping[str | None, Pair]
 

@@ -5,9 +5,7 @@ from typing import Any, NamedTuple
 
 from ...analysis.labels import combination_label, protocol_label
 from ...data.formatting import listed, number
-from ...planner.sweeps.lines import Sweep
-from ...planner.sweeps.race import TIE_PCT, Race, Result, with_rate
-from ...planner.sweeps.winners import WinnerMap
+from ...planner.sweeps import TIE_PCT, Race, Result, Sweep, WinnerMap, with_rate
 
 UNTIL = {
     "ready_ms": "the client may send",

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from support.network import conversation, paths, simulator
 
 from pqbudget.models.transports.random_loss import Losses, LossGaps, TrialCache
+from pqbudget.models.transports.tcp import NetworkPath
 from pqbudget.models.transports.tcp.connect import MAX_RTO_MS, connect
-from pqbudget.models.transports.tcp.route import routes
-from pqbudget.models.transports.tcp.sender import transfer
-from pqbudget.models.transports.tcp.types import NetworkPath
+from pqbudget.models.transports.tcp.path import routes
+from pqbudget.models.transports.tcp.transfer import transfer
 from pqbudget.models.transports.types import Link
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.network import conversation, conversations, paths, simulator
 
-from pqbudget.models.transports.tcp.packet_simulator import simulator_for
+from pqbudget.models.transports.tcp import simulator_for
 
 PACKETS = ("syn", "segment", "retransmission", "ack")
 ROUNDING_MS = 1e-6

@@ -4,8 +4,8 @@ import pytest
 from support.network import STACKS, conversation, simulator
 
 from pqbudget import InputError, load_scenario, predict
+from pqbudget.models.transports.tcp import NetworkPath
 from pqbudget.models.transports.tcp.simulator import Simulator
-from pqbudget.models.transports.tcp.types import NetworkPath
 from pqbudget.models.transports.types import Conversation, Link, Message
 from pqbudget.planner.network import Network, link_of
 

@@ -6,8 +6,7 @@ import pytest
 from support.network import INSTANT_KBPS, STACKS
 
 from pqbudget import InputError, predict
-from pqbudget.models.transports.tcp.packet_simulator import simulator_for
-from pqbudget.models.transports.tcp.types import NetworkPath
+from pqbudget.models.transports.tcp import NetworkPath, simulator_for
 from pqbudget.models.transports.types import Conversation, Link, Message
 
 MSS_B = 1460

@@ -5,10 +5,7 @@ import pytest
 from pqbudget import InputError, load_scenario, network_cost_study, predict
 from pqbudget.models.protocols import PROTOCOLS
 from pqbudget.planner.scenario import Combination
-from pqbudget.planner.sweeps.entrants import entrant
-from pqbudget.planner.sweeps.lines import sweep
-from pqbudget.planner.sweeps.race import MOMENTS, Race, Result
-from pqbudget.planner.sweeps.winners import winner_map
+from pqbudget.planner.sweeps import MOMENTS, Race, Result, entrant, sweep, winner_map
 from pqbudget.presentation.plots.sweeps import colours_of, winner_plot
 from pqbudget.presentation.plots.theme import protocol_colour
 from pqbudget.presentation.text.sweeps import map_rows, map_summary, names_of, who_leads_where

@@ -5,8 +5,7 @@ from dataclasses import replace
 from hypothesis import strategies as st
 
 from pqbudget import load_scenario
-from pqbudget.models.transports.tcp.packet_simulator import simulator_for
-from pqbudget.models.transports.tcp.types import NetworkPath
+from pqbudget.models.transports.tcp import NetworkPath, simulator_for
 from pqbudget.models.transports.types import Conversation, Link, Message
 from pqbudget.planner.network import stack_of
 

@@ -15,9 +15,8 @@ from ..types import (
     Outcome,
     Traffic,
 )
-from .loss import Delays, delays, shape_of, traffic_of
-from .trial import Trial
-from .types import ACK, DatagramPath, Fragments, fragmented, udp_header_B
+from .path import ACK, DatagramPath, Fragments, fragmented, udp_header_B
+from .trial import Delays, Trial, delays, shape_of, traffic_of
 
 _PATIENCE_MS = 150_000
 _PATIENCE_RTOS = 32

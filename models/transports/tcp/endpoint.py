@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from collections import deque
 from typing import NamedTuple
 
-from .route import Route
-from .timer import RetransmissionTimer
+from .connect import RetransmissionTimer
+from .path import Route
 
 INVALID_PACKET_INTERVAL_MS = 500.0
 """Linux's ``tcp_invalid_ratelimit``: it answers one duplicate SYN-ACK in this time."""

@@ -9,8 +9,8 @@ from functools import cache
 from typing import NamedTuple
 
 from ..types import Flight, Message
-from .route import UNLIMITED, Route
-from .sender import Transfer, transfer
+from .path import UNLIMITED, Route
+from .transfer import Transfer, transfer
 
 _SHORT_SEGMENT_STEP_B = 128
 

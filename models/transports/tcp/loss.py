@@ -15,7 +15,7 @@ from ..random_loss import Losses, LossGaps, TrialCache
 from ..types import Traffic
 from .connect import MSS_OPTION_B, Connection, connect
 from .flights import Direction
-from .sender import transfer
+from .transfer import transfer
 
 TRIALS = 2000
 PACKETS_PER_STAGE = 12_000

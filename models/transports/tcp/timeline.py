@@ -5,7 +5,7 @@ from typing import Literal
 from ..types import Event, Flight, record_B
 from .connect import MSS_OPTION_B, Connection
 from .flights import Direction
-from .route import Route
+from .path import Route
 
 SIDES: tuple[Literal["client", "server"], ...] = ("client", "server")
 

@@ -3,8 +3,8 @@
 import math
 
 from .endpoint import Endpoint, Segment
-from .route import UNLIMITED, Route
-from .sender import DUPLICATE_THRESHOLD
+from .path import UNLIMITED, Route
+from .transfer import DUPLICATE_THRESHOLD
 
 
 class ZephyrEndpoint(Endpoint):

@@ -7,8 +7,7 @@ the choice is wolfSSL 5.9.4's. Its timer measures silence: any datagram restarts
 import math
 from abc import ABC, abstractmethod
 
-from .channel import Ack, Channel, RecordNumber
-from .types import ACK, COOKIE_REQUESTS, HELLOS, DatagramPath, Fragments
+from .path import ACK, COOKIE_REQUESTS, HELLOS, Ack, Channel, DatagramPath, Fragments, RecordNumber
 
 _LONGEST_RTO_MS = 64_000
 _LEAST_BACKOFF = 8
@@ -23,7 +22,7 @@ _RECORD_NUMBER_B = 16
 _PLAIN_RECORD_B = 13
 
 
-class End(ABC):
+class Endpoint(ABC):
     """A client (side 0) or a server (side 1). It does one thing at a time."""
 
     def __init__(
@@ -102,7 +101,7 @@ class End(ABC):
         """A server without state answers every first ClientHello, and runs no timer."""
         if self._cookies_sent:
             self._unconfirmed = dict.fromkeys(range(len(self._flights[1])), self._cookies_sent - 1)
-            End._retransmit(self)
+            Endpoint._retransmit(self)
         else:
             self._compute(self._flights[0][-1].receive_ms, self._flights[0][-1].message)
             self._send_flight(1)
@@ -163,7 +162,7 @@ class End(ABC):
             self.now_ms += time_ms
 
 
-class FlightEnd(End):
+class Dtls12Endpoint(Endpoint):
     """DTLS 1.2: only the next flight confirms a flight, so a flight is retransmitted whole."""
 
     def _receive(self, content: RecordNumber | Ack) -> None:
@@ -182,7 +181,7 @@ class FlightEnd(End):
         self._store(place)
 
 
-class AckingEnd(End):
+class Dtls13Endpoint(Endpoint):
     """DTLS 1.3: ACKs confirm single records, and an ACK that leaves a gap asks for the rest."""
 
     def __init__(

@@ -1,1 +1,0 @@
-"""Two combinations, timed while the link changes."""
