@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from ..data import limits
 from ..data.text import decode_text
-from .pcap.magic import is_capture
+from .pcap import is_capture
 from .power.columns import find_trace_header
 from .records import Reading
 from .settings import ReadSettings

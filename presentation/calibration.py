@@ -7,9 +7,8 @@ from textwrap import fill
 from typing import Any, NamedTuple
 
 from ..analysis.calibration.captures import fit_captures, usable
-from ..analysis.calibration.draft import Draft, ImplausibleFitError
+from ..analysis.calibration.draft import Draft, ImplausibleFitError, preset_keys, scenario_text
 from ..analysis.calibration.fit import fit
-from ..analysis.calibration.scenario_text import preset_keys, scenario_text
 from ..analysis.observed import Observed, Paths, observe, read_runs
 from ..data.errors import InputError
 from ..data.formatting import printable

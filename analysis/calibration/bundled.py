@@ -16,7 +16,7 @@ from ...planner.ranges.spreads import swing_of
 from ..validation.dataset import Constant, Dataset
 from ..validation.fitting import Problem
 from ..validation.scores import Score, all_datasets, scores
-from .preset_text import preset_text
+from .draft import preset_text
 
 CONSTANTS_FILE = "constants.toml"
 _HEADING = "# Written by `pqbudget calibrate --update-package`. These go before ../presets/.\n"

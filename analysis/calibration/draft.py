@@ -1,13 +1,18 @@
-"""A scenario that calibration fills in, one value at a time."""
+"""A scenario that calibration fills in, one value at a time, and its text as TOML."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
+
+import tomli_w
 
 from ...data.errors import InputError
 from ...data.evidence import Grade
-from ...data.presets import FIGURE_PARTS
+from ...data.presets import FIGURE_PARTS, GradedValue
 from ...planner.prediction.device_models import OwnBenchmarks
-from ...planner.scenario import Scenario
+from ...planner.scenario import Scenario, scenario_keys
+from ...planner.scenario.tables import DECLARATIONS, PRESET_KIND
 from ..observed import Note
 
 
@@ -88,3 +93,75 @@ def source_of(files: list[str]) -> str:
     """The first file, for a value's ``source``."""
     more = len(set(files)) - 1
     return files[0] + (f" and {more} more" if more else "")
+
+
+_NAMED_BY = {"device": ("device", "preset"), "library": ("handshake", "library")}
+_GO_WITH_THE_PRESET = ("device.clock_MHz", "device.timings")
+
+
+def preset_keys(draft: Draft) -> list[str]:
+    """The fitted keys of the device and the library, which a preset can hold."""
+    return [
+        key
+        for key in draft.findings
+        if key.partition(".")[0] in _NAMED_BY
+        and not key.startswith(("device.timings_", "device.preset"))
+    ]
+
+
+def scenario_text(draft: Draft, folder: Path, preset: str | None = None) -> str:
+    """The file to save in ``folder``. With ``preset``, the fitted constants form presets."""
+    given = {name: dict(table) for name, table in draft.scenario.given.items()}
+    for key in (key for key in scenario_keys() if key.names_file):
+        table = key.path.partition(".")[0]
+        if name := draft.scenario.figure(key.path).value:
+            given[table][key.name] = _relative(draft.scenario.folder / name, folder)
+    presets = _move_into_presets(draft, given, preset) if preset else []
+    tables = [table_text(f"[{name}]", given.pop(name)) for name in DECLARATIONS if given.get(name)]
+    own = tomli_w.dumps({name: table for name, table in given.items() if table})
+    return "\n".join(filter(None, [*tables, own, *presets]))
+
+
+def _relative(path: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # On another drive.
+        return path.resolve().as_posix()
+
+
+def _move_into_presets(draft: Draft, given: dict[str, dict[str, Any]], name: str) -> list[str]:
+    texts = []
+    for table, (naming_table, naming_key) in _NAMED_BY.items():
+        paths = [path for path in preset_keys(draft) if path.startswith(f"{table}.")]
+        if not paths:
+            continue
+        paths += [path for path in _GO_WITH_THE_PRESET if path.startswith(f"{table}.")]
+        keys = [key for path in paths if (key := path.partition(".")[2]) in given[table]]
+        # A second calibration builds on what the first one was based on.
+        earlier = given.get(PRESET_KIND[table], {}).pop(name, {})
+        base = getattr(getattr(draft.scenario, naming_table), naming_key)
+        moved = {"based_on": base, **earlier, **{key: given[table].pop(key) for key in keys}}
+        given.setdefault(naming_table, {})[naming_key] = name
+        texts.append(preset_text(PRESET_KIND[table], name, moved))
+    return texts
+
+
+def preset_text(kind: str, name: str, figures: Mapping[str, object]) -> str:
+    """The table ``[kind.name]``."""
+    return table_text(tomli_w.dumps({kind: {name: {}}}).strip(), figures)
+
+
+def table_text(heading: str, figures: Mapping[str, object]) -> str:
+    """A table under a heading such as ``[network]``."""
+    return "\n".join([heading, *(_pair(*item) for item in figures.items())]) + "\n"
+
+
+def _pair(key: str, value: object) -> str:
+    if isinstance(value, GradedValue):
+        parts = ((part, getattr(value, part)) for part in FIGURE_PARTS)
+        value = {part: text for part, text in parts if text not in ("", None) or part == "value"}
+    if not isinstance(value, Mapping):
+        lines = tomli_w.dumps({key: value}, indent=0).splitlines()
+        return lines[0] + " ".join(lines[1:-1]).removesuffix(",") + "]" * (len(lines) > 1)
+    inline = ", ".join(_pair(*item) for item in value.items())
+    return f"{_pair(key, 0).removesuffix('0')}{{ {inline} }}"

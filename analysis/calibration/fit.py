@@ -10,10 +10,9 @@ from ...planner.prediction.own_benchmarks import own_benchmarks
 from ...planner.scenario import Scenario
 from ..observed import Observed, Run
 from ..observed.types import REAL
-from .campaign_setup import board_keys
 from .captures import fit_captures, usable
 from .draft import Draft, Finding, source_of
-from .logged import grouped
+from .logged import board_keys, grouped
 from .logged_sizes import fit_flash, fit_ram, fit_traffic
 from .logged_times import LoggedTimes
 from .traces import fit_energy

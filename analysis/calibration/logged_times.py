@@ -15,9 +15,8 @@ from ...planner.scenario import Scenario
 from ..observed import Note, Run
 from ..validation.dataset import Constant, Dataset, Observation, Values
 from ..validation.scores import Score, score
-from .campaign_setup import on_link
 from .draft import Draft, Finding, ImplausibleFitError
-from .logged import Group, Subject, fitted_grade
+from .logged import Group, Subject, fitted_grade, on_link
 
 _USUAL = {"cycle_factor": 1.5, "byte_us": 3.0, "handshake_overhead_ms": 10.0, "packet_ms": 1.0}
 _BOUNDS = {"cycle_factor": (1e-3, 1e4), "byte_us": (0, 1e5), "packet_ms": (0, 1e5)}

@@ -1,17 +1,16 @@
 """What a handshake's messages say: the key exchange, the credentials and their sizes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from . import hello
-from .algorithms import group_name, signature_name
-from .encrypted import message_body_B, sizes_of
-from .handshake import Handshake, Side
-from .hello import Cursor
+from .handshake import Handshake, Record, Side, Sizes, sizes_of
+from .hello import Cursor, group_name, signature_name
 from .packets import Packet
 
 _RAW_PUBLIC_KEY = b"\2"
 _NAMED_CURVE = 3
+_SMALLEST_FULL_DATAGRAM_B = 200
 _CERTIFICATE_FRAMING_13_B = 9
 """An empty context, the list's length, and one entry's length and empty extensions."""
 _SMALLEST_TICKET_MESSAGE_B = 32
@@ -195,3 +194,63 @@ def _tickets_13(handshake: Handshake) -> Iterator[Fact]:
         yield Fact("ticket_message_B", size_B, packet)
         if len(server.later) > len(unasked):
             yield Fact("tickets", sum(r.body_B == unasked[0].body_B for r in unasked), packet)
+
+
+def name_messages(handshake: Handshake) -> None:
+    """Label the encrypted records, where each message has records of its own."""
+    client, server = handshake.sides
+    sizes = sizes_of(handshake)
+    proof = ["Certificate", "CertificateVerify"]
+    is_requested = len(client.encrypted) > 1
+    _name(client, sizes, [[], ["Certificate"], proof])
+    if handshake.uses_psk_13:
+        _name(server, sizes, [["EncryptedExtensions"]])
+    else:
+        request = ["CertificateRequest"] * is_requested
+        _name(server, sizes, [["EncryptedExtensions", *request, *proof]])
+
+
+def message_body_B(side: Side, name: str, sizes: Sizes) -> int | None:
+    """The size of an encrypted message without its header, if its records are known."""
+    bodies_B = [
+        record.body_B - sizes.overhead_B for record in side.encrypted if record.label == name
+    ]
+    if not bodies_B:
+        return None
+    # Each DTLS fragment repeats the header.
+    headers = 1 if side.encrypted[0].packets[0].is_tcp else len(bodies_B)
+    return sum(bodies_B) - headers * sizes.message_header_B
+
+
+def _name(side: Side, sizes: Sizes, choices: list[list[str]]) -> None:
+    *records, last = side.encrypted
+    if last.body_B != sizes.finished_B:
+        return
+    # A datagram that came after Finished was lost or late, and its place is unknown.
+    times_s = [record.packets[0].time_s for record in side.encrypted]
+    if not last.packets[0].is_tcp and max(times_s) > times_s[-1]:
+        return
+    for goes_on in (_fragment_test(side, sizes), lambda _: False):
+        messages: list[list[Record]] = []
+        for record in records:
+            if messages and goes_on(messages[-1][-1]):
+                messages[-1].append(record)
+            else:
+                messages.append([record])
+        for names in choices:
+            if len(names) == len(messages):
+                for name, message in zip(names, messages, strict=True):
+                    for record in message:
+                        record.label = name
+                return
+
+
+def _fragment_test(side: Side, sizes: Sizes) -> Callable[[Record], bool]:
+    if side.encrypted[0].packets[0].is_tcp:
+        return sizes.is_full
+    largest_B = max(record.packets[0].payload_B for record in side.records)
+    last_in_datagram = {record.packets[0]: record for record in side.records}
+    return lambda record: (
+        record.packets[0].payload_B == largest_B >= _SMALLEST_FULL_DATAGRAM_B
+        and last_in_datagram[record.packets[0]] is record
+    )

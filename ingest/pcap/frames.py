@@ -15,7 +15,7 @@ from dpkt import pcap, pcapng
 
 from ...data import limits
 from ...data.errors import InputError
-from . import magic
+from . import BYTE_ORDERS, GZIP, PCAP_LITTLE_ENDIAN, PCAPNG
 
 _LARGEST_BLOCK_B = 16_000_000
 _NUMBERED_BLOCKS = (9, 0xBAD, 0x40000BAD)
@@ -39,7 +39,7 @@ class Frames:
     """Iterate once. Afterwards, ``fault`` says why the reading ended early, if it did."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        is_compressed = stream.read(2) == magic.GZIP
+        is_compressed = stream.read(2) == GZIP
         stream.seek(0)
         self._stream = cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if is_compressed else stream
         self._read_B = 0
@@ -50,7 +50,7 @@ class Frames:
     def __iter__(self) -> Iterator[Frame]:
         try:
             start = self._read(4)
-            if start == magic.PCAPNG:
+            if start == PCAPNG:
                 self.format = "pcapng"
                 yield from self._pcapng(start)
             else:
@@ -76,7 +76,7 @@ class Frames:
         return data
 
     def _pcap(self, start: bytes) -> Iterator[Frame]:
-        kind = pcap.LEFileHdr if start in magic.PCAP_LITTLE_ENDIAN else pcap.FileHdr
+        kind = pcap.LEFileHdr if start in PCAP_LITTLE_ENDIAN else pcap.FileHdr
         header = kind(start + self._read(kind.__hdr_len__ - len(start)))
         packet_header = pcap.MAGIC_TO_PKT_HDR.get(int.from_bytes(start))
         if packet_header is None:
@@ -121,8 +121,8 @@ class Frames:
         order = "<"
         head = start + self._read(8)
         while head:
-            if head.startswith(magic.PCAPNG):
-                order = magic.BYTE_ORDERS.get(head[8:], order)
+            if head.startswith(PCAPNG):
+                order = BYTE_ORDERS.get(head[8:], order)
             kind, size_B = struct.unpack_from(order + "II", head)
             block = head + self._read(size_B - len(head))
             if block[-4:] != head[4:8]:

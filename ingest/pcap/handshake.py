@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from . import hello
-from .algorithms import Suite, cipher_suite
-from .hello import Hello
+from .hello import Hello, Suite, cipher_suite
 from .packets import Packet
 
 CHANGE_CIPHER_SPEC, ALERT, HANDSHAKE, APPLICATION_DATA = 20, 21, 22, 23
 
+# RFC 8446's limit, and those that max_fragment_length can ask for.
+_FULL_FRAGMENTS_B = (512, 1024, 2048, 4096, 16384)
 _MESSAGE_NAMES = {
     0: "HelloRequest",
     1: "ClientHello",
@@ -195,3 +196,31 @@ def fatal_alert(side: Side, record: Record) -> FailedError | None:
         return None
     alert = _ALERTS.get(code, f"number {code}")
     return FailedError(f"the {side.name} sent the alert {alert} in packet {number}")
+
+
+class Sizes(NamedTuple):
+    """The sizes of an encrypted version 1.3 record's body that follow from the cipher suite."""
+
+    overhead_B: int
+    """The tag and the content type."""
+    message_header_B: int
+    hash_B: int
+
+    @property
+    def finished_B(self) -> int:
+        return self.message_header_B + self.hash_B + self.overhead_B
+
+    @property
+    def alert_B(self) -> int:
+        return 2 + self.overhead_B
+
+    def is_full(self, record: Record) -> bool:
+        """Whether a TLS record is as long as it may be, so that its message goes on."""
+        return record.body_B - self.overhead_B in _FULL_FRAGMENTS_B
+
+
+def sizes_of(handshake: Handshake) -> Sizes:
+    """An unknown suite is taken to have the usual tag and hash."""
+    suite = handshake.suite
+    tag_B, hash_B = (suite.tag_B, suite.hash_B) if suite else (16, 32)
+    return Sizes(tag_B + 1, 4 if handshake.first.is_tcp else 12, hash_B)

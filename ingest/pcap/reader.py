@@ -10,8 +10,7 @@ from ...data.errors import InputError
 from ..records import Measurement, Reading, Run, RunLabels
 from . import facts, listing, transport
 from .connections import handshakes_in
-from .encrypted import name_messages
-from .facts import Fact
+from .facts import Fact, name_messages
 from .frames import Frames
 from .handshake import Handshake
 from .packets import Decoder, Packet

@@ -1,6 +1,12 @@
-"""Follows a handshake over TCP."""
+"""Follows a handshake over TCP.
 
-from . import hello, tls13
+TLS 1.3 encrypts Finished. In a record of its own, its size follows from the cipher suite. Where a
+library joins messages or pads records, TCP's ACKs show what each side had seen when it answered.
+"""
+
+from itertools import pairwise
+
+from . import hello
 from .handshake import (
     ALERT,
     APPLICATION_DATA,
@@ -11,9 +17,11 @@ from .handshake import (
     MissedError,
     Record,
     Side,
+    Sizes,
     UnfinishedError,
     fatal_alert,
     message_name,
+    sizes_of,
 )
 from .packets import ACK, FIN, RST, SYN, Packet
 from .tcp_stream import SSLV2_HELLO, Stream, data_seq, distance
@@ -62,7 +70,7 @@ def _follow(handshake: Handshake, up: Stream, down: Stream) -> None:
         raise failure
     handshake.check_hellos()
     if server.hello.is_version_13:
-        tls13.find_finished(handshake, up, down)
+        find_finished(handshake, up, down)
         return
     for side in handshake.sides:
         if side.records[-1].label != "Finished":
@@ -132,3 +140,146 @@ def _explained(
     verb = "reset" if closing.flags & RST else "closed"
     who = "client" if closing.from_client else "server"
     return FailedError(f"the {who} {verb} the connection in packet {closing.number}")
+
+
+_SMALLEST_PROOF_B = 120
+"""Less than any Certificate and CertificateVerify together: those of a raw Ed25519 key."""
+_LARGEST_EXTENSIONS_B = 300
+"""More than any usual EncryptedExtensions."""
+_PADDING_BLOCK_B = 16
+
+
+def find_finished(handshake: Handshake, up: Stream, down: Stream) -> None:
+    """Move each side's records through Finished from ``later`` into the handshake."""
+    client, server = handshake.sides
+    sizes = sizes_of(handshake)
+    if hello.EARLY_DATA in client.hello.extensions:
+        _take_early_data(client, server.records[-1].end, down, sizes)
+    sent, received = _encrypted(client), _encrypted(server)
+    try:
+        _check_alerts(client, sent, sizes)
+        last = _client_finished(sent, received, up, sizes)
+    except UnfinishedError:
+        _check_alerts(server, received, sizes)
+        for side in handshake.sides:
+            _take(side, side.later[-1] if side.later else None, "encrypted")
+        raise
+    seen_B = down.acknowledged_B(last.packets[0])
+    flight = [record for record in received if record.end <= seen_B] or received
+    _take(server, _server_finished(handshake, flight, seen_B, sizes), "Finished")
+    _take(client, last, "Finished")
+    if _is_padded(sent, sizes) and not handshake.uses_psk_13 and len(flight) > 4:
+        client.is_size_known = server.is_size_known = False
+        handshake.notes.append("padding hides where the handshake ends")
+    _check_refusal(handshake, up, sizes)
+
+
+def _encrypted(side: Side) -> list[Record]:
+    return [record for record in side.later if record.content_type == APPLICATION_DATA]
+
+
+def _take(side: Side, last: Record | None, last_label: str) -> None:
+    count = side.later.index(last) + 1 if last else 0
+    for record in side.later[:count]:
+        is_encrypted = record.content_type == APPLICATION_DATA
+        label = last_label if record is last else "encrypted"
+        side.add_record(record, label if is_encrypted else "ChangeCipherSpec")
+        side.encrypted += [record] * is_encrypted
+    del side.later[:count]
+
+
+def _take_early_data(client: Side, server_hello_end: int, down: Stream, sizes: Sizes) -> None:
+    """Early data ends with EndOfEarlyData. If it is refused, it ends with the server's answer."""
+    records = client.later
+    end_B = sizes.message_header_B + sizes.overhead_B
+    pairs = [(a.body_B, b.body_B) for a, b in pairwise(records)]
+    is_accepted = (end_B, sizes.finished_B) in pairs
+    if is_accepted:
+        count = pairs.index((end_B, sizes.finished_B))
+    else:
+        count = sum(down.acknowledged_B(r.packets[0]) < server_hello_end for r in records)
+    for record in records[:count]:
+        client.add_record(record, "early data")
+        record.flight = 1
+    if is_accepted:
+        client.add_record(records[count], "EndOfEarlyData")
+    del records[: count + is_accepted]
+
+
+def _check_alerts(side: Side, records: list[Record], sizes: Sizes) -> None:
+    """Raise if a side's first encrypted record, or the server's last, can only be an alert."""
+    for record in records[:1] if side.name == "client" else records[-1:]:
+        if record.body_B == sizes.alert_B and (side.name == "client" or len(records) == 1):
+            number = record.packets[0].number
+            raise FailedError(f"the {side.name} sent an encrypted alert in packet {number}")
+
+
+def _client_finished(
+    sent: list[Record], received: list[Record], up: Stream, sizes: Sizes
+) -> Record:
+    # At most Certificate and CertificateVerify come first, and each ends in a short record.
+    ends = [record for record in sent if not sizes.is_full(record)][:3]
+    for record in ends:
+        if record.body_B == sizes.finished_B:
+            return record
+    if _is_padded(sent, sizes):
+        ends = sent[:3]
+    if ends and ends[0].body_B > sizes.finished_B:
+        is_answered = any(
+            record.body_B != sizes.alert_B and up.acknowledged_B(record.packets[0]) >= ends[0].end
+            for record in received
+        )
+        if len(ends) == 3 or (is_answered and not up.has_gap):
+            return ends[0]
+    raise UnfinishedError("the client's Finished")
+
+
+def _server_finished(
+    handshake: Handshake, flight: list[Record], seen_B: int, sizes: Sizes
+) -> Record:
+    """``flight`` is what the client had seen. It may end with tickets or data sent early."""
+    needed_B = 1 if handshake.uses_psk_13 else _SMALLEST_PROOF_B
+    before_B, candidates = 0, []
+    for previous, record in pairwise(flight):
+        before_B += previous.body_B - sizes.overhead_B
+        if record.body_B == sizes.finished_B and before_B >= needed_B:
+            candidates.append((sizes.is_full(previous), record.end, record))
+    if candidates:
+        return min(candidates)[2]
+    if not flight or (flight[-1].end < seen_B and not _starts_joined(handshake, flight, sizes)):
+        raise UnfinishedError("the server's Finished")
+    if _is_padded(flight, sizes):
+        usual = 2 if handshake.uses_psk_13 else 4
+        handshake.server.is_size_known = len(flight) <= usual
+        handshake.notes.append("the records are padded, which hides the messages' sizes")
+        return flight[-1]
+    last = next((record for record in flight if not sizes.is_full(record)), flight[-1])
+    if not _starts_joined(handshake, flight, sizes):
+        last = flight[-1]
+    elif last is not flight[-1]:
+        handshake.notes.append("the server joins its messages; its first record is taken as all")
+    return last
+
+
+def _starts_joined(handshake: Handshake, flight: list[Record], sizes: Sizes) -> bool:
+    """Whether the server's first encrypted record holds more than EncryptedExtensions."""
+    alone_B = sizes.finished_B if handshake.uses_psk_13 else _LARGEST_EXTENSIONS_B
+    is_closed = any(not sizes.is_full(record) for record in flight)
+    return is_closed and flight[0].body_B > alone_B and not _is_padded(flight, sizes)
+
+
+def _is_padded(records: list[Record], sizes: Sizes) -> bool:
+    """Padding makes the text with its content type a multiple of a block."""
+    tag_B = sizes.overhead_B - 1
+    return len(records) > 1 and all((r.body_B - tag_B) % _PADDING_BLOCK_B == 0 for r in records)
+
+
+def _check_refusal(handshake: Handshake, up: Stream, sizes: Sizes) -> None:
+    """A server that refuses the client's certificate answers the Finished with an alert."""
+    client, server = handshake.sides
+    if len(client.encrypted) < 2 or not server.later or server.later[0].body_B != sizes.alert_B:
+        return
+    alert = server.later[0].packets[0]
+    if up.acknowledged_B(alert) <= client.records[-1].end:
+        problem = "the server answered the client's certificate with an encrypted alert"
+        raise FailedError(f"{problem} in packet {alert.number}")

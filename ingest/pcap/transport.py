@@ -9,8 +9,7 @@ from dpkt import tcp
 from .facts import Fact
 from .handshake import Handshake, Record, Side
 from .packets import ACK, SYN, Packet
-from .path import SMALL_PACKET_B, Path
-from .round_trips import flights
+from .path import SMALL_PACKET_B, Path, flights
 from .tcp_stream import distance
 
 _IPV6_ENDPOINT_B = 18
