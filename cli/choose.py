@@ -33,8 +33,8 @@ def command(
     from ..planner.scenario import load_scenario
     from ..planner.scenario.assignments import parse_assignments
     from ..planner.search import search_space
-    from ..presentation.answers import choose
-    from ..presentation.text.ranking import filled_columns, summary_row
+    from ..presentation.value_tables import filled_columns, summary_row
+    from ..presentation.views.choice import choose
 
     for_programs = output_format in (Format.JSON, Format.CSV)
     if top is None and (for_programs or explain):
@@ -58,7 +58,7 @@ def command(
         for sentence in rest:
             say(sentence, output_format)
     if output_format is Format.JSON:
-        from ..presentation.json_rows import json_pieces
+        from ..presentation.render import json_pieces
 
         sys.stdout.writelines(json_pieces(rows))
     elif for_programs:

@@ -28,7 +28,7 @@ def command(
 ) -> None:
     """Compare two campaigns or two builds. Exit 1 on a regression."""
     from ..analysis.compare import COLUMNS, compare
-    from ..presentation.text import comparison as layout
+    from ..presentation.views import changes as layout
 
     comparison = compare(a, b, _percentage(threshold), store)
     if output_format in (Format.JSON, Format.CSV):

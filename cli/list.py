@@ -30,7 +30,7 @@ def command(
         print_rows(describe_columns(), output_format)
         return
     from ..planner.scenario import load_scenario
-    from ..presentation.text.listing import brief_listing, listing
+    from ..presentation.views.listing import brief_listing, listing
 
     in_full = output_format in (Format.JSON, Format.CSV)
     print_rows(

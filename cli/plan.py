@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """Plan the migration from what you ship today. Exit 1 if no step passes."""
     from ..planner.scenario.assignments import parse_assignments
-    from ..presentation.plan import plan
+    from ..presentation.views.plan import plan
 
     steps = plan(scenario, parse_assignments(assignments or ()), store)
     answer, *rest = steps.verdict

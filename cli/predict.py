@@ -29,9 +29,9 @@ def command(
     from ..planner.prediction import explain as explained
     from ..planner.scenario import load_scenario
     from ..planner.scenario.assignments import grid_of
-    from ..presentation.text import prediction as layout
-    from ..presentation.text.measurements import WithMeasurements
-    from ..presentation.text.steps import one_a_line
+    from ..presentation.value_tables import one_a_line
+    from ..presentation.views import prediction as layout
+    from ..presentation.views.prediction import WithMeasurements
 
     grid = grid_of(assignments or ())
     points = [(path, keys) for path in scenarios for keys in grid]

@@ -52,8 +52,8 @@ def command(
     """Recompute the paper's tables from a campaign's runs, with statistics and quality flags."""
     from ..analysis.tables import COLUMNS, campaign_tables, flagged_runs
     from ..data.store import open_store
-    from ..presentation.text import tables as layout
-    from ..presentation.text.quality import campaign_warnings
+    from ..presentation.views import paper_tables as layout
+    from ..presentation.views.data_quality import campaign_warnings
 
     opened = open_store(store)
     link = {"preset": network, "rtt_ms": rtt_ms, "down_kbps": down_kbps, "up_kbps": up_kbps}

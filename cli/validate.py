@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """Score each model against each bundled data set, and say what it was given."""
     from ..analysis.validation import validate
-    from ..presentation.text.validation import tables
+    from ..presentation.views.validation import tables
 
     rows = validate(datasets)
     if output_format in (Format.JSON, Format.CSV):

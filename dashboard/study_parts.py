@@ -2,7 +2,7 @@
 
 from dash import html
 
-from ..presentation.studies.parts import Chart, Part, Table
+from ..presentation.parts import Chart, Part, Table
 from . import widgets
 from .grid import grid
 from .page import Content

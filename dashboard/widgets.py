@@ -11,8 +11,8 @@ from dash.development.base_component import Component
 from ..data.evidence import MEANING, Grade
 from ..data.formatting import number, readable
 from ..data.row import Row
-from ..presentation.plots.theme import CONFIG
 from ..presentation.render import is_numeric
+from ..presentation.theme import CONFIG
 from .page import Content, Panel
 from .view import View
 

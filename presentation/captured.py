@@ -12,7 +12,7 @@ from ..data.store import Store
 from ..ingest.pcap.listing import stored_packets
 from ..models.protocols import PROTOCOLS
 from ..planner.prediction import Explanation, Predictor, explain
-from .text.ladder import Ladder
+from .views.ladder import Ladder
 
 Row = dict[str, Any]
 

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ..data.formatting import plain, printable, readable
@@ -149,3 +149,19 @@ def to_text(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:
 
 
 TABLES = {"table": to_text, "csv": to_csv, "markdown": to_markdown, "latex": to_latex}
+
+
+def json_pieces(rows: Iterable[Row]) -> Iterator[str]:
+    """A list of objects, one a line, in ASCII.
+
+    The standard encoder would take a fifth of a search's time, and one string as much memory again.
+    """
+    from pydantic_core import to_json as encode
+
+    yield "["
+    separator = "\n"
+    for row in rows:
+        text = encode(row, inf_nan_mode="null").decode()
+        yield separator + (text if text.isascii() else json.dumps(json.loads(text)))
+        separator = ",\n"
+    yield "\n]\n"

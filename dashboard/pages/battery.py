@@ -8,13 +8,11 @@ from ...data.formatting import number
 from ...data.row import Row
 from ...planner.outlook import Outlook, battery_outlook
 from ...planner.search.what_if import WhatIf
-from ...presentation.plots.battery import causes_plot, data_plan_rows
-from ...presentation.plots.choice import limits_plot
-from ...presentation.studies.battery_life import battery_life_study
-from ...presentation.studies.study import Study
-from ...presentation.text.battery import answer_of
-from ...presentation.text.key_labels import with_labels
-from ...presentation.text.wording import range_words
+from ...presentation.key_labels import with_labels
+from ...presentation.study import Study
+from ...presentation.views.battery import answer_of, battery_life_study, causes_plot, data_plan_rows
+from ...presentation.views.choice import limits_plot
+from ...presentation.wording import range_words
 from .. import widgets
 from ..memo import Memo
 from ..page import Content, Page, Panel

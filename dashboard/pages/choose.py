@@ -4,12 +4,9 @@ from typing import Any, NamedTuple
 
 from dash import html
 
-from ...presentation.answers import Choice, choose
-from ...presentation.plots.choice import margins_plot, pareto_plot
-from ...presentation.studies.decision import decision_study
 from ...presentation.text.caveats import Verdict
-from ...presentation.text.ranking import ranking_table
-from ...presentation.text.steps import TextTable, weakest_grades
+from ...presentation.value_tables import TextTable, ranking_table, weakest_grades
+from ...presentation.views.choice import Choice, choose, decision_study, margins_plot, pareto_plot
 from .. import widgets
 from ..grid import grid
 from ..memo import Memo

@@ -16,8 +16,8 @@ from ...analysis.side_by_side.sources import MODELLED, source_grades, source_row
 from ...analysis.tables import PUBLISHED
 from ...data.algorithms import bundled_catalogue
 from ...data.evidence import Grade
-from ...presentation.plots.side_by_side import front_plot, spread_plot
-from ...presentation.text import side_by_side as text
+from ...presentation.views import side_by_side as text
+from ...presentation.views.side_by_side import front_plot, spread_plot
 from .. import controls, widgets
 from ..grid import grid
 from ..page import Content, Page, Panel

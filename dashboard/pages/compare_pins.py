@@ -8,8 +8,7 @@ from ...analysis.labels import combination_label
 from ...analysis.side_by_side.rows import CUSTOM, METRICS, Row, by_network, network_label
 from ...analysis.side_by_side.sources import predicted_row
 from ...data.errors import InputError
-from ...presentation.plots.side_by_side import pinned_plot
-from ...presentation.text.side_by_side import links_differ, source_label
+from ...presentation.views.side_by_side import links_differ, pinned_plot, source_label
 from .. import controls, widgets
 from ..page import Content, Panel
 from ..view import View

@@ -10,15 +10,14 @@ from ...analysis.validation import stored_scores, validation_points
 from ...data.evidence import MEANING, Grade
 from ...data.sources import cite
 from ...planner.scenario import load_scenario
-from ...presentation.plots import validation as plots
-from ...presentation.studies.model_validation import (
+from ...presentation.views import validation as plots
+from ...presentation.views.listing import assumption_listing, source_rows
+from ...presentation.views.validation import (
     POINT_HEADINGS,
     SCORE_HEADINGS,
     SHOWN_FIRST,
     model_validation_study,
 )
-from ...presentation.text.assumptions import assumption_listing
-from ...presentation.text.listing import source_rows
 from .. import controls, widgets
 from ..grid import grid
 from ..page import Content, Page, Panel

@@ -6,12 +6,10 @@ from ...data.errors import InputError
 from ...data.evidence import Grade, weakest
 from ...planner.scenario import Scenario
 from ...planner.sweeps import MOMENTS, Race, WinnerMap, map_of
-from ...presentation.plots.ladder import bytes_plot, ladder_plot
-from ...presentation.plots.sweeps import winner_plot
-from ...presentation.text.key_labels import with_labels
-from ...presentation.text.ladder import Ladder, answer_of, ladder_of
-from ...presentation.text.sweeps import UNTIL, map_caption, map_rows, map_summary
-from ...presentation.text.wording import range_words, rounded
+from ...presentation.key_labels import with_labels
+from ...presentation.views.ladder import Ladder, answer_of, bytes_plot, ladder_of, ladder_plot
+from ...presentation.views.sweeps import UNTIL, map_caption, map_rows, map_summary, winner_plot
+from ...presentation.wording import range_words, rounded
 from .. import controls, widgets
 from ..memo import Memo
 from ..page import Content, Page, Panel

@@ -4,10 +4,8 @@ from typing import NamedTuple
 
 from dash import html
 
-from ...presentation.plan import Plan, plan
-from ...presentation.plots.plan import plan_plot
-from ...presentation.studies.plan import plan_study
 from ...presentation.text.caveats import Verdict
+from ...presentation.views.plan import Plan, plan, plan_plot, plan_study
 from .. import widgets
 from ..memo import Memo
 from ..page import Content, Page, Panel

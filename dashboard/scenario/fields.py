@@ -15,7 +15,7 @@ from ...planner.baseline import today_of
 from ...planner.picks import CLIENT_PARTS, is_server_only, possible_names
 from ...planner.scenario import Combination, Key, Scenario, load_scenario
 from ...planner.scenario.tables import PRESET_KIND
-from ...presentation.text.key_labels import value_label, with_labels
+from ...presentation.key_labels import value_label, with_labels
 from ..scenario_address import EXTRA, KEYS, as_text, parameter_at_fault, scenario_of
 from ..view import View
 from .picks import STAGES, Pick

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from dash import dcc, html
 
 from ...planner.scenario import Combination
-from ...presentation.text.key_labels import LABELS, PART_LABELS, TABLE_LABELS, label_of
+from ...presentation.key_labels import LABELS, PART_LABELS, TABLE_LABELS, label_of
 from .. import controls, widgets
 from ..page import Content, Panel
 from ..scenario_address import EXAMPLES, EXTRA, KEYS, example_parameters, scenario_parameters

@@ -9,8 +9,8 @@ from dash import html
 
 from ...data.errors import InputError
 from ...data.row import Row
+from ...presentation.key_labels import with_labels
 from ...presentation.text.caveats import Verdict
-from ...presentation.text.key_labels import with_labels
 from .. import widgets
 from ..page import Content, Page
 from ..scenario_address import with_scenario

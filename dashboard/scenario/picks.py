@@ -13,7 +13,7 @@ from ...models.protocols import PROTOCOLS
 from ...planner.picks import with_picks
 from ...planner.plan import FULL, KEY_EXCHANGE, TODAY, stage_scenarios
 from ...planner.scenario import Combination, Scenario
-from ...presentation.text.plan import STAGE_LABELS
+from ...presentation.views.plan import STAGE_LABELS
 from ..scenario_address import scenario_link, scenario_of
 from ..view import View
 

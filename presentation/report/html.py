@@ -9,8 +9,8 @@ from html import escape
 from itertools import groupby
 from typing import Any
 
-from ..studies.page import PLOTLY_MIME, plot_html, standalone_page
-from ..studies.parts import Table
+from ..html import PLOTLY_MIME, plot_html, standalone_page
+from ..parts import Table
 
 
 def notebook_html(notebook: Any, name: str) -> str:

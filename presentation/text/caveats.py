@@ -11,7 +11,7 @@ from ...planner.budget import LIMITS, limits_of
 from ...planner.lifetime.draw import missing_figures
 from ...planner.lifetime.warnings import BUSY, weak_cell
 from ...planner.search.what_if import WhatIf
-from .wording import limits_words, missed_limits, range_words, rounded
+from ..wording import limits_words, missed_limits, range_words, rounded
 
 MOST_CAVEATS = 3
 _MANY_REPEATS = 0.5

@@ -7,7 +7,7 @@ from pqbudget.data.presets import bundled_presets
 from pqbudget.planner.scenario import load_scenario
 from pqbudget.planner.scenario.tables import PRESET_KIND, table_keys
 from pqbudget.planner.scenario.validation import check
-from pqbudget.presentation.text.listing import LISTS, brief_listing, listing
+from pqbudget.presentation.views.listing import LISTS, brief_listing, listing
 
 
 @pytest.mark.parametrize(("table", "kind"), PRESET_KIND.items())

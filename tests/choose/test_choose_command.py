@@ -6,7 +6,7 @@ import pytest
 
 from pqbudget import battery_life_study, choose, decision_study, load_scenario
 from pqbudget.data.bundled import bundled_path
-from pqbudget.presentation.json_rows import json_pieces
+from pqbudget.presentation.render import json_pieces
 
 SCENARIO = """
 [handshake]

@@ -7,8 +7,8 @@ from support.runs import NB_IOT, gnu_map, ingest_files, numbered, run_text, writ
 
 from pqbudget import InputError, compare_campaigns, ingest_paths
 from pqbudget.analysis.compare import COLUMNS, compare
-from pqbudget.presentation.plots.changes import changes_by_metric
-from pqbudget.presentation.text import comparison as layout
+from pqbudget.presentation.views import changes as layout
+from pqbudget.presentation.views.changes import changes_by_metric
 
 STEADY = [7_200_000 + 20_000 * step for step in range(6)]
 SYMBOLS = [("kyber_ntt", 4000, "libkyber.a(ntt.o)"), ("main", 6000, "main.o")]

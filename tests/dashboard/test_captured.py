@@ -7,7 +7,7 @@ import pqbudget
 from pqbudget.analysis.tables.captures import captured_handshakes
 from pqbudget.analysis.tables.trace import error_line
 from pqbudget.presentation.captured import captured_handshake
-from pqbudget.presentation.plots.ladder import ladder_plot
+from pqbudget.presentation.views.ladder import ladder_plot
 
 
 def last_of(name):

@@ -9,7 +9,7 @@ from support import CHECKOUT
 
 import pqbudget
 from pqbudget.data.formatting import number
-from pqbudget.presentation.text.key_labels import with_labels
+from pqbudget.presentation.key_labels import with_labels
 
 pytestmark = pytest.mark.browser
 

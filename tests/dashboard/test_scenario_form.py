@@ -10,10 +10,10 @@ from pqbudget.dashboard.scenario_address import EXAMPLES, KEYS, example_paramete
 from pqbudget.dashboard.view import View
 from pqbudget.planner.outlook import battery_outlook
 from pqbudget.planner.search.what_if import WhatIf
-from pqbudget.presentation.plots import battery
-from pqbudget.presentation.plots.choice import limits_plot
-from pqbudget.presentation.text.key_labels import LABELS, with_labels
-from pqbudget.presentation.text.ladder import answer_of, ladder_of
+from pqbudget.presentation.key_labels import LABELS, with_labels
+from pqbudget.presentation.views import battery
+from pqbudget.presentation.views.choice import limits_plot
+from pqbudget.presentation.views.ladder import answer_of, ladder_of
 
 FIELDS = ("up_B", "down_B", "total_p95_ms", "ram_B", "flash_B", "battery_years", "data_MB")
 

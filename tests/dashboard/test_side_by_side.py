@@ -14,9 +14,13 @@ from pqbudget.dashboard.memo import Memo
 from pqbudget.dashboard.scenario.picks import ONLY
 from pqbudget.dashboard.view import View
 from pqbudget.planner.baseline import today_of
-from pqbudget.presentation.plots.side_by_side import spread_plot
-from pqbudget.presentation.text import ladder
-from pqbudget.presentation.text.side_by_side import headline_of, race_table, remarks_on
+from pqbudget.presentation.views import ladder
+from pqbudget.presentation.views.side_by_side import (
+    headline_of,
+    race_table,
+    remarks_on,
+    spread_plot,
+)
 
 
 @pytest.fixture

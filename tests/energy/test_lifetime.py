@@ -4,7 +4,7 @@ from pqbudget import InputError, ingest_paths, load_scenario, predict, validate
 from pqbudget.data.presets import bundled_presets
 from pqbudget.planner.outlook import battery_outlook
 from pqbudget.planner.prediction import Predictor
-from pqbudget.presentation.text.battery import answer_of
+from pqbudget.presentation.views.battery import answer_of
 
 METER = load_scenario({"handshake.mutual": True, "network.preset": "nb-iot"})
 

@@ -9,7 +9,7 @@ from support import CHECKOUT
 from pqbudget.analysis.labels import CLASSICAL, group_label
 from pqbudget.data.protocols import NAMES
 from pqbudget.models.protocols import PROTOCOLS
-from pqbudget.presentation.plots.theme import protocol_colour, protocol_marker
+from pqbudget.presentation.theme import protocol_colour, protocol_marker
 
 FOLDERS = ("analysis", "cli", "dashboard", "data", "models", "planner", "presentation")
 # The readers (all of ingest/, and the spellings and harness constants that they use) and the audit.

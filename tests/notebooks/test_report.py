@@ -13,8 +13,8 @@ from support import CHECKOUT
 from support.campaigns import write_campaign
 
 from pqbudget import InputError, Study, ingest_paths
+from pqbudget.presentation.parts import Chart, Note, Table
 from pqbudget.presentation.report import bundled_notebooks, plan_jobs, run_job
-from pqbudget.presentation.studies.study import Chart, Note, Table
 
 MARKUP = "</script><img src=x onerror=alert(1)> $a$"
 

@@ -8,7 +8,7 @@ from pqbudget.analysis.audit.conditions import modelled_conditions, published_co
 from pqbudget.analysis.audit.inferences import infer, readings
 from pqbudget.analysis.audit.verdicts import Verdict, always, finding_of, sometimes
 from pqbudget.analysis.tables import board
-from pqbudget.presentation.studies import audit
+from pqbudget.presentation.views import audit
 
 PUBLISHED = published_condition()
 CLAIM = {claim.key: claim for claim in CLAIMS}

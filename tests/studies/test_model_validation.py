@@ -4,8 +4,8 @@ import pytest
 
 from pqbudget import InputError, model_validation_study
 from pqbudget.analysis.validation import stored_scores, validation_points
-from pqbudget.presentation.plots import validation as plots
-from pqbudget.presentation.studies import model_validation
+from pqbudget.presentation.views import validation as model_validation
+from pqbudget.presentation.views import validation as plots
 
 
 def test_every_score_is_shown_with_its_source():

@@ -16,9 +16,8 @@ from pqbudget import (
     predict,
 )
 from pqbudget.data.combination import Combination
-from pqbudget.presentation.plots.plan import plan_plot
-from pqbudget.presentation.studies.product_parts import study_scenario
-from pqbudget.presentation.text.product import product_lines
+from pqbudget.presentation.product import product_lines, study_scenario
+from pqbudget.presentation.views.plan import plan_plot
 
 RAW_KEYS = {"handshake.credential": "raw-key", "today.credential": "raw-key", "today.ca": None}
 

@@ -6,9 +6,15 @@ from pqbudget import InputError, load_scenario, network_cost_study, predict
 from pqbudget.models.protocols import PROTOCOLS
 from pqbudget.planner.scenario import Combination
 from pqbudget.planner.sweeps import MOMENTS, Race, Result, entrant, sweep, winner_map
-from pqbudget.presentation.plots.sweeps import colours_of, winner_plot
-from pqbudget.presentation.plots.theme import protocol_colour
-from pqbudget.presentation.text.sweeps import map_rows, map_summary, names_of, who_leads_where
+from pqbudget.presentation.theme import protocol_colour
+from pqbudget.presentation.views.sweeps import (
+    colours_of,
+    map_rows,
+    map_summary,
+    names_of,
+    who_leads_where,
+    winner_plot,
+)
 
 KEMTLS = Combination("kemtls", "ML-KEM-768", "ML-KEM-768", "ML-DSA-44")
 PQTLS = Combination("tls13", "ML-KEM-768", "ML-DSA-44", "ML-DSA-44")

@@ -6,10 +6,10 @@ from support.runs import SYNTHETIC, gnu_map, ingest_files, numbered, write_files
 
 from pqbudget import ingest_paths, open_store, paper_tables, paper_tables_study
 from pqbudget.analysis.tables import campaign_tables, runs_of
-from pqbudget.presentation.plots.distributions import run_distribution
-from pqbudget.presentation.plots.size_treemap import size_treemap
-from pqbudget.presentation.plots.tradeoff import initials, time_against_traffic
-from pqbudget.presentation.text import tables as layout
+from pqbudget.presentation.views import paper_tables as layout
+from pqbudget.presentation.views.data_quality import run_distribution
+from pqbudget.presentation.views.paper_figure import initials, time_against_traffic
+from pqbudget.presentation.views.sizes import size_treemap
 
 MARKUP = "<b>a|b</b> $x_1$ \\input{y} 5% & #"
 

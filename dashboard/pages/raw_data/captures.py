@@ -9,7 +9,7 @@ from ....analysis.tables.captures import captured_handshakes
 from ....analysis.tables.contents import files_by_kind, reader_warnings
 from ....data.errors import InputError
 from ....presentation.captured import CapturedHandshake, captured_handshake, handshake_label
-from ....presentation.plots.ladder import ladder_plot
+from ....presentation.views.ladder import ladder_plot
 from ... import controls, widgets
 from ...grid import grid
 from ...memo import Memo

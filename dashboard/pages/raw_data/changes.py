@@ -2,9 +2,8 @@
 
 from ....analysis.compare import DEFAULT_THRESHOLD_PCT, Comparison, compare
 from ....data.errors import InputError
-from ....presentation.plots.changes import changes_by_metric
 from ....presentation.render import columns_of
-from ....presentation.text.comparison import sections, summary_of, warnings_of
+from ....presentation.views.changes import changes_by_metric, sections, summary_of, warnings_of
 from ... import controls, widgets
 from ...page import Content, Panel
 from ...view import View

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ....analysis.tables import campaign_tables, flagged_runs, label_of
-from ....presentation.text.quality import campaign_warnings, flag_counts
+from ....presentation.views.data_quality import campaign_warnings, flag_counts
 from ... import controls, widgets
 from ...grid import grid
 from ...page import Content, Panel

@@ -1,8 +1,7 @@
 """A campaign's power traces, and the handshakes found in them."""
 
 from ....analysis.tables.power import PowerTraces, power_traces
-from ....presentation.plots.power_events import events_plot
-from ....presentation.text.power import EVENT_HEADINGS, TRACE_HEADINGS, answer_of
+from ....presentation.views.power import EVENT_HEADINGS, TRACE_HEADINGS, answer_of, events_plot
 from ... import controls, widgets
 from ...grid import grid
 from ...page import Content, Panel

@@ -5,7 +5,7 @@ from typing import Any
 from ....analysis.tables.builds import SizeFile, named_builds, same_share
 from ....analysis.tables.contents import readable_campaigns
 from ....data.formatting import readable
-from ....presentation.plots.size_treemap import size_treemap
+from ....presentation.views.sizes import size_treemap
 from ... import controls, widgets
 from ...grid import grid
 from ...page import Content, Panel

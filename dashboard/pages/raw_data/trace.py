@@ -11,7 +11,7 @@ from ....data.bundled import reference_path
 from ....data.errors import InputError
 from ....data.formatting import readable
 from ....ingest.records import RunLabels
-from ....presentation.plots.distributions import run_distribution
+from ....presentation.views.data_quality import run_distribution
 from ... import widgets
 from ...grid import grid
 from ...page import Content, Panel

@@ -1,1 +1,0 @@
-"""Plotly figures that the notebooks and the dashboard share."""

@@ -1,1 +1,0 @@
-"""What each notebook computes: one module a notebook."""

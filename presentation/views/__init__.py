@@ -1,0 +1,1 @@
+"""One module a question, with its sentences, tables and plots."""

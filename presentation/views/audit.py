@@ -1,0 +1,273 @@
+"""Do the claims of Gonzalez and Wiggers hold, and do they carry over?"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import plotly.graph_objects as go
+
+from ...analysis.audit.claims import CLAIMS, Claim
+from ...analysis.audit.conditions import (
+    Condition,
+    campaign_condition,
+    link_condition,
+    modelled_conditions,
+    published_condition,
+)
+from ...analysis.audit.inferences import (
+    DECISIVE_RATIO,
+    WINDOWS_B,
+    Inference,
+    Reading,
+    infer,
+    readings,
+)
+from ...analysis.audit.pairs import DILITHIUM, FALCON, kemtls_against_pqtls, uses
+from ...analysis.audit.verdicts import Finding, Verdict
+from ...analysis.tables.campaign import LinkLike, link_keys
+from ...analysis.validation.emulated import CAMPAIGN
+from ...data.errors import InputError
+from ...data.formatting import listed, number
+from ...data.sources import cite
+from ...data.store import StoreLike
+from ..parts import Chart, Note, Part, Table
+from ..study import Study
+from ..theme import NEUTRAL, PALETTE, inert, new_plot
+
+QUESTION = "Do the claims of Gonzalez and Wiggers hold, and do they carry over to today's products?"
+
+Findings = Mapping[str, Mapping[Claim, Finding]]
+"""By the condition's key."""
+
+_ASKED = {
+    "link": "On the other link",
+    "stated_rtts": "At the stated round trips",
+    "larger_window": "With the larger window",
+    "final_standards": "With the final standards",
+    "all_three": "With all three",
+}
+_RANK = {Verdict.FAILS: 0, Verdict.MOSTLY: 1, Verdict.HOLDS: 2}
+_LEGEND = (
+    "Holds: true of every case, or of one where the claim says “can” or “up to”. Mostly: true of "
+    "more than half of the cases. A star: an error as large as the model's could change the "
+    "verdict. No case: the rows hold nothing to test it on. A link changes no size, so sizes stay "
+    "as published until the algorithms change."
+)
+
+_ROW_PX = 62
+_RIVALS = (
+    ("Against Dilithium or ML-DSA", DILITHIUM, PALETTE[2], "circle", -0.1),
+    ("Against Falcon", FALCON, PALETTE[3], "diamond", 0.1),
+)
+
+
+def audit_study(
+    window_B: int = 16_384, campaign: str = CAMPAIGN, store: StoreLike = None, link: LinkLike = None
+) -> Study:
+    """The paper's claims on its tables, in the models under other conditions, and on a campaign.
+
+    ``link``, a network preset or the keys of ``[network]``, adds that link as a condition.
+    """
+    if type(window_B) is not int:
+        raise InputError(
+            f"window_B is {window_B!r}", "Give a whole number of bytes, such as 16384."
+        )
+    published = published_condition()
+    modelled = modelled_conditions(window_B)
+    if keys := link_keys(link):
+        modelled.append(link_condition(keys))
+    conditions = [published, *modelled, campaign_condition(campaign or CAMPAIGN, store or None)]
+    findings = {one.key: {claim: claim.under(one) for claim in CLAIMS} for one in conditions}
+    ranked = readings(published.rows)
+    inferences = infer(ranked)
+    parts: dict[str, Part] = {
+        "verdicts": Table(
+            "Verdicts",
+            [
+                {"key": claim.key, "claim": claim.statement}
+                | {key: _starred(found[claim]) for key, found in findings.items()}
+                for claim in CLAIMS
+            ],
+            {"claim": "Claim"}
+            | {one.key: one.title + "\n(modelled)" * bool(one.errors_pct) for one in conditions},
+            _LEGEND,
+        ),
+        "published": Table(
+            "Against the paper's own tables",
+            [
+                {"key": claim.key, "claim": claim.statement, "reading": claim.reading}
+                | {"verdict": finding.label, "detail": finding.detail}
+                for claim, finding in findings[published.key].items()
+            ],
+            {"claim": "Claim", "reading": "How it is read", "verdict": "Verdict"}
+            | {"detail": "What the tables show"},
+            "The wording and the readings are ours. Dilithium includes ML-DSA.",
+        ),
+        "inferences": _inferences_table(inferences, ranked),
+        "conditions": _conditions_table(conditions),
+        "savings": Chart(
+            "What KEMTLS saves, like for like",
+            savings_plot(conditions),
+            "Each point is KEMTLS against PQTLS with the same key exchange, CA and link. Left of "
+            "zero, PQTLS is faster.",
+        ),
+        "pairs": _pairs_table([one for one in conditions if one.key in ("published", "link")]),
+        "details": _details_table(conditions[1:], findings),
+        "sources": Note("Sources", items=[cite("gonzalez2022"), cite("gonzalez2022-harness")]),
+    }
+    grades = [one.grade_of("handshake_ms") for one in conditions]
+    answer = "\n\n".join(_answer(findings, inferences, conditions[-1]))
+    return Study("Audit", QUESTION, answer, parts, _warnings(modelled[0], findings), grades)
+
+
+def _starred(finding: Finding) -> str:
+    return f"{finding.verdict}{'*' * finding.close}"
+
+
+def _with(found: Mapping[Claim, Finding], verdict: Verdict) -> list[Claim]:
+    return [claim for claim, finding in found.items() if finding.verdict is verdict]
+
+
+def _quoted(claims: Sequence[Claim]) -> str:
+    return listed([f"“{claim.statement}”" for claim in claims])
+
+
+def _answer(
+    findings: Findings, inferences: Sequence[Inference], campaign: Condition
+) -> Iterator[str]:
+    printed = findings["published"]
+    words = {Verdict.HOLDS: "hold", Verdict.MOSTLY: "mostly hold", Verdict.FAILS: "fail"}
+    counts = [f"{len(_with(printed, v))} {word}" for v, word in words.items() if _with(printed, v)]
+    none_fails = "" if _with(printed, Verdict.FAILS) else " None fails."
+    yield f"On the paper's own tables, of {len(printed)} claims {listed(counts)}.{none_fails}"
+    for key, opening in _ASKED.items():
+        if key not in findings:
+            continue
+        untested = _with(findings[key], Verdict.UNTESTABLE) if key == "final_standards" else []
+        gone = f" {_quoted(untested)} cannot be carried over." if untested else ""
+        yield f"{opening} (modelled), {_changes(printed, findings[key])}{gone}"
+    origin = f"On the {campaign.evidence} campaign, with its own code and TCP"
+    yield f"{origin}, {_changes(printed, findings[campaign.key])}"
+    upheld = [one for one in inferences if one.finding.verdict is Verdict.HOLDS]
+    statements = [f"{one.statement}{' (close)' * one.finding.close}." for one in upheld]
+    yield (
+        f"The published times support {len(upheld)} of {len(inferences)} inferences about the "
+        f"set-up. {' '.join(statements)}"
+    ).strip()
+
+
+def _changes(before: Mapping[Claim, Finding], after: Mapping[Claim, Finding]) -> str:
+    tested = [claim for claim in after if {before[claim].verdict, after[claim].verdict} <= {*_RANK}]
+    weaker = [c for c in tested if _RANK[after[c].verdict] < _RANK[before[c].verdict]]
+    close = sum(after[claim].close for claim in tested if claim not in weaker)
+    doubt = f" ({close} within the model's error)" if close else ""
+    sentences = [f"{len(tested) - len(weaker)} of {len(tested)} testable claims stand{doubt}."]
+    for claim in weaker:
+        fate = "fails" if after[claim].verdict is Verdict.FAILS else "only mostly holds"
+        doubt = ", though that is within the model's error" * after[claim].close
+        sentences.append(f"{_quoted([claim])} {fate}{doubt}.")
+    return " ".join(sentences)
+
+
+def _warnings(control: Condition, findings: Findings) -> Iterator[str]:
+    yield (
+        f"A modelled time counts as good to {number(control.errors_pct['handshake_ms'])}%, the "
+        "held-out 90th percentile on the paper's rows. Nobody has measured this board under the "
+        "other conditions, so the error there may be larger."
+    )
+    printed, modelled = findings["published"], findings[control.key]
+    if missed := [claim for claim in CLAIMS if printed[claim].verdict != modelled[claim].verdict]:
+        yield (
+            f"With nothing changed, the models already differ from the tables on {_quoted(missed)}"
+            ". Read those modelled verdicts against the control's."
+        )
+
+
+def _inferences_table(inferences: Sequence[Inference], ranked: Sequence[Reading]) -> Table:
+    rows = [
+        {"key": one.key, "statement": one.statement, "verdict": one.finding.label}
+        | {"error_pct": round(one.error_pct, 2), "rival_error_pct": round(one.rival.error_pct, 2)}
+        | {"rival": one.rival.label, "evidence": "modelled"}
+        for one in inferences
+    ]
+    columns = {"statement": "Inference", "verdict": "Verdict", "error_pct": "Error with it (%)"}
+    columns |= {"rival_error_pct": "Error without (%)", "rival": "Best set-up without it"}
+    caption = (
+        f"{len(ranked)} set-ups are simulated: halved or stated round trips, {len(WINDOWS_B)} "
+        f"windows from {min(WINDOWS_B):,} to {max(WINDOWS_B):,} B, and four timed spans. Each gets "
+        "its own fit of three CPU costs, and is scored by its root mean square error on the "
+        f"published times. A verdict is close unless one error is {DECISIVE_RATIO} times the other."
+    )
+    return Table("How the times were taken", rows, columns | {"evidence": "Evidence"}, caption)
+
+
+def _conditions_table(conditions: Sequence[Condition]) -> Table:
+    rows = [
+        {"title": one.title, "rows": len(one.rows), "description": one.description}
+        | {"evidence": str(one.grade_of("handshake_ms"))}
+        for one in conditions
+    ]
+    columns = {"title": "Condition", "rows": "Rows", "evidence": "Times", "description": "Set-up"}
+    return Table("The conditions", rows, columns)
+
+
+def _pairs_table(conditions: Sequence[Condition]) -> Table:
+    rows = [
+        {key: pair.less[key] for key in ("network", "kex", "ca", "evidence")}
+        | {"auth_kemtls": pair.less["auth"], "auth_pqtls": pair.more["auth"]}
+        | {"saving_pct": pair.saving_pct}
+        for condition in conditions
+        for pair in kemtls_against_pqtls(condition.rows, "handshake_ms")
+    ]
+    columns = {"network": "Link", "kex": "Key exchange", "ca": "CA"}
+    columns |= {"auth_kemtls": "KEMTLS's key", "auth_pqtls": "PQTLS's key"}
+    columns |= {"saving_pct": "Time that KEMTLS saves (%)", "evidence": "Evidence"}
+    return Table("The pairs that are compared", rows, columns)
+
+
+def _details_table(conditions: Sequence[Condition], findings: Findings) -> Table:
+    rows = [
+        {"key": claim.key, "claim": claim.statement, "condition": one.title}
+        | {"verdict": findings[one.key][claim].label, "detail": findings[one.key][claim].detail}
+        | {"evidence": str(one.grade_of(claim.column))}
+        | {"error_pct": round(error, 1) if (error := one.errors_pct.get(claim.column)) else None}
+        for claim in CLAIMS
+        for one in conditions
+        if claim.column in one.errors_pct or not one.errors_pct
+    ]
+    columns = {"claim": "Claim", "condition": "Condition", "verdict": "Verdict"}
+    columns |= {"detail": "Values", "evidence": "Evidence", "error_pct": "Model error (%)"}
+    return Table("The values behind the other verdicts", rows, columns)
+
+
+def savings_plot(conditions: Sequence[Condition]) -> go.Figure:
+    """A point for each pair with the same key exchange, CA and link, by PQTLS's server key."""
+    figure = new_plot("Time that KEMTLS saves (%)", height_px=110 + _ROW_PX * len(conditions))
+    placed = [
+        (place, pair)
+        for place, condition in enumerate(conditions)
+        for pair in kemtls_against_pqtls(condition.rows, "handshake_ms")
+    ]
+    for name, families, colour, symbol, offset in _RIVALS:
+        mine = [(place, pair) for place, pair in placed if uses(pair.more, "auth", families)]
+        figure.add_scatter(
+            x=[round(pair.saving_pct, 2) for _, pair in mine],
+            y=[place + offset for place, _ in mine],
+            mode="markers",
+            marker={"color": colour, "symbol": symbol, "size": 8, "opacity": 0.6},
+            name=name,
+            hovertext=[
+                f"{inert(pair.label).replace(' against ', '<br>against ')}: {pair.saving_pct:.1f}%"
+                for _, pair in mine
+            ],
+            hoverinfo="text",
+        )
+    labels = [
+        {"text": inert(f"{condition.title} ({condition.grade_of('handshake_ms')})")}
+        | {"x": 0, "xref": "paper", "xanchor": "left", "y": place - 0.2, "yanchor": "bottom"}
+        | {"showarrow": False}
+        for place, condition in enumerate(conditions)
+    ]
+    return figure.update_layout(
+        annotations=labels,
+        xaxis={"zerolinecolor": NEUTRAL, "zerolinewidth": 1},
+        yaxis={"range": [len(conditions) - 0.6, -0.7], "visible": False, "fixedrange": True},
+    )

@@ -1,0 +1,188 @@
+"""What changed between two campaigns or builds? Short enough for a pull request."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import plotly.graph_objects as go
+
+from ...analysis.compare import Comparison
+from ...analysis.compare.changes import FAILURE_RATE, ITEMISED
+from ...analysis.tables import label_of
+from ...analysis.tables.cells import combination_of
+from ...data.formatting import counted, readable
+from ...data.row import Row
+from .. import render
+from ..theme import NEUTRAL, PALETTE, inert, jitter, new_plot, strip_axis
+from .data_quality import flag_summary
+
+_MOST_ROWS = 30
+_MOST_MINOR_ROWS = 10
+_HEADINGS = {"table": "%s\n", "markdown": "#### %s\n\n", "latex": "\\paragraph{%s}\\mbox{}\n\n"}
+_NOISE = {True: "exceeded", False: "not exceeded", None: "unknown"}
+
+_LOOK_OF_VERDICT = {
+    "regression": ("Regression", PALETTE[5], "triangle-right", 14),
+    "improvement": ("Improvement", PALETTE[2], "triangle-left", 14),
+    "within-noise": ("Within the noise", PALETTE[0], "circle-open", 9),
+    "within-threshold": ("Within the threshold", NEUTRAL, "circle", 6),
+}
+_LONGEST_NAME = 24
+
+
+class Section(NamedTuple):
+    """The largest changes of one sort, and how many more there are."""
+
+    title: str
+    rows: list[dict[str, Any]]
+    more: int
+
+
+def subject_of(row: Row) -> str:
+    """What a row is about, in words."""
+    named = any(combination_of(row))
+    if row["kind"] == "handshake" or (named and row["kind"] == "build"):
+        return label_of(row)
+    return f"{row['name']} ({label_of(row)})" if named else str(row["name"])
+
+
+def sections(comparison: Comparison) -> list[Section]:
+    """The sections that have something to show."""
+    rows = comparison.rows
+    judged = sorted(
+        (row for row in rows if row["kind"] not in ITEMISED),
+        key=lambda row: -abs(row["change_pct"] or (row["change"] or 0)),
+    )
+    items = sorted(
+        (row for row in rows if row["kind"] in ITEMISED), key=lambda row: -abs(row["change"])
+    )
+
+    def having(*verdicts: str) -> list[dict[str, Any]]:
+        return [row for row in judged if row["verdict"] in verdicts]
+
+    smaller = [r for r in having("within-threshold") if r["exceeds_noise"] is not False]
+    symbols = [row for row in items if row["kind"] == "symbol"]
+    parts = (
+        ("Regressions", having("regression"), _MOST_ROWS),
+        ("Improvements", having("improvement"), _MOST_MINOR_ROWS),
+        ("Past the threshold, but within the noise", having("within-noise"), _MOST_MINOR_ROWS),
+        ("Changed, but within the threshold", smaller, _MOST_MINOR_ROWS),
+        ("On one side only", having("added", "removed"), _MOST_MINOR_ROWS),
+        ("Groups", [row for row in items if row["kind"] == "group"], _MOST_MINOR_ROWS),
+        ("Symbols that grew", [row for row in symbols if row["change"] > 0], _MOST_ROWS),
+        ("Symbols that shrank", [row for row in symbols if row["change"] < 0], _MOST_MINOR_ROWS),
+    )
+    return [
+        Section(title, list(map(_cells, part[:most])), max(len(part) - most, 0))
+        for title, part, most in parts
+        if part
+    ]
+
+
+def _cells(row: Row) -> dict[str, Any]:
+    cells = {"What": subject_of(row), "Metric": row["metric"]}
+    cells |= {"Before": row["before"], "After": row["after"]}
+    if row["change"] is None:
+        return cells
+    change = ("+" if row["change"] > 0 else "") + readable(row["change"])
+    if row["change_pct"] is not None:
+        change += f" ({row['change_pct']:+.{1 if abs(row['change_pct']) >= 0.1 else 2}f}%)"
+    cells["Change"] = f"{change} (points)" if row["metric"] == FAILURE_RATE else change
+    if row["runs_before"] is not None:
+        p_value = "" if row["p_value"] is None else f", p = {row['p_value']:.2g}"
+        cells["Noise"] = _NOISE[row["exceeds_noise"]] + p_value
+    return cells
+
+
+def summary_of(comparison: Comparison) -> str:
+    """The outcome in a sentence or two."""
+    rows = comparison.rows
+    judged = [row for row in rows if row["kind"] not in ITEMISED and row["change"] is not None]
+    counts = Counter(row["verdict"] for row in judged)
+    lead = counted(counts["regression"], "regression") if counts["regression"] else "No regression"
+    return (
+        f"{lead} past {comparison.threshold_pct:g}% from {comparison.old.label} to "
+        f"{comparison.new.label}. Of {counted(len(judged), 'value')} compared, "
+        f"{counts['improvement']:,} improved, "
+        f"{counts['within-noise']:,} moved past the threshold but within the noise, and "
+        f"{counts['same'] + counts['within-threshold']:,} stayed within the threshold. "
+        f"Evidence: {rows[0]['evidence']}."
+    )
+
+
+def warnings_of(comparison: Comparison) -> list[str]:
+    """What may make the comparison misleading."""
+    old, new, warnings = comparison.old, comparison.new, []
+    if old.evidence != new.evidence:
+        warnings.append(f"{old.label} is {old.evidence} and {new.label} is {new.evidence}.")
+    for side, other, verdict in ((old, new, "removed"), (new, old, "added")):
+        if alone := sum(row["verdict"] == verdict for row in comparison.rows):
+            warnings.append(f"Only in {side.label}, so not compared: {counted(alone, 'value')}.")
+        if side.tables and not other.tables:
+            warnings.append(f"The runs of {side.label} are not compared: {other.label} has none.")
+        if side.tables and (found := flag_summary(side.tables)):
+            warnings.append(f"{side.label} has {found}.")
+        warnings += [text for text in side.warnings if "campaign.toml" not in text]
+    if any(row["exceeds_noise"] is None for row in comparison.regressions):
+        warnings.append("Where the noise is unknown, only the threshold decides. Record more runs.")
+    return list(dict.fromkeys(warnings))
+
+
+def comparison_text(comparison: Comparison, output_format: str) -> str:
+    """The summary and the sections. Markdown, for a pull request, holds the warnings too."""
+    blocks = [render.paragraph(summary_of(comparison), output_format)]
+    if output_format == "markdown":
+        verdict = "Regression" if comparison.regressions else "No regression"
+        blocks.insert(0, f"### pqbudget: {verdict}\n")
+        blocks += [f"> Warning: {render.escape_markdown(one)}\n" for one in warnings_of(comparison)]
+    for title, rows, more in sections(comparison):
+        blocks.append(_HEADINGS[output_format] % title + render.TABLES[output_format](rows, None))
+        if more:
+            blocks.append(f"And {more:,} more; CSV and JSON list them all.\n")
+    return "\n".join(blocks)
+
+
+def changes_by_metric(comparison: Comparison) -> go.Figure:
+    """One strip a metric and one point a value, over a band as wide as the threshold.
+
+    A point's ``customdata`` is its index in ``comparison.rows``.
+    """
+    shown = [
+        (index, row)
+        for index, row in enumerate(comparison.rows)
+        if row["kind"] not in ITEMISED and row["change_pct"] is not None
+    ]
+    metrics = list(dict.fromkeys(row["metric"] for _, row in shown))
+    figure = new_plot("Change (%)", height_px=130 + 38 * max(len(metrics), 3))
+    for verdict, (name, colour, symbol, size) in _LOOK_OF_VERDICT.items():
+        verdicts = (verdict, "same") if verdict == "within-threshold" else (verdict,)
+        points = [(index, row) for index, row in shown if row["verdict"] in verdicts]
+        figure.add_scatter(
+            name=name,
+            x=[row["change_pct"] for _, row in points],
+            y=[metrics.index(r["metric"]) + jitter(i) for i, r in points],
+            mode="markers",
+            marker={"color": colour, "symbol": symbol, "size": size, "opacity": 0.8},
+            customdata=[index for index, _ in points],
+            hovertext=[_hover(row) for _, row in points],
+            hovertemplate="%{hovertext}<extra></extra>",
+        )
+    band = comparison.threshold_pct
+    figure.add_vrect(x0=-band, x1=band, fillcolor=NEUTRAL, opacity=0.12, line_width=0)
+    figure.update_yaxes(strip_axis([_on_two_lines(metric) for metric in metrics]))
+    return figure.update_layout(showlegend=True)
+
+
+def _shortened(name: str) -> str:
+    return inert(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :])
+
+
+def _on_two_lines(name: str) -> str:
+    head, underscore, _ = name[: _LONGEST_NAME * 2 // 3].rpartition("_")
+    if len(name) <= _LONGEST_NAME * 2 // 3 or not head:
+        return _shortened(name)
+    return f"{inert(head + underscore)}<br>{_shortened(name[len(head) + 1 :])}"
+
+
+def _hover(row: Row) -> str:
+    values = f"{readable(row['before'])} to {readable(row['after'])}"
+    return f"{inert(subject_of(row))}<br>{inert(row['metric'])}: {values}"

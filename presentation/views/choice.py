@@ -1,0 +1,436 @@
+"""Which combination should this product ship, and how sure is that?"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from math import inf
+from typing import Any
+
+import plotly.graph_objects as go
+
+from ...analysis.labels import CLASSICAL, SIGNATURE_PROTOCOL, group_label, group_of
+from ...data.combination import Combination
+from ...data.errors import InputError
+from ...data.row import Row
+from ...data.store import StoreLike
+from ...models.protocols import PROTOCOLS
+from ...planner.baseline import pinned
+from ...planner.budget import LIMITS, Limit, limits_of
+from ...planner.fields import Prediction
+from ...planner.scenario import Scenario, ScenarioSource, load_scenario
+from ...planner.search import Ranking
+from ...planner.search.what_if import WhatIf
+from ..parts import Chart, Part, Table
+from ..product import (
+    algorithms_of,
+    assumptions_table,
+    baseline_name,
+    causes_table,
+    product_note,
+    shelf_life_caption,
+    sources_note,
+    study_scenario,
+    transport_tables,
+)
+from ..study import Study
+from ..text.caveats import (
+    DEFAULTS,
+    PRODUCT_RISKS,
+    Verdict,
+    blockers,
+    first_caveats,
+    standards,
+    too_close,
+)
+from ..theme import NEUTRAL, PALETTE, inert, new_plot, protocol_colour, protocol_marker
+from ..value_tables import HEADINGS, TextTable, one_a_line, summary_row
+from ..wording import (
+    baseline_words,
+    combination_words,
+    cost_words,
+    missed_limits,
+    range_words,
+    rounded,
+    short_name,
+)
+from .prediction import WithMeasurements
+
+QUESTION = "Which combination should this product ship, and how sure is that?"
+
+_TABLES = ("budget", "usage", "energy", "radio", "battery", "network", "device", "library")
+
+_STANDINGS = {
+    "Met": (PALETTE[2], ""),
+    "Too close to call": (PALETTE[1], "/"),
+    "Missed": (PALETTE[5], "x"),
+}
+_MOST_POINTS = 300
+_POOR_COVERAGE = "<br>in poor coverage"
+
+
+class Choice(Ranking):
+    """Every allowed combination, ranked, and what to make of them."""
+
+    def __init__(self, scenario: Scenario, store: StoreLike = None, top: int | None = None) -> None:
+        self._measurements = WithMeasurements(scenario, store)
+        super().__init__(scenario, store, top)
+
+    @cached_property
+    def glance(self) -> Verdict:
+        """The answer, at most three caveats, and the measurement to take next."""
+        return verdict_of(self)
+
+    @property
+    def verdict(self) -> list[str]:
+        """``glance`` as sentences. The first is the answer."""
+        return self.glance.sentences
+
+    def choices_table(self) -> TextTable:
+        """``choices``, one a line."""
+        return one_a_line(self.scenario, self.choices, {"reason": "Pick it for"})
+
+    @property
+    def choices(self) -> list[dict[str, Any]]:
+        """What can ship, each different choice with the ``reason`` to pick it, and the baseline."""
+        today = "today" if self.scenario.given.get("today") else "classical, for scale"
+        lead = (
+            [
+                self.shippable
+                | {
+                    "reason": "the best that can ship"
+                    if self.shippable["available"]
+                    else "the best fit"
+                }
+            ]
+            if self.shippable
+            else []
+        )
+        return [*lead, *self.alternatives, self.baseline | {"reason": today}]
+
+    def _row(self, prediction: Prediction) -> dict[str, Any]:
+        return self._measurements.add_to(prediction.row())
+
+
+def choose(
+    source: ScenarioSource = None,
+    overrides: Mapping[str, Any] | None = None,
+    store: StoreLike = None,
+    top: int | None = None,
+) -> Choice:
+    """Predicts every combination that the scenario allows, and ranks them against its budget.
+
+    Each of ``protocol``, ``kex``, ``auth``, ``ca``, ``client_auth`` and ``implementation`` is
+    searched where ``[handshake]`` leaves it out; a list limits the search.
+
+    With ``top``, combinations are predicted only when they could come next, which is much
+    quicker and gives the same verdict. ``first_rows(top)`` is then ready at once, and ``rows``
+    holds at least those, and all that pass.
+    """
+    return Choice(load_scenario(source, overrides), store, None if top is None else max(top, 1))
+
+
+def verdict_of(ranking: Ranking) -> Verdict:
+    """One sentence, at most three caveats, and the measurement to take next."""
+    row = ranking.shippable
+    if row is None:
+        return Verdict(_nothing_allowed(ranking), [], None)
+    what_if = ranking.what_if(row)
+
+    def cost(one: Row, brief: bool = True) -> str:
+        return cost_words(one, ranking.scenario, what_if.on_battery, brief)
+
+    answer = (
+        f"{_lead(ranking, row)} {combination_words(row)}, at {cost(row, brief=False)}, "
+        f"against {cost(ranking.baseline)} {baseline_words(ranking.scenario)}"
+    )
+    research = [one for one in ranking.alternatives if not PROTOCOLS[one["protocol"]].standard]
+    if research:
+        label = PROTOCOLS[research[0]["protocol"]].label
+        answer += f"; {label}, which no library offers, would give {cost(research[0])}"
+    kinds = (blockers, too_close, *PRODUCT_RISKS, standards)
+    caveats = chain(
+        (text for kind in kinds for text in kind(what_if)),
+        _reply(ranking, row),
+        (text for kind in DEFAULTS for text in kind(what_if)),
+    )
+    return Verdict(f"{answer}.", first_caveats(caveats), row["measure_next"])
+
+
+def _lead(ranking: Ranking, row: Row) -> str:
+    if missed_limits(row):
+        nothing = "Nothing that can ship passes" if ranking.passes else "No combination passes"
+        return f"{nothing}; the nearest miss is"
+    if row["obstacles"]:
+        return "Best fit, but it cannot work as set up:"
+    if row["available"] is False:
+        return f"Best fit, but {ranking.scenario.handshake.library} cannot do it:"
+    return "Best fit, but too close to call:" if row["too_close"] else "Best fit:"
+
+
+def _reply(ranking: Ranking, row: Row) -> list[str]:
+    if ranking.objective != "response_ms" or row["response_ms"] is None:
+        return []
+    return [
+        "The handshake time ends when the client may send. The device checks the client after "
+        f"that, and first replies {rounded(row, 'response_ms', 1000)} s after the connect."
+    ]
+
+
+def _nothing_allowed(ranking: Ranking) -> str:
+    budget = ranking.scenario.budget
+    reasons = f": {'; '.join(ranking.exclusions)}" if ranking.exclusions else ""
+    return (
+        f'No combination is allowed by policy "{budget.policy}" with min_level '
+        f"{budget.min_level}{reasons}. Name other algorithms or another protocol in [handshake], "
+        "or change policy, min_level or post_quantum in [budget]."
+    )
+
+
+def decision_study(
+    scenario: ScenarioSource | Choice = None,
+    overrides: Mapping[str, Any] | None = None,
+    **keys: Any,
+) -> Study:
+    """The verdict on a scenario, by default the bundled water meter, or on a finished search.
+
+    ``keys`` replace scenario keys by their bare name, such as ``rtt_ms=600`` or ``ram_KiB=48``.
+    """
+    if isinstance(scenario, Choice) and not (overrides or keys):
+        choice = scenario
+    else:
+        source = scenario.scenario if isinstance(scenario, Choice) else scenario
+        choice = choose(study_scenario(source, overrides, keys), top=1)
+    shortlist = [choice.shippable, *choice.alternatives] if choice.shippable else []
+    algorithms = algorithms_of(choice.scenario, shortlist)
+    scenario, first = choice.scenario, choice.shippable or choice.baseline
+    compared = {_lead_name(first): first} if choice.shippable else {}
+    compared[baseline_name(scenario)] = choice.baseline
+    no_rows = "" if shortlist else "The policy allows no combination."
+    parts: dict[str, Part] = {
+        "scenario": product_note(scenario),
+        "margins": Chart(
+            "Margins",
+            margins_plot(choice),
+            "Of the answer's combination. A limit within a value's range is too close to call.",
+            no_rows or ("" if limits_of(choice.scenario.budget) else "The scenario sets no limit."),
+        ),
+        "figures": _values_table(choice),
+        "causes": causes_table(scenario, compared),
+        "runners_up": Table(
+            "Runners-up",
+            *choice.choices_table(),
+            "What can ship, and each different choice with the reason to pick it. "
+            + shelf_life_caption(scenario, choice.choices),
+            no_rows,
+        ),
+        "pareto": Chart(
+            "The trade-off",
+            pareto_plot(choice),
+            "Large markers are on the Pareto front: nothing else is as good in time, energy, data, "
+            "RAM and flash at once. Dotted lines are limits. The best-ranked rows are drawn.",
+            no_rows,
+        ),
+        "algorithms": Table(
+            "Algorithms",
+            [vars(algorithm) for algorithm in algorithms],
+            {"name": "Name", "status": "Status", "standard": "Standard", "level": "NIST level"}
+            | {"public_key_B": "Public key (B)", "output_B": "Ciphertext or signature (B)"},
+        ),
+        "assumptions": assumptions_table(
+            scenario,
+            (*_TABLES, *transport_tables(row["protocol"] for row in choice.choices)),
+            "What the scenario gives comes first, then the assumed values.",
+        ),
+        "sources": sources_note(scenario, choice.choices),
+    }
+    known = [limit.field for limit in LIMITS.values() if first[limit.field] is not None]
+    grades = filter(None, map(first["evidence"].get, known))
+    answer = "\n\n".join(choice.verdict)
+    warnings = [*choice.search_warnings(), *first["warnings"]]
+    product = {"Product": scenario}
+    return Study("Decision report", QUESTION, answer, parts, warnings, grades, scenarios=product)
+
+
+def _lead_name(row: Row) -> str:
+    return "Best fit" if row["passes"] else "Nearest miss"
+
+
+def _values_table(choice: Choice) -> Table:
+    bounds = limits_of(choice.scenario.budget)
+    compared = {"first": choice.shippable, "baseline": choice.baseline}
+    first = choice.shippable or choice.baseline
+    headings = {"figure": "Value", "limit": "Limit", "first": _lead_name(first)}
+    headings |= {"range": "Likely range", "baseline": baseline_name(choice.scenario)}
+    rows = [
+        {"figure": HEADINGS[key], "limit": bounds.get(limit)}
+        | {name: summary_row(row)[key] for name, row in compared.items() if row}
+        | {"range": range_words(first, limit.field, limit.field_per_unit) or None}
+        | {"evidence": first["evidence"].get(limit.field)}
+        | {"error_pct": first["error_pct"].get(limit.field)}
+        for key, limit in LIMITS.items()
+        if limit in bounds or first[limit.field] is not None
+    ]
+    caption = (
+        "Time is connect and handshake at the 95th percentile. The true value should lie in its "
+        "range nine times in ten. A dash: unknown, or not set. "
+        + shelf_life_caption(choice.scenario, (first, choice.baseline))
+    )
+    return Table("Values", rows, headings | {"evidence": "Evidence"}, caption)
+
+
+def margins_plot(choice: Choice) -> go.Figure:
+    """The room that the best fit leaves on each limit."""
+    return limits_plot(choice.what_if(choice.shippable)) if choice.shippable else new_plot()
+
+
+def limits_plot(what_if: WhatIf) -> go.Figure:
+    """A row's margin on each limit, and again where poor coverage changes the outcome."""
+    row, poor = what_if.row, what_if.in_poor_coverage
+    bars = []
+    for limit in limits_of(what_if.scenario.budget):
+        bars.append((row, limit, ""))
+        if poor and _standing(poor, limit) != _standing(row, limit):
+            bars.append((poor, limit, _POOR_COVERAGE))
+    figure = new_plot("Margin (% of the limit)", height_px=110 + 54 * max(len(bars), 1))
+    labels = [_margin_label(*bar, what_if.scenario) for bar in bars]
+    for name, (colour, pattern) in _STANDINGS.items():
+        margins_pct = {
+            label: one["margins_pct"][limit.key]
+            for label, (one, limit, _) in zip(labels, bars, strict=True)
+            if _standing(one, limit) == name
+        }
+        figure.add_bar(
+            x=list(margins_pct.values()),
+            y=list(margins_pct),
+            text=[
+                f"{pct:+,.0f}%" if abs(pct) >= 1 else f"{pct:+.2g}%" for pct in margins_pct.values()
+            ],
+            name=name,
+            orientation="h",
+            marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay"}},
+            textposition="outside",
+            cliponaxis=False,
+            hovertemplate="%{y}: %{text}<extra></extra>",
+        )
+    known_pct = [x for trace in figure.data for x in trace.x]
+    low_pct, high_pct = min([0, *known_pct]), max([0, *known_pct])
+    room_pct = 0.3 * (high_pct - low_pct) or 10
+    figure.update_xaxes(
+        range=[low_pct - room_pct * (low_pct < 0), high_pct + room_pct], zerolinecolor=NEUTRAL
+    )
+    figure.update_yaxes(
+        type="category",
+        ticklabelstandoff=6,
+        categoryorder="array",
+        categoryarray=labels[::-1],
+        range=[-0.5, len(labels) - 0.5],
+    )
+    return figure.update_layout(barmode="overlay", showlegend=True)
+
+
+def _standing(row: Row, limit: Limit) -> str | None:
+    margin_pct = row["margins_pct"][limit.key]
+    if margin_pct is None:
+        return None
+    if margin_pct < 0:
+        return "Missed"
+    return "Too close to call" if limit.key in row["too_close"] else "Met"
+
+
+def _margin_label(row: Row, limit: Limit, condition: str, scenario: Scenario) -> str:
+    value, bound = row[limit.field], limits_of(scenario.budget)[limit]
+    shown = "unknown" if value is None else rounded(row, limit.field, limit.field_per_unit)
+    label = f"<b>{_title(limit)}</b>{condition}<br>{shown}, limit {bound:g} {limit.unit}"
+    shelf_years = scenario.battery.shelf_life_years
+    if limit.key == "battery_years" and value and shelf_years and value > shelf_years:
+        return f"{label}<br>but the cell keeps only {shelf_years:g}"
+    return label
+
+
+def _title(limit: Limit) -> str:
+    return limit.label[0].upper() + limit.label[1:]
+
+
+def _hover(row: Row) -> str:
+    return f"{row.get('reason') or 'rank'} {row.get('rank', '')}<br>{inert(short_name(row))}"
+
+
+def pareto_plot(choice: Choice) -> go.Figure:
+    """The best-ranked rows on two of the budget's keys. A point's ``customdata`` is its rank.
+
+    The axes are the binding memory limit and the value that the ranking optimises.
+    """
+    leading = choice.first_rows(_MOST_POINTS)
+    binding = leading[0]["binding_limit"] if leading else None
+    across = LIMITS["flash_KiB" if binding == "flash_KiB" else "ram_KiB"]
+    up = LIMITS["battery_years" if choice.objective == "report_mJ" else "handshake_s"]
+    figure = new_plot(f"{_title(across)} ({across.unit})", f"{_title(up)} ({up.unit})", 440)
+    most = (up.is_minimum and choice.scenario.battery.shelf_life_years) or inf
+    distinct: dict[tuple[object, ...], Row] = {}
+    for row in (*(row for row in leading if row["pareto"]), *choice.choices, *leading):
+        if len(distinct) == _MOST_POINTS:
+            break
+        if row[across.field] is not None and row[up.field] is not None:
+            distinct.setdefault((row["protocol"], row[across.field], row[up.field]), row)
+
+    def add(rows: Sequence[Row], name: str, marker: dict[str, Any]) -> None:
+        if rows:
+            figure.add_scatter(
+                x=[row[across.field] / across.field_per_unit for row in rows],
+                y=[min(row[up.field] / up.field_per_unit, most) for row in rows],
+                text=[_hover(row) for row in rows],
+                customdata=[row.get("rank") for row in rows],
+                name=name,
+                mode="markers",
+                marker=marker,
+                hovertemplate=f"%{{text}}<br>%{{x:.3g}} {across.unit}, "
+                f"%{{y:.3g}} {up.unit}<extra></extra>",
+            )
+
+    shown = list(distinct.values())
+    failing = [row for row in shown if choice.passes and not row["passes"]]
+    add(failing, "Fails", {"color": NEUTRAL, "symbol": "x-thin-open", "size": 5, "opacity": 0.5})
+    # The standard protocol goes on top, where the crowd of KEM variants cannot hide it.
+    for protocol in (CLASSICAL, *reversed(PROTOCOLS)):
+        rows = [r for r in shown if group_of(r) == protocol and r["passes"] == choice.passes]
+        marker = {
+            "color": protocol_colour(protocol),
+            "symbol": protocol_marker(protocol),
+            "size": [11 if row.get("pareto") else 6 for row in rows],
+            "opacity": [1 if row.get("pareto") else 0.6 for row in rows],
+            "line": {"width": 0},
+        }
+        add(rows, group_label(protocol), marker)
+
+    def single_out(row: Row | None, name: str, symbol: str, colour: str) -> None:
+        if row and None not in (row[across.field], row[up.field]):
+            add([row], name, {"symbol": symbol, "size": 22, "color": colour, "line": {"width": 2}})
+
+    first = next(iter(leading), None)
+    if choice.shippable:
+        single_out(
+            choice.choices[0], "Best fit", "square-open", protocol_colour(SIGNATURE_PROTOCOL)
+        )
+    single_out(first, "First in rank" if choice.passes else "Nearest miss", "circle-open", NEUTRAL)
+    bounds, line = limits_of(choice.scenario.budget), {"color": PALETTE[5], "dash": "dot"}
+    if across in bounds:
+        figure.add_vline(bounds[across], line=line)
+    if up in bounds:
+        figure.add_hline(bounds[up], line=line)
+    if any(row[up.field] / up.field_per_unit > most for row in shown):
+        figure.add_hline(most, line=line | {"color": NEUTRAL}, annotation_text="Shelf life")
+    if up.key == "handshake_s":
+        figure.update_yaxes(type="log", tickformat="~g", dtick="D2")
+    return figure.update_layout(legend={"itemsizing": "constant", "traceorder": "reversed"})
+
+
+def with_one_handshake(scenario: Scenario) -> Scenario:
+    """The scenario with the combination that ``choose`` says can ship, where it leaves one open.
+
+    It stays as given where nothing can be searched: with a measured energy, or a barred algorithm.
+    """
+    try:
+        row = choose(scenario, top=1).shippable
+    except InputError:
+        return scenario
+    return pinned(scenario, Combination.of(row)) if row else scenario

@@ -1,0 +1,283 @@
+"""Where do a handshake's time and bytes go? Message ladders on one time axis."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import plotly.graph_objects as go
+
+from ...analysis.labels import protocol_label
+from ...data.formatting import listed, number
+from ...data.store import Store
+from ...models.transports.types import Event
+from ...planner.prediction import Explanation, Predictor, explain
+from ...planner.scenario import Scenario
+from ...planner.sweeps import Result
+from ..theme import NEUTRAL, PALETTE, inert, new_plot, protocol_colour
+from ..wording import combination_words
+
+_MOMENTS = ("ready_ms", "authenticated_ms", "finished_ms", "response_ms")
+
+_HEIGHT_PX = 640
+_PITCH = 1.45
+"""From one ladder's client to the next one's. A ladder is 1 wide."""
+_LABEL_SHARE = 0.06
+"""The share of the time axis that a flight's label needs."""
+_STROKES: dict[str, tuple[str, dict[str, Any]]] = {
+    "syn": ("Packet", {"color": NEUTRAL, "width": 0.7}),
+    "segment": ("Packet", {"color": NEUTRAL, "width": 0.7}),
+    "ack": ("ACK", {"color": PALETTE[4], "width": 1, "dash": "dash"}),
+    "retransmission": ("Retransmitted", {"color": PALETTE[5], "width": 1, "dash": "dot"}),
+    "stall": ("Window stall", {"color": PALETTE[3], "width": 4}),
+    "compute": ("Crypto", {"color": PALETTE[2], "width": 10}),
+}
+_MARKS = {
+    "ready_ms": ("May send", "triangle-right"),
+    "authenticated_ms": ("Authenticated", "star"),
+}
+_PARTS = {
+    "keys_B": ("Keys", PALETTE[4], ""),
+    "ciphertexts_B": ("Ciphertexts", PALETTE[2], "/"),
+    "signatures_B": ("Signatures", PALETTE[3], ""),
+    "certificate_overhead_B": ("Certificate fields", PALETTE[5], "."),
+    "framing_B": ("Framing", NEUTRAL, ""),
+}
+_COOKIE_MESSAGES = ("HelloRetryRequest", "HelloVerifyRequest")
+_MOST_STROKES = 1500
+
+
+class Ladder(NamedTuple):
+    """One handshake: its prediction, and the workings behind it."""
+
+    name: str
+    row: dict[str, Any]
+    workings: Explanation
+
+    @property
+    def flights(self) -> list[list[Event]]:
+        """The timeline's messages, in runs that one side sends."""
+        messages = (event for event in self.workings.timeline if event.kind == "message")
+        return [list(flight) for _, flight in groupby(messages, key=lambda event: event.side)]
+
+    @property
+    def connects(self) -> bool:
+        """Whether a TCP connect comes first. Datagrams have neither that nor a window."""
+        return any(event.kind == "syn" for event in self.workings.timeline)
+
+    @property
+    def finishes(self) -> bool:
+        """Whether it has times, and does not give up before its end."""
+        gives_up = self.row["obstacles"] and self.row["total_p95_ms"] is None
+        return self.row["ready_ms"] is not None and not gives_up
+
+    @property
+    def stalled_ms(self) -> float | None:
+        """How long data waits for a window to open."""
+        timeline = self.workings.timeline
+        return (
+            _covered_ms(event for event in timeline if event.kind == "stall") if timeline else None
+        )
+
+    def summary(self) -> dict[str, float | None]:
+        """The prediction's times and bytes, with those that only the timeline tells."""
+        unreached = {} if self.finishes else dict.fromkeys(_MOMENTS)
+        return self.row | {"stalled_ms": self.stalled_ms} | unreached
+
+
+def _covered_ms(events: Iterable[Event]) -> float:
+    covered_ms = reached_ms = 0.0
+    for event in sorted(events, key=lambda event: event.start_ms):
+        covered_ms += max(0, event.end_ms - max(event.start_ms, reached_ms))
+        reached_ms = max(reached_ms, event.end_ms)
+    return covered_ms
+
+
+def ladder_of(letter: str, scenario: Scenario, store: Store | None = None) -> Ladder:
+    """The ladder of a scenario's one combination."""
+    predictor, combination = Predictor(scenario, store), scenario.combination()
+    name = f"{letter}: {protocol_label(combination._asdict(), scenario.catalogue)}"
+    return Ladder(name, predictor.predict().row(), explain(predictor, combination))
+
+
+def _race(ladders: Sequence[Ladder], field: str, achievement: str) -> str:
+    """Where only one of the two connects, that counts against it."""
+    both_connect = all(one.connects for one in ladders)
+
+    def time_ms(ladder: Ladder) -> float:
+        return float(ladder.row[field] + (0 if both_connect else ladder.row["connect_ms"]))
+
+    fast, slow = sorted(ladders, key=time_ms)
+    fast_s, slow_s = time_ms(fast) / 1000, time_ms(slow) / 1000
+    if Result(fast_s, slow_s).winner is None:
+        return f"Both {achievement} after {number(fast_s)} s."
+    return (
+        f"{_called(fast)} is the first to {achievement}: after {number(fast_s)} s, "
+        f"against {number(slow_s)} s for {_called(slow)}."
+    )
+
+
+def _called(ladder: Ladder) -> str:
+    letter, _, protocol = ladder.name.partition(": ")
+    return f"{protocol} ({letter})"
+
+
+def _spending(ladder: Ladder) -> str:
+    row = ladder.row
+    costs = [f"moves {number((row['up_B'] + row['down_B']) / 1000)} kB"]
+    if row["crypto_ms"]:
+        costs.append(f"computes for {number(row['crypto_ms'] / 1000)} s on the device")
+    if ladder.stalled_ms:
+        costs.append(f"waits {number(ladder.stalled_ms / 1000)} s for a window to open")
+    if row["retransmitted_B"]:
+        costs.append(f"retransmits {number(row['retransmitted_B'] / 1000)} kB without any loss")
+    return f"{ladder.name[0]} is {combination_words(row)}. It {listed(costs)}."
+
+
+def _start(ladders: Sequence[Ladder]) -> str:
+    connects_s = [number(one.row["connect_ms"] / 1000) for one in ladders if one.connects]
+    if len(connects_s) == len(ladders):
+        return f"The times start after the TCP connect, which takes another {connects_s[0]} s."
+    included = f", so one includes a TCP connect of {connects_s[0]} s" if connects_s else ""
+    return f"The times start at the first packet{included}."
+
+
+def answer_of(ladders: Sequence[Ladder]) -> list[str]:
+    """Which of two handshakes is faster, and what each spends. The first sentence stands alone."""
+    untimed = [_called(ladder) for ladder in ladders if ladder.row["ready_ms"] is None]
+    if untimed:
+        return [f"The time of {' and '.join(untimed)} is unknown; the warnings say why."]
+    obstacles = dict.fromkeys(obstacle for one in ladders for obstacle in one.row["obstacles"])
+    if unfinished := [_called(ladder) for ladder in ladders if not ladder.finishes]:
+        return [f"On this link, {listed(unfinished)} cannot finish the handshake.", *obstacles]
+    return [
+        _race(ladders, "ready_ms", "let the client send"),
+        f"{_race(ladders, 'authenticated_ms', 'authenticate the server')} {_start(ladders)}",
+        *map(_spending, ladders),
+        *obstacles,
+    ]
+
+
+def _ends(event: Event, left: float) -> tuple[float, float]:
+    """Where an event starts and ends across its ladder."""
+    here, there = (left, left + 1) if event.side == "client" else (left + 1, left)
+    if event.kind == "stall":
+        inside = here + 0.04 * (there - here)
+        return inside, inside
+    return here, here if event.kind == "compute" else there
+
+
+def _strokes(ladders: Sequence[Ladder], name: str) -> Iterator[tuple[Any, Any, Any]]:
+    for place, ladder in enumerate(ladders):
+        # TCP's many ACKs would hide the messages. DTLS's are part of the handshake.
+        kinds = {kind for kind, (called, _) in _STROKES.items() if called == name}
+        kinds -= {"ack"} if ladder.connects else set()
+        events = [event for event in ladder.workings.timeline if event.kind in kinds]
+        for event in events[:: 1 + len(events) // _MOST_STROKES]:
+            start_x, end_x = _ends(event, place * _PITCH)
+            text = f"{name} {inert(event.label)}<br>{event.end_ms - event.start_ms:,.1f} ms"
+            yield start_x, event.start_ms / 1000, text
+            yield end_x, event.end_ms / 1000, text
+            yield None, None, None
+
+
+def _add_flights(figure: go.Figure, ladder: Ladder, left: float, end_s: float) -> None:
+    colour = protocol_colour(ladder.row["protocol"])
+    middles_s = []
+    for flight in ladder.flights:
+        here, there = _ends(flight[0], left)
+        sent_s = [min(e.start_ms for e in flight) / 1000, max(e.start_ms for e in flight) / 1000]
+        arrived_s = [min(e.end_ms for e in flight) / 1000, max(e.end_ms for e in flight) / 1000]
+        figure.add_scatter(
+            x=[here, there, there, here, here],
+            y=[sent_s[0], *arrived_s, sent_s[1], sent_s[0]],
+            mode="lines",
+            fill="toself",
+            opacity=0.45,
+            line={"color": colour, "width": 2},
+            hoveron="fills",
+            hoverinfo="text",
+            text="<br>".join(f"{inert(event.label)}: {event.size_B:,} B" for event in flight),
+            showlegend=False,
+        )
+        middles_s.append((sum(sent_s) + sum(arrived_s)) / 4)
+    gap_s = _LABEL_SHARE * end_s
+    for index in range(1, len(middles_s)):
+        middles_s[index] = max(middles_s[index], middles_s[index - 1] + gap_s)
+    for index, (flight, middle_s) in enumerate(zip(ladder.flights, middles_s, strict=True)):
+        # A captured packet may hold several messages, or a part of one.
+        first, *others = dict.fromkeys(name for e in flight for name in e.label.split(", "))
+        more = f" +{len(others)}" if others else ""
+        size_B = sum(event.size_B for event in flight)
+        size = f"{size_B} B" if size_B < 1000 else f"{size_B / 1000:.1f} kB"
+        size += ", cookie" * (flight[0].label in _COOKIE_MESSAGES)
+        amount = f"{size} →" if flight[0].side == "client" else f"← {size}"
+        figure.add_annotation(
+            x=left + 0.5,
+            y=min(middle_s, end_s - (len(middles_s) - 1 - index) * gap_s),
+            text=f"<b>{inert(first.replace('Encapsulation', ''))}</b>{more}<br>{amount}",
+            showarrow=False,
+            font={"size": 11},
+        )
+
+
+def ladder_plot(ladders: Sequence[Ladder]) -> go.Figure:
+    """The ladders side by side, with time running down from the first packet."""
+    figure = new_plot(y_title="Time from the first packet (s)", height_px=_HEIGHT_PX)
+    ends_ms = [event.end_ms for one in ladders for event in one.workings.timeline if event.label]
+    end_s = max(ends_ms, default=1000) / 1000
+    lefts = [place * _PITCH for place in range(len(ladders))]
+    for left, ladder in zip(lefts, ladders, strict=True):
+        _add_flights(figure, ladder, left, end_s)
+    for name, line in dict(_STROKES.values()).items():
+        if points := list(_strokes(ladders, name)):
+            xs, ys, texts = zip(*points, strict=True)
+            figure.add_scatter(
+                x=xs, y=ys, text=texts, name=name, mode="lines", line=line, hoverinfo="text"
+            )
+    # A captured handshake has no predicted moments.
+    predicted = zip(lefts, ladders, strict=True)
+    timed = [(left, one.row) for left, one in predicted if "ready_ms" in one.row and one.finishes]
+    for step, (field, (name, symbol)) in enumerate(_MARKS.items()):
+        figure.add_scatter(
+            x=[left - 0.09 - 0.1 * step for left, _ in timed],
+            y=[(row["connect_ms"] + row[field]) / 1000 for _, row in timed],
+            name=name,
+            mode="markers",
+            marker={"symbol": symbol, "size": 11, "color": NEUTRAL},
+            hovertemplate=f"{name} at %{{y:.3g}} s<extra></extra>",
+        )
+    ticks = {
+        left + offset: text
+        for left, ladder in zip(lefts, ladders, strict=True)
+        for offset, text in ((0, "client"), (0.5, f"<b>{ladder.name}</b><br> "), (1, "server"))
+    }
+    for x in (left + offset for left in lefts for offset in (0, 1)):
+        figure.add_vline(x, line={"color": NEUTRAL, "width": 1}, layer="below")
+    figure.update_xaxes(
+        tickvals=list(ticks),
+        ticktext=list(ticks.values()),
+        tickangle=0,
+        side="top",
+        showgrid=False,
+        zeroline=False,
+        range=[-0.27, lefts[-1] + 1.1],
+        fixedrange=True,
+    )
+    figure.update_yaxes(range=[end_s * 1.04, -0.01 * end_s], zeroline=False)
+    return figure.update_layout(legend={"y": 0, "yanchor": "bottom"}, showlegend=True)
+
+
+def bytes_plot(ladders: Sequence[Ladder]) -> go.Figure:
+    """One stacked bar a handshake."""
+    figure = new_plot("Handshake bytes both ways (kB)", height_px=260)
+    for key, (name, colour, pattern) in _PARTS.items():
+        figure.add_bar(
+            x=[ladder.workings.parts[key] / 1000 for ladder in ladders],
+            y=[ladder.name for ladder in ladders],
+            name=name,
+            orientation="h",
+            marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay"}},
+            hovertemplate=f"{name}: %{{x:.3g}} kB<extra></extra>",
+        )
+    figure.update_yaxes(autorange="reversed")
+    return figure.update_layout(barmode="stack", legend={"traceorder": "normal"})

@@ -1,0 +1,224 @@
+"""How does the link change the cost of a handshake, and which protocol wins where?"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ...analysis.labels import KEM_PROTOCOL
+from ...data.evidence import Grade
+from ...data.formatting import listed, number
+from ...models.protocols import PROTOCOLS
+from ...planner.baseline import today_of
+from ...planner.scenario import Scenario, ScenarioSource
+from ...planner.sweeps import MOMENTS, Race, Result, Sweep, entrant, map_of, sweep
+from ..parts import Chart, Note, Part, Table
+from ..product import (
+    assumptions_table,
+    causes_table,
+    measure_next_note,
+    study_scenario,
+    transport_tables,
+)
+from ..study import Study
+from ..value_tables import ALGORITHMS_HEADING
+from ..wording import duration, range_words, rate
+from .choice import with_one_handshake
+from .prediction import predict
+from .sweeps import (
+    AXES,
+    UNTIL,
+    full_names,
+    map_caption,
+    map_summary,
+    names_of,
+    sweep_plot,
+    who_leads,
+    who_leads_where,
+    winner_plot,
+)
+
+QUESTION = "How does the link change the cost of a handshake, and which protocol wins where?"
+
+_DEFAULT = {"device": {"preset": "nrf9160"}, "network": {"preset": "nb-iot"}}
+_PART_OF = {"rtt_ms": "rtt", "down_kbps": "rate", "receive_window_B": "window", "loss_pct": "loss"}
+_PART_OF |= {"initial_rto_ms": "timer"}
+_TABLE_OF = {"receive_window_B": "tcp", "initial_rto_ms": "dtls"}
+_PLANNED, _TODAY = "planned", "today"
+_METHOD = {
+    "rtt_ms": "A jump is a timer that fires before its answer can arrive.",
+    "down_kbps": "The rate up changes in proportion.",
+    "receive_window_B": "Each step down is a round trip that the device no longer waits.",
+    "initial_rto_ms": "A short initial RTO fires before a flight has crossed, and repeats it.",
+    "loss_pct": "These two include the connect. They come from seeded trials, and a crossing "
+    "is placed at the next loss rate tried.",
+}
+_JUMP_RATIO = 1.5
+_UNRELATED = ("_mJ", "battery", "energy", "Energy", "ram_B", "flash_B", "RAM", "flash")
+
+
+def network_cost_study(
+    scenario: ScenarioSource = None,
+    overrides: Mapping[str, Any] | None = None,
+    first: str = "",
+    second: str = "",
+    **keys: Any,
+) -> Study:
+    """Two combinations over round trip, rate, loss, and TCP's window or DTLS's timer.
+
+    The default scenario is an nRF9160 client on NB-IoT, where only the server authenticates.
+    ``first`` and ``second`` are ``planned``, ``today``, or ``PROTOCOL/KEX/AUTH/CA/CLIENT`` or its
+    beginning. They default to ``kemtls`` and ``pqtls``; for a product on DTLS or without
+    certificates, to ``planned`` and ``today``. ``keys`` replace scenario keys by their bare name.
+    """
+    loaded = study_scenario(scenario or _DEFAULT, overrides, keys)
+    defaults = ("kemtls", "pqtls") if _could_use_kemtls(loaded) else (_PLANNED, _TODAY)
+    one, other = (_entrant(loaded, first or defaults[0]), _entrant(loaded, second or defaults[1]))
+    race = Race(one, one.combination(), other.combination(), other)
+    scenarios = dict(zip(names_of(race), (one, other), strict=True))
+    predicted = {name: predict(scenario) for name, scenario in scenarios.items()}
+    rows = list(predicted.values())
+    tables = transport_tables(row["protocol"] for row in rows)
+    sweeps = {key: sweep(race, key) for key in AXES if _TABLE_OF.get(key) in (None, *tables)}
+    parts: dict[str, Part] = {"link": _link_table(race, rows)}
+    # The advice concerns the binding limit, and here that should be the time.
+    only_timed = predict(one.vary({"budget": None}), {"budget.handshake_s": 1})
+    parts["measure_next"] = measure_next_note(only_timed["measure_next"])
+    parts["crossings"] = _crossings_table(sweeps)
+    for key, axis in AXES.items():
+        title, swept = f"Against {axis.name}", sweeps.get(key)
+        parts[_PART_OF[key]] = (
+            Chart(title, sweep_plot(swept), f"{_findings(swept)} {_METHOD[key]}")
+            if swept
+            else Note("", f"Neither handshake has a {axis.name} to vary.")
+        )
+    for field in MOMENTS:
+        winners = map_of(race, field)
+        parts[f"map_{field.removesuffix('_ms')}"] = Chart(
+            f"Who wins, until {UNTIL[field]}",
+            winner_plot(winners),
+            f"{map_summary(winners)}\n\n{map_caption(winners)}",
+        )
+    parts["causes"] = causes_table(loaded, predicted)
+    peer = "The device's peer runs Linux's TCP." if "tcp" in tables else ""
+    parts["assumptions"] = assumptions_table(loaded, ("network", *tables), peer)
+    grades = [Grade.MODELLED, *(row["evidence"][field] for row in rows for field in MOMENTS)]
+    answer, warnings = _answer(race, sweeps["rtt_ms"]), _warnings(race, (one, other), rows)
+    return Study("Network cost", QUESTION, answer, parts, warnings, grades, scenarios=scenarios)
+
+
+def _could_use_kemtls(scenario: Scenario) -> bool:
+    """Whether the product has KEMTLS's transport and credential, so that it is like for like."""
+    kemtls = PROTOCOLS[KEM_PROTOCOL]
+    protocols = scenario.handshake.protocol or scenario.today.protocol or (KEM_PROTOCOL,)
+    credentials = scenario.handshake.credential or scenario.today.credential or kemtls.credentials
+    same_transport = any(PROTOCOLS[name].transport == kemtls.transport for name in protocols)
+    return same_transport and any(one in kemtls.credentials for one in credentials)
+
+
+def _entrant(scenario: Scenario, written: str) -> Scenario:
+    word = str(written).strip().casefold()
+    if word == _TODAY:
+        return today_of(scenario)
+    return with_one_handshake(scenario) if word == _PLANNED else entrant(scenario, written)
+
+
+def _answer(race: Race, by_rtt: Sweep) -> str:
+    link, own = race.link, race.without_loss(race.predictor.network)
+    verdicts = ", and ".join(who_leads(race, result, field) for field, result in own.items())
+    headline = f"At a round trip of {duration(link.rtt_ms)} and {rate(link.down_kbps)}, {verdicts}."
+    paragraphs = [" ".join((*_close_leads(race, own), *_jump(by_rtt)))]
+    if link.loss_pct:
+        lossy = race.under_loss(race.predictor.network)
+        verdicts = ", and ".join(who_leads(race, result, field) for field, result in lossy.items())
+        paragraphs.append(f"That is without loss. At {link.loss_pct:g}% loss, {verdicts}.")
+    paragraphs.append(f"Over other round trips: {_findings(by_rtt, opening='until')}")
+    paragraphs.append(f"Compared: {' against '.join(full_names(race))}.")
+    return "\n\n".join(filter(None, (headline, *paragraphs)))
+
+
+def _close_leads(race: Race, own: Mapping[str, Result]) -> Iterator[str]:
+    error_pct = race.error_pct()
+    for field, result in own.items():
+        if result.winner is not None and abs(result.lead_pct or 0) <= error_pct:
+            yield (
+                f"The lead until {UNTIL[field]} is within the model's error of "
+                f"{number(error_pct)}%."
+            )
+
+
+def _jump(by_rtt: Sweep) -> Iterator[str]:
+    """Says so where a slightly different round trip gives a far different time."""
+    here, results = by_rtt.values.index(by_rtt.own), by_rtt.results["ready_ms"]
+    for there in (here - 1, here + 1):
+        if not (0 <= there < len(results) and by_rtt.own):
+            continue
+        for name, own_ms, other_ms in zip(
+            names_of(by_rtt.race), results[here], results[there], strict=True
+        ):
+            if own_ms and other_ms and not 1 / _JUMP_RATIO < own_ms / other_ms < _JUMP_RATIO:
+                yield (
+                    f"This link lies next to a jump: at {duration(by_rtt.values[there])}, a "
+                    f"{name} client may send after {duration(other_ms)}."
+                )
+                return
+
+
+def _findings(swept: Sweep, opening: str = "Until") -> str:
+    first, second = (f"{UNTIL[field]}, {who_leads_where(swept, field)}." for field in swept.results)
+    return f"{opening} {first} Until {second}"
+
+
+def _link_table(race: Race, rows: list[dict[str, Any]]) -> Table:
+    own = race.without_loss(race.predictor.network) | race.under_loss(race.predictor.network)
+    shown = [
+        row
+        | {field: result[index] for field, result in own.items()}
+        | {
+            "name": full_names(race)[index],
+            "likely_ms": range_words(row, "total_p95_ms") or None,
+            "evidence": row["evidence"]["ready_ms"],
+        }
+        for index, row in enumerate(rows)
+    ]
+    columns = {"name": ALGORITHMS_HEADING}
+    columns |= {"up_B": "Up (B)", "down_B": "Down (B)", "crypto_ms": "Crypto (ms)"}
+    columns |= {"connect_ms": "Connect (ms)", "ready_ms": "Client may send (ms)"}
+    columns |= {"authenticated_ms": "Server authenticated (ms)"}
+    columns |= {"total_p95_ms": "Connect and send, p95 (ms)", "likely_ms": "Its likely range (ms)"}
+    columns |= {"evidence": "Evidence"}
+    connects = [bool(row["connect_ms"]) for row in rows]
+    start = "start after the connect" if all(connects) else "start at the first packet"
+    caption = f"The two handshake times {start}, and leave out loss."
+    return Table("On this link", shown, columns, caption)
+
+
+def _crossings_table(sweeps: Mapping[str, Sweep]) -> Table:
+    rows = [
+        {"input": AXES[key].name, "own": AXES[key].format(swept.own), "until": UNTIL[field]}
+        | {"finding": who_leads_where(swept, field), "key": key, "field": field}
+        | {"crossings": [crossing.at for crossing in crossings]}
+        for key, swept in sweeps.items()
+        for field, crossings in swept.crossings.items()
+    ]
+    columns = {"input": "Input", "own": "Here", "until": "Until", "finding": "Who leads"}
+    return Table("Where they cross", rows, columns, "One input changes, and the others stay.")
+
+
+def _warnings(
+    race: Race, scenarios: Sequence[Scenario], rows: list[dict[str, Any]]
+) -> Iterator[str]:
+    """The predictions' warnings, less those that concern only energy or memory."""
+    if all(one.handshake.server_chain_B or one.handshake.client_chain_B for one in scenarios):
+        yield (
+            "The scenario fixes its certificates' sizes, so both combinations send the same "
+            "chains whatever their keys. Drop server_chain_B and client_chain_B to compare fairly."
+        )
+    first, second = race.combinations
+    shared = {"key exchange": first.kex == second.kex, "CA": first.ca == second.ca}
+    shared["credential"] = first.credential == second.credential
+    shared["client authentication"] = bool(first.client_auth) == bool(second.client_auth)
+    differing = [part for part, same in shared.items() if not same]
+    if differing and first.protocol != second.protocol:
+        yield f"The two also differ in {listed(differing)}, so a lead is not the protocol's alone."
+    for warning in (warning for row in rows for warning in row["warnings"]):
+        if "_ms" in warning.partition(":")[0] or not any(word in warning for word in _UNRELATED):
+            yield warning

@@ -1,0 +1,174 @@
+"""What does this handshake cost? One prediction, beside the measurements of it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ...analysis.measurements import Measurements, compared
+from ...data.formatting import listed, number
+from ...data.store import StoreLike
+from ...planner.budget import LIMITS, limits_of
+from ...planner.fields import VALUES
+from ...planner.lifetime.causes import CAUSE_FIELDS, by_cause
+from ...planner.network import link_of
+from ...planner.policy import is_allowed
+from ...planner.prediction.explain import Explanation
+from ...planner.prediction.predictor import Predictor
+from ...planner.scenario import Combination, Scenario, ScenarioSource, load_scenario
+from ..wording import combination_words, missed_limits, range_words, rounded
+
+_LABELS = {
+    "up_B": "from the client",
+    "down_B": "to the client",
+    "total_B": "of traffic",
+    "authenticated_ms": "for the handshake",
+    "captured_ms": "for the handshake",
+    "ram_B": "of RAM",
+    "heap_B": "of heap alone",
+}
+_SAME_RTT_SHARE = 0.25
+
+Table = list[dict[str, Any]]
+
+_IN_THE_RANGE = ("battery_low_years", "battery_high_years")
+
+
+class WithMeasurements(Measurements):
+    """Adds the warnings too."""
+
+    def add_to(self, row: dict[str, Any]) -> dict[str, Any]:
+        super().add_to(row)
+        own = [self._warning(row, one) for one in row["measurements"] if one.get("outside")]
+        row["warnings"] = own + row["warnings"]
+        return row
+
+    def _warning(self, row: Mapping[str, Any], found: Mapping[str, Any]) -> str:
+        values = [
+            f"{number(one.observed)} {one.field.rpartition('_')[2]} {_LABELS[one.field]} "
+            f"(predicted {number(one.range[0])} to {number(one.range[1])})"
+            for one in compared(row, found)
+            if one.range and one.field in found["outside"]
+        ]
+        doubts = " It may have another CA." * ("ca" in found.get("unconfirmed", ()))
+        rtt_ms, own_ms = found.get("rtt_ms"), link_of(self.scenario).rtt_ms
+        if rtt_ms and abs(rtt_ms - own_ms) > _SAME_RTT_SHARE * own_ms:
+            doubts += f" Its RTT is {number(rtt_ms)} ms, and the scenario's {number(own_ms)} ms."
+        return (
+            f"A measurement lies outside the predicted range: {found['source']} has "
+            f"{listed(values)}.{doubts} If it is your product, trust the measurement, and run "
+            f"`pqbudget calibrate --campaign {found['source']}`."
+        )
+
+
+def measurement_table(row: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Each measured value beside the predicted one."""
+    table = [
+        {name: found[name] for name in ("source", "evidence", "device", "network")}
+        | {"field": one.field, "observed": one.observed, "predicted": one.predicted}
+        | {"note": _note(found, one.field)}
+        for found in row["measurements"]
+        for one in compared(row, found)
+    ]
+    has_notes = any(line["note"] for line in table)
+    return [{k: v for k, v in line.items() if has_notes or k != "note"} for line in table]
+
+
+def _note(found: Mapping[str, Any], field: str) -> str:
+    notes = ["outside the range"] * (field in found.get("outside", ()))
+    if field == "captured_ms":
+        notes.append(f"at the {found['taken_at']}")
+    if unconfirmed := found.get("unconfirmed"):
+        notes.append(f"{listed(unconfirmed)} not known to match")
+    return "; ".join(notes)
+
+
+def headline(row: Mapping[str, Any], scenario: Scenario) -> str:
+    """The prediction in a sentence, and the budget's verdict if there is a budget."""
+    time = "an unknown time" if row["ready_ms"] is None else f"{rounded(row, 'ready_ms', 1000)} s"
+    sentence = (
+        f"{combination_words(row)} takes {(row['up_B'] + row['down_B']) / 1000:,.1f} kB, and "
+        f"{time} until the client may send ({scenario.device.preset} as {scenario.device.role}, "
+        f"{scenario.network.preset})."
+    )
+    return " ".join((sentence, *standing(row, scenario), *row["obstacles"]))
+
+
+def left_open(scenario: Scenario) -> list[str]:
+    """The keys for which ``predict`` took a default, where ``choose`` would search."""
+    used = scenario.combination()._replace(credential="", client_ca=None)._asdict()
+    return [name for name, value in used.items() if value and not getattr(scenario.handshake, name)]
+
+
+def standing(row: Mapping[str, Any], scenario: Scenario) -> Iterator[str]:
+    """How the prediction stands against the budget and the policy, if there is a budget."""
+    if row["binding_limit"] is None or (row["obstacles"] and not missed_limits(row)):
+        return
+    verdicts = {
+        "passes": "It meets the limits, with the least margin on {}.",
+        "too close": "It meets the limits, but too closely to call on {}.",
+        "fails": "It misses the budget on {}.",
+        "unknown": "It does not pass, because the value for {} is unknown.",
+    }
+    keys = row["too_close"] if row["outcome"] == "too close" else [row["binding_limit"]]
+    if row["outcome"] == "fails":
+        keys = [key for key, margin_pct in row["margins_pct"].items() if (margin_pct or 0) < 0]
+    yield verdicts[row["outcome"]].format(listed([LIMITS[key].label for key in keys]))
+    budget = scenario.budget
+    if not is_allowed(scenario, Combination.of(row)):
+        yield f"Policy {budget.policy} with min_level {budget.min_level} does not allow it."
+
+
+def tables(row: Mapping[str, Any], predictor: Predictor) -> dict[str, Table]:
+    """The values with their ranges and grades, the budget, and the measurements, by title."""
+    known = {field for field in VALUES if row[field] is not None}
+    found = {
+        "prediction": [
+            {
+                "field": field,
+                "value": row[field],
+                "range": range_words(row, field) or None,
+                "evidence": row["evidence"][field] if field in known else None,
+                "meaning": meaning,
+            }
+            for field, meaning in VALUES.items()
+            if field not in (*CAUSE_FIELDS, *_IN_THE_RANGE)
+        ],
+        f"{predictor.scenario.usage.years:g} years by cause": by_cause(row),
+        "budget": [
+            {
+                "limit": limit.key,
+                "allowed": allowed,
+                "predicted": row[limit.field] and row[limit.field] / limit.field_per_unit,
+                "range": range_words(row, limit.field, limit.field_per_unit) or None,
+                "margin_pct": row["margins_pct"][limit.key],
+                "too_close": limit.key in row["too_close"],
+            }
+            for limit, allowed in limits_of(predictor.scenario.budget).items()
+        ],
+        "measurements of this combination": measurement_table(row),
+    }
+    return {title: table for title, table in found.items() if table}
+
+
+def workings(explanation: Explanation) -> dict[str, Table]:
+    """The tables of an explanation that suit a terminal or JSON, by title."""
+    columns = ("key", "value", "unit", "evidence", "source")
+    return {
+        "messages": explanation.messages,
+        "operations": explanation.operations,
+        "memory": explanation.memory,
+        "assumptions": [{name: row[name] for name in columns} for row in explanation.assumptions],
+    }
+
+
+def predict(
+    scenario: ScenarioSource = None,
+    overrides: Mapping[str, Any] | None = None,
+    store: StoreLike = None,
+) -> dict[str, Any]:
+    """The prediction for a scenario file, a mapping of its tables, or a loaded scenario.
+
+    A value that cannot be known is None, and ``warnings`` says why. Measurements of the same
+    combination, published or in ``store``, are in ``measurements``.
+    """
+    loaded = load_scenario(scenario, overrides)
+    return WithMeasurements(loaded, store).add_to(Predictor(loaded, store).predict().row())

@@ -1,0 +1,305 @@
+"""KEMTLS or PQTLS? The sentences, table and plots of the Compare page."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from ...analysis.labels import CLASSICAL, algorithms_label, group_label, group_of
+from ...analysis.side_by_side.leaders import RIVALS, Pair, leaders, like_for_like, pairs_of
+from ...analysis.side_by_side.rows import METRICS, Row, algorithms_of, by_network, network_label
+from ...analysis.side_by_side.sources import MODELLED, link_of, with_linux_tcp
+from ...analysis.tables import PUBLISHED
+from ...data.evidence import Grade
+from ...data.formatting import listed, number
+from ...models.protocols import PROTOCOLS
+from ...planner.sweeps import lead_error_pct
+from ..theme import NEUTRAL, inert, jitter, new_plot, protocol_colour, protocol_marker, strip_axis
+
+Pairs = Mapping[str | None, Pair]
+
+_NAMES = tuple(map(group_label, RIVALS))
+_ORIGINS = {
+    Grade.PUBLISHED: "Its times fit round trips half the stated ones; see the audit notebook.",
+    Grade.MODELLED: (
+        "Predicted for the paper's 72 MHz Cortex-M4; the live links are assumed. "
+        "Evidence has the model's errors."
+    ),
+    Grade.EMULATED: "An emulator counts instructions, not cycles, so a board's times will differ.",
+    Grade.SYNTHETIC: "These values were made up for a test, and measure nothing.",
+}
+
+
+def source_label(source: str) -> str:
+    """What people call a source of rows."""
+    return {PUBLISHED: "Gonzalez and Wiggers", MODELLED: "Today's algorithms"}.get(source, source)
+
+
+def origin_of(source: str, grade: Grade) -> str:
+    """Where a source's values come from."""
+    return f"Data: {source_label(source)}. {_ORIGINS.get(grade, '')}".strip()
+
+
+def headline_of(rows: Sequence[Row], network: str | None = None) -> str:
+    """The answer for one source's rows: on ``network``, or else across all of theirs."""
+    rows = [row for row in rows if network in (None, row["network"])]
+    pairs = pairs_of(rows)
+    if len(pairs) > 1:
+        basis = _basis(pairs)
+        return f"{basis[0].upper()}{basis[1:]}, {_across(pairs)}."
+    for one, pair in pairs.items():
+        times = sorted(row["time_s"] for row in pair)
+        if (winner := pair.result().winner) is None:
+            race = f"{listed(_NAMES)} tie at {number(times[0])} s"
+        else:
+            race = (
+                f"{_NAMES[winner]} takes {_lead(pair)} less time than {_NAMES[1 - winner]} "
+                f"({number(times[0])} s against {number(times[1])} s)"
+            )
+        return f"On {network_label(one)}, {_basis(pairs)}, {race}."
+    for one, some in by_network(rows).items():
+        for row in leaders(some):
+            return (
+                f"On {network_label(one)}, the fastest {group_label(row['protocol'])} takes "
+                f"{number(row['time_s'])} s ({algorithms_label(row)}); the other protocol has no "
+                "row to compare."
+            )
+    if rows and all(row["status"] == "broken" for row in rows):
+        return "Each of these handshakes uses a broken algorithm, so none is ranked."
+    return f"These rows time no {listed(_NAMES, 'or')} handshake."
+
+
+def race_table(rows: Sequence[Row]) -> tuple[list[Row], dict[str, str]]:
+    """The leaders' times on each network, and the table's headings."""
+    table = []
+    for network, pair in pairs_of(rows).items():
+        is_modelled = network and pair.kemtls["campaign"] == MODELLED
+        link = "{:,g} ms, {:,g} / {:,g} kbit/s".format(*link_of(network)) if is_modelled else None
+        table.append(
+            {"network": network_label(network), "link": link, "faster": _faster(pair)}
+            | {key: float(f"{row['time_s']:.3g}") for key, row in pair._asdict().items()}
+            | {"first": pair.kemtls["ready_s"] and _faster(pair, "ready_s")}
+        )
+    headings = {
+        "network": "Network",
+        **{key: f"{name} (s)" for key, name in zip(Pair._fields, _NAMES, strict=True)},
+        "faster": "First to authenticate",
+        "first": "First to let the client send",
+        "link": "RTT, rate down / up",
+    }
+    return table, {key: text for key, text in headings.items() if any(row[key] for row in table)}
+
+
+def remarks_on(rows: Sequence[Row], network: str | None = None) -> list[str]:
+    """Which algorithms the answer rests on, and what it leaves out."""
+    rows = [row for row in rows if network in (None, row["network"])]
+    pairs = pairs_of(rows)
+    used = [
+        f"{name} uses {listed(list(dict.fromkeys(map(algorithms_label, side))), 'or')}"
+        for name, side in zip(_NAMES, zip(*pairs.values(), strict=True), strict=False)
+    ]
+    return [
+        *([f"{listed(used)} (key exchange / server key / CA)."] if used else []),
+        *_within_error(pairs),
+        *_left_out(rows, pairs),
+        *_with_large_windows(pairs),
+        *_like_for_like(rows),
+    ]
+
+
+def links_differ(sources: Collection[str]) -> str | None:
+    """Why the rows of several sources cannot be compared, though their networks share a name."""
+    if len(sources) < 2:
+        return None
+    text = f"The links differ between {listed(list(map(source_label, sources)))}."
+    if PUBLISHED in sources:
+        text += " The paper's scripts ran half the stated RTT, and did not slow the way up."
+    else:
+        text += " Only the networks' names are known to be the same."
+    return f"{text} Compare times only within one source."
+
+
+def _basis(pairs: Pairs) -> str:
+    rows = [row for pair in pairs.values() for row in pair]
+    is_standard = all(row["status"] == "standard" for row in rows)
+    basis = "with standard algorithms" if is_standard else "each at its best"
+    # The windows can decide the winner, so the headline names them.
+    return f"{basis} on Zephyr's TCP" if rows[0]["campaign"] == MODELLED else basis
+
+
+def _lead(pair: Pair, key: str = "time_s") -> str:
+    return f"{max(1, abs(pair.result(key).lead_pct or 0)):.0f}%"
+
+
+def _faster(pair: Pair, key: str = "time_s") -> str:
+    winner = pair.result(key).winner
+    return "Tie" if winner is None else f"{_NAMES[winner]} by {_lead(pair, key)}"
+
+
+def _across(pairs: Pairs) -> str:
+    """Who wins where, with the protocol that wins more often first."""
+    won: dict[int | None, dict[str, Pair]] = {}
+    for network, pair in pairs.items():
+        won.setdefault(pair.result().winner, {})[network_label(network)] = pair
+    ties = list(won.pop(None, ()))
+    clauses: list[str] = []
+    for winner, some in sorted(won.items(), key=lambda item: -len(item[1])):
+        most = max(some.values(), key=lambda pair: abs(pair.result().lead_pct or 0))
+        where = "every network" if len(some) == len(pairs) > 1 else listed(list(some))
+        verb = "" if clauses else " is faster"
+        by = f"{'up to ' * (len(some) > 1)}{_lead(most)}"
+        clauses.append(f"{_NAMES[winner or 0]}{verb} on {where} (by {by})")
+    if ties:
+        clauses.append(f"{'they' if clauses else listed(_NAMES)} tie on {listed(ties)}")
+    return "; ".join(clauses)
+
+
+def _within_error(pairs: Pairs) -> Iterator[str]:
+    """Only a prediction has the model's error. A tie needs no such remark."""
+    predicted = {one: pair for one, pair in pairs.items() if pair.kemtls["campaign"] == MODELLED}
+    error_pct = lead_error_pct(RIVALS)
+    close = [
+        network_label(network)
+        for network, pair in predicted.items()
+        if pair.result().winner is not None and abs(pair.result().lead_pct or 0) < error_pct
+    ]
+    if close:
+        yield (
+            f"On {listed(close)}, the lead is smaller than the model's error of "
+            f"{error_pct:.1f}%, so either protocol may be faster."
+        )
+
+
+def _left_out(rows: Sequence[Row], pairs: Pairs) -> Iterator[str]:
+    if broken := _names(rows, "broken"):
+        yield f"This answer leaves out {listed(broken)}: a broken algorithm never counts."
+    wider = pairs_of(rows, standards_first=False)
+    if wider != pairs:
+        used = {one for pair in wider.values() for row in pair for one in algorithms_of(row)}
+        names = sorted(one.name for one in used if one.status != "standard")
+        yield f"With {listed(names) or 'other algorithms'} (not a standard), {_across(wider)}."
+
+
+def _with_large_windows(pairs: Pairs) -> Iterator[str]:
+    if pairs and all(pair.kemtls["campaign"] == MODELLED for pair in pairs.values()):
+        linux = {network: Pair(*map(with_linux_tcp, pair)) for network, pair in pairs.items()}
+        yield f"With Linux's larger TCP windows on the client, {_across(linux)}."
+
+
+def _names(rows: Sequence[Row], status: str) -> list[str]:
+    return sorted({one.name for row in rows for one in algorithms_of(row) if one.status == status})
+
+
+def _like_for_like(rows: Sequence[Row]) -> Iterator[str]:
+    counts = [
+        f"{METRICS[key].name.replace('PQ ', '').lower()} in {wins} of {pairs}"
+        for key, (wins, pairs) in like_for_like(rows).items()
+    ]
+    if counts:
+        yield (
+            f"In pairs with the same network, key exchange and CA, {_NAMES[0]} needs less "
+            f"{listed(counts)}. {_NAMES[0]} is a research protocol, not a standard."
+        )
+
+
+def _by_protocol(rows: Sequence[Row], *keys: str) -> dict[str, list[Row]]:
+    groups: dict[str, list[Row]] = {group: [] for group in (*PROTOCOLS, CLASSICAL)}
+    for row in rows:
+        if all(row[key] is not None for key in keys):
+            groups.setdefault(group_of(row), []).append(row)
+    return {protocol: some for protocol, some in groups.items() if some}
+
+
+def _label(protocol: str) -> str:
+    return inert(group_label(protocol) or "Unnamed")
+
+
+def _points(protocol: str, rows: Sequence[Row], marker: Mapping[str, Any]) -> dict[str, Any]:
+    symbol = protocol_marker(protocol)
+    return {
+        "name": _label(protocol),
+        "mode": "markers",
+        "marker": {
+            "color": protocol_colour(protocol),
+            "symbol": [symbol + "-open" * (row["status"] == "broken") for row in rows],
+            **marker,
+        },
+        "customdata": [[row["id"]] for row in rows],
+        "hovertext": [
+            f"{_label(protocol)} {inert(algorithms_label(row))}<br>"
+            f"{row['evidence']}, status {row['status']}"
+            for row in rows
+        ],
+    }
+
+
+def spread_plot(rows: Sequence[Row], key: str) -> go.Figure:
+    """One strip a protocol and one point a combination. A point's ``customdata`` is its id."""
+    groups = _by_protocol(rows, key)
+    figure = new_plot(height_px=46 + 34 * max(len(groups), 2))
+    for level, (protocol, some) in enumerate(groups.items()):
+        figure.add_scatter(
+            x=[row[key] for row in some],
+            y=[level + jitter(index) for index in range(len(some))],
+            hovertemplate=f"%{{x:.4g}} {METRICS[key].unit}<br>%{{hovertext}}<extra></extra>",
+            **_points(protocol, some, {"size": 8, "opacity": 0.75}),
+        )
+    figure.update_xaxes(rangemode="tozero", fixedrange=True)
+    figure.update_yaxes(strip_axis(list(map(_label, groups))), showgrid=False, fixedrange=True)
+    return figure.update_layout(showlegend=False, margin={"t": 4})
+
+
+def front_plot(rows: Sequence[Row], across: str, pinned: Collection[str]) -> go.Figure:
+    """Time against another metric, with the Pareto front large and pinned rows ringed."""
+    figure = new_plot(METRICS[across].label, METRICS["time_s"].label, 380)
+    groups = _by_protocol(rows, "time_s", across)
+    for protocol, some in groups.items():
+        marker = {
+            "size": [14 if row["pareto"] else 8 for row in some],
+            "opacity": [1 if row["pareto"] else 0.65 for row in some],
+            "line": {"width": [2 * (row["status"] == "broken") for row in some]},
+        }
+        figure.add_scatter(
+            x=[row[across] for row in some],
+            y=[row["time_s"] for row in some],
+            hovertemplate=f"%{{y:.4g}} s, %{{x:.4g}} {METRICS[across].unit}<br>%{{hovertext}}"
+            "<extra></extra>",
+            showlegend=False,
+            **_points(protocol, some, marker),
+        )
+        # A legend takes its symbol from a trace's first point, which may be a hollow one.
+        key = _points(protocol, [], {"symbol": protocol_marker(protocol), "size": 9})
+        figure.add_scatter(x=[None], y=[None], **key)
+    ringed = [row for some in groups.values() for row in some if row["id"] in pinned]
+    figure.add_scatter(
+        x=[row[across] for row in ringed],
+        y=[row["time_s"] for row in ringed],
+        name="Pinned",
+        mode="markers",
+        marker={"symbol": "circle-open", "size": 24, "color": NEUTRAL, "line": {"width": 2}},
+        hoverinfo="skip",
+    )
+    return figure.update_layout(showlegend=True, legend={"itemclick": False})
+
+
+def pinned_plot(rows: Sequence[Row], names: Mapping[str, str]) -> go.Figure:
+    """The times of pinned combinations on one network. ``names`` gives each id's label."""
+    figure = new_plot(height_px=50 + 30 * max(len(names), 2))
+    places = {identity: place for place, identity in enumerate(names)}
+    timed = [row for row in rows if row["time_s"] is not None]
+    figure.add_bar(
+        x=[row["time_s"] for row in timed],
+        y=[places[row["id"]] for row in timed],
+        orientation="h",
+        width=0.7,
+        marker={"color": [protocol_colour(group_of(row)) for row in timed]},
+        texttemplate="%{x:.3g} s",
+        textposition="outside",
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+    longest_s = max((row["time_s"] for row in timed), default=1)
+    figure.update_xaxes(range=[0, 1.3 * longest_s], fixedrange=True)
+    labels = [inert(name) for name in names.values()]
+    figure.update_yaxes(strip_axis(labels), showgrid=False, fixedrange=True)
+    return figure.update_layout(margin={"t": 4})

@@ -1,0 +1,132 @@
+"""A combination, its values and its limits, in words."""
+
+from ..analysis.labels import algorithms_label
+from ..data.algorithms.types import NO_KEX
+from ..data.combination import PSK, RAW_KEY
+from ..data.formatting import listed, number
+from ..data.row import Row
+from ..models.protocols import PROTOCOLS
+from ..planner.budget import LIMITS, Limit, limits_of
+from ..planner.scenario import Scenario
+
+_ROLES = {
+    "kex": "key exchange",
+    "auth": "server key",
+    "client_auth": "client key",
+    "ca": "CA",
+    "client_ca": "client CA",
+}
+_TOGETHER = {
+    "key exchange, server key, client key": "all keys",
+    "server key, client key, CA": "all signatures",
+    "server key, CA": "server key and CA",
+    "server key, client key": "both keys",
+}
+_NARROW_SHARE = 0.04
+"""A range narrower than this share of its value supports a third digit."""
+
+
+def combination_words(row: Row) -> str:
+    """The protocol and every algorithm with its role."""
+    return f"{PROTOCOLS[row['protocol']].label} with {algorithm_words(row)}"
+
+
+def algorithm_words(row: Row) -> str:
+    """Every algorithm with its role."""
+    roles_of: dict[str, list[str]] = {}
+    for key, role in _ROLES.items():
+        name = row.get(key)
+        if name and name != NO_KEX.name and not (key == "client_ca" and name == row["ca"]):
+            roles_of.setdefault(name, []).append(role)
+    held = {name: ", ".join(roles) for name, roles in roles_of.items()}
+    parts = [f"{name} ({_TOGETHER.get(roles, roles)})" for name, roles in held.items()]
+    parts += ["a pre-shared key"] * (row.get("credential") == PSK)
+    raw = " as raw keys" if row.get("credential") == RAW_KEY else ""
+    code = " in small-stack code" if row["implementation"] == "small-stack" else ""
+    return f"{listed(parts)}{raw}{code}"
+
+
+def credential_words(row: Row) -> str:
+    """How the ends authenticate, in a table's cell."""
+    if row["credential"] == PSK:
+        return "pre-shared key"
+    # A role is named only where its algorithm is not the expected one.
+    expected = {"ca": row["auth"], "client_auth": row["auth"], "client_ca": row["ca"]}
+    others = [
+        f"{_ROLES[role]} {row[role]}"
+        for role in expected
+        if row[role] not in (None, expected[role])
+    ]
+    return ", ".join((row["auth"], *others, *["raw"] * (row["credential"] == RAW_KEY)))
+
+
+def baseline_words(scenario: Scenario) -> str:
+    """What follows the baseline's value in a comparison."""
+    return "today" if scenario.given.get("today") else "with classical algorithms"
+
+
+def short_name(row: Row) -> str:
+    """A label: protocol, then key exchange / server key / CA / client key."""
+    return f"{PROTOCOLS[row['protocol']].label} {algorithms_label(row)}"
+
+
+def rounded(row: Row, field: str, per_unit: float = 1) -> str:
+    """A value to the digits that its range supports."""
+    value = row[field]
+    low, high = row["range"].get(field) or (value, value)
+    is_narrow = high - low <= _NARROW_SHARE * value
+    return number(value / per_unit if is_narrow else float(f"{value / per_unit:.2g}"))
+
+
+def range_words(row: Row, field: str, per_unit: float = 1, joint: str = " to ") -> str:
+    """A value's range, or nothing where it has none."""
+    ends = row["range"].get(field) or ()
+    coarse = [number(float(f"{end / per_unit:.2g}")) for end in ends]
+    words = coarse if len(set(coarse)) > 1 else [number(end / per_unit) for end in ends]
+    return joint.join(words) if len(set(words)) > 1 else ""
+
+
+def cost_words(row: Row, scenario: Scenario, with_battery: bool, brief: bool = False) -> str:
+    """A prediction's time, and its battery life or else its bytes. ``brief`` gives units only."""
+    a_handshake, of_battery = ("", "") if brief else (" a handshake", " of battery")
+    size = f"{number((row['up_B'] + row['down_B']) / 1000)} kB"
+    time = "" if row["total_p95_ms"] is None else f"{rounded(row, 'total_p95_ms', 1000)} s"
+    if not with_battery or row["battery_years"] is None:
+        return f"{time} and {size}{a_handshake}" if time else f"{size}{a_handshake}"
+    shelf_years = scenario.battery.shelf_life_years
+    if shelf_years and row["battery_years"] > shelf_years:
+        limit = "" if brief else " of battery (the cell's shelf life)"
+        return f"{time or size}{a_handshake} and {shelf_years:g} years{limit}"
+    return f"{time or size}{a_handshake} and {rounded(row, 'battery_years')} years{of_battery}"
+
+
+def missed_limits(row: Row) -> list[str]:
+    """The limits that the row misses, or that cannot be checked."""
+    return [key for key, margin in row["margins_pct"].items() if margin is None or margin < 0]
+
+
+def limits_words(row: Row, scenario: Scenario, keys: list[str]) -> str:
+    """Several values against their limits."""
+    bounds = limits_of(scenario.budget)
+    return listed([limit_words(row, LIMITS[key], bounds[LIMITS[key]]) for key in keys])
+
+
+def limit_words(row: Row, limit: Limit, bound: float) -> str:
+    """A value against its limit, with the margin."""
+    margin_pct = row["margins_pct"][limit.key]
+    if margin_pct is None:
+        return f"{limit.label} (unknown)"
+    side = "to spare" if margin_pct >= 0 else "short" if limit.is_minimum else "over"
+    size = f"{abs(margin_pct):,.0f}" if abs(margin_pct) >= 9.5 else f"{abs(margin_pct):.2g}"
+    value = number(row[limit.field] / limit.field_per_unit)
+    return f"{limit.label} ({value} against {bound:g} {limit.unit}, {size}% {side})"
+
+
+def duration(time_ms: float) -> str:
+    """A time in ms or s."""
+    return f"{number(time_ms)} ms" if time_ms < 999.5 else f"{number(time_ms / 1000)} s"
+
+
+def rate(kbps: float) -> str:
+    """A rate in kbit/s or Mbit/s."""
+    return f"{number(kbps)} kbit/s" if kbps < 999.5 else f"{number(kbps / 1000)} Mbit/s"
