@@ -6,8 +6,8 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
+from .address import Address
 from .page import Content
-from .view import View
 
 Options = Mapping[str, str] | Iterable[str]
 
@@ -28,7 +28,7 @@ def entries(options: Options, chosen: Iterable[str] = ()) -> list[dict[str, str]
 
 
 def select(
-    view: View,
+    address: Address,
     parameter: str,
     label: str,
     options: Options,
@@ -36,7 +36,7 @@ def select(
     **properties: Any,
 ) -> Content:
     """One of ``options``. Without a default it can be cleared."""
-    value = view.text(parameter, default)
+    value = address.text(parameter, default)
     data = entries(options, [value])
     return dmc.Select(
         id={"parameter": parameter},
@@ -53,7 +53,7 @@ def select(
 
 
 def several(
-    view: View,
+    address: Address,
     parameter: str,
     label: str,
     options: Options,
@@ -61,7 +61,7 @@ def several(
     **properties: Any,
 ) -> Content:
     """Any of ``options``."""
-    values = list(dict.fromkeys(view.values(parameter)))
+    values = list(dict.fromkeys(address.values(parameter)))
     data = entries(options, values)
     return dmc.MultiSelect(
         id={"parameter": parameter},
@@ -78,26 +78,28 @@ def several(
     )
 
 
-def typed(view: View, parameter: str, label: str, **properties: Any) -> Content:
+def typed(address: Address, parameter: str, label: str, **properties: Any) -> Content:
     """Free text. Numbers are typed here too, so that a wrong one gets the usual message."""
     return dmc.TextInput(
         id={"typed": parameter},
         name=parameter,
         label=label,
-        value=view.text(parameter),
+        value=address.text(parameter),
         debounce=True,
         autoComplete="off",
         **properties,
     )
 
 
-def paragraph(view: View, parameter: str, label: str, default: str, **properties: Any) -> Content:
+def paragraph(
+    address: Address, parameter: str, label: str, default: str, **properties: Any
+) -> Content:
     """Several lines of code, taken when the visitor leaves the box."""
     return dmc.Textarea(
         id={"paragraph": parameter},
         name=parameter,
         label=label,
-        value=view.text(parameter, default),
+        value=address.text(parameter, default),
         debounce=True,
         autosize=True,
         minRows=4,

@@ -1,11 +1,14 @@
 """What a page declares. Routing, loading, errors and downloads follow from it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any
+from functools import lru_cache
+from threading import Lock
+from typing import Any, Generic, TypeVar
 
 from ..data.row import Row
-from .view import View
+from .address import Address
 
 # Anything that Dash takes as children: a component, text, None, or a list of them.
 Content = Any
@@ -20,7 +23,7 @@ class Panel:
     """
 
     name: str
-    render: Callable[[View], Content]
+    render: Callable[[Address], Content]
     ignores: tuple[str, ...] = ()
     shows_errors: bool = False
     waiting: str = "Computing…"
@@ -37,14 +40,41 @@ class Page:
     name: str
     title: str
     question: str
-    layout: Callable[[View], Content]
+    layout: Callable[[Address], Content]
     panels: Sequence[Panel]
-    tables: Mapping[str, Callable[[View], Sequence[Row]]] = field(default_factory=dict)
-    files: Mapping[str, Callable[[View], str]] = field(default_factory=dict)
-    complete: Callable[[View], View] = lambda view: view
+    tables: Mapping[str, Callable[[Address], Sequence[Row]]] = field(default_factory=dict)
+    files: Mapping[str, Callable[[Address], str]] = field(default_factory=dict)
+    complete: Callable[[Address], Address] = lambda address: address
     has_scenario: bool = False
 
     @property
     def path(self) -> str:
         """The page's route."""
         return f"/{self.name}"
+
+
+Result = TypeVar("Result")
+
+
+class Memo(Generic[Result]):
+    """Like ``lru_cache``, but a caller waits for a result that another thread has begun."""
+
+    def __init__(self, most_results: int) -> None:
+        self._lock = Lock()
+        self._future_of: Callable[[Hashable], Future[Result]] = lru_cache(most_results)(
+            lambda _: Future()
+        )
+
+    def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """What ``compute`` returns or raises. ``key`` must hold all that it depends on."""
+        with self._lock:
+            future = self._future_of(key)
+            is_first = not (future.running() or future.done())
+            if is_first:
+                future.set_running_or_notify_cancel()
+        if is_first:
+            try:
+                future.set_result(compute())
+            except BaseException as error:
+                future.set_exception(error)
+        return future.result()

@@ -11,16 +11,15 @@ from werkzeug.exceptions import RequestEntityTooLarge
 
 from ..analysis.tables.builds import named_builds
 from ..analysis.tables.captures import captured_handshakes
-from ..analysis.tables.contents import files_by_kind, readable_campaigns
+from ..analysis.tables.contents import KINDS, files_by_kind, readable_campaigns
 from ..data import limits
 from ..data.errors import InputError
 from ..data.store import Store
 from ..ingest.pipeline import IngestSummary, NameClashError, ingest_upload
 from ..planner.scenario import parse_scenario
-from .file_kinds import KINDS
+from .address import url
 from .page import Content
-from .scenario_address import parameters_of
-from .view import url
+from .scenario.parameters import parameters_of
 
 _MOST_FILES = 20_000
 TOO_LARGE = (

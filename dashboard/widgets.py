@@ -11,17 +11,19 @@ from dash.development.base_component import Component
 from ..data.evidence import MEANING, Grade
 from ..data.formatting import number, readable
 from ..data.row import Row
+from ..presentation.parts import Chart, Part, Table
 from ..presentation.render import is_numeric
 from ..presentation.theme import CONFIG
+from .address import Address
+from .grid import grid
 from .page import Content, Panel
-from .view import View
 
 _SHORT_LETTERS = 22
 
 
-def slot(panel: Panel, view: View) -> Content:
+def slot(panel: Panel, address: Address) -> Content:
     """The place where ``panel`` loads."""
-    wanted = {"name": panel.name, "search": view.search, "ignores": panel.ignores}
+    wanted = {"name": panel.name, "search": address.search, "ignores": panel.ignores}
     return html.Div(
         [
             dcc.Store(id={"type": "panel-view", "name": panel.name}, data=wanted),
@@ -92,17 +94,17 @@ def warnings(texts: Iterable[str]) -> Content:
     return html.Details([html.Summary(summary), html.Ul(items)], className="warnings")
 
 
-def link(text: str, address: str, keeps: Sequence[str] = (), **properties: Any) -> Content:
+def link(text: str, href: str, keeps: Sequence[str] = (), **properties: Any) -> Content:
     """A link inside the dashboard. It ``keeps`` these parameters as they are when it is clicked."""
     kept = _attributes(data_keeps=" ".join(keeps)) if keeps else {}
-    return html.A(text, href=address, **kept, **properties)
+    return html.A(text, href=href, **kept, **properties)
 
 
-def download(page: str, file_name: str, view: View, label: str = "CSV") -> Content:
+def download(page: str, file_name: str, address: Address, label: str = "CSV") -> Content:
     """A link to one of a page's files, for the view as it stands when it is clicked."""
     return html.A(
         f"↓ {label}",
-        href=view.link(f"/download/{page}/{file_name}"),
+        href=address.link(f"/download/{page}/{file_name}"),
         download="",
         className="button",
         title=f"Download {file_name}",
@@ -194,3 +196,25 @@ def _cell(key: str, value: Any) -> Content:
 
 def _attributes(**attributes: str) -> dict[str, Any]:
     return {name.replace("_", "-"): value for name, value in attributes.items()}
+
+
+_MOST_UNPAGED_ROWS = 20
+
+
+def _rows(table: Table) -> Content:
+    if len(table.rows) > _MOST_UNPAGED_ROWS:
+        return grid(table.title, table.rows, table.headings)
+    return table(table.rows, table.headings, table.empty)
+
+
+def part_card(part: Part, actions: Content = None) -> Content:
+    """``part`` under its own heading."""
+    if isinstance(part, Chart) and part.instead:
+        content = [hint(part.instead)]
+    elif isinstance(part, Chart):
+        content = [hint(part.caption), plot(part.figure, part.title)]
+    elif isinstance(part, Table):
+        content = [hint(part.caption), _rows(part)]
+    else:
+        content = [hint(part.text), html.Ul([html.Li(item) for item in part.items])]
+    return card(part.title, *content, actions=actions)

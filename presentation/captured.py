@@ -4,8 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from ..analysis.observed.capture_point import at_capture
-from ..analysis.tables.capture_timeline import captured_timeline, place_of
-from ..analysis.tables.captures import captured_values
+from ..analysis.tables.captures import captured_timeline, captured_values, place_of
 from ..data.errors import InputError
 from ..data.formatting import number
 from ..data.store import Store

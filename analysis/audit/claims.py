@@ -1,29 +1,130 @@
 """Each claim, how it is read, and its test on any rows that have the tables' columns.
 
-A value that the paper rounds is given half of its last digit.
+A margin is in per cent, and supports its claim from zero up. A value that the paper rounds is
+given half of its last digit.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
+from ...data.algorithms import find_algorithm
 from ...data.formatting import listed, number
 from ...data.row import Row
 from ..tables import label_of
 from .conditions import Condition
-from .pairs import (
-    DILITHIUM,
-    FALCON,
-    NTRU,
-    RAINBOW,
-    SABER,
-    Pair,
-    having,
-    kemtls_against_pqtls,
-    of_protocol,
-    paired,
-    uses,
-)
-from .verdicts import Finding, Verdict, always, finding_of, sometimes
+
+
+class Verdict(StrEnum):
+    """How a claim fares."""
+
+    HOLDS = "holds"
+    MOSTLY = "mostly"
+    FAILS = "fails"
+    UNTESTABLE = "no case"
+
+
+class Finding(NamedTuple):
+    """A verdict with the values behind it."""
+
+    verdict: Verdict
+    detail: str
+    close: bool = False
+    """Whether an error as large as the model's could change the verdict."""
+
+    @property
+    def label(self) -> str:
+        """The verdict, marked where it is close."""
+        return f"{self.verdict}{' (close)' * self.close}"
+
+
+Rule = Callable[[Sequence[float]], Verdict]
+
+
+def always(margins_pct: Sequence[float]) -> Verdict:
+    """For a claim about every case. More than half of them make it mostly true."""
+    met = sum(margin >= 0 for margin in margins_pct)
+    if met == len(margins_pct):
+        return Verdict.HOLDS
+    return Verdict.MOSTLY if 2 * met > len(margins_pct) else Verdict.FAILS
+
+
+def sometimes(margins_pct: Sequence[float]) -> Verdict:
+    """For a claim that something can happen."""
+    return Verdict.HOLDS if max(margins_pct) >= 0 else Verdict.FAILS
+
+
+def finding_of(rule: Rule, margins_pct: Sequence[float], error_pct: float, detail: str) -> Finding:
+    """The verdict, and whether it stands when every margin moves by ``error_pct``."""
+    worse, better = (rule([one + by for one in margins_pct]) for by in (-error_pct, error_pct))
+    return Finding(rule(margins_pct), detail, worse != better)
+
+
+DILITHIUM = ("Dilithium", "ML-DSA")
+FALCON = ("Falcon",)
+NTRU = ("NTRU",)
+RAINBOW = ("Rainbow",)
+SABER = ("Saber",)
+
+
+class Pair(NamedTuple):
+    """A row that is claimed to need less of ``column`` than another."""
+
+    less: Row
+    more: Row
+    column: str
+
+    @property
+    def saving_pct(self) -> float:
+        """Negative where it needs more."""
+        return float(100 * (1 - self.less[self.column] / self.more[self.column]))
+
+    @property
+    def label(self) -> str:
+        """Both combinations, and the network where it matters."""
+        timed = self.column == "handshake_ms"
+        return f"{label_of(self.less, False)} against {label_of(self.more, timed)}"
+
+
+def uses(row: Row, role: str, families: Sequence[str]) -> bool:
+    """Whether the algorithm in ``role`` belongs to one of ``families``."""
+    algorithm = find_algorithm(row[role])
+    return algorithm is not None and algorithm.family in families
+
+
+def having(rows: Iterable[Row], column: str) -> list[Row]:
+    """The rows that know ``column``. For one that no link changes, a row a combination."""
+    known = [row for row in rows if row[column]]
+    if column in ("handshake_ms", "crypto_pct"):
+        return known
+    return list({label_of(row, False): row for row in known}.values())
+
+
+def of_protocol(rows: Iterable[Row], protocol: str) -> list[Row]:
+    """The rows of one protocol."""
+    return [row for row in rows if row["protocol"] == protocol]
+
+
+def paired(
+    less: Iterable[Row], more: Iterable[Row], column: str, same: Sequence[str] = ("kex", "ca")
+) -> list[Pair]:
+    """Each of ``less`` with each of ``more`` that agrees in ``same``, and in link for a time."""
+    keys = (*same, "network") if column == "handshake_ms" else same
+    rivals = having(more, column)
+    return [
+        Pair(one, other, column)
+        for one in having(less, column)
+        for other in rivals
+        if all(one[key] == other[key] for key in keys)
+    ]
+
+
+def kemtls_against_pqtls(
+    rows: Sequence[Row], column: str, same: Sequence[str] = ("kex", "ca")
+) -> list[Pair]:
+    """Each KEMTLS row with its PQTLS counterparts."""
+    return paired(of_protocol(rows, "kemtls"), of_protocol(rows, "tls13"), column, same)
+
 
 _ALIKE_PCT = 10
 _STRICTLY_PCT = 1e-9

@@ -11,7 +11,7 @@ from ...data.store import StoreLike
 from ...planner.model_errors import stored_scores
 from ...planner.prediction.costs import Costs
 from ..tables import board, campaign_tables
-from ..tables.other_link import rows_on_link
+from ..tables.board import rows_on_link
 from ..tables.published import rows_as_published
 
 _SUCCESSORS = {"Kyber512": "ML-KEM-512", "Dilithium2": "ML-DSA-44", "Falcon-512": "Falcon-512"}

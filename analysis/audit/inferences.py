@@ -14,7 +14,7 @@ import numpy as np
 from ...data.formatting import number
 from ...data.row import Row
 from ..tables import board
-from .verdicts import Finding, Verdict
+from .claims import Finding, Verdict
 
 WINDOWS_B = (1024, 1280, 1536, 2144, 2920, 5840, 65_535)
 DECISIVE_RATIO = 2

@@ -1,15 +1,20 @@
-"""The paper's board and links, as the models see them."""
+"""The paper's experiment in the models: on its own links, and on those that it did not measure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...data.errors import InputError
+from ...data.evidence import Grade
+from ...data.formatting import number
 from ...data.row import Row
 from ...models.transports.types import Outcome
 from ...planner.network import Network, link_of
 from ...planner.prediction.costs import Costs
 from ...planner.prediction.cpu_time import Timed
 from ...planner.scenario import Combination, Scenario, load_scenario
+from .published import CLOCK_MHZ, rows_as_published
+from .rows import NETWORKS
 
 
 @cache
@@ -65,3 +70,47 @@ def _scenario(network: str, stated_rtts: bool, window_B: int | None) -> Scenario
         return scenario
     rtt_ms = link_of(scenario.vary({"network.preset": network})).rtt_ms
     return with_longer_timers(scenario.vary({"network.rtt_ms": rtt_ms}), rtt_ms)
+
+
+class LinkRows(NamedTuple):
+    """A row for each of the paper's combinations, and how they were made."""
+
+    name: str
+    description: str
+    rows: list[dict[str, Any]]
+
+
+def rows_on_link(keys: Mapping[str, Any]) -> LinkRows:
+    """``keys`` are those of ``[network]``. Sizes stay as published."""
+    if keys.get("loss_pct"):
+        raise InputError("The tables are modelled without loss", "Leave out loss_pct.")
+    scenario = setup().vary({"network": None}).vary({"network": dict(keys)})
+    path = link_of(scenario)
+    printed = [row for row in rows_as_published() if row["network"] == NETWORKS[0]]
+    description = (
+        f"the paper's board at a round trip of {number(path.rtt_ms)} ms, {number(path.down_kbps)} "
+        f"kbit/s down and {number(path.up_kbps)} kbit/s up, without loss"
+    )
+    network = Network(scenario)
+    if any(outcome_on(network, row).gives_up for row in printed):
+        network = Network(with_longer_timers(scenario, path.rtt_ms))
+        description += (
+            ". The board's TCP would give up there, so its RTO is raised to twice the round trip, "
+            "and its connect timeout is removed"
+        )
+    preset_alone = set(keys) == {"preset"}
+    name = f"{scenario.network.preset if preset_alone else 'your link'} ({Grade.MODELLED})"
+    rows = []
+    for row in printed:
+        outcome = outcome_on(network, row)
+        time_ms = outcome.authenticated_ms
+        times = with_time(row, time_ms)
+        times["handshake_cycles"] = round(time_ms * CLOCK_MHZ * 1000)
+        notes = ["runs and statistics: the time is modelled, and the sizes are as published"]
+        if outcome.gives_up:
+            times |= dict.fromkeys(("handshake_ms", "handshake_cycles", "crypto_pct"))
+            notes.append("handshake_ms: the board's TCP would give up on this link")
+        rows.append(
+            times | {"network": name, "runs": 0, "evidence": str(Grade.MODELLED), "notes": notes}
+        )
+    return LinkRows(name, f"Times on {name} are predicted for {description}.", rows)

@@ -10,12 +10,11 @@ from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.store import Campaign, Store, StoreLike, open_store
 from ...ingest.records import RunLabels
-from ..quality import Finding
 from .builds import size_files, tie_to_builds
 from .cells import Cell, build_of, read_cells
-from .findings import counts_per_unit, findings_of
 from .formulas import Quantity, derive
 from .published import CITATION, PUBLISHED, rows_as_published
+from .quality import Finding, counts_per_unit, findings_of
 from .rows import in_table_order, means_of, row_of
 
 LinkLike = str | Mapping[str, Any] | None
@@ -98,7 +97,7 @@ def link_keys(link: LinkLike) -> dict[str, Any]:
 
 
 def _with_link(campaign: str | None, keys: Mapping[str, Any]) -> CampaignTables:
-    from .other_link import rows_on_link
+    from .board import rows_on_link
 
     if campaign and campaign != PUBLISHED:
         raise InputError(

@@ -1,6 +1,27 @@
-"""Which kinds of file a campaign holds."""
+"""Which kinds of file a campaign holds, and the values of its benchmarks and power traces."""
+
+from typing import Any, NamedTuple
 
 from ...data.store import Campaign, Store
+from ...ingest.power.settings import PowerSettings
+
+
+class Kind(NamedTuple):
+    """A kind of file: the tab that shows it, that tab's title, and what it holds."""
+
+    tab: str
+    title: str
+    holds: str
+
+
+KINDS = {
+    "captures": Kind("captures", "Captures", "packet capture"),
+    "runs": Kind("means", "Means and runs", "handshake runs"),
+    "power": Kind("power", "Power traces", "power trace"),
+    "benchmarks": Kind("benchmarks", "Benchmarks", "benchmark"),
+    "sizes": Kind("sizes", "Sizes", "size file"),
+}
+
 
 CAPTURE_FILES = "SELECT file_id FROM files WHERE campaign = $1 AND format IN ('pcap', 'pcapng')"
 _FILES = {
@@ -36,3 +57,61 @@ def reader_warnings(store: Store, campaign: str, file_ids: set[int]) -> list[str
         for row in store.rows(sql, [campaign, list(file_ids)])
         for warning in row["warnings"].splitlines()
     ]
+
+
+_SEARCHED = ("algorithm", "implementation", "operation", "metric", "file")
+
+
+def benchmark_values(store: Store, campaign: str, search: str = "") -> list[dict[str, Any]]:
+    """The rows of the view ``primitives`` that hold every word of ``search``, in file order."""
+    words = search.casefold().split()
+    sql = "FROM primitives WHERE campaign = ? ORDER BY file, file_id, line, operation, metric"
+    return [
+        row
+        for row in store.rows(sql, [campaign])
+        if all(any(word in (row[key] or "").casefold() for key in _SEARCHED) for word in words)
+    ]
+
+
+_ENERGY_OF = {"energy_mJ": "charge_mC", "handshake_mJ": "handshake_mC"}
+_NO_VOLTAGE = "energy is unknown"
+
+
+class PowerTraces(NamedTuple):
+    """One row a trace, and one a handshake. ``voltage_given`` marks energies from ``voltage_V``."""
+
+    campaign: str
+    voltage_V: float | None
+    traces: list[dict[str, Any]]
+    events: list[dict[str, Any]]
+    warnings: list[str]
+
+
+def power_traces(store: Store, campaign: str, voltage_V: float | None = None) -> PowerTraces:
+    """Each trace's totals and handshakes. A trace's own voltage overrides ``voltage_V``."""
+    voltage_V = PowerSettings(voltage_V).voltage_V
+    file_ids = files_by_kind(store, campaign).get("power", set())
+    traces: dict[int, dict[str, Any]] = {}
+    for row in store.rows("FROM totals WHERE campaign = ? ORDER BY file, metric", [campaign]):
+        if row["file_id"] in file_ids:
+            origin = {key: row[key] for key in ("campaign", "file", "format", "evidence")}
+            traces.setdefault(row["file_id"], origin)[row["metric"]] = row["value"]
+    events = store.rows("FROM power_events WHERE campaign = ? ORDER BY file, start_s", [campaign])
+    warnings = reader_warnings(store, campaign, file_ids)
+    return PowerTraces(
+        campaign,
+        voltage_V,
+        [_with_energy(trace, voltage_V) for trace in traces.values()],
+        [_with_energy(event, voltage_V) for event in events],
+        [warning for warning in warnings if _NO_VOLTAGE not in warning],
+    )
+
+
+def _with_energy(row: dict[str, Any], voltage_V: float | None) -> dict[str, Any]:
+    energies = {
+        energy: row[charge] * voltage_V
+        for energy, charge in _ENERGY_OF.items()
+        if voltage_V and row.get(charge) is not None and row.get(energy) is None
+    }
+    voltage = {"voltage_V": voltage_V} if energies else {}
+    return row | energies | voltage | {"voltage_given": bool(energies)}

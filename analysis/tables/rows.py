@@ -7,9 +7,9 @@ from typing import Any
 from ...data.row import Row
 from ...ingest.records import RunLabels
 from ..labels import protocol_label
-from ..quality import Finding
 from .cells import Cell, combination_of
 from .formulas import Quantity, time_metric
+from .quality import Finding
 
 NETWORKS = ("broadband", "lte-m", "nb-iot")
 

@@ -8,11 +8,11 @@ from ...data.errors import InputError, suggest
 from ...data.row import Row
 from ...data.store import Store, StoreLike, open_store
 from ...ingest.records import RunLabels
-from ..quality import ROW_FLAGS
 from .campaign import CampaignTables, campaign_tables
 from .cells import COMBINATION, TIMES, combination_of
 from .formulas import Quantity, time_metric
 from .published import CITATION, TABLE
+from .quality import ROW_FLAGS
 
 _OF_THE_BUILD = ("pqc_code_B", "pqc_code_pct", "ca_cert_B", "ca_cert_pct")
 _STATUSES_OF_COUNT = {

@@ -14,14 +14,13 @@ from ...presentation.views.battery import answer_of, battery_life_study, causes_
 from ...presentation.views.choice import limits_plot
 from ...presentation.wording import range_words
 from .. import widgets
-from ..memo import Memo
-from ..page import Content, Page, Panel
+from ..address import Address
+from ..page import Content, Memo, Page, Panel
 from ..scenario.form import Form
 from ..scenario.page import measure_next, scenario_page, warnings
+from ..scenario.parameters import scenario_key
 from ..scenario.picks import ONLY, A
-from ..scenario_address import scenario_key
-from ..study_parts import part_card
-from ..view import View
+from ..widgets import part_card
 
 _SENTENCES_SHOWN = 3
 _HEADLINES = {
@@ -47,14 +46,14 @@ _OPTIONS = {
 _outlooks: Memo[tuple[Outlook, Study]] = Memo(most_results=32)
 
 
-def _outlook(view: View) -> tuple[Outlook, Study]:
-    scenario = ONLY.scenario(view)
+def _outlook(address: Address) -> tuple[Outlook, Study]:
+    scenario = ONLY.scenario(address)
 
     def work_out() -> tuple[Outlook, Study]:
-        outlook = battery_outlook(scenario, store=view.store)
+        outlook = battery_outlook(scenario, store=address.store)
         return outlook, battery_life_study(outlook)
 
-    return _outlooks.get((scenario_key(view), scenario.to_toml()), work_out)
+    return _outlooks.get((scenario_key(address), scenario.to_toml()), work_out)
 
 
 def _stat(outlook: Outlook, field: str) -> Content:
@@ -67,8 +66,8 @@ def _stat(outlook: Outlook, field: str) -> Content:
     return widgets.stat(label, float(f"{value:.3g}"), unit, grade, ends and f"likely {ends}")
 
 
-def _answer(view: View) -> Content:
-    outlook, study = _outlook(view)
+def _answer(address: Address) -> Content:
+    outlook, study = _outlook(address)
     row = outlook.row
     sentences = list(map(with_labels, answer_of(outlook)))
     return [
@@ -100,11 +99,11 @@ def _options(outlook: Outlook) -> Content:
     return widgets.table(lines, _OPTIONS, "Only a modelled energy can follow a change of design.")
 
 
-def _details(view: View) -> Content:
-    outlook, study = _outlook(view)
+def _details(address: Address) -> Content:
+    outlook, study = _outlook(address)
 
     def csv(table: str) -> Content:
-        return widgets.download("battery", f"{table}.csv", view)
+        return widgets.download("battery", f"{table}.csv", address)
 
     def card(name: str) -> Content:
         return part_card(study.parts[name], csv(name))
@@ -119,7 +118,7 @@ def _details(view: View) -> Content:
         ),
         actions=csv("causes"),
     )
-    limits = limits_plot(WhatIf(outlook.scenario, outlook.row, view.store))
+    limits = limits_plot(WhatIf(outlook.scenario, outlook.row, address.store))
     return [
         causes,
         widgets.card("Margins", widgets.plot(limits, "Margins"))
@@ -131,8 +130,8 @@ def _details(view: View) -> Content:
     ]
 
 
-def _graded(view: View, table: str, field: str) -> list[dict[str, object]]:
-    outlook, _ = _outlook(view)
+def _graded(address: Address, table: str, field: str) -> list[dict[str, object]]:
+    outlook, _ = _outlook(address)
     grade = outlook.row["evidence"].get(field)
     return [{"evidence": grade} | row for row in getattr(outlook, table)]
 
@@ -140,13 +139,13 @@ def _graded(view: View, table: str, field: str) -> list[dict[str, object]]:
 _FORM = Form("battery", ("usage", "battery"), (ONLY,))
 _ANSWER = Panel("lifetime", _answer, shows_errors=True)
 _DETAILS = Panel("energy", _details)
-_INPUTS = Panel("inputs", lambda view: part_card(_outlook(view)[1].parts["assumptions"]))
+_INPUTS = Panel("inputs", lambda address: part_card(_outlook(address)[1].parts["assumptions"]))
 
 
-def _layout(view: View) -> Content:
+def _layout(address: Address) -> Content:
     return [
-        *_FORM.beside(view, widgets.slot(_ANSWER, view), widgets.slot(_DETAILS, view)),
-        widgets.slot(_INPUTS, view),
+        *_FORM.beside(address, widgets.slot(_ANSWER, address), widgets.slot(_DETAILS, address)),
+        widgets.slot(_INPUTS, address),
     ]
 
 
@@ -158,15 +157,15 @@ PAGE = scenario_page(
         _layout,
         (_ANSWER, _DETAILS, _INPUTS),
         tables={
-            "causes.csv": lambda view: _outlook(view)[0].causes,
-            "lifetime.csv": lambda view: _graded(view, "rates", "battery_years"),
-            "energy.csv": lambda view: _graded(view, "parts", "report_mJ"),
-            "sensitivity.csv": lambda view: _graded(view, "sensitivities", "battery_years"),
-            "data.csv": lambda view: data_plan_rows(_outlook(view)[0]),
-            "options.csv": lambda view: _graded(view, "options", "battery_years"),
+            "causes.csv": lambda address: _outlook(address)[0].causes,
+            "lifetime.csv": lambda address: _graded(address, "rates", "battery_years"),
+            "energy.csv": lambda address: _graded(address, "parts", "report_mJ"),
+            "sensitivity.csv": lambda address: _graded(address, "sensitivities", "battery_years"),
+            "data.csv": lambda address: data_plan_rows(_outlook(address)[0]),
+            "options.csv": lambda address: _graded(address, "options", "battery_years"),
         },
-        files={"scenario.toml": lambda view: ONLY.scenario(view).to_toml()},
-        complete=lambda view: ONLY.taken_from(A, view),
+        files={"scenario.toml": lambda address: ONLY.scenario(address).to_toml()},
+        complete=lambda address: ONLY.taken_from(A, address),
     ),
     _FORM,
 )

@@ -8,14 +8,13 @@ from ...presentation.text.caveats import Verdict
 from ...presentation.value_tables import TextTable, ranking_table, weakest_grades
 from ...presentation.views.choice import Choice, choose, decision_study, margins_plot, pareto_plot
 from .. import widgets
+from ..address import Address
 from ..grid import grid
-from ..memo import Memo
-from ..page import Content, Page, Panel
+from ..page import Content, Memo, Page, Panel
 from ..scenario.form import Form
 from ..scenario.page import at_a_glance, linked_table, scenario_page, warnings
+from ..scenario.parameters import scenario_key, scenario_of
 from ..scenario.picks import row_links
-from ..scenario_address import scenario_key, scenario_of
-from ..view import View
 
 _MOST_ROWS = 120
 
@@ -29,23 +28,23 @@ class _Found(NamedTuple):
 _searches: Memo[_Found] = Memo(most_results=4)
 
 
-def _search(view: View) -> _Found:
+def _search(address: Address) -> _Found:
     def search() -> _Found:
-        choice = choose(scenario_of(view), store=view.store, top=1)
+        choice = choose(scenario_of(address), store=address.store, top=1)
         return _Found(choice, choice.glance, choice.choices_table())
 
-    return _searches.get(scenario_key(view), search)
+    return _searches.get(scenario_key(address), search)
 
 
-def _first_rows(view: View) -> list[dict[str, Any]]:
-    return _search(view).choice.first_rows(_MOST_ROWS)
+def _first_rows(address: Address) -> list[dict[str, Any]]:
+    return _search(address).choice.first_rows(_MOST_ROWS)
 
 
-def _verdict(view: View) -> Content:
-    choice, verdict, table = _search(view)
+def _verdict(address: Address) -> Content:
+    choice, verdict, table = _search(address)
     *searched, baseline = choice.choices
     rows = [*searched, baseline | {"stage": "today"}]
-    report = widgets.download("choose", "decision.html", view, "Decision report")
+    report = widgets.download("choose", "decision.html", address, "Decision report")
     passes = bool(choice.shippable and choice.shippable["passes"])
     grades = [
         html.Span([f"{limit.label} ", widgets.badge(grade)])
@@ -53,35 +52,35 @@ def _verdict(view: View) -> Content:
     ]
     evidence = html.P(["Evidence:", *grades], className="grades")
     return at_a_glance(
-        verdict, html.Div([linked_table(view, *table, rows), evidence]), passes, report
+        verdict, html.Div([linked_table(address, *table, rows), evidence]), passes, report
     )
 
 
-def _ranking(view: View) -> Content:
-    rows = _first_rows(view)
+def _ranking(address: Address) -> Content:
+    rows = _first_rows(address)
     lines, headings = ranking_table(rows)
     for line, row in zip(lines, rows, strict=True):
-        links = row_links(view, row)
+        links = row_links(address, row)
         line |= {name: name for name in links} | {"links": links}
     return [
         widgets.hint(
-            f"The best {len(rows):,} of {_search(view).choice.searched_count:,}. "
+            f"The best {len(rows):,} of {_search(address).choice.searched_count:,}. "
             "For every row, save the scenario and run ",
             html.Code("pqbudget choose --top 0"),
             " on it. ",
-            widgets.download("choose", "ranking.csv", view),
+            widgets.download("choose", "ranking.csv", address),
         ),
         grid("ranking", lines, headings | dict.fromkeys(links, "Open")),
     ]
 
 
-def _details(view: View) -> Content:
-    choice = _search(view).choice
+def _details(address: Address) -> Content:
+    choice = _search(address).choice
     if choice.shippable is None:
         return None
     margins = widgets.plot(margins_plot(choice), "Margins")
     return [
-        widgets.fold("Ranking", *_ranking(view)),
+        widgets.fold("Ranking", *_ranking(address)),
         warnings([*choice.search_warnings(), *choice.shippable["warnings"]]),
         widgets.card("Margins", margins) if choice.shippable["margins_pct"] else None,
         widgets.card(
@@ -104,12 +103,14 @@ PAGE = scenario_page(
         "choose",
         "Choose",
         "Which combination fits my limits?",
-        lambda view: _FORM.beside(view, widgets.slot(_VERDICT, view), widgets.slot(_DETAILS, view)),
+        lambda address: _FORM.beside(
+            address, widgets.slot(_VERDICT, address), widgets.slot(_DETAILS, address)
+        ),
         (_VERDICT, _DETAILS),
         tables={"ranking.csv": _first_rows},
         files={
-            "scenario.toml": lambda view: scenario_of(view).to_toml(),
-            "decision.html": lambda view: decision_study(_search(view).choice).to_html(),
+            "scenario.toml": lambda address: scenario_of(address).to_toml(),
+            "decision.html": lambda address: decision_study(_search(address).choice).to_html(),
         },
     ),
     _FORM,

@@ -1,52 +1,234 @@
 """Compare: KEMTLS or PQTLS, on which link?"""
 
+from string import ascii_uppercase
+from typing import NamedTuple
+
 from dash import html
 
 from ...analysis.labels import combination_label
-from ...analysis.side_by_side.rows import (
+from ...analysis.side_by_side import (
+    CUSTOM,
     METRICS,
+    MODELLED,
     NETWORKS,
     STATUSES,
     Row,
     algorithms_of,
     by_network,
+    filtered,
+    leaders,
+    mark_pareto,
     network_label,
+    predicted_row,
+    source_grades,
+    source_rows,
 )
-from ...analysis.side_by_side.sources import MODELLED, source_grades, source_rows
 from ...analysis.tables import PUBLISHED
 from ...data.algorithms import bundled_catalogue
+from ...data.errors import InputError, suggest
 from ...data.evidence import Grade
 from ...presentation.views import side_by_side as text
-from ...presentation.views.side_by_side import front_plot, spread_plot
+from ...presentation.views.side_by_side import (
+    front_plot,
+    links_differ,
+    pinned_plot,
+    source_label,
+    spread_plot,
+)
 from .. import controls, widgets
+from ..address import Address, url
 from ..grid import grid
 from ..page import Content, Page, Panel
-from ..view import View, url
-from . import compare_pins
-from .compare_pins import LINK_DEFAULTS
-from .compare_selection import ACROSS, FILTERS, passing_rows, selection_of
-from .raw_data.trace import trace_link
+from .raw_data.runs import trace_link
+
+ACROSS = {key: metric.name for key, metric in METRICS.items() if key != "time_s"}
+FILTERS = ("algorithm", "status", "evidence")
+
+
+class Selection(NamedTuple):
+    """``rows`` pass the filters; ``shown`` are those of them on ``network``, fastest first."""
+
+    rows: list[Row]
+    network: str | None
+    shown: list[Row]
+
+
+def passing_rows(address: Address, source: str) -> list[Row]:
+    """One source's rows that pass the filters."""
+    grades = address.values("evidence")
+    rows = filtered(
+        source_rows(source, address.store), *map(address.values, ("algorithm", "status"))
+    )
+    return [row for row in rows if not grades or row["evidence"] in grades]
+
+
+def _rows(address: Address) -> list[Row]:
+    """Without ``data``, the first source that has what the address asks for."""
+    sources, named = source_grades(address.store), dict.fromkeys(address.values("data"))
+    for source in named:
+        if source not in sources:
+            unknown = InputError(f"There are no handshakes of {source!r}", suggest(source, sources))
+            raise address.store.damaged_campaigns().get(source, unknown)
+    if named or address.values("evidence"):
+        return [row for source in named or sources for row in passing_rows(address, source)]
+    network = address.text("network")
+    first: list[Row] = []
+    for source in sources:
+        rows = passing_rows(address, source)
+        if any(not network or row["network"] == network for row in rows):
+            return rows
+        first = first or rows
+    return first
+
+
+def selection_of(address: Address) -> Selection:
+    """The rows that pass the filters. Where none is on the network asked for, another stands in."""
+    rows = _rows(address)
+    networks = by_network(rows)
+    network = (
+        address.text("network") if address.text("network") in networks else next(iter(networks), "")
+    )
+    return Selection(
+        rows, network, mark_pareto(networks.get(network, []), address.choice("across", ACROSS))
+    )
+
+
+def pinned_rows(address: Address) -> dict[str, list[Row]]:
+    """Each pinned combination's rows on every network, whatever the filters.
+
+    Without a pin, the two protocols' fastest stand in. A pin that is gone has no rows.
+    """
+    pins = address.values("pin") or [row["id"] for row in leaders(selection_of(address).shown)]
+    found: dict[str, list[Row]] = {pin: [] for pin in pins}
+    for source in source_grades(address.store):
+        if any(pin.endswith(f"~{source}") for pin in found):
+            for row in source_rows(source, address.store):
+                found.get(row["id"], []).append(row)
+    return found
+
+
+LINK_DEFAULTS = {"rtt_ms": 600, "down_kbps": 100, "up_kbps": 100}
+_LINK_LABELS = {"rtt_ms": "Round trip (ms)", "down_kbps": "Down (kbit/s)", "up_kbps": "Up (kbit/s)"}
+_MOST_DRAWN = 8
+_IGNORED = ("cycles", "across")
+
+
+def _on_custom_link(address: Address, row: Row) -> Row:
+    """``row``'s combination on the visitor's own link, or why the model cannot say."""
+    link = {key: address.text(key) or default for key, default in LINK_DEFAULTS.items()}
+    try:
+        return predicted_row(row, link)
+    except InputError as error:
+        reason = str(error)
+        for key, label in _LINK_LABELS.items():
+            reason = reason.replace(f"network.{key}", label)
+        unknown = dict.fromkeys((*METRICS, "ready_s", "handshake_cycles", "runs", "evidence"))
+        return row | unknown | {"network": CUSTOM, "source": reason, "warnings": []}
+
+
+def pinned_everywhere(address: Address) -> list[Row]:
+    """The rows of the pins, on every network and on the visitor's link."""
+    pinned = filter(None, pinned_rows(address).values())
+    return [row for rows in pinned for row in (*rows, _on_custom_link(address, rows[0]))]
+
+
+def _unpin(address: Address, label: str, kept: list[str]) -> Content:
+    href = address.link("/compare", pin=kept) + "#pinned"
+    return widgets.link(label, href, _IGNORED, className="button")
+
+
+def _key(address: Address, rows: list[Row], letters: dict[str, str]) -> Content:
+    pins = address.values("pin")
+    key = {
+        row["id"]: row
+        | {"letter": letters.get(row["id"]), "handshake": combination_label(row)}
+        | {"data": source_label(row["campaign"])}
+        | {"unpin": _unpin(address, "Unpin", [pin for pin in pins if pin != row["id"]])}
+        for row in reversed(rows)
+    }
+    headings = {"letter": "Pin", "handshake": "Handshake"} | ({"unpin": ""} if pins else {})
+    headings |= {name: METRICS[name].label for name in ACROSS}
+    return widgets.table(
+        list(key.values())[::-1], headings | {"evidence": "Evidence", "data": "Data"}
+    )
+
+
+def _chart(network: str | None, rows: list[Row], letters: dict[str, str]) -> Content:
+    title = "Your link" if network == CUSTOM else network_label(network)
+    grades = dict.fromkeys(row["evidence"] for row in rows)
+    heading = html.H3([title, *map(widgets.badge, grades)], className="grades")
+    return html.Div([heading, widgets.plot(pinned_plot(rows, letters), f"Pinned on {title}")])
+
+
+def _pinned(address: Address) -> Content:
+    rows, pins = pinned_everywhere(address), set(address.values("pin"))
+    found = list(dict.fromkeys(row["id"] for row in rows))
+    letters = dict(zip(found[:_MOST_DRAWN], ascii_uppercase, strict=False))
+    drawn = [row for row in rows if row["id"] in letters]
+    networks = sorted(by_network(drawn).items(), key=lambda item: item[0] == CUSTOM)
+    custom = [row for row in drawn if row["network"] == CUSTOM]
+    gone = len(pins - set(found))
+    notes = [
+        len(found) > len(letters)
+        and f"Only the first {_MOST_DRAWN} of {len(found)} pins are drawn. Unpin some.",
+        gone and f"Pins that are no longer in the store: {gone}.",
+        links_differ(dict.fromkeys(row["campaign"] for row in drawn)),
+    ]
+    problems = [row["source"] for row in custom if row["evidence"] is None]
+    warnings = [f"Your link: {text}" for row in custom for text in row["warnings"]]
+    if any(map(address.text, LINK_DEFAULTS)):
+        problems, warnings = problems + warnings, []
+    return [
+        html.Div(_unpin(address, "Unpin all", []), className="buttons")
+        if pins
+        else widgets.hint("Pin a combination in a plot or the table. These are the two leaders."),
+        *(widgets.problem(note) for note in notes if note),
+        _key(address, rows, letters),
+        html.Div([_chart(*one, letters) for one in networks], className="columns small"),
+        widgets.problem("\n".join(dict.fromkeys(problems))) if problems else None,
+        widgets.warnings(warnings),
+    ]
+
+
+_PINNED = Panel("pinned", _pinned, _IGNORED)
+
+
+def _pins_card(address: Address) -> Content:
+    """The pins, and the fields of the visitor's link."""
+    fields = (
+        controls.typed(address, key, label, placeholder=str(LINK_DEFAULTS[key]))
+        for key, label in _LINK_LABELS.items()
+    )
+    card = widgets.card(
+        "Pinned, across networks",
+        widgets.slot(_PINNED, address),
+        widgets.hint("Your link is predicted for the paper's board, an EFM32GG11."),
+        controls.bar(*fields),
+        actions=widgets.download("compare", "pinned.csv", address),
+    )
+    return html.Div(card, id="pinned")
+
 
 _NOT_FILTERS = ("pin", "cycles", "across", *LINK_DEFAULTS)
 _SHORTCUTS = {MODELLED: "Today's standards", PUBLISHED: "The paper's rows (2021's algorithms)"}
 _MOST_SHORTCUTS = 4
 
 
-def _button(label: str, address: str) -> Content:
-    return widgets.link(label, address, _NOT_FILTERS, className="button")
+def _button(label: str, href: str) -> Content:
+    return widgets.link(label, href, _NOT_FILTERS, className="button")
 
 
-def _nothing_passes(view: View) -> Content:
+def _nothing_passes(address: Address) -> Content:
     """Points to the data that has such handshakes."""
     buttons = [
         _button(
-            f"{text.source_label(source)}: {len(rows)} rows", view.link("/compare", data=source)
+            f"{text.source_label(source)}: {len(rows)} rows", address.link("/compare", data=source)
         )
-        for source in source_grades(view.store)
-        if (rows := passing_rows(view, source))
+        for source in source_grades(address.store)
+        if (rows := passing_rows(address, source))
     ]
     advice = "Other data has such handshakes:" if buttons else "Clear one of them above."
-    cleared = _button("Clear the filters", view.link("/compare", **dict.fromkeys(FILTERS)))
+    cleared = _button("Clear the filters", address.link("/compare", **dict.fromkeys(FILTERS)))
     return widgets.answer(
         ["No handshake passes these filters.", advice], (), "", [*buttons, cleared]
     )
@@ -65,14 +247,14 @@ def _source_answer(rows: list[Row], grade: Grade, network: str | None) -> Conten
     return html.Div(parts, className="answer race", role="status")
 
 
-def _answer(view: View) -> Content:
-    rows, network, _ = selection_of(view)
+def _answer(address: Address) -> Content:
+    rows, network, _ = selection_of(address)
     if not rows:
-        return _nothing_passes(view)
-    asked = view.text("network")
+        return _nothing_passes(address)
+    asked = address.text("network")
     sources = {
         source: (some, grade)
-        for source, grade in source_grades(view.store).items()
+        for source, grade in source_grades(address.store).items()
         if (some := [row for row in rows if row["campaign"] == source])
     }
     notes = [
@@ -91,8 +273,8 @@ def _answer(view: View) -> Content:
     ]
 
 
-def _spread(view: View) -> Content:
-    rows, _, shown = selection_of(view)
+def _spread(address: Address) -> Content:
+    rows, _, shown = selection_of(address)
     if not rows:
         return None
     plots = {
@@ -112,7 +294,7 @@ def _spread(view: View) -> Content:
             ),
             narrow=True,
         ),
-        actions=widgets.download("compare", "handshakes.csv", view),
+        actions=widgets.download("compare", "handshakes.csv", address),
     )
 
 
@@ -122,11 +304,11 @@ def _strip(title: str, rows: list[Row], key: str) -> Content:
     return widgets.plot(spread_plot(rows, key), title, "pin", toggles=True)
 
 
-def _front(view: View) -> Content:
-    _, network, shown = selection_of(view)
+def _front(address: Address) -> Content:
+    _, network, shown = selection_of(address)
     if not shown:
         return widgets.hint("Nothing to draw. The answer above says where to look.")
-    figure = front_plot(shown, view.choice("across", ACROSS), view.values("pin"))
+    figure = front_plot(shown, address.choice("across", ACROSS), address.values("pin"))
     return [
         widgets.hint(
             f"On {network_label(network)}; Network, at the top, picks another. Large markers are "
@@ -142,13 +324,13 @@ def _links(row: Row) -> dict[str, str]:
     return {key: trace_link(row, metric.column) for key, metric in METRICS.items()}
 
 
-def _table(view: View) -> Content:
-    shown = selection_of(view).shown
+def _table(address: Address) -> Content:
+    shown = selection_of(address).shown
     if not shown:
         return None
     headings = {"handshake": "Protocol, key exchange / server key / CA"}
     headings |= {key: metric.label for key, metric in METRICS.items()}
-    if view.text("cycles") == "yes":
+    if address.text("cycles") == "yes":
         headings["handshake_cycles"] = "Cycles"
     headings |= {"status": "Status", "pareto": "Pareto", "evidence": "Evidence"}
     if len({row["campaign"] for row in shown}) > 1:
@@ -177,10 +359,10 @@ _FRONT = Panel("front", _front, ("cycles", *LINK_DEFAULTS))
 _TABLE = Panel("handshakes", _table, ("pin", *LINK_DEFAULTS))
 
 
-def _layout(view: View) -> Content:
-    grades = source_grades(view.store)
+def _layout(address: Address) -> Content:
+    grades = source_grades(address.store)
     sources = {source: f"{text.source_label(source)} ({grade})" for source, grade in grades.items()}
-    rows = [row for source in grades for row in source_rows(source, view.store)]
+    rows = [row for source in grades for row in source_rows(source, address.store)]
     networks = NETWORKS | {one: network_label(one) for one in by_network(rows) if one}
     used = {one for row in rows for one in algorithms_of(row)}
     algorithms = [one.name for one in bundled_catalogue() if one in used]
@@ -191,24 +373,24 @@ def _layout(view: View) -> Content:
     return [
         html.Div(shortcuts, className="buttons shortcuts"),
         controls.bar(
-            controls.select(view, "network", "Network", networks, placeholder="All"),
-            controls.several(view, "data", "Data", sources, "Automatic"),
-            controls.several(view, "algorithm", "Only these algorithms", algorithms),
-            controls.several(view, "status", "Status", STATUSES),
-            controls.several(view, "evidence", "Evidence", list(Grade)),
+            controls.select(address, "network", "Network", networks, placeholder="All"),
+            controls.several(address, "data", "Data", sources, "Automatic"),
+            controls.several(address, "algorithm", "Only these algorithms", algorithms),
+            controls.several(address, "status", "Status", STATUSES),
+            controls.several(address, "evidence", "Evidence", list(Grade)),
         ),
-        widgets.slot(_ANSWER, view),
-        widgets.slot(_SPREAD, view),
+        widgets.slot(_ANSWER, address),
+        widgets.slot(_SPREAD, address),
         widgets.card(
             "The trade-off",
             controls.bar(
-                controls.select(view, "across", "Time against", ACROSS, "traffic_kB"),
-                controls.select(view, "cycles", "Show cycles", ("no", "yes"), "no"),
+                controls.select(address, "across", "Time against", ACROSS, "traffic_kB"),
+                controls.select(address, "cycles", "Show cycles", ("no", "yes"), "no"),
             ),
-            widgets.slot(_FRONT, view),
-            widgets.slot(_TABLE, view),
+            widgets.slot(_FRONT, address),
+            widgets.slot(_TABLE, address),
         ),
-        compare_pins.layout(view),
+        _pins_card(address),
     ]
 
 
@@ -217,9 +399,9 @@ PAGE = Page(
     "Compare",
     "KEMTLS or PQTLS, on which link?",
     _layout,
-    (_ANSWER, _SPREAD, _FRONT, _TABLE, compare_pins.PANEL),
+    (_ANSWER, _SPREAD, _FRONT, _TABLE, _PINNED),
     tables={
-        "handshakes.csv": lambda view: selection_of(view).rows,
-        "pinned.csv": compare_pins.pinned_everywhere,
+        "handshakes.csv": lambda address: selection_of(address).rows,
+        "pinned.csv": pinned_everywhere,
     },
 )

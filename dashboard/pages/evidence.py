@@ -19,9 +19,9 @@ from ...presentation.views.validation import (
     model_validation_study,
 )
 from .. import controls, widgets
+from ..address import Address
 from ..grid import grid
 from ..page import Content, Page, Panel
-from ..view import View
 
 Rows = list[dict[str, Any]]
 
@@ -53,26 +53,26 @@ def _default_label() -> str:
     return min(_scores(), key=lambda label: not label.startswith(SHOWN_FIRST))
 
 
-def _score(view: View) -> Mapping[str, Any]:
-    return _scores()[view.choice("dataset", _scores(), _default_label())]
+def _score(address: Address) -> Mapping[str, Any]:
+    return _scores()[address.choice("dataset", _scores(), _default_label())]
 
 
-def _points(view: View) -> Rows:
-    score = _score(view)
+def _points(address: Address) -> Rows:
+    score = _score(address)
     basis = {key: score[key] for key in ("held_out", "evidence")}
     points = [{**point, **basis} for point in plots.points_of(score, validation_points())]
     return sorted(points, key=lambda point: -abs(point["error_pct"]))
 
 
-def _errors(_: View) -> Rows:
+def _errors(_: Address) -> Rows:
     return [
         {key: score[key] for key in _ERRORS} | {"source": cite(score["source"])}
         for score in stored_scores()
     ]
 
 
-def _fit(view: View) -> Content:
-    score, points = _score(view), _points(view)
+def _fit(address: Address) -> Content:
+    score, points = _score(address), _points(address)
     standing = "held out" if score["held_out"] else "NOT held out"
     return [
         widgets.hint(
@@ -88,8 +88,8 @@ def _fit(view: View) -> Content:
     ]
 
 
-def _assumptions(view: View) -> Rows:
-    words, grades = view.text("find").casefold().split(), view.values("grade")
+def _assumptions(address: Address) -> Rows:
+    words, grades = address.text("find").casefold().split(), address.values("grade")
     return [
         row
         for row in assumption_listing(load_scenario())
@@ -98,19 +98,19 @@ def _assumptions(view: View) -> Rows:
     ]
 
 
-def _assumption_grid(view: View) -> Content:
-    rows = _assumptions(view)
+def _assumption_grid(address: Address) -> Content:
+    rows = _assumptions(address)
     if not rows:
         return widgets.hint("No value matches. Clear the search or the grades.")
     return grid("assumptions", rows, _ASSUMPTIONS)
 
 
-def _error_grid(view: View) -> Content:
+def _error_grid(address: Address) -> Content:
     errors = [
         row
         | {"dataset": _described(score)}
-        | {"links": {"dataset": view.link("/evidence", dataset=label) + "#fit"}}
-        for row, (label, score) in zip(_errors(view), _scores().items(), strict=True)
+        | {"links": {"dataset": address.link("/evidence", dataset=label) + "#fit"}}
+        for row, (label, score) in zip(_errors(address), _scores().items(), strict=True)
     ]
     return grid("errors", errors, _ERRORS)
 
@@ -120,7 +120,7 @@ _ERROR_GRID = Panel("errors", _error_grid, ("dataset",))
 _FIGURES = Panel("assumptions", _assumption_grid, ("dataset",), shows_errors=True)
 
 
-def _layout(view: View) -> Content:
+def _layout(address: Address) -> Content:
     study = model_validation_study()
     cited = [
         html.Li(
@@ -133,11 +133,11 @@ def _layout(view: View) -> Content:
     grades = [{"evidence": grade, "meaning": meaning} for grade, meaning in MEANING.items()]
 
     def csv(name: str) -> Content:
-        return widgets.download("evidence", f"{name}.csv", view)
+        return widgets.download("evidence", f"{name}.csv", address)
 
     names = {label: f"{_described(score)}, {score['metric']}" for label, score in _scores().items()}
     dataset = controls.select(
-        view, "dataset", "Data set", names, _default_label(), className="wide"
+        address, "dataset", "Data set", names, _default_label(), className="wide"
     )
     return [
         widgets.answer(str(study.answer).split("\n\n"), study.evidence),
@@ -145,7 +145,7 @@ def _layout(view: View) -> Content:
             widgets.card(
                 "Predicted against observed",
                 controls.bar(dataset),
-                widgets.slot(_FIT, view),
+                widgets.slot(_FIT, address),
                 actions=csv("points"),
             ),
             id="fit",
@@ -153,16 +153,16 @@ def _layout(view: View) -> Content:
         widgets.card(
             "Errors on each data set",
             widgets.hint("A held-out row was predicted with constants fitted without it."),
-            widgets.slot(_ERROR_GRID, view),
+            widgets.slot(_ERROR_GRID, address),
             actions=csv("errors"),
         ),
         widgets.card(
             "Every value that the models start from",
             controls.bar(
-                controls.typed(view, "find", "Search", placeholder="nrf9160 sleep"),
-                controls.several(view, "grade", "Evidence", list(Grade)),
+                controls.typed(address, "find", "Search", placeholder="nrf9160 sleep"),
+                controls.several(address, "grade", "Evidence", list(Grade)),
             ),
-            widgets.slot(_FIGURES, view),
+            widgets.slot(_FIGURES, address),
             actions=csv("assumptions"),
         ),
         html.Div(

@@ -11,13 +11,12 @@ from ...presentation.views.ladder import Ladder, answer_of, bytes_plot, ladder_o
 from ...presentation.views.sweeps import UNTIL, map_caption, map_rows, map_summary, winner_plot
 from ...presentation.wording import range_words, rounded
 from .. import controls, widgets
-from ..memo import Memo
-from ..page import Content, Page, Panel
+from ..address import Address
+from ..page import Content, Memo, Page, Panel
 from ..scenario.form import Form
 from ..scenario.page import scenario_page, warnings
+from ..scenario.parameters import scenario_key, scenario_of
 from ..scenario.picks import ONLY, A, B
-from ..scenario_address import scenario_key, scenario_of
-from ..view import View
 
 Rows = list[dict[str, Any]]
 
@@ -40,27 +39,27 @@ _FIGURES = {
 _ladders: Memo[list[Ladder]] = Memo(most_results=32)
 
 
-def _scenarios(view: View) -> dict[str, Scenario]:
-    scenario_of(view)  # Its own errors belong to neither handshake.
+def _scenarios(address: Address) -> dict[str, Scenario]:
+    scenario_of(address)  # Its own errors belong to neither handshake.
     found = {}
     for letter, pick in (("A", A), ("B", B)):
         try:
-            found[letter] = pick.scenario(view)
+            found[letter] = pick.scenario(address)
         except InputError as error:
             raise InputError(f"{pick.heading}: {error.problem}", error.remedy) from None
     return found
 
 
-def _both(view: View) -> list[Ladder]:
-    scenarios = _scenarios(view)
+def _both(address: Address) -> list[Ladder]:
+    scenarios = _scenarios(address)
     return _ladders.get(
-        (scenario_key(view), *(one.to_toml() for one in scenarios.values())),
-        lambda: [ladder_of(letter, one, view.store) for letter, one in scenarios.items()],
+        (scenario_key(address), *(one.to_toml() for one in scenarios.values())),
+        lambda: [ladder_of(letter, one, address.store) for letter, one in scenarios.items()],
     )
 
 
-def _answer(view: View) -> Content:
-    ladders = _both(view)
+def _answer(address: Address) -> Content:
+    ladders = _both(address)
     grades = filter(None, (one.row["evidence"].get("ready_ms") for one in ladders))
     return [
         widgets.answer(list(map(with_labels, answer_of(ladders))), grades),
@@ -78,8 +77,8 @@ def _per_unit(field: str) -> int:
     return 1024 if field in ("ram_B", "flash_B") else 1000
 
 
-def _figures(view: View) -> Rows:
-    ladders = _both(view)
+def _figures(address: Address) -> Rows:
+    ladders = _both(address)
     summaries = {one.name: one.summary() for one in ladders}
     rows = []
     for field, label in _FIGURES.items():
@@ -114,71 +113,71 @@ def _values_table(ladders: list[Ladder]) -> Content:
     return widgets.table(rows, {"value": "Value (likely range)", **names, "evidence": "Evidence"})
 
 
-def _workings(view: View, part: str) -> Rows:
+def _workings(address: Address, part: str) -> Rows:
     return [
         {"handshake": one.name, "evidence": one.row["evidence"].get("up_B")}
         | (row if isinstance(row, dict) else row._asdict())
-        for one in _both(view)
+        for one in _both(address)
         for row in getattr(one.workings, part)
     ]
 
 
-def _csv(view: View, name: str) -> Content:
-    return widgets.download("handshake", f"{name}.csv", view)
+def _csv(address: Address, name: str) -> Content:
+    return widgets.download("handshake", f"{name}.csv", address)
 
 
-def _details(view: View) -> Content:
-    ladders = _both(view)
+def _details(address: Address) -> Content:
+    ladders = _both(address)
     return [
         widgets.card(
             "Message ladders",
             widgets.hint("Without loss. Point at a flight for its messages; drag to zoom."),
             widgets.plot(ladder_plot(ladders), "Message ladders"),
-            actions=_csv(view, "timeline"),
+            actions=_csv(address, "timeline"),
         ),
         widgets.card(
             "Bytes by part",
             widgets.plot(bytes_plot(ladders), "Bytes by part"),
-            actions=_csv(view, "messages"),
+            actions=_csv(address, "messages"),
         ),
-        widgets.card("Values", _values_table(ladders), actions=_csv(view, "figures")),
+        widgets.card("Values", _values_table(ladders), actions=_csv(address, "figures")),
     ]
 
 
-def _workings_cards(view: View) -> Content:
+def _workings_cards(address: Address) -> Content:
     sent = {"handshake": "Handshake", "flight": "Flight", "sender": "From", "message": "Message"}
     run = {"handshake": "Handshake", "algorithm": "Algorithm", "operation": "Operation"}
     return widgets.columns(
         widgets.card(
             "Messages",
-            widgets.table(_workings(view, "messages"), sent | {"size_B": "Size (B)"}),
-            actions=_csv(view, "messages"),
+            widgets.table(_workings(address, "messages"), sent | {"size_B": "Size (B)"}),
+            actions=_csv(address, "messages"),
         ),
         widgets.card(
             "Crypto on the device",
             widgets.table(
-                [row for row in _workings(view, "operations") if row["on_device"]],
+                [row for row in _workings(address, "operations") if row["on_device"]],
                 run | {"time_ms": "Time (ms)", "evidence": "Evidence"},
             ),
-            actions=_csv(view, "operations"),
+            actions=_csv(address, "operations"),
         ),
     )
 
 
-def _winner_map(view: View) -> WinnerMap:
-    first, second = _scenarios(view).values()
-    names = [ladder.name for ladder in _both(view)]
+def _winner_map(address: Address) -> WinnerMap:
+    first, second = _scenarios(address).values()
+    names = [ladder.name for ladder in _both(address)]
     race = Race(first, first.combination(), second.combination(), second, names)
-    return map_of(race, view.choice("until", _MOMENTS))
+    return map_of(race, address.choice("until", _MOMENTS))
 
 
-def _winners(view: View) -> Rows:
-    grade = _weakest_grade(_both(view), "ready_ms")
-    return [row | {"evidence": grade} for row in map_rows(_winner_map(view))]
+def _winners(address: Address) -> Rows:
+    grade = _weakest_grade(_both(address), "ready_ms")
+    return [row | {"evidence": grade} for row in map_rows(_winner_map(address))]
 
 
-def _map(view: View) -> Content:
-    found = _winner_map(view)
+def _map(address: Address) -> Content:
+    found = _winner_map(address)
     return [
         widgets.hint(f"{map_summary(found)} {map_caption(found)}"),
         widgets.plot(winner_plot(found), "Who wins over round trip and rate"),
@@ -194,16 +193,18 @@ _MAP = Panel("winners", _map)
 _FORM = Form("handshake", (), (A, B), (("Save A", "scenario.toml"), ("Save B", "scenario-b.toml")))
 
 
-def _layout(view: View) -> Content:
+def _layout(address: Address) -> Content:
     winners = widgets.card(
         "Who wins over round trip and rate",
-        controls.bar(controls.select(view, "until", "Time until", _MOMENTS, "ready_ms")),
-        widgets.slot(_MAP, view),
-        actions=_csv(view, "winners"),
+        controls.bar(controls.select(address, "until", "Time until", _MOMENTS, "ready_ms")),
+        widgets.slot(_MAP, address),
+        actions=_csv(address, "winners"),
     )
     return [
-        *_FORM.beside(view, widgets.slot(_ANSWER, view), widgets.slot(_DETAILS, view), winners),
-        widgets.slot(_WORKINGS, view),
+        *_FORM.beside(
+            address, widgets.slot(_ANSWER, address), widgets.slot(_DETAILS, address), winners
+        ),
+        widgets.slot(_WORKINGS, address),
     ]
 
 
@@ -216,16 +217,16 @@ PAGE = scenario_page(
         (_ANSWER, _DETAILS, _MAP, _WORKINGS),
         tables={
             "figures.csv": _figures,
-            "timeline.csv": lambda view: _workings(view, "timeline"),
-            "messages.csv": lambda view: _workings(view, "messages"),
-            "operations.csv": lambda view: _workings(view, "operations"),
+            "timeline.csv": lambda address: _workings(address, "timeline"),
+            "messages.csv": lambda address: _workings(address, "messages"),
+            "operations.csv": lambda address: _workings(address, "operations"),
             "winners.csv": _winners,
         },
         files={
-            "scenario.toml": lambda view: A.scenario(view).to_toml(),
-            "scenario-b.toml": lambda view: B.scenario(view).to_toml(),
+            "scenario.toml": lambda address: A.scenario(address).to_toml(),
+            "scenario-b.toml": lambda address: B.scenario(address).to_toml(),
         },
-        complete=lambda view: A.taken_from(ONLY, view),
+        complete=lambda address: A.taken_from(ONLY, address),
     ),
     _FORM,
 )

@@ -7,12 +7,11 @@ from dash import html
 from ...presentation.text.caveats import Verdict
 from ...presentation.views.plan import Plan, plan, plan_plot, plan_study
 from .. import widgets
-from ..memo import Memo
-from ..page import Content, Page, Panel
+from ..address import Address
+from ..page import Content, Memo, Page, Panel
 from ..scenario.form import Form
 from ..scenario.page import at_a_glance, linked_table, links_cell, scenario_page, warnings
-from ..scenario_address import scenario_key, scenario_of
-from ..view import View
+from ..scenario.parameters import scenario_key, scenario_of
 
 
 class _Planned(NamedTuple):
@@ -23,31 +22,31 @@ class _Planned(NamedTuple):
 _plans: Memo[_Planned] = Memo(most_results=16)
 
 
-def _planned(view: View) -> _Planned:
+def _planned(address: Address) -> _Planned:
     def work_out() -> _Planned:
-        steps = plan(scenario_of(view), store=view.store)
+        steps = plan(scenario_of(address), store=address.store)
         return _Planned(steps, steps.glance)
 
-    return _plans.get(scenario_key(view), work_out)
+    return _plans.get(scenario_key(address), work_out)
 
 
-def _answer(view: View) -> Content:
-    steps, verdict = _planned(view)
+def _answer(address: Address) -> Content:
+    steps, verdict = _planned(address)
     lines, headings = steps.summary_table()
-    links = ["Open", *(links_cell(view, row) for row in steps.leads.values()), ""]
+    links = ["Open", *(links_cell(address, row) for row in steps.leads.values()), ""]
     table = widgets.table([*lines, dict(zip(headings, links, strict=True))], headings)
     key = widgets.hint("In brackets: the likely range. Percentages are against today.")
-    report = widgets.download("plan", "plan.html", view, "Report")
+    report = widgets.download("plan", "plan.html", address, "Report")
     return at_a_glance(verdict, html.Div([table, key], className="stages"), steps.passes, report)
 
 
-def _details(view: View) -> Content:
-    steps = _planned(view).steps
+def _details(address: Address) -> Content:
+    steps = _planned(address).steps
     return [
         widgets.fold(
             "Every NIST level",
-            linked_table(view, *steps.steps_table(), steps.distinct_rows),
-            widgets.download("plan", "plan.csv", view),
+            linked_table(address, *steps.steps_table(), steps.distinct_rows),
+            widgets.download("plan", "plan.csv", address),
         ),
         widgets.fold("Changes on the server and in the PKI", widgets.table(*steps.changes_table())),
         warnings(steps.warnings),
@@ -72,12 +71,14 @@ PAGE = scenario_page(
         "plan",
         "Plan",
         "What do we change first, and what does each step cost?",
-        lambda view: _FORM.beside(view, widgets.slot(_ANSWER, view), widgets.slot(_DETAILS, view)),
+        lambda address: _FORM.beside(
+            address, widgets.slot(_ANSWER, address), widgets.slot(_DETAILS, address)
+        ),
         (_ANSWER, _DETAILS),
-        tables={"plan.csv": lambda view: _planned(view).steps},
+        tables={"plan.csv": lambda address: _planned(address).steps},
         files={
-            "scenario.toml": lambda view: scenario_of(view).to_toml(),
-            "plan.html": lambda view: plan_study(_planned(view).steps).to_html(),
+            "scenario.toml": lambda address: scenario_of(address).to_toml(),
+            "plan.html": lambda address: plan_study(_planned(address).steps).to_html(),
         },
     ),
     _FORM,

@@ -16,8 +16,8 @@ from ...planner.picks import CLIENT_PARTS, is_server_only, possible_names
 from ...planner.scenario import Combination, Key, Scenario, load_scenario
 from ...planner.scenario.tables import PRESET_KIND
 from ...presentation.key_labels import value_label, with_labels
-from ..scenario_address import EXTRA, KEYS, as_text, parameter_at_fault, scenario_of
-from ..view import View
+from ..address import Address
+from .parameters import EXTRA, KEYS, as_text, parameter_at_fault, scenario_of
 from .picks import STAGES, Pick
 
 _UNUSED = "not used"
@@ -27,17 +27,17 @@ _UNSEARCHED = {"credential": X509, "client_ca": "as the CA"}
 class Fields:
     """By parameter: the ``options`` of each list, ``defaults`` of empty fields, and ``errors``."""
 
-    def __init__(self, view: View, picks: Sequence[Pick] = ()) -> None:
-        self.view = view
+    def __init__(self, address: Address, picks: Sequence[Pick] = ()) -> None:
+        self.address = address
         self.errors: dict[str, str] = {}
         self.defaults: dict[str, str] = {}
         self.options: dict[str, dict[str, str]] = {}
         self.unused: set[str] = set()
         try:
-            scenario = scenario_of(view)
+            scenario = scenario_of(address)
         except InputError as error:
             self.errors[parameter_at_fault(error)] = with_labels(error.remedy)
-            scenario = _readable_scenario(view)
+            scenario = _readable_scenario(address)
         self._catalogue, self._given = scenario.catalogue, scenario.given
         for path, key in KEYS.items():
             if options := _key_options(key, scenario):
@@ -53,7 +53,7 @@ class Fields:
 
     def set_to(self, parameter: str) -> str:
         """What the field, or else its key under "Other keys", is set to. Empty for a default."""
-        if values := self.view.values(parameter):
+        if values := self.address.values(parameter):
             return self.words(parameter, values)
         table, _, name = parameter.partition(".")
         return self.defaults.get(parameter, "") if name in self._given.get(table, ()) else ""
@@ -79,10 +79,10 @@ class Fields:
         self.options[stage] = STAGES
         self._offer(prefix, list(PROTOCOLS), CREDENTIALS)
         try:
-            self._set_default(stage, pick.stage(self.view))
-            base = pick.base(self.view)
+            self._set_default(stage, pick.stage(self.address))
+            base = pick.base(self.address)
             self.unused |= {prefix + part for part in CLIENT_PARTS if is_server_only(base)}
-            combination = pick.scenario(self.view).combination()
+            combination = pick.scenario(self.address).combination()
         except InputError as error:
             if not any("." in parameter for parameter in self.errors):
                 parameter = prefix + parameter_at_fault(error).removeprefix("handshake.")
@@ -108,7 +108,7 @@ class Fields:
                 self.unused.add(prefix + part)
 
     def _known(self, parameter: str, names: Sequence[str]) -> list[str]:
-        return [value for value in self.view.values(parameter) if value in names]
+        return [value for value in self.address.values(parameter) if value in names]
 
     def _set_default(self, parameter: str, value: Any) -> None:
         values = [
@@ -124,10 +124,10 @@ class Fields:
         )
 
 
-def _readable_scenario(view: View) -> Scenario:
+def _readable_scenario(address: Address) -> Scenario:
     """The form must still show when its own values are wrong, or nobody could correct them."""
     try:
-        return scenario_of(View(view.store, {EXTRA: view.values(EXTRA)}))
+        return scenario_of(Address(address.store, {EXTRA: address.values(EXTRA)}))
     except InputError:
         return load_scenario()
 

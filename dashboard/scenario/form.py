@@ -11,11 +11,11 @@ from dash import dcc, html
 from ...planner.scenario import Combination
 from ...presentation.key_labels import LABELS, PART_LABELS, TABLE_LABELS, label_of
 from .. import controls, widgets
+from ..address import Address, url
 from ..page import Content, Panel
-from ..scenario_address import EXAMPLES, EXTRA, KEYS, example_parameters, scenario_parameters
 from ..upload import drop_zone
-from ..view import View, url
 from .fields import Fields
+from .parameters import EXAMPLES, EXTRA, KEYS, example_parameters, scenario_parameters
 from .picks import Pick
 
 _HALF_WIDTH_LETTERS = 16
@@ -50,9 +50,9 @@ class Form:
         self.panel = Panel(f"{page}-form", self._updates, waiting="")
         """Invisible. It keeps the lists, defaults, errors and summaries current."""
 
-    def beside(self, view: View, lead: Content, *rest: Content) -> Content:
+    def beside(self, address: Address, lead: Content, *rest: Content) -> Content:
         """The form beside the results; on a narrow screen, between the answer and the rest."""
-        form = html.Section(self._content(view), className="card form", id="form")
+        form = html.Section(self._content(address), className="card form", id="form")
         parts = [html.Div(lead, className="lead"), form, html.Div(list(rest), className="rest")]
         return [self._starts(), html.Div(parts, className="with-form")]
 
@@ -65,22 +65,24 @@ class Form:
         to_form = html.A("Edit the scenario ↓", href="#form", className="to-form")
         return html.Div(["Start from an example:", *links, to_form], className="buttons examples")
 
-    def _content(self, view: View) -> list[Content]:
-        fields = Fields(view, self.picks)
-        saves = [widgets.download(self.page, name, view, label) for label, name in self._saves]
+    def _content(self, address: Address) -> list[Content]:
+        fields = Fields(address, self.picks)
+        saves = [widgets.download(self.page, name, address, label) for label, name in self._saves]
         load = drop_zone("Load a scenario or capture", f"/upload/scenario?page={self.page}")
         return [
-            html.H2(_title(view), id="scenario-title"),
+            html.H2(_title(address), id="scenario-title"),
             html.Div([load, *saves], className="buttons"),
-            *(self._section(section, fields) for section in self._sections(view)),
-            widgets.slot(self.panel, view),
+            *(self._section(section, fields) for section in self._sections(address)),
+            widgets.slot(self.panel, address),
         ]
 
-    def _sections(self, view: View) -> Iterator[_Section]:
+    def _sections(self, address: Address) -> Iterator[_Section]:
         for pick in self.picks:
             labels = {pick.prefix + part: label for part, label in _PICK_LABELS.items()}
             yield _Section(pick.heading, pick.heading, labels)
-        keys = [KEYS[path] for path in dict.fromkeys((*LABELS, *view.parameters)) if path in KEYS]
+        keys = [
+            KEYS[path] for path in dict.fromkeys((*LABELS, *address.parameters)) if path in KEYS
+        ]
         for table in dict.fromkeys(key.table for key in keys):
             labels = {key.path: label_of(key) for key in keys if key.table == table}
             yield _Section(table, TABLE_LABELS.get(table, table), labels)
@@ -97,30 +99,30 @@ class Form:
             or not fields.errors.keys().isdisjoint(section.labels),
         )
 
-    def _updates(self, view: View) -> Content:
-        fields = Fields(view, self.picks)
-        updates: list[tuple[Any, Properties]] = [("scenario-title", {"children": _title(view)})]
-        for section in self._sections(view):
+    def _updates(self, address: Address) -> Content:
+        fields = Fields(address, self.picks)
+        updates: list[tuple[Any, Properties]] = [("scenario-title", {"children": _title(address)})]
+        for section in self._sections(address):
             updates.append(({"summary": section.name}, {"children": _summary(section, fields)}))
             for name in section.labels:
                 kind = "parameter" if name in fields.options else "typed"
                 changing = _changing(name, fields)
                 if name in fields.options:
-                    changing["data"] = controls.entries(fields.options[name], view.values(name))
+                    changing["data"] = controls.entries(fields.options[name], address.values(name))
                 updates.append(({"paragraph" if name == EXTRA else kind: name}, changing))
         return dcc.Store(id={"updates": self.page}, data=updates)
 
 
-def _title(view: View) -> str:
-    name = view.text("scenario")
-    is_edited = name in EXAMPLES and scenario_parameters(view) != example_parameters(name)
+def _title(address: Address) -> str:
+    name = address.text("scenario")
+    is_edited = name in EXAMPLES and scenario_parameters(address) != example_parameters(name)
     return f"Scenario: {name[:60]}{', edited' * is_edited}"
 
 
 def _summary(section: _Section, fields: Fields) -> str:
-    view = fields.view
+    address = fields.address
     if section.name == _OTHER:
-        words = " ".join(view.text(EXTRA).split())[:200]
+        words = " ".join(address.text(EXTRA).split())[:200]
     else:
         words = " · ".join(
             f"{label.replace(' today', '')}: {value}".removeprefix(f"{section.heading}: ")
@@ -132,7 +134,7 @@ def _summary(section: _Section, fields: Fields) -> str:
 
 def _changing(parameter: str, fields: Fields) -> Properties:
     """The properties of an input that depend on other inputs."""
-    is_unused, is_set = parameter in fields.unused, bool(fields.view.values(parameter))
+    is_unused, is_set = parameter in fields.unused, bool(fields.address.values(parameter))
     return {
         "placeholder": fields.defaults.get(parameter, ""),
         "error": fields.errors.get(parameter, False),
@@ -142,18 +144,18 @@ def _changing(parameter: str, fields: Fields) -> Properties:
 
 
 def _input(parameter: str, label: str, fields: Fields) -> Content:
-    view, key = fields.view, KEYS.get(parameter)
+    address, key = fields.address, KEYS.get(parameter)
     options, changing = fields.options.get(parameter), _changing(parameter, fields)
     is_part = key is None or key.name in Combination._fields
     if parameter == EXTRA:
-        field = controls.paragraph(view, EXTRA, label, "", error=changing["error"])
+        field = controls.paragraph(address, EXTRA, label, "", error=changing["error"])
     elif options is None:
-        joined = view.changed(**{parameter: ", ".join(view.values(parameter))})
+        joined = address.changed(**{parameter: ", ".join(address.values(parameter))})
         field = controls.typed(joined, parameter, label, **changing)
     elif key and key.table == "handshake" and is_part:
-        field = controls.several(view, parameter, label, options, **changing)
+        field = controls.several(address, parameter, label, options, **changing)
     else:
-        field = controls.select(view, parameter, label, options, **changing)
+        field = controls.select(address, parameter, label, options, **changing)
     if key is None:
         is_wide = not parameter.endswith(_SHORT_PARTS)
     else:

@@ -12,10 +12,10 @@ from ...data.row import Row
 from ...presentation.key_labels import with_labels
 from ...presentation.text.caveats import Verdict
 from .. import widgets
+from ..address import Address
 from ..page import Content, Page
-from ..scenario_address import with_scenario
-from ..view import View
 from .form import Form
+from .parameters import with_scenario
 from .picks import row_links
 
 Result = TypeVar("Result")
@@ -31,15 +31,15 @@ def scenario_page(page: Page, form: Form, example: str = "water-meter") -> Page:
         panels=(*panels, form.panel),
         tables={name: _labelling(make) for name, make in page.tables.items()},
         files={name: _labelling(make) for name, make in page.files.items()},
-        complete=lambda view: page.complete(with_scenario(view, example)),
+        complete=lambda address: page.complete(with_scenario(address, example)),
         has_scenario=True,
     )
 
 
-def _labelling(make: Callable[[View], Result]) -> Callable[[View], Result]:
-    def labelled(view: View) -> Result:
+def _labelling(make: Callable[[Address], Result]) -> Callable[[Address], Result]:
+    def labelled(address: Address) -> Result:
         try:
-            return make(view)
+            return make(address)
         except InputError as error:
             # An error with a place is about TOML, where the visitor typed the keys themselves.
             if error.path:
@@ -74,9 +74,9 @@ def warnings(texts: Iterable[str]) -> Content:
     return widgets.warnings(map(with_labels, texts))
 
 
-def links_cell(view: View, row: Row) -> Content:
+def links_cell(address: Address, row: Row) -> Content:
     """A table's cell that leads to the row's battery life and handshake."""
-    links = [widgets.link(text, address) for text, address in row_links(view, row).items()]
+    links = [widgets.link(text, href) for text, href in row_links(address, row).items()]
     return html.Span(links, className="links")
 
 
@@ -87,7 +87,7 @@ def _unbroken(text: str) -> Content:
 
 
 def linked_table(
-    view: View, cells: Sequence[Row], headings: Mapping[str, str], rows: Sequence[Row]
+    address: Address, cells: Sequence[Row], headings: Mapping[str, str], rows: Sequence[Row]
 ) -> Content:
     """One line for each of ``rows``. All that names it shares the first cell with its links."""
     first, *others = takewhile(lambda key: key not in _COMBINATION, headings)
@@ -96,7 +96,7 @@ def linked_table(
         title = [line[first], *(f"{key} {line[key]}" for key in others if line[key])]
         names = _unbroken(" · ".join(line[part] for part in _COMBINATION))
         ranged = {key: _unbroken(cell) for key, cell in line.items() if "–" in str(cell)}
-        heading = html.Div([html.Strong(", ".join(title)), " ", links_cell(view, row)])
+        heading = html.Div([html.Strong(", ".join(title)), " ", links_cell(address, row)])
         lines.append({**line, **ranged, first: html.Div([heading, names])})
     kept = {key: text for key, text in headings.items() if key not in (*others, *_COMBINATION)}
     return html.Div(widgets.table(lines, kept), className="linked")

@@ -4,7 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import plotly.graph_objects as go
 
-from ...analysis.audit.claims import CLAIMS, Claim
+from ...analysis.audit.claims import (
+    CLAIMS,
+    DILITHIUM,
+    FALCON,
+    Claim,
+    Finding,
+    Verdict,
+    kemtls_against_pqtls,
+    uses,
+)
 from ...analysis.audit.conditions import (
     Condition,
     campaign_condition,
@@ -20,8 +29,6 @@ from ...analysis.audit.inferences import (
     infer,
     readings,
 )
-from ...analysis.audit.pairs import DILITHIUM, FALCON, kemtls_against_pqtls, uses
-from ...analysis.audit.verdicts import Finding, Verdict
 from ...analysis.tables.campaign import LinkLike, link_keys
 from ...analysis.validation.emulated import CAMPAIGN
 from ...data.errors import InputError

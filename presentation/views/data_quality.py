@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import plotly.graph_objects as go
 
 from ...analysis.labels import group_label, group_of
-from ...analysis.quality import ROW_FLAGS
 from ...analysis.tables import CampaignTables, campaign_tables, flagged_runs, label_of, runs_of
 from ...analysis.tables.campaign import find_campaign
 from ...analysis.tables.cells import combination_of
+from ...analysis.tables.quality import ROW_FLAGS
 from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.formatting import counted

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 import plotly.graph_objects as go
 
-from ...analysis.tables.power import PowerTraces
+from ...analysis.tables.contents import PowerTraces
 from ...data.formatting import number
 from ...data.row import Row
 from ..theme import inert, new_plot

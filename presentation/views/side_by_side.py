@@ -6,9 +6,21 @@ from typing import Any
 import plotly.graph_objects as go
 
 from ...analysis.labels import CLASSICAL, algorithms_label, group_label, group_of
-from ...analysis.side_by_side.leaders import RIVALS, Pair, leaders, like_for_like, pairs_of
-from ...analysis.side_by_side.rows import METRICS, Row, algorithms_of, by_network, network_label
-from ...analysis.side_by_side.sources import MODELLED, link_of, with_linux_tcp
+from ...analysis.side_by_side import (
+    METRICS,
+    MODELLED,
+    RIVALS,
+    Pair,
+    Row,
+    algorithms_of,
+    by_network,
+    leaders,
+    like_for_like,
+    link_of,
+    network_label,
+    pairs_of,
+    with_linux_tcp,
+)
 from ...analysis.tables import PUBLISHED
 from ...data.evidence import Grade
 from ...data.formatting import listed, number

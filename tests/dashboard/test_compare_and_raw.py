@@ -7,10 +7,9 @@ from playwright.sync_api import expect
 from support import CHECKOUT
 
 import pqbudget
-from pqbudget.analysis.side_by_side.rows import NETWORKS
-from pqbudget.analysis.side_by_side.sources import MODELLED, source_rows
+from pqbudget.analysis.side_by_side import MODELLED, NETWORKS, source_rows
 from pqbudget.analysis.tables import PUBLISHED
-from pqbudget.dashboard.view import url
+from pqbudget.dashboard.address import url
 
 pytestmark = pytest.mark.browser
 

@@ -4,10 +4,10 @@ import pytest
 from support import CHECKOUT
 
 import pqbudget
+from pqbudget.dashboard.address import Address
 from pqbudget.dashboard.scenario.fields import Fields
+from pqbudget.dashboard.scenario.parameters import EXAMPLES, KEYS, example_parameters
 from pqbudget.dashboard.scenario.picks import ONLY, A, B, row_links
-from pqbudget.dashboard.scenario_address import EXAMPLES, KEYS, example_parameters
-from pqbudget.dashboard.view import View
 from pqbudget.planner.outlook import battery_outlook
 from pqbudget.planner.search.what_if import WhatIf
 from pqbudget.presentation.key_labels import LABELS, with_labels
@@ -19,7 +19,7 @@ FIELDS = ("up_B", "down_B", "total_p95_ms", "ram_B", "flash_B", "battery_years",
 
 
 def view_of(search):
-    return View.parse(pqbudget.open_store(), search.rpartition("?")[2])
+    return Address.parse(pqbudget.open_store(), search.rpartition("?")[2])
 
 
 def example(name):

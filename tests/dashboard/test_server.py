@@ -14,9 +14,9 @@ from support.dashboard import panel_request
 from support.stores import GOOD_LOG, LOG_PATH, own_rows, write_files
 
 import pqbudget
+from pqbudget.dashboard.address import Address, query_string
 from pqbudget.dashboard.app import PAGES, create_app
-from pqbudget.dashboard.scenario_address import parameters_of, scenario_of
-from pqbudget.dashboard.view import View, query_string
+from pqbudget.dashboard.scenario.parameters import parameters_of, scenario_of
 from pqbudget.data.limits import UPLOAD_B
 
 A_ROW = "protocol=kemtls&kex=ML-KEM-512&auth=ML-KEM-512&ca=Falcon-512&network=lte-m"
@@ -104,7 +104,7 @@ def test_a_wrong_address_says_what_to_do(client, path, told):
 def test_an_example_survives_the_address_and_shows_on_each_page(client, example):
     scenario = pqbudget.load_scenario(CHECKOUT / "examples" / f"{example}.toml")
     search = query_string(parameters_of(scenario, example))
-    restored = scenario_of(View.parse(pqbudget.open_store(), search))
+    restored = scenario_of(Address.parse(pqbudget.open_store(), search))
     assert pqbudget.predict(restored) == pqbudget.predict(scenario)
     for page in ("plan", "choose", "handshake", "battery"):
         text = rendered(client, f"/{page}?{search}&{SMALL_SEARCH}")

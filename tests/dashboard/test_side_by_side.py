@@ -6,13 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import pqbudget
-from pqbudget.analysis.side_by_side.leaders import leaders
-from pqbudget.analysis.side_by_side.rows import NETWORKS, filtered, mark_pareto
-from pqbudget.analysis.side_by_side.sources import MODELLED, predicted_row, source_rows
+from pqbudget.analysis.side_by_side import (
+    MODELLED,
+    NETWORKS,
+    filtered,
+    leaders,
+    mark_pareto,
+    predicted_row,
+    source_rows,
+)
 from pqbudget.analysis.tables import PUBLISHED
-from pqbudget.dashboard.memo import Memo
+from pqbudget.dashboard.address import Address
+from pqbudget.dashboard.page import Memo
 from pqbudget.dashboard.scenario.picks import ONLY
-from pqbudget.dashboard.view import View
 from pqbudget.planner.baseline import today_of
 from pqbudget.presentation.views import ladder
 from pqbudget.presentation.views.side_by_side import (
@@ -117,9 +123,9 @@ def test_a_classical_ladder_is_not_called_post_quantum():
 
 def test_a_scenario_with_only_today_keeps_its_client_key_and_chain():
     keys = {"today.mutual": ["true"], "today.intermediates": ["ca"]}
-    shown = ONLY.scenario(View(pqbudget.open_store(), keys)).handshake
+    shown = ONLY.scenario(Address(pqbudget.open_store(), keys)).handshake
     assert shown.mutual and len(shown.intermediates) == 1
-    psk = View(pqbudget.open_store(), {"today.credential": ["psk"]})
+    psk = Address(pqbudget.open_store(), {"today.credential": ["psk"]})
     assert ONLY.scenario(psk).combination().credential == "psk"
 
 

@@ -28,12 +28,12 @@ PADDED = Protocol(
 USE = """
 import json, pqbudget
 from pqbudget.dashboard.app import PAGES
-from pqbudget.dashboard.view import View
+from pqbudget.dashboard.address import Address
 
 keys = {"kex": "ML-KEM-512", "auth": "ML-DSA-44", "ca": "ML-DSA-44"}
 rows = [pqbudget.predict({"handshake": keys | {"protocol": name}}) for name in ("tls13", "padded")]
 choice = pqbudget.choose({"handshake": keys})
-view = View(pqbudget.open_store(), {})
+view = Address(pqbudget.open_store(), {})
 listed = [page.name for page in PAGES if "Padded TLS" in repr(page.layout(view))]
 print(json.dumps([rows, [row["protocol"] for row in choice.rows], listed]))
 """

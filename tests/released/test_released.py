@@ -160,8 +160,8 @@ def scenario():
 
 
 def routes():
+    from pqbudget.dashboard.address import Address
     from pqbudget.dashboard.app import PAGES, create_app
-    from pqbudget.dashboard.view import View
 
     store = pqbudget.open_store()
     for rule in create_app(store).server.url_map.iter_rules():
@@ -174,8 +174,8 @@ def routes():
     for address in ADDRESSES:
         path, _, search = address.partition("?")
         page = next(page for page in PAGES if page.path == path)
-        view = page.complete(View.parse(store, search))
-        with patch.object(View, "values", autospec=True, side_effect=View.values) as read:
+        view = page.complete(Address.parse(store, search))
+        with patch.object(Address, "values", autospec=True, side_effect=Address.values) as read:
             shown = repr(page.layout(view))
             for panel in page.panels:
                 if f"'name': {panel.name!r}" in shown:

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pqbudget.dashboard.scenario_address import parameters_of, scenario_of
-from pqbudget.dashboard.view import View
+from pqbudget.dashboard.address import Address
+from pqbudget.dashboard.scenario.parameters import parameters_of, scenario_of
 from pqbudget.data.errors import InputError
 from pqbudget.planner.scenario import Combination, load_scenario, parse_scenario, scenario_keys
 
@@ -107,7 +107,7 @@ speedup = { mldsa44 = { value = 4, evidence = "published" } }
 
 def test_graded_values_survive_saving_and_the_dashboards_address():
     scenario = parse_scenario(GRADED).vary({"network.rtt_ms": {"value": 9, "evidence": "assumed"}})
-    from_address = scenario_of(View(None, parameters_of(scenario, "graded")))
+    from_address = scenario_of(Address(None, parameters_of(scenario, "graded")))
     for again in (parse_scenario(scenario.to_toml()), parse_scenario(from_address.to_toml())):
         assert again.given == scenario.given
         assert again.figure("device.clock_MHz")[:4] == (48, "measured", "Bench log 7", "At 3.0 V.")

@@ -3,10 +3,9 @@
 import pytest
 
 from pqbudget import InputError, audit_study, predict
-from pqbudget.analysis.audit.claims import CLAIMS
+from pqbudget.analysis.audit.claims import CLAIMS, Verdict, always, finding_of, sometimes
 from pqbudget.analysis.audit.conditions import modelled_conditions, published_condition
 from pqbudget.analysis.audit.inferences import infer, readings
-from pqbudget.analysis.audit.verdicts import Verdict, always, finding_of, sometimes
 from pqbudget.analysis.tables import board
 from pqbudget.presentation.views import audit
 

@@ -4,8 +4,8 @@ import pytest
 from support.runs import BROADBAND, NB_IOT, ingest_files, numbered, run_text
 
 from pqbudget import data_quality_study, paper_tables
-from pqbudget.analysis.quality import check_times
 from pqbudget.analysis.tables import flagged_runs, runs_of
+from pqbudget.analysis.tables.quality import check_times
 from pqbudget.presentation.views.data_quality import campaign_warnings
 
 STEADY = [7_200_000 + 20_000 * step for step in range(8)]

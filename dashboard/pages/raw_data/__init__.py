@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 from dash import html
 
+from ....analysis.tables.contents import KINDS
 from ....data.errors import InputError
 from ... import widgets
-from ...file_kinds import KINDS
+from ...address import Address, url
 from ...page import Content, Page
-from ...view import View, url
-from . import benchmarks, campaigns, captures, changes, console, means, power, sizes, trace
+from . import benchmarks, campaigns, captures, changes, console, power, runs, sizes
 
-_TABS: dict[str, tuple[str, Callable[[View], Content]]] = {
-    "means": (KINDS["runs"].title, means.layout),
-    "flags": ("Flagged runs", means.flags_layout),
+_TABS: dict[str, tuple[str, Callable[[Address], Content]]] = {
+    "means": (KINDS["runs"].title, runs.layout),
+    "flags": ("Flagged runs", runs.flags_layout),
     "captures": (KINDS["captures"].title, captures.layout),
     "benchmarks": (KINDS["benchmarks"].title, benchmarks.layout),
     "power": (KINDS["power"].title, power.layout),
@@ -24,19 +24,19 @@ _TABS: dict[str, tuple[str, Callable[[View], Content]]] = {
 }
 
 
-def _layout(view: View) -> Content:
-    shown = view.choice("tab", _TABS)
+def _layout(address: Address) -> Content:
+    shown = address.choice("tab", _TABS)
     tabs = [
         widgets.link(
             title,
-            url("/raw", tab=tab, campaign=view.text("campaign")),
+            url("/raw", tab=tab, campaign=address.text("campaign")),
             keeps=("campaign",),
             className="current" if tab == shown else "",
         )
         for tab, (title, _) in _TABS.items()
     ]
     try:
-        content = _TABS[shown][1](view)
+        content = _TABS[shown][1](address)
     except InputError as error:
         content = widgets.problem(str(error))
     return [html.Nav(tabs, className="tabs"), html.Div(content)]
@@ -48,24 +48,24 @@ PAGE = Page(
     "What did the board print?",
     _layout,
     (
-        *(*means.PANELS, *trace.PANELS, *captures.PANELS, *benchmarks.PANELS, *sizes.PANELS),
+        *(*runs.PANELS, *captures.PANELS, *benchmarks.PANELS, *sizes.PANELS),
         *(power.PANEL, changes.PANEL, console.PANEL),
     ),
     tables={
-        "means.csv": means.mean_rows,
-        "flagged.csv": means.flagged_rows,
-        "values.csv": trace.value_rows,
-        "runs.csv": trace.run_rows,
+        "means.csv": runs.mean_rows,
+        "flagged.csv": runs.flagged_rows,
+        "values.csv": runs.value_rows,
+        "runs.csv": runs.run_rows,
         "captures.csv": captures.handshake_rows,
-        "captured.csv": lambda view: captures.handshake_of(view).values,
-        "packets.csv": lambda view: captures.handshake_of(view).packets,
+        "captured.csv": lambda address: captures.handshake_of(address).values,
+        "packets.csv": lambda address: captures.handshake_of(address).packets,
         "benchmarks.csv": benchmarks.rows_of,
-        "traces.csv": lambda view: power.traces_of(view).traces,
-        "events.csv": lambda view: power.traces_of(view).events,
+        "traces.csv": lambda address: power.traces_of(address).traces,
+        "events.csv": lambda address: power.traces_of(address).events,
         "sizes.csv": sizes.size_rows,
-        "changes.csv": lambda view: changes.comparison_of(view).rows,
+        "changes.csv": lambda address: changes.comparison_of(address).rows,
         "campaigns.csv": campaigns.campaign_rows,
         "query.csv": console.all_rows,
     },
-    files={"scenario.toml": lambda view: captures.scenario_of(view).scenario_text},
+    files={"scenario.toml": lambda address: captures.scenario_of(address).scenario_text},
 )

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from ....analysis.tables.benchmarks import benchmark_values
-from ....analysis.tables.contents import reader_warnings
+from ....analysis.tables.contents import benchmark_values, reader_warnings
 from ....data.formatting import listed
 from ... import controls, widgets
+from ...address import Address
 from ...grid import grid
 from ...page import Content, Panel
-from ...view import View
-from .choice import campaign_of, campaign_select, elsewhere
+from .campaigns import campaign_of, campaign_select, elsewhere
 from .log import line_link, log_card, parse_place
 
 _MOST_ROWS = 5000
@@ -23,15 +22,15 @@ _HEADINGS = {
 }
 
 
-def rows_of(view: View) -> list[dict[str, Any]]:
+def rows_of(address: Address) -> list[dict[str, Any]]:
     """The campaign's values that hold every word searched for."""
-    return benchmark_values(view.store, campaign_of(view, "benchmarks"), view.text("find"))
+    return benchmark_values(address.store, campaign_of(address, "benchmarks"), address.text("find"))
 
 
-def _values(view: View) -> Content:
-    if pointer := elsewhere(view, "benchmarks"):
+def _values(address: Address) -> Content:
+    if pointer := elsewhere(address, "benchmarks"):
         return pointer
-    campaign, values = campaign_of(view, "benchmarks"), rows_of(view)
+    campaign, values = campaign_of(address, "benchmarks"), rows_of(address)
     if not values:
         return widgets.hint("No value holds all of those words. Clear the search.")
     algorithms = list(dict.fromkeys(value["algorithm"] for value in values))
@@ -39,29 +38,31 @@ def _values(view: View) -> Content:
     rows = [
         value
         | {"benchmark": " ".join(filter(None, (value["algorithm"], value["operation"])))}
-        | {"links": dict.fromkeys(("value", "file"), line_link(view, value))}
+        | {"links": dict.fromkeys(("value", "file"), line_link(address, value))}
         for value in values[:_MOST_ROWS]
     ]
     use = f'To predict with them, set timings_campaign = "{campaign}" under [device] in a scenario.'
     return [
         widgets.answer([f"{campaign} has benchmarks of {named}.", use], [values[0]["evidence"]]),
-        widgets.warnings(reader_warnings(view.store, campaign, {one["file_id"] for one in values})),
+        widgets.warnings(
+            reader_warnings(address.store, campaign, {one["file_id"] for one in values})
+        ),
         widgets.card(
             f"Values (the first {len(rows):,})" if values[_MOST_ROWS:] else "Values",
             widgets.hint("A value links to its line. The metric's name tells the unit."),
             grid("benchmarks", rows, _HEADINGS),
-            actions=widgets.download("raw", "benchmarks.csv", view),
+            actions=widgets.download("raw", "benchmarks.csv", address),
         ),
     ]
 
 
-def _line(view: View) -> Content:
+def _line(address: Address) -> Content:
     """The line that was clicked, unless another campaign has been picked since."""
-    if not view.text("at"):
+    if not address.text("at"):
         return None
-    place = parse_place(view.text("at"))
-    is_shown = any(value["file_id"] == place.file_id for value in rows_of(view))
-    return log_card(view, place) if is_shown else None
+    place = parse_place(address.text("at"))
+    is_shown = any(value["file_id"] == place.file_id for value in rows_of(address))
+    return log_card(address, place) if is_shown else None
 
 
 _VALUES = Panel("benchmarks", _values, ("at",), shows_errors=True)
@@ -69,11 +70,11 @@ _LINE = Panel("benchmark-line", _line)
 PANELS = (_VALUES, _LINE)
 
 
-def layout(view: View) -> Content:
+def layout(address: Address) -> Content:
     """The values, above the line of one."""
-    find = controls.typed(view, "find", "Search", placeholder="ml-kem-768 keygen")
+    find = controls.typed(address, "find", "Search", placeholder="ml-kem-768 keygen")
     return [
-        controls.bar(campaign_select(view, "benchmarks"), find),
-        widgets.slot(_VALUES, view),
-        widgets.slot(_LINE, view),
+        controls.bar(campaign_select(address, "benchmarks"), find),
+        widgets.slot(_VALUES, address),
+        widgets.slot(_LINE, address),
     ]

@@ -11,12 +11,11 @@ from ....data.errors import InputError
 from ....presentation.captured import CapturedHandshake, captured_handshake, handshake_label
 from ....presentation.views.ladder import ladder_plot
 from ... import controls, widgets
+from ...address import Address, url
 from ...grid import grid
-from ...memo import Memo
-from ...page import Content, Panel
-from ...scenario_address import parameters_of
-from ...view import View, url
-from .choice import campaign_of, campaign_select, elsewhere
+from ...page import Content, Memo, Panel
+from ...scenario.parameters import parameters_of
+from .campaigns import campaign_of, campaign_select, elsewhere
 from .log import Place, line_link, log_card, parse_place
 
 if TYPE_CHECKING:
@@ -53,40 +52,40 @@ _HANDSHAKES: Memo[CapturedHandshake] = Memo(most_results=16)
 _SCENARIOS: "Memo[Calibration]" = Memo(most_results=8)
 
 
-def handshake_rows(view: View, most: int | None = None) -> list[Row]:
+def handshake_rows(address: Address, most: int | None = None) -> list[Row]:
     """The campaign's captured handshakes."""
-    return captured_handshakes(view.store, campaign_of(view, "captures"), most)
+    return captured_handshakes(address.store, campaign_of(address, "captures"), most)
 
 
-def _run(view: View) -> Row:
+def _run(address: Address) -> Row:
     """The handshake asked for if this campaign has it, else its first whole one."""
-    if not (runs := handshake_rows(view, _MOST_LISTED)):
+    if not (runs := handshake_rows(address, _MOST_LISTED)):
         raise InputError("This campaign has no packet capture", "Pick another.")
     return min(
-        runs, key=lambda run: (str(run["run_id"]) != view.text("run"), run["status"] != "ok")
+        runs, key=lambda run: (str(run["run_id"]) != address.text("run"), run["status"] != "ok")
     )
 
 
-def handshake_of(view: View) -> CapturedHandshake:
+def handshake_of(address: Address) -> CapturedHandshake:
     """The address's handshake, with its prediction."""
-    run, store = _run(view), view.store
+    run, store = _run(address), address.store
     key = (store.path, store.version, run["run_id"])
     return _HANDSHAKES.get(key, lambda: captured_handshake(store, run))
 
 
-def scenario_of(view: View) -> "Calibration":
+def scenario_of(address: Address) -> "Calibration":
     """The starting scenario of the capture that holds the address's handshake."""
     from ....presentation.calibration import starting_scenario
 
-    run, store = _run(view), view.store
+    run, store = _run(address), address.store
     key = (store.path, store.version, run["file_id"])
     return _SCENARIOS.get(key, lambda: starting_scenario(run["campaign"], store, run["file_id"]))
 
 
-def _answer(view: View) -> Content:
-    if pointer := elsewhere(view, "captures"):
+def _answer(address: Address) -> Content:
+    if pointer := elsewhere(address, "captures"):
         return pointer
-    run, found = _run(view), handshake_of(view)
+    run, found = _run(address), handshake_of(address)
     grades = [run["evidence"], *["modelled"] * len(found.ladders[1:])]
     tone = "" if run["status"] == "ok" else "fails"
     return html.Div(
@@ -95,8 +94,8 @@ def _answer(view: View) -> Content:
     )
 
 
-def _ladders(view: View) -> Content:
-    if not (ladders := handshake_of(view).ladders):
+def _ladders(address: Address) -> Content:
+    if not (ladders := handshake_of(address).ladders):
         return None
     return widgets.card(
         "Captured and predicted" if ladders[1:] else "Captured",
@@ -105,11 +104,11 @@ def _ladders(view: View) -> Content:
     )
 
 
-def _values(view: View) -> Content:
-    if not (values := handshake_of(view).values):
+def _values(address: Address) -> Content:
+    if not (values := handshake_of(address).values):
         return None
     rows = [
-        row | {"links": dict.fromkeys(("value", "line"), line_link(view, row))} for row in values
+        row | {"links": dict.fromkeys(("value", "line"), line_link(address, row))} for row in values
     ]
     has_prediction = any(row["predicted"] is not None for row in rows)
     headings = {
@@ -121,35 +120,35 @@ def _values(view: View) -> Content:
             "Each value links to the packet that shows it.",
             " The prediction's sizes and link come from this capture." * has_prediction,
         ),
-        html.Div(grid("captured", rows, headings, share=0.5), key=view.search),
-        actions=widgets.download("raw", "captured.csv", view),
+        html.Div(grid("captured", rows, headings, share=0.5), key=address.search),
+        actions=widgets.download("raw", "captured.csv", address),
     )
 
 
-def _packets(view: View) -> Content:
-    if not (packets := handshake_of(view).packets):
+def _packets(address: Address) -> Content:
+    if not (packets := handshake_of(address).packets):
         return None
-    rows = [row | {"links": {"line": line_link(view, row)}} for row in packets]
+    rows = [row | {"links": {"line": line_link(address, row)}} for row in packets]
     return widgets.card(
         "Packets",
-        html.Div(grid("packets", rows, _PACKET_HEADINGS), key=view.search),
-        actions=widgets.download("raw", "packets.csv", view),
+        html.Div(grid("packets", rows, _PACKET_HEADINGS), key=address.search),
+        actions=widgets.download("raw", "packets.csv", address),
     )
 
 
-def _line(view: View) -> Content:
-    run = _run(view)
-    place = parse_place(view.text("at")) if view.text("at") else None
+def _line(address: Address) -> Content:
+    run = _run(address)
+    place = parse_place(address.text("at")) if address.text("at") else None
     if not (place and place.file_id == run["file_id"]):
         place = Place(run["file_id"], run["line"], run["status"] != "ok")
-    return log_card(view, place) if handshake_of(view).packets else None
+    return log_card(address, place) if handshake_of(address).packets else None
 
 
-def _scenario(view: View) -> Content:
-    run = _run(view)
+def _scenario(address: Address) -> Content:
+    run = _run(address)
     title = f"Starting scenario from {run['file']}"
     try:
-        calibration = scenario_of(view)
+        calibration = scenario_of(address)
     except InputError as error:
         return widgets.card(title, widgets.hint(f"There is none: {error}"))
     parameters = parameters_of(calibration.scenario, PurePosixPath(run["file"]).stem)
@@ -161,28 +160,28 @@ def _scenario(view: View) -> Content:
         title,
         widgets.hint("Open it, and add your device, its network, its use and its limits."),
         html.Div(
-            [widgets.download("raw", "scenario.toml", view, "Scenario"), *links],
+            [widgets.download("raw", "scenario.toml", address, "Scenario"), *links],
             className="buttons",
         ),
         html.Ul([html.Li(text) for text in calibration.warnings], className="hint"),
     )
 
 
-def _list(view: View) -> Content:
-    shown, campaign = _run(view), campaign_of(view, "captures")
+def _list(address: Address) -> Content:
+    shown, campaign = _run(address), campaign_of(address, "captures")
     rows = [
         run
         | {"handshake": "▶ " * (run["run_id"] == shown["run_id"]) + handshake_label(run)}
-        | {"links": {"handshake": f"{address}#captured"}}
-        for run in handshake_rows(view, _MOST_LISTED)
-        for address in [url("/raw", tab="captures", campaign=campaign, run=str(run["run_id"]))]
+        | {"links": {"handshake": f"{href}#captured"}}
+        for run in handshake_rows(address, _MOST_LISTED)
+        for href in [url("/raw", tab="captures", campaign=campaign, run=str(run["run_id"]))]
     ]
-    files = files_by_kind(view.store, campaign)["captures"]
+    files = files_by_kind(address.store, campaign)["captures"]
     return widgets.card(
         f"The first {len(rows):,} handshakes" if len(rows) == _MOST_LISTED else "Every handshake",
         grid("captures", rows, _RUN_HEADINGS),
-        widgets.warnings(reader_warnings(view.store, campaign, files)),
-        actions=widgets.download("raw", "captures.csv", view),
+        widgets.warnings(reader_warnings(address.store, campaign, files)),
+        actions=widgets.download("raw", "captures.csv", address),
     )
 
 
@@ -196,13 +195,13 @@ _LIST = Panel("capture-list", _list, ("at",))
 PANELS = (_ANSWER, _LADDERS, _VALUES, _PACKETS, _LINE, _SCENARIO, _LIST)
 
 
-def layout(view: View) -> Content:
+def layout(address: Address) -> Content:
     """One handshake, the scenario, and the list of all."""
     answer, ladders, values, packets, line, scenario, listed = (
-        widgets.slot(panel, view) for panel in PANELS
+        widgets.slot(panel, address) for panel in PANELS
     )
     return [
-        controls.bar(campaign_select(view, "captures")),
+        controls.bar(campaign_select(address, "captures")),
         answer,
         scenario,
         widgets.columns(ladders, values),

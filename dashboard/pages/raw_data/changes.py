@@ -5,26 +5,29 @@ from ....data.errors import InputError
 from ....presentation.render import columns_of
 from ....presentation.views.changes import changes_by_metric, sections, summary_of, warnings_of
 from ... import controls, widgets
+from ...address import Address
 from ...page import Content, Panel
-from ...view import View
-from .choice import campaign_names, campaign_of
+from .campaigns import campaign_names, campaign_of
 
 
-def comparison_of(view: View) -> Comparison:
+def comparison_of(address: Address) -> Comparison:
     """The comparison that the address asks for."""
-    if not view.text("before"):
+    if not address.text("before"):
         raise InputError("There is nothing to compare with", "Pick the campaign before.")
     # Only names of the store are let through, since compare would also read a path.
-    names = campaign_names(view)
-    before, after = view.choice("before", names), view.choice("campaign", names, campaign_of(view))
-    threshold_pct = view.number("threshold", DEFAULT_THRESHOLD_PCT, "Threshold (%)")
-    return compare(before, after, threshold_pct, view.store)
+    names = campaign_names(address)
+    before, after = (
+        address.choice("before", names),
+        address.choice("campaign", names, campaign_of(address)),
+    )
+    threshold_pct = address.number("threshold", DEFAULT_THRESHOLD_PCT, "Threshold (%)")
+    return compare(before, after, threshold_pct, address.store)
 
 
-def _changes(view: View) -> Content:
-    if not view.text("before"):
+def _changes(address: Address) -> Content:
+    if not address.text("before"):
         return widgets.hint("Pick the campaign before, to see what has changed since.")
-    comparison = comparison_of(view)
+    comparison = comparison_of(address)
     grades = (row["evidence"] for row in comparison.rows)
     has_changes = any(row["change_pct"] is not None for row in comparison.rows)
     return [
@@ -35,7 +38,7 @@ def _changes(view: View) -> Content:
             widgets.plot(changes_by_metric(comparison), "Changes by metric")
             if has_changes
             else widgets.hint("The two have no combination or build in common."),
-            actions=widgets.download("raw", "changes.csv", view),
+            actions=widgets.download("raw", "changes.csv", address),
         ),
         *(
             widgets.card(
@@ -51,16 +54,16 @@ def _changes(view: View) -> Content:
 PANEL = Panel("changes", _changes, shows_errors=True)
 
 
-def layout(view: View) -> Content:
+def layout(address: Address) -> Content:
     """The two campaigns, the threshold, and what changed."""
-    names = campaign_names(view)
+    names = campaign_names(address)
     return [
         controls.bar(
-            controls.select(view, "before", "Before", names),
-            controls.select(view, "campaign", "After", names, campaign_of(view)),
+            controls.select(address, "before", "Before", names),
+            controls.select(address, "campaign", "After", names, campaign_of(address)),
             controls.typed(
-                view, "threshold", "Threshold (%)", placeholder=f"{DEFAULT_THRESHOLD_PCT:g}"
+                address, "threshold", "Threshold (%)", placeholder=f"{DEFAULT_THRESHOLD_PCT:g}"
             ),
         ),
-        widgets.slot(PANEL, view),
+        widgets.slot(PANEL, address),
     ]

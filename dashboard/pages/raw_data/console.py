@@ -10,9 +10,9 @@ from ....data.formatting import counted
 from ....data.store.sandbox import run_sandboxed
 from ....data.store.schema import VIEWS
 from ... import controls, widgets
+from ...address import Address
 from ...grid import grid
 from ...page import Content, Panel
-from ...view import View
 
 _EXAMPLE = """SELECT campaign, protocol, network, evidence, count(*) AS runs
 FROM runs
@@ -22,10 +22,12 @@ _MOST_DOWNLOADED = 100_000
 _DOWNLOAD_TIMEOUT_S = 60
 
 
-def all_rows(view: View) -> list[dict[str, Any]]:
+def all_rows(address: Address) -> list[dict[str, Any]]:
     """Every row of the address's query. A file is never cut short."""
-    sql = view.text("sql", _EXAMPLE)
-    result = run_sandboxed(view.store, sql, _MOST_DOWNLOADED, _DOWNLOAD_TIMEOUT_S, whole_cells=True)
+    sql = address.text("sql", _EXAMPLE)
+    result = run_sandboxed(
+        address.store, sql, _MOST_DOWNLOADED, _DOWNLOAD_TIMEOUT_S, whole_cells=True
+    )
     if result.truncated:
         raise InputError(
             f"Only the first {len(result.rows):,} rows would fit a download",
@@ -34,8 +36,8 @@ def all_rows(view: View) -> list[dict[str, Any]]:
     return result.rows
 
 
-def _result(view: View) -> Content:
-    result, now = run_sandboxed(view.store, view.text("sql", _EXAMPLE)), datetime.now()
+def _result(address: Address) -> Content:
+    result, now = run_sandboxed(address.store, address.text("sql", _EXAMPLE)), datetime.now()
     if not result.rows:
         return widgets.hint(f"The query ran at {now:%X}, and found no row.")
     count = counted(len(result.rows), "row")
@@ -45,14 +47,14 @@ def _result(view: View) -> Content:
         widgets.hint(f"Run at {now:%X}."),
         # A new key gives a new grid, without the last result's sort and page.
         html.Div(table, key=now.isoformat()),
-        actions=widgets.download("raw", "query.csv", view),
+        actions=widgets.download("raw", "query.csv", address),
     )
 
 
 PANEL = Panel("result", _result, shows_errors=True)
 
 
-def layout(view: View) -> Content:
+def layout(address: Address) -> Content:
     """The query, its result, and the views that it may name."""
     views = [
         {"view": name, "description": one.description}
@@ -60,13 +62,13 @@ def layout(view: View) -> Content:
         for name, one in VIEWS.items()
     ]
     return [
-        controls.paragraph(view, "sql", "Query", _EXAMPLE),
+        controls.paragraph(address, "sql", "Query", _EXAMPLE),
         # The box hands over its text when it loses the focus, which this button takes.
         html.Div(
             html.Button("Run", className="button run-query", title="Ctrl+Enter"),
             className="buttons",
         ),
-        widgets.slot(PANEL, view),
+        widgets.slot(PANEL, address),
         widgets.card(
             "Views",
             widgets.table(views, {"view": "View", "description": "Holds", "columns": "Columns"}),

@@ -8,8 +8,8 @@ from ....analysis.tables.trace import error_line
 from ....data.errors import InputError
 from ....data.formatting import printable
 from ... import widgets
+from ...address import Address
 from ...page import Content
-from ...view import View
 
 MARK = "#line"
 """Ends a link that takes the visitor to the marked line."""
@@ -33,9 +33,9 @@ def place_of(row: dict[str, Any]) -> str:
     return f"{row['file_id']}:{row['line'] or 1}{suffix}"
 
 
-def line_link(view: View, row: dict[str, Any]) -> str:
+def line_link(address: Address, row: dict[str, Any]) -> str:
     """This view's address, with a row's line in sight."""
-    return view.link("/raw", at=place_of(row)) + MARK
+    return address.link("/raw", at=place_of(row)) + MARK
 
 
 def parse_place(place: str) -> Place:
@@ -49,15 +49,15 @@ def parse_place(place: str) -> Place:
     return Place(file_id, line, place.endswith(_ERROR))
 
 
-def log_card(view: View, place: Place) -> Content:
+def log_card(address: Address, place: Place) -> Content:
     """The lines around ``place``, with that one marked."""
     sql = "SELECT file, format, sha256, evidence FROM files WHERE file_id = ?"
-    found = view.store.rows(sql, [place.file_id])
+    found = address.store.rows(sql, [place.file_id])
     if not found:
         raise InputError(*_GONE)
     file = found[0]
-    line = error_line(view.store, place.file_id, place.line) if place.is_error else place.line
-    lines = view.store.lines(place.file_id, max(1, line - _LINES_AROUND), line + _LINES_AROUND)
+    line = error_line(address.store, place.file_id, place.line) if place.is_error else place.line
+    lines = address.store.lines(place.file_id, max(1, line - _LINES_AROUND), line + _LINES_AROUND)
     is_capture = file["format"].startswith("pcap")
     if is_capture:
         lines = [(number, text) for number, text in lines if text]

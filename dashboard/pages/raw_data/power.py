@@ -1,27 +1,27 @@
 """A campaign's power traces, and the handshakes found in them."""
 
-from ....analysis.tables.power import PowerTraces, power_traces
+from ....analysis.tables.contents import PowerTraces, power_traces
 from ....presentation.views.power import EVENT_HEADINGS, TRACE_HEADINGS, answer_of, events_plot
 from ... import controls, widgets
+from ...address import Address
 from ...grid import grid
 from ...page import Content, Panel
-from ...view import View
-from .choice import campaign_of, campaign_select, elsewhere
+from .campaigns import campaign_of, campaign_select, elsewhere
 
 _VOLTAGE = "Supply voltage (V)"
 _MOST_EVENTS = 2000
 
 
-def traces_of(view: View) -> PowerTraces:
+def traces_of(address: Address) -> PowerTraces:
     """The campaign's traces, at the voltage of the address where they have none."""
-    voltage_V = view.number("voltage_V", 0, _VOLTAGE) if view.text("voltage_V") else None
-    return power_traces(view.store, campaign_of(view, "power"), voltage_V)
+    voltage_V = address.number("voltage_V", 0, _VOLTAGE) if address.text("voltage_V") else None
+    return power_traces(address.store, campaign_of(address, "power"), voltage_V)
 
 
-def _traces(view: View) -> Content:
-    if pointer := elsewhere(view, "power"):
+def _traces(address: Address) -> Content:
+    if pointer := elsewhere(address, "power"):
         return pointer
-    found = traces_of(view)
+    found = traces_of(address)
     events = found.events[:_MOST_EVENTS]
     return [
         widgets.answer(answer_of(found), (trace["evidence"] for trace in found.traces)),
@@ -29,14 +29,14 @@ def _traces(view: View) -> Content:
         widgets.card(
             "Traces",
             grid("traces", found.traces, TRACE_HEADINGS),
-            actions=widgets.download("raw", "traces.csv", view),
+            actions=widgets.download("raw", "traces.csv", address),
         ),
         widgets.card(
             f"Handshakes (the first {len(events):,})" if events != found.events else "Handshakes",
             widgets.hint("The store keeps these results, and not the samples."),
             widgets.plot(events_plot(events), "Handshakes in the traces"),
             grid("events", events, EVENT_HEADINGS),
-            actions=widgets.download("raw", "events.csv", view),
+            actions=widgets.download("raw", "events.csv", address),
         )
         if events
         else None,
@@ -46,7 +46,7 @@ def _traces(view: View) -> Content:
 PANEL = Panel("power", _traces, shows_errors=True)
 
 
-def layout(view: View) -> Content:
+def layout(address: Address) -> Content:
     """The campaign and the voltage, above the traces."""
-    voltage = controls.typed(view, "voltage_V", _VOLTAGE, placeholder="For a trace without one")
-    return [controls.bar(campaign_select(view, "power"), voltage), widgets.slot(PANEL, view)]
+    voltage = controls.typed(address, "voltage_V", _VOLTAGE, placeholder="For a trace without one")
+    return [controls.bar(campaign_select(address, "power"), voltage), widgets.slot(PANEL, address)]

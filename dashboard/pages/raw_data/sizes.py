@@ -7,10 +7,10 @@ from ....analysis.tables.contents import readable_campaigns
 from ....data.formatting import readable
 from ....presentation.views.sizes import size_treemap
 from ... import controls, widgets
+from ...address import Address
 from ...grid import grid
 from ...page import Content, Panel
-from ...view import View
-from .choice import elsewhere
+from .campaigns import elsewhere
 from .log import Place, line_link, log_card, parse_place
 
 _MEMORIES = {"flash_B": "Flash", "ram_B": "RAM"}
@@ -18,43 +18,43 @@ _HEADINGS = {"group": "Group", "library": "Library", "object": "Object"}
 _MOST_ROWS = 500
 
 
-def _builds(view: View) -> dict[str, tuple[str, SizeFile]]:
+def _builds(address: Address) -> dict[str, tuple[str, SizeFile]]:
     """Every size file with its campaign: those of the campaign asked for first, then the newest."""
-    campaigns = readable_campaigns(view.store)[::-1]
-    campaigns.sort(key=lambda one: one.name != view.text("campaign"))
+    campaigns = readable_campaigns(address.store)[::-1]
+    campaigns.sort(key=lambda one: one.name != address.text("campaign"))
     return {
         f"{one.name}: {name}": (one.name, file)
         for one in campaigns
-        for name, file in named_builds(view.store, one.name).items()
+        for name, file in named_builds(address.store, one.name).items()
     }
 
 
-def _build(view: View) -> tuple[str, SizeFile]:
-    builds = _builds(view)
-    return builds[view.choice("build", builds)]
+def _build(address: Address) -> tuple[str, SizeFile]:
+    builds = _builds(address)
+    return builds[address.choice("build", builds)]
 
 
-def size_rows(view: View) -> list[dict[str, Any]]:
+def size_rows(address: Address) -> list[dict[str, Any]]:
     """The build's shares, the largest first."""
-    memory = view.choice("memory", _MEMORIES)
-    rows = view.store.rows("FROM sizes WHERE file_id = ?", [_build(view)[1].file_id])
+    memory = address.choice("memory", _MEMORIES)
+    rows = address.store.rows("FROM sizes WHERE file_id = ?", [_build(address)[1].file_id])
     return sorted(rows, key=lambda row: -(row[memory] or 0))
 
 
-def _treemap(view: View) -> Content:
-    (campaign, file), memory = _build(view), view.choice("memory", _MEMORIES)
-    rows = [row for row in size_rows(view) if row[memory]]
+def _treemap(address: Address) -> Content:
+    (campaign, file), memory = _build(address), address.choice("memory", _MEMORIES)
+    rows = [row for row in size_rows(address) if row[memory]]
     totals = [
         f"{readable(size_B)} B of {name}"
         for size_B, name in ((file.flash_B, "flash"), (file.ram_B, "RAM"))
         if size_B is not None
     ]
-    grade = view.store.campaign(campaign).evidence
+    grade = address.store.campaign(campaign).evidence
     answer = widgets.answer([f"{file.file}, in {campaign}, takes {' and '.join(totals)}."], [grade])
     if not rows:
         return [answer, widgets.hint(f"This file does not break down its {_MEMORIES[memory]}.")]
     listed = [
-        row | {"name": row["symbol"] or row["section"], "links": {memory: line_link(view, row)}}
+        row | {"name": row["symbol"] or row["section"], "links": {memory: line_link(address, row)}}
         for row in rows[:_MOST_ROWS]
     ]
     headings = {"name": "Symbol or section", memory: f"{_MEMORIES[memory]} (B)"} | _HEADINGS
@@ -65,20 +65,20 @@ def _treemap(view: View) -> Content:
             widgets.hint("Click a tile to open it. A size in the table links to its line."),
             widgets.plot(size_treemap(rows, memory), "Size treemap"),
             grid("sizes", listed, headings),
-            actions=widgets.download("raw", "sizes.csv", view),
+            actions=widgets.download("raw", "sizes.csv", address),
         ),
     ]
 
 
-def _line(view: View) -> Content:
+def _line(address: Address) -> Content:
     """The line that was clicked; after a change of build, the same symbol's line in that one."""
-    if not view.text("at"):
+    if not address.text("at"):
         return None
-    place, build = parse_place(view.text("at")), _build(view)[1]
+    place, build = parse_place(address.text("at")), _build(address)[1]
     if place.file_id == build.file_id:
-        return log_card(view, place)
-    if line := same_share(view.store, place.file_id, place.line, build.file_id):
-        return log_card(view, Place(build.file_id, line))
+        return log_card(address, place)
+    if line := same_share(address.store, place.file_id, place.line, build.file_id):
+        return log_card(address, Place(build.file_id, line))
     return widgets.hint("This build does not have the symbol that you clicked. Click another size.")
 
 
@@ -87,17 +87,17 @@ _LINE = Panel("map-line", _line)
 PANELS = (_TREEMAP, _LINE)
 
 
-def layout(view: View) -> Content:
+def layout(address: Address) -> Content:
     """One size file as a treemap and a table."""
-    builds = list(_builds(view))
-    is_asked = view.text("campaign") and not view.text("build")
-    if (is_asked or not builds) and (pointer := elsewhere(view, "sizes")):
+    builds = list(_builds(address))
+    is_asked = address.text("campaign") and not address.text("build")
+    if (is_asked or not builds) and (pointer := elsewhere(address, "sizes")):
         return pointer
     return [
         controls.bar(
-            controls.select(view, "build", "Build", builds, builds[0], className="wide"),
-            controls.select(view, "memory", "Memory", _MEMORIES, "flash_B"),
+            controls.select(address, "build", "Build", builds, builds[0], className="wide"),
+            controls.select(address, "memory", "Memory", _MEMORIES, "flash_B"),
         ),
-        widgets.slot(_TREEMAP, view),
-        widgets.slot(_LINE, view),
+        widgets.slot(_TREEMAP, address),
+        widgets.slot(_LINE, address),
     ]

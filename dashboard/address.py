@@ -22,20 +22,20 @@ def url(path: str, **parameters: str | int | Sequence[str] | None) -> str:
 
 
 @dataclass(frozen=True)
-class View:
+class Address:
     """A page is a function of this alone, so a URL restores it and visitors share no state."""
 
     store: Store
     parameters: Mapping[str, list[str]]
 
     @classmethod
-    def parse(cls, store: Store, search: str) -> "View":
-        """The view of a URL's query string."""
+    def parse(cls, store: Store, search: str) -> "Address":
+        """The parameters of a URL's query string."""
         return cls(store, parse_qs(search.removeprefix("?")))
 
     @property
     def search(self) -> str:
-        """The query string that restores this view."""
+        """The query string that restores this address."""
         return query_string(self.parameters)
 
     def values(self, name: str) -> list[str]:
@@ -64,10 +64,10 @@ class View:
             raise InputError(problem, "Give a number, such as 12.5.")
         return value
 
-    def changed(self, **parameters: str | Sequence[str] | None) -> "View":
-        """This view with some parameters replaced, or removed by None."""
-        return View.parse(self.store, query_string({**self.parameters, **parameters}))
+    def changed(self, **parameters: str | Sequence[str] | None) -> "Address":
+        """This address with some parameters replaced, or removed by None."""
+        return Address.parse(self.store, query_string({**self.parameters, **parameters}))
 
     def link(self, path: str, **parameters: str | Sequence[str] | None) -> str:
-        """A link to ``path`` that keeps this view's other parameters."""
+        """A link to ``path`` that keeps this address's other parameters."""
         return url(path, **self.changed(**parameters).parameters)

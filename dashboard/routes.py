@@ -1,19 +1,21 @@
-"""Every view's data as a file, at an address that repeats the view's parameters."""
+"""The routes that are not pages: downloads, and removing a campaign."""
 
 import mimetypes
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import PurePosixPath
+from typing import Any
 
 from flask import Flask, Response, request, send_file
 
 from ..data.errors import InputError
 from ..data.formatting import printable
 from ..data.store import Store
+from ..data.store.removal import remove_campaigns
 from ..presentation.render import to_csv
+from .address import Address, url
 from .page import Page
 from .pages.raw_data.log import parse_place
-from .view import View
 
 
 def register_downloads(server: Flask, store: Store, pages: Sequence[Page]) -> None:
@@ -36,12 +38,12 @@ def register_downloads(server: Flask, store: Store, pages: Sequence[Page]) -> No
         page = by_name.get(page_name)
         if page is None or file_name not in {**page.tables, **page.files}:
             return Response("There is no such download.\n", 404, mimetype="text/plain")
-        view = page.complete(View.parse(store, request.query_string.decode(errors="replace")))
+        address = page.complete(Address.parse(store, request.query_string.decode(errors="replace")))
         try:
             if file_name in page.tables:
-                text = to_csv(page.tables[file_name](view))
+                text = to_csv(page.tables[file_name](address))
             else:
-                text = page.files[file_name](view)
+                text = page.files[file_name](address)
         except InputError as error:
             return Response(f"{error}\n", 400, mimetype="text/plain")
         return Response(
@@ -49,3 +51,21 @@ def register_downloads(server: Flask, store: Store, pages: Sequence[Page]) -> No
             mimetype=mimetypes.guess_type(file_name)[0] or "text/plain",
             headers={"Content-Disposition": f"attachment; filename=pqbudget-{file_name}"},
         )
+
+
+def register_removal(server: Flask, store: Store) -> None:
+    """Serve ``/remove``. It takes JSON only, which a form on another site cannot send."""
+
+    @server.post("/remove")
+    def remove() -> dict[str, Any] | tuple[dict[str, Any], int]:
+        asked = request.get_json(silent=True)
+        name = asked.get("campaign") if isinstance(asked, dict) else None
+        if not isinstance(name, str):
+            return {"lines": ['Send JSON, such as {"campaign": "NAME"}.']}, 400
+        try:
+            remove_campaigns(name, store)
+        except InputError as error:
+            return {"lines": [str(error)]}
+        except OSError as error:
+            return {"lines": [f"{error.strerror}. Check the store's permissions."]}
+        return {"lines": [f"Removed the campaign {name}."], "go": url("/raw", tab="campaigns")}

@@ -12,10 +12,10 @@ from typing import Any
 
 import tomli_w
 
-from ..data.bundled import bundled_path
-from ..data.errors import InputError
-from ..planner.scenario import Scenario, load_scenario, parse_scenario, scenario_keys
-from .view import View, url
+from ...data.bundled import bundled_path
+from ...data.errors import InputError
+from ...planner.scenario import Scenario, load_scenario, parse_scenario, scenario_keys
+from ..address import Address, url
 
 EXTRA = "scenario.extra"
 KEYS = {key.path: key for key in scenario_keys() if key.shape != "mapping"}
@@ -58,35 +58,35 @@ def example_parameters(name: str) -> Mapping[str, list[str]]:
     return parameters_of(load_scenario(bundled_path("examples", f"{name}.toml")), name)
 
 
-def scenario_parameters(view: View) -> dict[str, list[str]]:
+def scenario_parameters(address: Address) -> dict[str, list[str]]:
     """The part of an address that is the scenario."""
     return {
         name: values
-        for name, values in view.parameters.items()
+        for name, values in address.parameters.items()
         if "." in name or name == "scenario"
     }
 
 
-def scenario_link(view: View, path: str, **parameters: str | None) -> str:
-    """A link to ``path`` with the view's scenario."""
-    return url(path, **scenario_parameters(view), **parameters)
+def scenario_link(address: Address, path: str, **parameters: str | None) -> str:
+    """A link to ``path`` with the address's scenario."""
+    return url(path, **scenario_parameters(address), **parameters)
 
 
-def with_scenario(view: View, example: str) -> View:
-    """``view``, on ``example`` if its address holds no scenario."""
-    if scenario_parameters(view):
-        return view if view.text("scenario") else view.changed(scenario="unnamed")
-    return view.changed(**example_parameters(example))
+def with_scenario(address: Address, example: str) -> Address:
+    """``address``, on ``example`` if its address holds no scenario."""
+    if scenario_parameters(address):
+        return address if address.text("scenario") else address.changed(scenario="unnamed")
+    return address.changed(**example_parameters(example))
 
 
-def scenario_of(view: View) -> Scenario:
+def scenario_of(address: Address) -> Scenario:
     """The scenario of an address. It can name no file of the machine that serves it."""
     keys = {
         name: values if len(values) > 1 else values[0]
-        for name, values in scenario_parameters(view).items()
+        for name, values in scenario_parameters(address).items()
         if name not in ("scenario", EXTRA)
     }
-    extra = view.text(EXTRA)
+    extra = address.text(EXTRA)
     return parse_scenario(extra if extra.strip() else {}, _EXTRA_NAME, keys)
 
 
@@ -96,7 +96,7 @@ def parameter_at_fault(error: InputError) -> str:
     return EXTRA if error.path else next(named, "")
 
 
-def scenario_key(view: View) -> tuple[object, ...]:
+def scenario_key(address: Address) -> tuple[object, ...]:
     """What a result of the scenario depends on, for a cache."""
-    keys = sorted((name, *values) for name, values in scenario_parameters(view).items())
-    return (view.store.path, view.store.version, *keys)
+    keys = sorted((name, *values) for name, values in scenario_parameters(address).items())
+    return (address.store.path, address.store.version, *keys)

@@ -1,1 +1,0 @@
-"""KEMTLS beside PQTLS: published, recorded and predicted handshakes as rows of one shape."""
