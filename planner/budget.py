@@ -51,7 +51,7 @@ class BudgetCheck:
         too close where the limit lies inside the value's range.
         """
         margins_pct: dict[str, float | None] = {}
-        too_close = []
+        too_close, ranges = [], prediction.range
         binding = unknown = None
         least = float("inf")
         for key, field, bound, is_minimum in self._bounds:
@@ -64,16 +64,17 @@ class BudgetCheck:
             margins_pct[key] = margin_pct = 100 * room / bound
             if margin_pct < least or binding is None:
                 binding, least = key, margin_pct
-            low, high = prediction.range[field]
-            if low <= bound <= high:
+            if ranges and ranges[field][0] <= bound <= ranges[field][1]:
                 too_close.append(key)
         if least < 0:
             outcome = "fails"
         elif unknown:
             outcome, binding = "unknown", unknown
+        elif prediction.obstacles:
+            outcome = "fails"
         else:
             outcome = "too close" if too_close else "passes"
-        prediction.passes = least >= 0 and not unknown
+        prediction.passes = outcome in ("passes", "too close")
         prediction.binding_limit, prediction.outcome = binding, outcome
         prediction.margin_pct = margins_pct[binding] if binding else None
         prediction.margins_pct, prediction.too_close = margins_pct, too_close

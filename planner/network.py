@@ -1,19 +1,13 @@
-"""A scenario's link, and the transport that a protocol uses on it."""
+"""A scenario's link, and the framing of its records."""
 
-from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 
 from ..models.ble import ble_kbps, ble_rtt_ms
 from ..models.energy import COVERAGE, Coverage
-from ..models.protocols import PROTOCOLS, Protocol
-from ..models.transports.datagram import DatagramPath, DatagramSimulator, udp_header_B
-from ..models.transports.tcp import NetworkPath, TcpStack, simulator_for
-from ..models.transports.types import Link, Transport
+from ..models.transports.datagram import udp_header_B
+from ..models.transports.types import Link
 from ..models.wire import Framing
 from .scenario import Scenario
-
-_LINUX = TcpStack()
-_STACK_KEYS = [one.name for one in fields(TcpStack) if one.name != "packet_ms"]
 
 
 def coverage_of(scenario: Scenario) -> Coverage | None:
@@ -47,14 +41,6 @@ def link_of(scenario: Scenario) -> Link:
     )
 
 
-def stack_of(scenario: Scenario) -> TcpStack:
-    """The device's TCP."""
-    tcp = scenario.tcp
-    values = {name: getattr(tcp, name) for name in _STACK_KEYS}
-    values["send_buffer_B"] = tcp.send_buffer_B or tcp.send_buffer_segments * tcp.mss_B
-    return TcpStack(**values, packet_ms=scenario.device.packet_ms)
-
-
 def framing_of(scenario: Scenario) -> Framing:
     """What the library and the scenario's settings add to keys and signatures."""
     link, dtls = link_of(scenario), scenario.dtls
@@ -70,44 +56,7 @@ def framing_of(scenario: Scenario) -> Framing:
     )
 
 
-def _tcp(scenario: Scenario, link: Link, _protocol: Protocol) -> Transport:
-    device = stack_of(scenario)
-    client, server = (device, _LINUX) if scenario.device.role == "client" else (_LINUX, device)
-    return simulator_for(
-        NetworkPath(link, client, server, scenario.tcp.server_initial_window_segments)
-    )
+def Network(scenario: Scenario, link: Link | None = None):  # Moved: use Evaluator.
+    from .evaluator import Evaluator
 
-
-def _udp(scenario: Scenario, link: Link, protocol: Protocol) -> Transport:
-    framing, device = framing_of(scenario), scenario.device
-    client, server = protocol.records(framing)
-    path = DatagramPath(
-        link,
-        framing.datagram_B,
-        scenario.dtls.initial_rto_ms,
-        (client.protected_B, server.protected_B),
-        (device.packet_ms, 0.0) if device.role == "client" else (0.0, device.packet_ms),
-    )
-    return DatagramSimulator(path)
-
-
-_TRANSPORTS: dict[str, Callable[[Scenario, Link, Protocol], Transport]] = {"tcp": _tcp, "udp": _udp}
-
-
-class Network:
-    """One link and its transports, each made when a protocol first needs it."""
-
-    def __init__(self, scenario: Scenario, link: Link | None = None) -> None:
-        self._scenario = scenario
-        self.link = link or link_of(scenario)
-        self._transports: dict[tuple[str, object], Transport] = {}
-
-    def transport(self, protocol: str) -> Transport:
-        """What carries ``protocol``."""
-        carried = PROTOCOLS[protocol]
-        kind = carried.transport, carried.records
-        if kind not in self._transports:
-            self._transports[kind] = _TRANSPORTS[carried.transport](
-                self._scenario, self.link, carried
-            )
-        return self._transports[kind]
+    return Evaluator(scenario, link)

@@ -1,40 +1,28 @@
 """Handshakes, reports and keep-alives as the device's radio and CPU see them."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...models.applications import Dialogue, Turn
 from ...models.energy import Activity
-from ...models.transports.types import Conversation, LossOutcome, Message, Outcome, Transport
-from ...models.wire import Records
-from ..scenario import Scenario
+from ...models.protocols import PROTOCOLS
+from ...models.transports.types import Conversation, Message
+from ..evaluator import Evaluator, Session
+from ..network import framing_of
 
 _BARE_HANDSHAKE = Conversation(((Message("", 1),), (Message("", 1),), (Message("", 1),)), 2)
-
-
-class Session(NamedTuple):
-    """A handshake on a transport: without loss, and what loss adds to it."""
-
-    outcome: Outcome
-    loss: LossOutcome
-    crypto_ms: float
-    transport: Transport
 
 
 class Exchanges:
     """An application's turns on one transport. Activities are the client's until ``seen``."""
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        transport: Transport,
-        records: tuple[Records, Records],
-        dialogue: Dialogue,
-    ) -> None:
+    def __init__(self, evaluator: Evaluator, protocol: str, dialogue: Dialogue) -> None:
+        scenario = evaluator.scenario
         self._is_client = scenario.device.role == "client"
         self._overhead_ms = scenario.device.handshake_overhead_ms
         self._ms_per_B = scenario.device.byte_us / 1000
-        self._transport, self._records = transport, records
+        self._evaluator, self._protocol = evaluator, protocol
+        self._records = PROTOCOLS[protocol].records(framing_of(scenario))
         self.report = self.seen(*_total(map(self._in_open_session, dialogue.report)))
         self.keep_alive = self.seen(*self._in_open_session(dialogue.keep_alive))
         first, *later = dialogue.report
@@ -43,7 +31,7 @@ class Exchanges:
 
     def of(self, session: Session) -> tuple[Activity, Activity]:
         """The handshake, and the whole connection: connect, handshake, one report and close."""
-        outcome, loss, crypto_ms, _ = session
+        outcome, loss, crypto_ms = session[:3]
         start_ms = outcome.connect_ms + loss.mean_delay_ms
         lost_up_B, lost_down_B, lost_up, lost_down = loss.mean_extra_traffic
         up_B, down_B, up, down = outcome.handshake_traffic
@@ -71,7 +59,7 @@ class Exchanges:
     def least_connection(self, ready_ms: Any, cpu_ms: Any, up_B: Any, down_B: Any) -> Activity:
         """A lower bound on a connection, from bounds on its handshake. They may be arrays."""
         more_ms, _, more_up_B, more_down_B, _, _ = self._beyond_short_turn
-        duration_ms = ready_ms + self._transport.link.rtt_ms + more_ms
+        duration_ms = ready_ms + self._evaluator.link.rtt_ms + more_ms
         return self.seen(duration_ms, cpu_ms, up_B + more_up_B, down_B + more_down_B, 0, 0)
 
     def seen(
@@ -84,14 +72,14 @@ class Exchanges:
 
     def _first_turn(self, turn: Turn, unanswered_B: tuple[int, int]) -> Activity:
         """What the real request and reply, and the close, add to a handshake with short ones."""
-        transport, (client, server) = self._transport, self._records
+        link, (client, server) = self._evaluator.link, self._records
         request_B = client.size_B(turn.request_B) or client.protected_B
         request_B += client.size_B(unanswered_B[0])
         reply_B = server.size_B(turn.reply_B) + server.size_B(unanswered_B[1])
-        short = transport.run(_BARE_HANDSHAKE)
-        real = transport.run(_BARE_HANDSHAKE, request_B, reply_B)
+        short = self._evaluator.run(self._protocol, _BARE_HANDSHAKE)
+        real = self._evaluator.run(self._protocol, _BARE_HANDSHAKE, request_B, reply_B)
         # Loss repeats the packets that follow the handshake, each after about a round trip.
-        repeats = 1 / (1 - min(transport.link.loss_pct, 99) / 100) - 1
+        repeats = 1 / (1 - min(link.loss_pct, 99) / 100) - 1
         after = [a - b for a, b in zip(real.traffic, real.handshake_traffic, strict=True)]
         traffic = [
             a - b + repeats * later
@@ -99,13 +87,13 @@ class Exchanges:
         ]
         # A transport that takes a round trip to connect takes one to close.
         round_trips = bool(real.connect_ms) + repeats * (after[2] + after[3])
-        more_ms = real.response_ms - short.response_ms + round_trips * transport.link.rtt_ms
+        more_ms = real.response_ms - short.response_ms + round_trips * link.rtt_ms
         return Activity(more_ms, 0.0, *traffic)
 
     def _in_open_session(self, turn: Turn) -> Activity:
         client, server = self._records
         request_B, reply_B = client.size_B(turn.request_B), server.size_B(turn.reply_B)
-        time_ms, traffic = self._transport.exchange(request_B, reply_B)
+        time_ms, traffic = self._evaluator.exchange(self._protocol, request_B, reply_B)
         return Activity(turn.times * time_ms, 0.0, *[turn.times * one for one in traffic])
 
 

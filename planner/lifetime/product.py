@@ -11,10 +11,10 @@ from ...models import battery as cell
 from ...models import daily_use
 from ...models.daily_use import NO_ENERGY, Activities, DailyEnergy
 from ...models.data_plan import lifetime_MB
-from ...models.protocols import PROTOCOLS, default_protocol
+from ...models.protocols import default_protocol
+from ..evaluator import Evaluator
 from ..evidence import resting_on
 from ..fields import Prediction
-from ..network import Network, framing_of
 from ..scenario import Combination, Scenario
 from . import warnings as cautions
 from .activity import Exchanges, Session
@@ -28,11 +28,11 @@ from .session_warnings import session_warnings
 class Product:
     """Everything about a scenario's energy and data that no combination changes."""
 
-    def __init__(self, scenario: Scenario, network: Network, measured: Measured) -> None:
-        self._scenario, self._network = scenario, network
+    def __init__(self, scenario: Scenario, evaluator: Evaluator, measured: Measured) -> None:
+        self._scenario, self._evaluator = scenario, evaluator
         self._usage = usage = scenario.usage
         self._battery = battery = scenario.battery
-        self.draw = draw_of(scenario, network.link)
+        self.draw = draw_of(scenario, evaluator.link)
         self.routine = cache(self._routine)
         self._J_per_daily_mJ = usage.years * cell.DAYS_PER_YEAR / 1000
         self._MB_per_daily_B = lifetime_MB(1, usage.years)
@@ -53,10 +53,9 @@ class Product:
         self.warnings = (*cautions.scenario_cautions(scenario), *measured.warnings)
 
     def _routine(self, protocol: str) -> Routine:
-        scenario, transport = self._scenario, self._network.transport(protocol)
+        scenario = self._scenario
         schedule = schedule_of(scenario, protocol)
-        records = PROTOCOLS[protocol].records(framing_of(scenario))
-        exchanges = Exchanges(scenario, transport, records, dialogue_of(scenario, protocol))
+        exchanges = Exchanges(self._evaluator, protocol, dialogue_of(scenario, protocol))
         return Routine(schedule, exchanges, tuple(session_warnings(scenario, protocol, schedule)))
 
     def energy(self, routine: Routine, activities: Activities | None) -> DailyEnergy:

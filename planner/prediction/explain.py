@@ -11,9 +11,9 @@ from ...models import wire
 from ...models.compute import durations
 from ...models.operation_memory import needs
 from ...models.transports.types import Event
+from ..costs import Costs
 from ..policy import intermediates_of
 from ..scenario import Combination
-from .costs import Costs
 from .grades import speed_grade
 from .predictor import Predictor
 
@@ -45,8 +45,6 @@ def explain(
     costs = predictor.costs
     combination = combination or predictor.scenario.combination()
     handshake = costs.handshake(combination, resumed)
-    conversation = costs.timed(combination, resumed).conversation
-    transport = predictor.network.transport(combination.protocol)
     return Explanation(
         [
             {"flight": index + 1, "sender": wire.SIDES[index % 2], "message": message.name}
@@ -57,7 +55,7 @@ def explain(
         handshake.parts._asdict(),
         list(_operations(costs, handshake, combination.implementation)),
         _memory(costs, combination),
-        transport.timeline(conversation) if conversation else [],
+        predictor.evaluator.timeline(combination, resumed),
         assumptions(costs, combination),
     )
 

@@ -7,13 +7,12 @@ from ...data.evidence import Grade, weakest
 from ...models.compute import durations
 from ...models.operation_memory import needs
 from ...models.wire import Operation
+from ..costs import Costs, Timed
 from ..evidence import resting_on
 from ..fields import VALUES
 from ..lifetime.activity import Session
 from ..ranges.doubts import Doubt
 from ..scenario import Combination, Scenario
-from .costs import Costs
-from .cpu_time import Timed
 
 _BYTES, _CRYPTO, _TIMES, _MEMORY = 1, 2, 4, 8
 _APART = ("connect_ms", "crypto_ms")

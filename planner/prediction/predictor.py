@@ -3,24 +3,22 @@
 from functools import cache, partial
 
 from ...data.store import StoreLike
-from ...models.protocols import PROTOCOLS
-from ...models.transports.types import SHORT_MESSAGE_B, Conversation
+from ...models.transports.types import Conversation
 from ..availability import availability
 from ..baseline import unlike_today
 from ..budget import BudgetCheck
+from ..costs import Full
+from ..device_models import OwnBenchmarks
+from ..evaluator import Evaluator
 from ..fields import Prediction
 from ..lifetime.activity import Session
 from ..lifetime.measured import measured_energy
 from ..lifetime.product import Product
-from ..network import Network
+from ..own_benchmarks import own_benchmarks
 from ..scenario import Combination, Scenario
 from .accuracy import Accuracy
-from .costs import Costs
-from .cpu_time import Timed
-from .device_models import OwnBenchmarks
 from .extrapolation import Extrapolation
 from .grades import Grades
-from .own_benchmarks import own_benchmarks
 from .warnings import Warnings
 
 _Resumption = tuple[Session | None, Conversation | None]
@@ -42,41 +40,50 @@ class Predictor:
     ) -> None:
         own, measured = own or own_benchmarks(scenario, store), measured_energy(scenario, store)
         self.scenario = scenario
-        self.costs = Costs(scenario, own)
-        self.network = Network(scenario)
-        self.product = Product(scenario, self.network, measured)
+        self.evaluator = self.network = Evaluator(scenario, own=own)
+        self.costs = self.evaluator.costs
+        self.product = Product(scenario, self.evaluator, measured)
         self._accuracy = Accuracy(self.costs, measured, left_out)
-        self._extrapolation = Extrapolation(scenario, self.network.link)
+        self._extrapolation = Extrapolation(scenario, self.evaluator.link)
         self._budget = BudgetCheck(scenario.budget)
         self._grades = Grades(self.costs, self.product.evidence)
         self._warnings = Warnings(self.costs)
         self._availability = cache(partial(availability, scenario))
         self._scenario_warnings = (own.warnings if own else ()) + self.product.warnings
         self._scenario_warnings += tuple(unlike_today(scenario))
-        self._gets_tickets = scenario.usage.full_handshake_every > 1
         self._resumed: dict[tuple[str, str, str, int], _Resumption] = {}
+
+    def estimate(self, combination: Combination) -> Prediction:
+        """The values, obstacles and margins alone. No limit is ``too_close`` without ranges."""
+        prediction = self._values(combination, self.costs.full(combination))[0]
+        self._budget.judge(prediction)
+        return prediction
+
+    def _values(
+        self, combination: Combination, full: Full
+    ) -> tuple[Prediction, Session | None, tuple[str, ...]]:
+        timed, footprint = full.timed, full.footprint
+        prediction = Prediction(
+            combination, timed.up_B, timed.down_B, ram_B=footprint.ram_B, flash_B=footprint.flash_B
+        )
+        session = self.evaluator.session(combination, timed=timed)
+        if session:
+            _add_times(prediction, session)
+        prediction.obstacles = self._warnings.obstacles(combination, footprint, session)
+        resumed = self._resumption(combination)[0]
+        return prediction, session, self.product.add_life(prediction, session, resumed)
 
     def predict(self, combination: Combination | None = None) -> Prediction:
         """The prediction of ``combination``, by default the scenario's own."""
         combination = combination or self.scenario.combination()
         full = self.costs.full(combination)
-        timed, footprint = full.timed, full.footprint
-        prediction = Prediction(
-            combination, timed.up_B, timed.down_B, ram_B=footprint.ram_B, flash_B=footprint.flash_B
-        )
-        session = self._session(combination, timed)
-        if session:
-            _add_times(prediction, session)
-        resumed, resuming = self._resumption(combination)
-        life_warnings = self.product.add_life(prediction, session, resumed)
-        doubts = self._accuracy.add_ranges(prediction, full, resuming)
+        timed = full.timed
+        prediction, session, life_warnings = self._values(combination, full)
+        doubts = self._accuracy.add_ranges(prediction, full, self._resumption(combination)[1])
         self._budget.judge(prediction)
         prediction.measure_next = self._accuracy.measure_next(prediction, doubts)
         prediction.evidence = self._grades.of(combination, timed, session, doubts)
-        prediction.obstacles = self._warnings.obstacles(combination, footprint, session)
         prediction.available, lacks = self._availability(combination._replace(implementation=""))
-        if prediction.obstacles and prediction.passes:
-            prediction.passes, prediction.outcome = False, "fails"
         prediction.warnings = [
             *prediction.obstacles,
             *lacks,
@@ -92,24 +99,7 @@ class Predictor:
 
     def sessions(self, combination: Combination) -> tuple[Session | None, Session | None]:
         """The full handshake on the link, and the resumed one if the product resumes."""
-        full = self._session(combination, self.costs.timed(combination))
-        return full, self._resumption(combination)[0]
-
-    def _session(
-        self, combination: Combination, timed: Timed, resumed: bool = False
-    ) -> Session | None:
-        conversation = timed.conversation
-        if conversation is None or timed.crypto_ms is None:
-            return None
-        transport = self.network.transport(combination.protocol)
-        reply_B = SHORT_MESSAGE_B
-        if self._gets_tickets:
-            # Tickets for the next handshake come with the first reply, even if they then expire.
-            tickets = 1 if resumed else self.scenario.library.tickets_after_full
-            protocol, ticket_B = PROTOCOLS[combination.protocol], self.costs.ticket_B(combination)
-            reply_B += tickets * protocol.ticket_message_B(ticket_B, self.costs.framing)
-        outcome = transport.run(conversation, SHORT_MESSAGE_B, reply_B)
-        return Session(outcome, transport.under_loss(conversation), timed.crypto_ms, transport)
+        return self.evaluator.session(combination), self._resumption(combination)[0]
 
     def _of_resumption(self, combination: Combination) -> tuple[str, ...]:
         resumes = self.product.routine(combination.protocol).resumes
@@ -124,7 +114,10 @@ class Predictor:
         key = (combination.protocol, combination.kex, combination.implementation, ticket_B)
         if key not in self._resumed:
             timed = self.costs.timed(combination, resumed=True)
-            self._resumed[key] = self._session(combination, timed, resumed=True), timed.conversation
+            self._resumed[key] = (
+                self.evaluator.session(combination, True, timed),
+                timed.conversation,
+            )
         return self._resumed[key]
 
 

@@ -11,13 +11,13 @@ from ...models.compute import durations
 from ...models.memory import Footprint
 from ...models.operation_memory import needs
 from ...models.protocols import PROTOCOLS
+from ..costs import Costs, Full
+from ..device_models import heap_of_release_B
 from ..lifetime.activity import Session
 from ..lifetime.warnings import outlives_cell
 from ..policy import allows_protocol, intermediates_of, objection_to, roles_of
 from ..ranges.doubts import Doubt
 from ..scenario import Combination
-from .costs import Costs, Full
-from .device_models import heap_of_release_B
 
 _VERBS = {
     "keygen": "key generation",

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pqbudget import load_scenario
 from pqbudget.models.transports.tcp import NetworkPath, simulator_for
 from pqbudget.models.transports.types import Conversation, Link, Message
-from pqbudget.planner.network import stack_of
+from pqbudget.planner.evaluator import stack_of
 
 STACKS = {
     name: stack_of(load_scenario({"tcp": {"preset": name}}))

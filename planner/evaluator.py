@@ -1,0 +1,173 @@
+"""From a scenario and a combination to bytes, memory and times. Only this runs a transport."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import cached_property
+from typing import NamedTuple
+
+from ..data.combination import Combination
+from ..models.memory import Footprint
+from ..models.protocols import PROTOCOLS, Protocol
+from ..models.transports.datagram import DatagramPath, DatagramSimulator
+from ..models.transports.tcp import NetworkPath, TcpStack, simulator_for
+from ..models.transports.types import (
+    SHORT_MESSAGE_B,
+    Conversation,
+    Event,
+    Exchange,
+    Link,
+    LossOutcome,
+    Outcome,
+    Transport,
+)
+from .costs import Costs, Timed
+from .device_models import OwnBenchmarks
+from .network import framing_of, link_of
+from .scenario import Scenario
+
+_LINUX = TcpStack()
+_STACK_KEYS = [one.name for one in fields(TcpStack) if one.name != "packet_ms"]
+
+
+class Session(NamedTuple):
+    """A handshake on a link: without loss, and what loss adds to it."""
+
+    outcome: Outcome
+    loss: LossOutcome
+    crypto_ms: float
+    transport: object = None
+
+
+class Evaluator:
+    """One scenario on one link. It caches its work, so keep one for many combinations.
+
+    ``link`` replaces the scenario's link, and ``own`` the catalogue's benchmarks.
+    """
+
+    def __init__(
+        self, scenario: Scenario, link: Link | None = None, own: OwnBenchmarks | None = None
+    ) -> None:
+        self.scenario, self.link, self._own = scenario, link or link_of(scenario), own
+        self._transports: dict[tuple[str, object], Transport] = {}
+
+    @cached_property
+    def costs(self) -> Costs:
+        """The messages, CPU time and memory, which no link changes."""
+        return Costs(self.scenario, self._own)
+
+    def on(self, link: Link) -> "Evaluator":
+        """The same scenario on another link."""
+        other = Evaluator(self.scenario, link, self._own)
+        other.costs = self.costs
+        return other
+
+    def value(self, combination: Combination, field: str) -> float | None:
+        """One value, with no more work than it needs. None where it is unknown.
+
+        ``field`` is a field of ``Footprint``, ``Timed``, ``Outcome`` or ``LossOutcome``.
+        """
+        source: object
+        if field in Footprint._fields:
+            source = self.costs.full(combination).footprint
+        elif field in Timed._fields:
+            source = self.costs.timed(combination)
+        elif field in Outcome._fields:
+            source = self.outcome(combination)
+        else:
+            conversation = self.costs.timed(combination).conversation
+            source = conversation and self.under_loss(combination.protocol, conversation)
+        value: float | None = None if source is None else getattr(source, field)
+        return value
+
+    def outcome(
+        self,
+        combination: Combination,
+        request_B: int = SHORT_MESSAGE_B,
+        reply_B: int = SHORT_MESSAGE_B,
+    ) -> Outcome | None:
+        """The full handshake without loss, and a request and its reply. None if not known."""
+        conversation = self.costs.timed(combination).conversation
+        return conversation and self.run(combination.protocol, conversation, request_B, reply_B)
+
+    def session(
+        self, combination: Combination, resumed: bool = False, timed: Timed | None = None
+    ) -> Session | None:
+        """The handshake as the product runs it. Pass ``timed`` if you already have it."""
+        conversation, crypto_ms = (timed or self.costs.timed(combination, resumed))[:2]
+        if conversation is None or crypto_ms is None:
+            return None
+        protocol, reply_B = combination.protocol, SHORT_MESSAGE_B
+        if self.scenario.usage.full_handshake_every > 1:
+            # Tickets for the next handshake come with the first reply, even if they then expire.
+            tickets = 1 if resumed else self.scenario.library.tickets_after_full
+            ticket_B = self.costs.ticket_B(combination)
+            reply_B += tickets * PROTOCOLS[protocol].ticket_message_B(ticket_B, self.costs.framing)
+        outcome = self.run(protocol, conversation, reply_B=reply_B)
+        return Session(outcome, self.under_loss(protocol, conversation), crypto_ms)
+
+    def timeline(self, combination: Combination, resumed: bool = False) -> list[Event]:
+        """Every packet, message, computation and stall. Empty where the times are unknown."""
+        conversation = self.costs.timed(combination, resumed).conversation
+        return self.transport(combination.protocol).timeline(conversation) if conversation else []
+
+    def run(
+        self,
+        protocol: str,
+        conversation: Conversation,
+        request_B: int = SHORT_MESSAGE_B,
+        reply_B: int = SHORT_MESSAGE_B,
+    ) -> Outcome:
+        """Any conversation on the protocol's transport, without loss."""
+        return self.transport(protocol).run(conversation, request_B, reply_B)
+
+    def under_loss(self, protocol: str, conversation: Conversation) -> LossOutcome:
+        """What the link's loss does to a conversation."""
+        return self.transport(protocol).under_loss(conversation)
+
+    def least_ms(self, protocol: str, conversation: Conversation) -> float:
+        """A lower bound on connect plus ``ready_ms``, which needs no simulation."""
+        return self.transport(protocol).least_ms(conversation)
+
+    def exchange(self, protocol: str, request_B: int, reply_B: int) -> Exchange:
+        """One request and its reply in an open session."""
+        return self.transport(protocol).exchange(request_B, reply_B)
+
+    def transport(self, protocol: str) -> Transport:
+        carried = PROTOCOLS[protocol]
+        kind = carried.transport, carried.records
+        if kind not in self._transports:
+            make = _TRANSPORTS[carried.transport]
+            self._transports[kind] = make(self.scenario, self.link, carried)
+        return self._transports[kind]
+
+
+def stack_of(scenario: Scenario) -> TcpStack:
+    """The device's TCP."""
+    tcp = scenario.tcp
+    values = {name: getattr(tcp, name) for name in _STACK_KEYS}
+    values["send_buffer_B"] = tcp.send_buffer_B or tcp.send_buffer_segments * tcp.mss_B
+    return TcpStack(**values, packet_ms=scenario.device.packet_ms)
+
+
+def _tcp(scenario: Scenario, link: Link, _protocol: Protocol) -> Transport:
+    device = stack_of(scenario)
+    client, server = (device, _LINUX) if scenario.device.role == "client" else (_LINUX, device)
+    return simulator_for(
+        NetworkPath(link, client, server, scenario.tcp.server_initial_window_segments)
+    )
+
+
+def _udp(scenario: Scenario, link: Link, protocol: Protocol) -> Transport:
+    framing, device = framing_of(scenario), scenario.device
+    client, server = protocol.records(framing)
+    path = DatagramPath(
+        link,
+        framing.datagram_B,
+        scenario.dtls.initial_rto_ms,
+        (client.protected_B, server.protected_B),
+        (device.packet_ms, 0.0) if device.role == "client" else (0.0, device.packet_ms),
+    )
+    return DatagramSimulator(path)
+
+
+_TRANSPORTS: dict[str, Callable[[Scenario, Link, Protocol], Transport]] = {"tcp": _tcp, "udp": _udp}

@@ -1,0 +1,213 @@
+"""A user's own benchmarks of the algorithms, which override the catalogue's values."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from ..data.algorithms import Algorithm, Catalogue, Implementation, Timing
+from ..data.algorithms.catalogue import fold
+from ..data.algorithms.types import OPERATIONS, PerOperation
+from ..data.errors import InputError
+from ..data.evidence import Grade
+from ..data.store import StoreLike, open_store
+from .device_models import OwnBenchmarks
+from .scenario import Scenario
+
+_RSA_OPERATIONS = {"private": "sign", "public": "verify"}
+_USED_METRICS = ("time_ms", "cycles", "stack_B", "text_B")
+_SUITE = (("aes128gcm", "aes128gcmenc", "aesgcm128"), ("sha256",))
+_MOST_NAMES = 6
+_MOST_FILE_WARNINGS = 3
+_Samples = dict[tuple[str | None, str], list[float]]
+"""The values of one implementation, by operation and metric."""
+
+
+class _Benchmarks(NamedTuple):
+    rows: Sequence[Mapping[str, Any]]
+    evidence: Grade
+    warnings: Sequence[str] = ()
+
+
+def own_benchmarks(scenario: Scenario, store: StoreLike = None) -> OwnBenchmarks | None:
+    """What ``device.timings_file`` or ``device.timings_campaign`` holds, if either is set."""
+    device = scenario.device
+    if device.timings_file is None and device.timings_campaign is None:
+        return None
+    key = "timings_campaign" if device.timings_file is None else "timings_file"
+    name = getattr(device, key)
+    try:
+        read = _from_campaign(name, store) if device.timings_file is None else _from_file(scenario)
+        return _figures(scenario, read, name)
+    except InputError as error:
+        if error.line is not None:
+            raise
+        problem = f"device.{key}: {name}: {error.problem}"
+        raise scenario.error(problem, error.remedy, "device", key) from None
+
+
+def _from_file(scenario: Scenario) -> _Benchmarks:
+    from ..ingest.detect import read_file
+
+    reading = read_file(scenario.folder / (scenario.device.timings_file or ""))
+    rows = [primitive._asdict() for primitive in reading.primitives]
+    return _Benchmarks(rows, Grade.MEASURED, reading.warnings)
+
+
+def _from_campaign(name: str, store: StoreLike) -> _Benchmarks:
+    opened = open_store(store)
+    evidence = opened.campaign(name).evidence
+    return _Benchmarks(opened.rows("SELECT * FROM primitives WHERE campaign = ?", [name]), evidence)
+
+
+def _figures(scenario: Scenario, benchmarks: _Benchmarks, source: str) -> OwnBenchmarks:
+    catalogue, clock_MHz = scenario.catalogue, scenario.device.clock_MHz
+    found, unknown = _by_algorithm(benchmarks.rows, catalogue)
+    timings: dict[tuple[str, str], Timing] = {}
+    used: dict[str, None] = {}
+    caveats: dict[str, None] = {}
+    for name, by_label in found.items():
+        algorithm = catalogue[name]
+        if algorithm.hybrid:
+            continue
+        implementations = dict(algorithm.implementations)
+        for role, label in _roles(algorithm, by_label, clock_MHz).items():
+            time_ms = _times_ms(algorithm, by_label[label], clock_MHz)
+            if any(time_ms):
+                caveats |= dict.fromkeys(_caveats(name, by_label[label], time_ms))
+                timings[name, role] = Timing(
+                    time_ms, benchmarks.evidence, source, label, label.endswith("-hw")
+                )
+            if memory := _memory(algorithm, role, by_label[label]):
+                implementations[role] = replace(memory, source=f"{source}; {memory.source}")
+            if any(time_ms) or memory:
+                used[name] = None
+        if implementations != algorithm.implementations:
+            catalogue = catalogue.adding(replace(algorithm, implementations=implementations))
+    if not used:
+        problem = "it holds no benchmark of an algorithm in the catalogue"
+        if others := [*unknown, *found]:
+            problem += f" that can be used, only {_listed(others)}"
+        remedy = (
+            "Give the output of pqm4, wolfSSL, Mbed TLS, mlkem-native, liboqs or openssl speed."
+        )
+        raise InputError(problem, remedy)
+    names = ", ".join(used) if len(used) <= _MOST_NAMES else f"{len(used)} algorithms"
+    warnings = [
+        f"The figures of {names} come from {source}, with cycles taken at {clock_MHz:g} MHz."
+    ]
+    warnings += [f"In {source}, {caveat}." for caveat in caveats]
+    if unknown:
+        warnings.append(f"Ignoring {_listed(unknown)} in {source}: not in the catalogue.")
+    if unused := [name for name in found if name not in used]:
+        warnings.append(
+            f"Ignoring {_listed(unused)} in {source}: only the separate operations of "
+            "algorithms that are not hybrids can be used."
+        )
+    warnings += [f"{source}: {each}." for each in benchmarks.warnings[:_MOST_FILE_WARNINGS]]
+    if len(benchmarks.warnings) > _MOST_FILE_WARNINGS:
+        warnings.append(f"`pqbudget inspect {source}` shows more warnings.")
+    return OwnBenchmarks(timings, catalogue, tuple(warnings), _symmetric_us(benchmarks.rows))
+
+
+def _symmetric_us(rows: Sequence[Mapping[str, Any]]) -> float | None:
+    """The time to encrypt and hash one byte with TLS's usual suite, if the benchmark has both."""
+    total_us = 0.0
+    for spellings in _SUITE:
+        rates = [
+            row["value"]
+            for row in rows
+            if row["metric"] == "throughput_B_per_s" and fold(row["algorithm"]) in spellings
+        ]
+        if not any(rates):
+            return None
+        total_us += 1e6 / max(rates)
+    return total_us
+
+
+def _by_algorithm(
+    rows: Iterable[Mapping[str, Any]], catalogue: Catalogue
+) -> tuple[dict[str, dict[str, _Samples]], list[str]]:
+    """The values by algorithm and implementation, and the names that the catalogue lacks."""
+    found: dict[str, dict[str, _Samples]] = {}
+    unknown: dict[str, None] = {}
+    for row in rows:
+        operation = _RSA_OPERATIONS.get(row["operation"], row["operation"])
+        signs = operation in ("sign", "verify")
+        algorithm = catalogue.find(row["algorithm"], "signature" if signs else None)
+        if algorithm and row["value"] > 0:
+            by_label = found.setdefault(algorithm.name, {})
+            samples = by_label.setdefault(row["implementation"] or "", {})
+            samples.setdefault((operation, row["metric"]), []).append(row["value"])
+        elif not algorithm and row["metric"] in _USED_METRICS:
+            unknown[row["algorithm"]] = None
+    return found, list(unknown)
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
+
+
+def _roles(
+    algorithm: Algorithm, by_label: Mapping[str, _Samples], clock_MHz: float
+) -> dict[str, str]:
+    """The quickest implementation counts as fast, and one named for its stack as small-stack."""
+
+    def slowness(label: str) -> tuple[int, float]:
+        times_ms = _times_ms(algorithm, by_label[label], clock_MHz)
+        return times_ms[1:].count(None), sum(filter(None, times_ms[1:]))
+
+    small = [label for label in by_label if "stack" in label]
+    roles = {
+        "fast": min([label for label in by_label if label not in small] or small, key=slowness)
+    }
+    return roles | ({"small-stack": min(small, key=slowness)} if small else {})
+
+
+def _times_ms(algorithm: Algorithm, samples: _Samples, clock_MHz: float) -> PerOperation:
+    def time_ms(operation: str) -> float | None:
+        if (operation, "time_ms") in samples:
+            return fmean(samples[operation, "time_ms"])
+        cycles = samples.get((operation, "cycles"))
+        return fmean(cycles) / (clock_MHz * 1000) if cycles else None
+
+    keygen, forward, back = map(time_ms, OPERATIONS[algorithm.kind])
+    agree = time_ms("agree")
+    # Mbed TLS times one end's two steps together, or both ends' steps as a "full handshake".
+    if one_end := time_ms("keygen+agree") or (time_ms("full handshake") or 0) / 2:
+        agree = agree if agree and agree < one_end else one_end / 2
+        keygen = keygen or one_end - agree
+    if agree:
+        return keygen, forward or (keygen or agree) + agree, back or agree
+    return keygen, forward, back
+
+
+def _caveats(name: str, samples: _Samples, time_ms: PerOperation) -> Iterator[str]:
+    """What a benchmark times only together, so that a single step's time is not measured."""
+    timed = {operation for operation, metric in samples if metric in ("time_ms", "cycles")}
+    keygen, _, back = time_ms
+    if timed & {"keygen+agree", "full handshake"} and "keygen" not in timed and keygen == back:
+        yield f"{name} has one time for key generation and agreement; each is assumed to take half"
+    if "encaps+decaps" in timed and "decaps" not in timed:
+        yield f"{name} has one time for encapsulation and decapsulation, which is not used"
+
+
+def _memory(algorithm: Algorithm, role: str, samples: _Samples) -> Implementation | None:
+    """The catalogue's implementation with the measured stack and code, if any were measured."""
+
+    def largest(operation: str | None, metric: str) -> int | None:
+        values = samples.get((operation, metric))
+        return round(max(values)) if values else None
+
+    known = algorithm.implementation(role)
+    stacks = [largest(operation, "stack_B") for operation in OPERATIONS[algorithm.kind]]
+    text_B = largest(None, "text_B")
+    if not any(stacks) and text_B is None:
+        return None
+    first, second, third = (new or old for new, old in zip(stacks, known.stack_B, strict=True))
+    known = replace(known, stack_B=(first, second, third), own_stack=any(stacks))
+    if text_B is None:
+        return known
+    data_B, bss_B = largest(None, "data_B") or 0, largest(None, "bss_B") or 0
+    return replace(known, code_B=text_B + data_B, static_B=data_B + bss_B, own_code=True)
