@@ -5,7 +5,6 @@ from math import inf
 from operator import attrgetter, le
 from typing import Any
 
-from ...models.protocols import PROTOCOLS
 from ..fields import Prediction
 from ..scenario import Scenario
 
@@ -55,11 +54,6 @@ def costs_of(prediction: Prediction) -> Costs:
 def beats(one: Costs, other: Costs) -> bool:
     """Whether ``one`` is better on some cost and worse on none."""
     return one != other and all(map(le, one, other))
-
-
-def can_ship(protocol: str) -> bool:
-    """Whether standards give the protocol post-quantum algorithms."""
-    return PROTOCOLS[protocol].post_quantum_standard
 
 
 def _shortfall_pct(row: Prediction) -> float:

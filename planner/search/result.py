@@ -14,7 +14,7 @@ from ..fields import Prediction
 from ..prediction import Predictor
 from ..scenario import Scenario
 from . import parts
-from .ranking import Row, can_ship, costs_of, pareto_front
+from .ranking import Row, costs_of, pareto_front
 from .searcher import Searcher
 from .space import Space, search_space
 from .what_if import NearestMiss, WhatIf
@@ -63,34 +63,16 @@ class Ranking:
 
     @cached_property
     def rows(self) -> list[Row]:
-        """All rows; with ``top``, at least that many, all that pass, and ``best_standard``."""
-        if not self._top:
-            return self._rows
-        standard_rank = self.best_standard["rank"] if self.best_standard else 0
-        return self.first_rows(max(self._top, self.passing_count, standard_rank))
+        """All rows; with ``top``, at least that many, and all that pass."""
+        wanted = self._top or self.searched_count
+        while wanted < self.searched_count and self.first_rows(wanted)[-1]["passes"]:
+            wanted *= 2
+        return self.first_rows(wanted)
 
     @property
     def passes(self) -> bool:
         """Whether any combination meets every limit."""
-        return self.best is not None
-
-    @property
-    def best(self) -> Row | None:
-        """The first row, or None where nothing passes."""
-        return self._rows[0] if self._rows and self._rows[0]["passes"] else None
-
-    @cached_property
-    def best_standard(self) -> Row | None:
-        """The first row of TLS 1.3 or DTLS 1.3, whether or not it passes."""
-        if not any(can_ship(str(protocol)) for (protocol,), *_ in self._space.grids):
-            return None
-        return next(row for row in self._each_row() if can_ship(row["protocol"]))
-
-    @cached_property
-    def passing_count(self) -> int:
-        """How many rows pass. They come first."""
-        failing = (row["rank"] - 1 for row in self._each_row() if not row["passes"])
-        return next(failing, self.searched_count)
+        return bool(self._rows and self._rows[0]["passes"])
 
     @cached_property
     def shippable(self) -> Row | None:
@@ -129,12 +111,6 @@ class Ranking:
 
     def _row(self, prediction: Prediction) -> Row:
         return prediction.row()
-
-    def _each_row(self) -> Iterator[Row]:
-        for index in range(self.searched_count):
-            if index == len(self._rows):
-                self.first_rows(2 * index)
-            yield self._rows[index]
 
     def search_warnings(self) -> Iterator[str]:
         """What the scenario names, but the search cannot use as meant."""

@@ -43,7 +43,7 @@ def test_guesses_are_named_in_the_file_and_on_the_terminal(cli, tmp_path):
     assert "# - Encryption hides" in text
     assert 'ca = { value = "ML-DSA-44", evidence = "assumed"' in text
     assert not (tmp_path / "store").exists()
-    assert choose(tmp_path / "start.toml", top=1).best["client_auth"]
+    assert choose(tmp_path / "start.toml", top=1).shippable["client_auth"]
     assert plan(tmp_path / "start.toml")[0]["up_B"] == 7968
 
 

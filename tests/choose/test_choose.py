@@ -87,7 +87,7 @@ def test_a_search_over_a_million_is_refused_before_any_prediction(monkeypatch):
 def test_a_measured_energy_cannot_stand_for_several_combinations():
     with pytest.raises(InputError, match="one combination"):
         choose(SMALL, {"energy.handshake_mJ": 100})
-    assert choose({"handshake": ONE, "energy.handshake_mJ": 100}).best["handshake_mJ"] == 100
+    assert choose({"handshake": ONE, "energy.handshake_mJ": 100}).rows[0]["handshake_mJ"] == 100
 
 
 def test_the_order_is_clear_passes_then_close_calls_then_misses():
@@ -110,10 +110,10 @@ def test_margins_the_binding_limit_and_too_close():
         budget = {"ram_KiB": ram_KiB * ram_factor, "flash_KiB": 4 * flash_KiB}
         return choose({"handshake": ONE, "budget": budget})
 
-    roomy = judged(2).best
+    roomy = judged(2).rows[0]
     assert roomy["margins_pct"] == pytest.approx({"ram_KiB": 50, "flash_KiB": 75})
     assert (roomy["binding_limit"], roomy["outcome"]) == ("ram_KiB", "passes")
-    assert judged(1).best["too_close"] == ["ram_KiB"]
+    assert judged(1).rows[0]["too_close"] == ["ram_KiB"]
     assert "too close to call" in judged(1.01).verdict[0]
     assert not judged(0.99).passes
     assert "It may still fit" in " ".join(judged(0.99).verdict)
@@ -158,14 +158,14 @@ def test_the_nearest_miss_does_not_break_a_second_limit_to_gain_a_little_on_the_
 def test_the_verdict_leads_with_what_can_ship_and_gives_kemtls_beside_it():
     choice = choose(SMALL)
     answer, *caveats = choice.verdict
-    assert choice.best["protocol"] == "kemtls-pdk"
+    assert choice.rows[0]["protocol"] == "kemtls-pdk"
     assert answer.startswith("Best fit: TLS 1.3") and "KEMTLS, which no library offers" in answer
     assert (
         len(choice.glance.caveats) <= 3
         and caveats[: len(choice.glance.caveats)] == choice.glance.caveats
     )
-    assert choice.best_standard == next(row for row in choice.rows if row["protocol"] == "tls13")
-    assert Combination.of(choice.shippable) == Combination.of(choice.best_standard)
+    standard = next(row for row in choice.rows if row["protocol"] == "tls13")
+    assert Combination.of(choice.shippable) == Combination.of(standard)
     assert "not a standard" not in " ".join(choose({"handshake": ONE}).verdict)
     old = choose({"handshake": ONE | {"protocol": "tls12"}})
     assert "TLS 1.2 is not a standard" in " ".join(old.verdict)
@@ -222,9 +222,9 @@ def test_the_quick_search_gives_the_verdict_and_rows_of_the_exhaustive_one(monke
     quick = choose(SMALL, keys, top=top)
     assert quick.first_rows(top) == whole.rows[:top]
     assert (quick.verdict, quick.alternatives) == (verdict, alternatives)
-    assert len(quick.rows) >= max(top, whole.passing_count)
+    assert len(quick.rows) >= max(top, sum(row["passes"] for row in whole.rows))
     assert quick.rows == whole.rows[: len(quick.rows)]
-    assert (quick.best_standard, quick.nearest_miss) == (whole.best_standard, whole.nearest_miss)
+    assert quick.nearest_miss == whole.nearest_miss
 
 
 def test_the_quick_search_skips_most_of_a_large_space_and_agrees():
@@ -247,7 +247,7 @@ def test_an_obstacle_that_every_row_has_does_not_force_a_full_search(monkeypatch
 
 def test_what_the_device_cannot_hold_ranks_below_what_it_can():
     signing = {"handshake": ONE | {"client_auth": "ML-DSA-44", "implementation": None}}
-    assert choose(signing).best["implementation"] == "fast"
+    assert choose(signing).rows[0]["implementation"] == "fast"
     small, large = choose(signing, {"device.ram_KiB": 48}).rows
     assert (small["implementation"], small["obstacles"]) == ("small-stack", [])
     assert large["obstacles"] == ["TLS needs more than the device's 48 KiB of RAM."]
@@ -269,7 +269,7 @@ def test_a_server_pays_for_checking_its_clients():
     keys = {"auth": "ML-DSA-65", "ca": "ML-DSA-65", "client_auth": ["ML-DSA-87", "ML-DSA-65"]}
     device = {"preset": "stm32f439", "role": "server"}
     choice = choose({"handshake": ONE | keys, "device": device, "network.preset": "ethernet"})
-    assert choice.best["client_auth"] == "ML-DSA-65"
+    assert choice.rows[0]["client_auth"] == "ML-DSA-65"
     assert "checks the client after that" in " ".join(choice.verdict)
 
 
@@ -284,7 +284,7 @@ def test_the_verdict_names_poor_coverage_only_where_it_changes_the_outcome():
 
 def test_the_answer_promises_no_more_years_than_the_cell_keeps():
     choice = choose({"handshake": ONE, "usage.reports_per_day": 0.2, "budget.battery_years": 5})
-    assert choice.best["battery_years"] > 20
+    assert choice.rows[0]["battery_years"] > 20
     assert "20 years of battery (the cell's shelf life)" in choice.verdict[0]
 
 
@@ -299,6 +299,6 @@ def test_a_verdict_beside_a_timer_says_so(rtt_ms, beside_ms):
 
 def test_years_past_the_cells_shelf_life_are_an_obstacle():
     keys = {"usage.reports_per_day": 0.1, "battery.preset": "ls33600"}
-    assert not choose(SMALL, keys | {"budget.battery_years": 20}).best["obstacles"]
+    assert not choose(SMALL, keys | {"budget.battery_years": 20}).rows[0]["obstacles"]
     answer, obstacle, *_ = choose(SMALL, keys | {"budget.battery_years": 22}).verdict
     assert "cannot work as set up" in answer and "shelf life of 20 years" in obstacle

@@ -33,5 +33,5 @@ def test_the_manuals_scenarios_can_be_predicted():
 
 def test_the_manual_explains_every_field_of_a_prediction():
     pages = "".join((DOCS / name).read_text("utf-8") for name in ("models.md", "choosing.md"))
-    row = choose({"budget.policy": "cnsa2"}).best
+    row = choose({"budget.policy": "cnsa2"}).shippable
     assert [field for field in row if f"`{field}`" not in pages] == []
