@@ -13,7 +13,7 @@ from pqbudget.data.formatting import number
 from pqbudget.data.presets import bundled_presets
 from pqbudget.models.protocols import PROTOCOLS
 from pqbudget.planner.fields import DECLARED
-from pqbudget.planner.model_errors import stored_scores
+from pqbudget.planner.ranges.measured_errors import stored_scores
 from pqbudget.planner.scenario.additions import ALGORITHM_KEYS
 from pqbudget.planner.scenario.tables import PRESET_KIND, table_keys
 

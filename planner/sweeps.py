@@ -14,7 +14,7 @@ from ..models.protocols import protocol_named
 from ..models.transports.types import Conversation, Link, Outcome
 from .network import Network
 from .prediction import Predictor
-from .ranges.spreads import of_transport, swing_of
+from .ranges.measured_errors import transport_error
 from .scenario import Combination, Scenario
 from .scenario.tables.handshake import UNUSED_KEYS
 
@@ -117,8 +117,8 @@ class Race:
 
 
 def lead_error_pct(protocols: Sequence[str]) -> float:
-    """The error of the transports' models. The doubts in the scenario move both times alike."""
-    return 100 * max(swing_of(of_transport(one)).above for one in protocols)
+    """The error of the transports' models. The other uncertainties move both times alike."""
+    return 100 * max(transport_error(one).spread().above for one in protocols)
 
 
 def _conversation(predictor: Predictor, combination: Combination) -> Conversation:

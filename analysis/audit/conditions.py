@@ -8,8 +8,8 @@ from ...data.algorithms import find_algorithm
 from ...data.evidence import Grade
 from ...data.row import Row
 from ...data.store import StoreLike
-from ...planner.model_errors import stored_scores
 from ...planner.prediction.costs import Costs
+from ...planner.ranges.measured_errors import stored_scores
 from ..tables import board, campaign_tables
 from ..tables.board import rows_on_link
 from ..tables.published import rows_as_published

@@ -11,8 +11,7 @@ from typing import Any
 from ...data.bundled import reference_path
 from ...data.evidence import Grade
 from ...data.presets import GradedValue, bundled_presets
-from ...planner.model_errors import ERRORS_FILE, POINTS_FILE, stored_points
-from ...planner.ranges.spreads import swing_of
+from ...planner.ranges.measured_errors import ERRORS_FILE, POINTS_FILE, p90_factor, stored_points
 from ..validation.dataset import Constant, Dataset
 from ..validation.fitting import Problem
 from ..validation.scores import Score, all_datasets, scores
@@ -97,7 +96,7 @@ def _store_scores(folder: Path) -> None:
     csv.writer(table, lineterminator="\n").writerows([points[0], *map(dict.values, points)])
     _store(folder / POINTS_FILE, table.getvalue())
     stored_points.cache_clear()
-    swing_of.cache_clear()
+    p90_factor.cache_clear()
     rows = ",\n".join(json.dumps(_stored_score(score), ensure_ascii=False) for score in scored)
     _store(folder / ERRORS_FILE, f"[\n{rows}\n]\n")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ...planner.model_errors import stored_points, stored_scores
+from ...planner.ranges.measured_errors import stored_points, stored_scores
 
 __all__ = ["stored_scores", "validate", "validation_points"]
 

@@ -11,7 +11,7 @@ from ..costs import Costs, Timed
 from ..evidence import resting_on
 from ..fields import VALUES
 from ..lifetime.activity import Session
-from ..ranges.doubts import Doubt
+from ..ranges.uncertainty import Uncertainty
 from ..scenario import Combination, Scenario
 
 _BYTES, _CRYPTO, _TIMES, _MEMORY = 1, 2, 4, 8
@@ -50,8 +50,8 @@ def _link_grade(scenario: Scenario) -> Grade:
     return _resting_on_those_set(scenario, "network", "rtt_ms", "connection_interval_ms", *slow)
 
 
-def _rests_on_stack(doubt: Doubt | None) -> bool:
-    return doubt is not None and max(doubt.below.stack, doubt.above.stack) > _MAINLY_SHARE
+def _rests_on_stack(found: Uncertainty | None) -> bool:
+    return found is not None and max(found.below.stack, found.above.stack) > _MAINLY_SHARE
 
 
 class Grades:
@@ -69,7 +69,7 @@ class Grades:
         combination: Combination,
         timed: Timed,
         session: Session | None,
-        doubts: Mapping[str, Doubt],
+        uncertainties: Mapping[str, Uncertainty],
     ) -> dict[str, str]:
         """The grade of every value in a prediction."""
         weak = 0
@@ -79,7 +79,9 @@ class Grades:
             weak |= self._of_operation(operation, combination.implementation)
         if weak & _CRYPTO and session and 2 * session.crypto_ms > session.outcome.authenticated_ms:
             weak |= _TIMES
-        if _rests_on_stack(doubts.get("response_ms")) or _rests_on_stack(doubts.get("data_MB")):
+        if _rests_on_stack(uncertainties.get("response_ms")) or _rests_on_stack(
+            uncertainties.get("data_MB")
+        ):
             weak |= _TIMES | _STACK
         return self._by_field(weak)
 

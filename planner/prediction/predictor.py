@@ -15,9 +15,9 @@ from ..lifetime.activity import Session
 from ..lifetime.measured import measured_energy
 from ..lifetime.product import Product
 from ..own_benchmarks import own_benchmarks
+from ..ranges.advice import Extrapolation
+from ..ranges.estimator import RangeEstimator
 from ..scenario import Combination, Scenario
-from .accuracy import Accuracy
-from .extrapolation import Extrapolation
 from .grades import Grades
 from .warnings import Warnings
 
@@ -43,7 +43,7 @@ class Predictor:
         self.evaluator = self.network = Evaluator(scenario, own=own)
         self.costs = self.evaluator.costs
         self.product = Product(scenario, self.evaluator, measured)
-        self._accuracy = Accuracy(self.costs, measured, left_out)
+        self._ranges = RangeEstimator(self.costs, measured, left_out)
         self._extrapolation = Extrapolation(scenario, self.evaluator.link)
         self._budget = BudgetCheck(scenario.budget)
         self._grades = Grades(self.costs, self.product.evidence)
@@ -79,10 +79,10 @@ class Predictor:
         full = self.costs.full(combination)
         timed = full.timed
         prediction, session, life_warnings = self._values(combination, full)
-        doubts = self._accuracy.add_ranges(prediction, full, self._resumption(combination)[1])
+        uncertainties = self._ranges.add_ranges(prediction, full, self._resumption(combination)[1])
         self._budget.judge(prediction)
-        prediction.measure_next = self._accuracy.measure_next(prediction, doubts)
-        prediction.evidence = self._grades.of(combination, timed, session, doubts)
+        prediction.measure_next = self._ranges.measure_next(prediction, uncertainties)
+        prediction.evidence = self._grades.of(combination, timed, session, uncertainties)
         prediction.available, lacks = self._availability(combination._replace(implementation=""))
         prediction.warnings = [
             *prediction.obstacles,
@@ -90,7 +90,7 @@ class Predictor:
             *self._of_resumption(combination),
             *self._warnings.of(combination, full),
             *(self._warnings.of_session(session) if session else ()),
-            *self._warnings.of_signing(combination, doubts.get("response_ms")),
+            *self._warnings.of_signing(combination, uncertainties.get("response_ms")),
             *self._extrapolation.of(timed.up_B + timed.down_B),
             *self._scenario_warnings,
             *life_warnings,

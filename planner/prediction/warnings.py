@@ -16,7 +16,7 @@ from ..device_models import heap_of_release_B
 from ..lifetime.activity import Session
 from ..lifetime.warnings import outlives_cell
 from ..policy import allows_protocol, intermediates_of, objection_to, roles_of
-from ..ranges.doubts import Doubt
+from ..ranges.uncertainty import Uncertainty
 from ..scenario import Combination
 
 _VERBS = {
@@ -85,7 +85,7 @@ class Warnings:
             )
         return found
 
-    def of_signing(self, combination: Combination, time: Doubt | None) -> tuple[str, ...]:
+    def of_signing(self, combination: Combination, time: Uncertainty | None) -> tuple[str, ...]:
         """A warning where chance in signing can lengthen a handshake notably."""
         if time is None or time.above.signing < _NOTABLE_SHARE:
             return ()

@@ -1,1 +1,1 @@
-"""The range in which each predicted number should lie nine times in ten."""
+"""The range in which each predicted value should lie nine times in ten. Start at ``estimator``."""

@@ -1,15 +1,23 @@
-"""Which measurement would narrow a range most, and how to take it."""
+"""Which measurement would narrow a range most, and where nothing was ever measured."""
 
 from typing import NamedTuple
 
-from .doubts import Doubt
+from ...data.formatting import listed, readable
+from ...models.transports.types import Link
+from ..evidence import is_stated
+from ..scenario import Scenario
+from .measured_errors import measured_boards, validated_extremes
+from .uncertainty import Uncertainty
+
+_LINK_KEYS = ("rtt_ms", "down_kbps", "up_kbps", "loss_pct")
+_ROUNDING = 1e-4
 
 
 class Measurement(NamedTuple):
-    """What to do, and the causes of doubt that it removes."""
+    """What to do, and the sources of uncertainty that it removes."""
 
     how: str
-    causes: tuple[str, ...]
+    sources: tuple[str, ...]
 
 
 _CAPTURE = "capture a few real handshakes with tcpdump at the server"
@@ -51,7 +59,7 @@ _OF_THE_VALUE = {
     "ram_B": f"log the peak heap and stack of a handshake on the board, {_THEN_CALIBRATE}",
     "flash_B": f"build the firmware with a linker map, {_THEN_CALIBRATE}",
 }
-"""How to measure a value itself, which removes every cause at once. By default, a capture."""
+"""How to measure a value itself, which removes every source at once. By default, a capture."""
 
 UNKNOWN_TIME = (
     "The handshake's time is unknown: run your library's benchmark on the board, and give its "
@@ -59,11 +67,11 @@ UNKNOWN_TIME = (
 )
 
 
-def measure_next(field: str, label: str, doubt: Doubt) -> str | None:
+def measure_next(field: str, label: str, uncertainty: Uncertainty) -> str | None:
     """One sentence. None where no measurement would narrow the range."""
     direct = _OF_THE_VALUE.get(field, f"{_CAPTURE}, and run `pqbudget check` on the file")
-    widths = {one.how: doubt.width(one.causes) for one in _MEASUREMENTS}
-    widths[direct] = doubt.width(["model"])
+    widths = {one.how: uncertainty.width(one.sources) for one in _MEASUREMENTS}
+    widths[direct] = uncertainty.width(["model"])
     best = max(widths, key=widths.__getitem__)
     return f"To narrow the range of {label} most, {best}." if widths[best] else None
 
@@ -72,3 +80,38 @@ def measure_unknown(field: str, label: str) -> str | None:
     """The sentence for a limit whose value the model cannot give."""
     how = _OF_THE_VALUE.get(field)
     return how and f"To learn the {label}, {how}."
+
+
+class Extrapolation:
+    """Warns of a prediction that lies outside everything that was measured."""
+
+    def __init__(self, scenario: Scenario, link: Link) -> None:
+        calibrated = is_stated(scenario.figure("device.handshake_overhead_ms"))
+        unseen = not calibrated and scenario.device.preset not in measured_boards()
+        self._reasons = [f"the device {scenario.device.preset}"] * unseen + [
+            f"{name} = {readable(value)}"
+            for name in _LINK_KEYS
+            if (value := getattr(link, name)) and _is_beyond(name, value)
+        ]
+        self._most_B = validated_extremes("total_B")[1]
+        self._usual = _warning(self._reasons)
+        self._large = _warning([*self._reasons, f"a handshake of over {self._most_B:,.0f} B"])
+
+    def of(self, total_B: int) -> tuple[str, ...]:
+        """One warning, or none."""
+        return self._large if total_B > self._most_B else self._usual
+
+
+def _is_beyond(name: str, value: float) -> bool:
+    """A link that is faster than any measured only leaves more of the time to the CPU."""
+    low, high = validated_extremes(name)
+    return value < low * (1 - _ROUNDING) if "kbps" in name else value > high * (1 + _ROUNDING)
+
+
+def _warning(reasons: list[str]) -> tuple[str, ...]:
+    if not reasons:
+        return ()
+    return (
+        "Extrapolated outside the validated range (ready_ms and the other times): no bundled data "
+        f"set measured {listed(reasons, 'or')}.",
+    )

@@ -8,7 +8,7 @@ from pqbudget.data.combination import Combination
 from pqbudget.planner.budget import LIMITS
 from pqbudget.planner.fields import VALUES
 from pqbudget.planner.prediction import Predictor
-from pqbudget.planner.ranges.doubts import Swing, doubt_of
+from pqbudget.planner.ranges.uncertainty import Spread, Uncertainty
 
 METER = CHECKOUT / "examples" / "water-meter.toml"
 LINK = {"network.rtt_ms": 600, "network.down_kbps": 46, "network.up_kbps": 46}
@@ -44,25 +44,24 @@ def span(row, field):
     return high / low
 
 
+def furthest_pct(row, field):
+    return 100 * max(abs(end / row[field] - 1) for end in row["range"][field])
+
+
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_every_known_value_lies_in_a_range_that_the_other_fields_agree_with(name):
+def test_every_known_value_lies_in_a_range(name):
     row = predict(*SCENARIOS[name])
     assert set(row["range"]) == {field for field in VALUES if row[field] is not None}
     for field, (low, high) in row["range"].items():
         value = row[field]
         assert 0 <= low <= value <= high, field
-        if value and field not in ("battery_low_years", "battery_high_years"):
-            furthest_pct = 100 * max(value - low, high - value) / value
-            assert row["error_pct"].get(field, 0) == pytest.approx(furthest_pct, abs=0.06), field
-    ends = [row["battery_low_years"], row["battery_high_years"]]
-    assert ends == row["range"].get("battery_years", [None, None])
     assert row["measure_next"].endswith(".") and ". " not in row["measure_next"]
 
 
 def test_independent_causes_add_as_squares_and_never_reach_zero():
-    assert doubt_of(link=Swing(0, 0.3), stack=Swing(0, 0.4)).high == pytest.approx(1.5)
-    assert doubt_of(link=Swing(0.8, 0)).low == pytest.approx(0.2)
-    assert 0 < doubt_of(link=Swing(0.8, 0), stack=Swing(0.8, 0)).low < 0.2
+    assert Uncertainty.of(link=Spread(0, 0.3), stack=Spread(0, 0.4)).high == pytest.approx(1.5)
+    assert Uncertainty.of(link=Spread(0.8, 0)).low == pytest.approx(0.2)
+    assert 0 < Uncertainty.of(link=Spread(0.8, 0), stack=Spread(0.8, 0)).low < 0.2
 
 
 @pytest.mark.parametrize("key", LIMITS)
@@ -119,7 +118,7 @@ def test_a_keys_own_range_carries_over():
     assert connect_span(0) < connect_span(0.1) < connect_span(0.5) == pytest.approx(3, rel=0.05)
     cell = {"battery.capacity_mAh": {"value": 17_000, "range": [8500, 17_000]}}
     row = predict(METER, cell | {"energy.report_mJ": 5000})
-    assert row["battery_low_years"] < row["battery_years"] / 2
+    assert row["range"]["battery_years"][0] < row["battery_years"] / 2
 
 
 @pytest.mark.parametrize(
@@ -143,7 +142,7 @@ def test_rejection_sampling_widens_one_handshake_but_not_a_mean():
     row = predict(None, keys | {"handshake.implementation": "small-stack"})
     assert row["range"]["crypto_ms"][1] > 1.5 * row["crypto_ms"]
     assert span(predict(None, keys | {"handshake.mutual": False}), "crypto_ms") < 1.15
-    assert row["error_pct"]["handshake_mJ"] < 70 < row["error_pct"]["crypto_ms"]
+    assert furthest_pct(row, "handshake_mJ") < 70 < furthest_pct(row, "crypto_ms")
 
 
 def test_rejection_sampling_gets_a_warning_only_where_it_shows_in_the_time():
@@ -154,7 +153,7 @@ def test_rejection_sampling_gets_a_warning_only_where_it_shows_in_the_time():
     assert warns(None) and not warns(METER)
 
 
-def test_an_assumed_nat_timeout_puts_the_handshakes_in_doubt():
+def test_an_assumed_nat_timeout_makes_the_handshakes_uncertain():
     keys = KEPT | {"usage.keep_alive_s": 900}
     row = predict(None, keys | {"budget.data_MB": 500})
     assert row["range"]["handshakes_per_day"][1] > 6 > row["handshakes_per_day"]
@@ -202,7 +201,7 @@ def test_the_edge_of_a_datagram_timer_lies_in_the_range():
         ),
     ],
 )
-def test_measure_next_names_the_widest_doubt_of_the_binding_limit(scenario, keys, words):
+def test_measure_next_names_the_widest_uncertainty_of_the_binding_limit(scenario, keys, words):
     sentence = predict(scenario, keys)["measure_next"]
     assert all(word in sentence for word in words), sentence
 

@@ -10,10 +10,14 @@ from pqbudget.analysis.validation import stored_scores
 from pqbudget.analysis.validation.labels import NOT_STATED, label_of
 from pqbudget.analysis.validation.scores import all_datasets
 from pqbudget.planner.lifetime.product import Product
-from pqbudget.planner.ranges import spreads
+from pqbudget.planner.ranges import cpu, lifetime, measured_errors, sizes
 
 METER = CHECKOUT / "examples" / "water-meter.toml"
 SCORES = {row["dataset"]: row for row in stored_scores()}
+
+
+def furthest_pct(row, field):
+    return 100 * max(abs(end / row[field] - 1) for end in row["range"][field])
 
 
 def holds(row, field, value):
@@ -37,14 +41,14 @@ def test_guessed_certificate_sizes_show_in_the_bytes():
     given = predict(METER, {"handshake.server_chain_B": [3950], "handshake.client_chain_B": [3950]})
     for field in ("up_B", "down_B"):
         assert holds(guessed, field, given[field])
-        assert guessed["error_pct"][field] > 4 > 1 > given["error_pct"].get(field, 0)
+        assert furthest_pct(guessed, field) > 4 > 1 > furthest_pct(given, field)
 
 
 def test_the_ram_error_covers_the_stack_and_the_flash_error_has_many_rows():
-    assert "ram_B" in {SCORES[name]["metric"] for name in spreads.OF_RAM.datasets}
-    assert sum(SCORES[name]["n"] for name in spreads.OF_CODE.datasets) >= 12
-    errors_pct = predict(METER)["error_pct"]
-    assert min(errors_pct["ram_B"], errors_pct["flash_B"]) >= 15
+    assert "ram_B" in {SCORES[name]["metric"] for name in sizes.RAM.datasets}
+    assert sum(SCORES[name]["n"] for name in sizes.CODE.datasets) >= 12
+    row = predict(METER)
+    assert min(furthest_pct(row, "ram_B"), furthest_pct(row, "flash_B")) >= 15
 
 
 def test_data_is_assumed_until_the_tcp_stack_is_named():
@@ -101,24 +105,26 @@ def test_an_rtt_beside_a_timers_edge_is_too_close():
     assert holds(row, "total_p95_ms", beyond["total_p95_ms"])
     # With the stack known, the edge alone does it.
     assert (
-        meter(2966)["error_pct"]["total_p95_ms"]
+        furthest_pct(meter(2966), "total_p95_ms")
         > 40
         > 15
-        > meter(2600)["error_pct"]["total_p95_ms"]
+        > furthest_pct(meter(2600), "total_p95_ms")
     )
 
 
 def test_every_record_names_data_sets_that_exist():
-    tables = (spreads.OF_CPU_TIME, spreads.OF_TRANSPORT, spreads.OF_ENERGY, vars(spreads))
-    records = [one for table in tables for one in table.values() if isinstance(one, spreads.Record)]
+    tables = (cpu.ERROR_BY_BASIS, *map(vars, (lifetime, measured_errors, sizes)))
+    records = [
+        one for table in tables for one in table.values() if isinstance(one, cpu.MeasuredError)
+    ]
     assert {name for record in records for name in record.datasets} <= set(SCORES)
 
 
 def test_a_board_that_is_left_out_does_not_set_its_own_range():
-    for record in (spreads.OF_RAM, spreads.OF_CODE):
-        assert spreads.swing_of(record, "rw612").above == pytest.approx(record.least_pct / 100)
-        assert spreads.swing_of(record).above > record.least_pct / 100
-    assert spreads.longest_fixed_cost_ms("rw612") < spreads.longest_fixed_cost_ms()
+    for record in (sizes.RAM, sizes.CODE):
+        assert record.spread("rw612").above == pytest.approx(record.least_pct / 100)
+        assert record.spread().above > record.least_pct / 100
+    assert cpu.longest_fixed_cost_ms("rw612") < cpu.longest_fixed_cost_ms()
 
 
 def test_validate_reports_the_ranges_of_each_board_left_out(cli):

@@ -1,9 +1,10 @@
 """Handshakes rounded to a grid, so that the similar rows of a search share their simulations."""
 
 from functools import cache
-from math import log2
+from typing import NamedTuple
 
 from ...models.transports.types import Conversation, Flight, record_B
+from .uncertainty import on_grid
 
 _TAIL_B = 64
 """A flight ends with a short write, which Nagle's algorithm may hold back."""
@@ -11,15 +12,16 @@ _LEAST_CPU_SHARE = 0.05
 """Of the RTT. Less CPU time hardly moves a timer's edge."""
 
 
-def on_grid(value: float, steps_per_doubling: float) -> float:
-    """The nearest power of two, or of a root of two."""
-    if value <= 0:
-        return 0.0
-    nearest: float = 2 ** (round(log2(value) * steps_per_doubling) / steps_per_doubling)
-    return nearest
+class RoundedHandshake(NamedTuple):
+    """A rounded handshake, and the one that resumes it. None where the time is unknown."""
+
+    protocol: str
+    credential: str
+    full: Conversation | None
+    resumed: Conversation | None
 
 
-class Shapes:
+class Rounding:
     """Rounds each flight's bytes, and its CPU time where ``rtt_ms`` is given."""
 
     def __init__(self, steps_per_doubling: int, rtt_ms: float | None = None) -> None:

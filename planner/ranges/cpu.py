@@ -1,0 +1,179 @@
+"""The uncertainty of the device's CPU time in a handshake."""
+
+from functools import cache, lru_cache
+from math import ceil, hypot, log, sqrt
+from typing import NamedTuple
+
+from ...data.algorithms import Algorithm
+from ...data.algorithms.basis import Basis
+from ...data.evidence import Grade
+from ...data.presets import bundled_presets
+from ...models.compute import Duration, durations
+from ...models.wire import Operation
+from ..costs import Costs, Full
+from ..evidence import is_stated, plausible_factors
+from .measured_errors import MeasuredError, measured_boards
+from .uncertainty import EXACT, Spread, Uncertainty, combined, on_grid
+
+_OWN_OPERATIONS = MeasuredError(("buerstinghaus2020-times", "gonzalez2022-crypto"))
+ERROR_BY_BASIS = {
+    Basis.OWN: _OWN_OPERATIONS,
+    Basis.THIS_BOARD: _OWN_OPERATIONS,
+    Basis.OWN_SCALED: MeasuredError(("operations-own-scaled",)),
+    Basis.SAME_CORE: MeasuredError(("operations-same-core",)),
+    Basis.OTHER_CORE: MeasuredError(("operations-other-core",)),
+    Basis.PQM4: MeasuredError(("operations-pqm4",)),
+    Basis.OTHER_BOARD: MeasuredError(("overheads-other-board",)),
+}
+
+_REJECTION_SAMPLING = ("ML-DSA", "Dilithium")
+_MEAN_ATTEMPTS = {2: 4.25, 3: 5.1, 5: 3.85}
+"""By NIST level, from FIPS 204's Table 1."""
+_ONCE_PER_SIGNATURE = 0.3
+"""The share of a mean signature's time that comes before the attempts."""
+_BOARDS_SHARE = 0.4
+"""Of the variance in operations-same-core, about this much is common to a board's operations."""
+_NO_OPERATION = (0.0,) * 4
+_PARTS = 6
+_MARGIN = 2**0.25
+"""Half a step of the times' grid, so that rounding does not shrink a spread."""
+
+
+class CpuTime(NamedTuple):
+    """The device's CPU time in a handshake, and its spreads in ms."""
+
+    total_ms: float
+    operations: Spread
+    overheads: Spread
+    signing: Spread
+
+    def rounded(self, steps_per_doubling: float, least_ms: float, scale: float = 1.0) -> "CpuTime":
+        """Scaled onto a grid, and without the spreads that stay under ``least_ms``."""
+        total_ms, *spreads = self
+        return CpuTime(
+            on_grid(scale * total_ms, steps_per_doubling) if total_ms > least_ms else 0.0,
+            *[_rounded(spread, steps_per_doubling, least_ms, scale) for spread in spreads],
+        )
+
+    def of_crypto(self, crypto_ms: float) -> Uncertainty:
+        """The uncertainty of the public-key operations alone, rounded to whole percent."""
+        per_ms = 100 / crypto_ms if crypto_ms else 0.0
+        return _of_crypto(*[round(end * per_ms) for end in self.operations + self.signing])
+
+
+NO_CPU = CpuTime(0.0, EXACT, EXACT, EXACT)
+
+
+class CpuUncertainty:
+    """For one scenario. The measured errors leave out the rows of the board ``left_out``."""
+
+    def __init__(self, costs: Costs, left_out: str) -> None:
+        self._scenario, self._left_out = costs.scenario, left_out
+        self._processor = costs.endpoints.processor
+        self._links_pqm4 = costs.scenario.library.code == "pqm4"
+        self._of_byte = self._of_overhead("device.byte_us")
+        self._of_fixed_ms = self._of_fixed_cost_ms()
+        self._of_operation = cache(self._time_operation)
+
+    def of(self, full: Full, implementation: str) -> CpuTime:
+        """The device's CPU time in a full handshake."""
+        timed, processor = full.timed, self._processor
+        each = [self._of_operation(operation, implementation) for operation in timed.operations]
+        below_ms, above_ms, sooner_ms, later_ms = zip(_NO_OPERATION, *each, strict=True)
+        bytes_ms = (timed.up_B + timed.down_B) * processor.byte_us / 1000
+        overheads = Spread(
+            bytes_ms * self._of_byte.below + self._of_fixed_ms.below,
+            bytes_ms * self._of_byte.above + self._of_fixed_ms.above,
+        )
+        total_ms = (timed.crypto_ms or 0.0) + bytes_ms + processor.handshake_overhead_ms
+        operations = Spread(_partly_correlated(below_ms), _partly_correlated(above_ms))
+        return CpuTime(total_ms, operations, overheads, Spread(sum(sooner_ms), sum(later_ms)))
+
+    def _error(self, basis: Basis) -> Spread:
+        return ERROR_BY_BASIS[basis].spread(self._left_out)
+
+    def _of_overhead(self, key: str) -> Spread:
+        """A cost that was fitted on this board leaves only the error of whole handshakes."""
+        borrowed = self._scenario.figure(key).evidence is Grade.ASSUMED
+        below, above = self._error(Basis.OTHER_BOARD) if borrowed else EXACT
+        return Spread.of_factors(*plausible_factors(self._scenario, key, (1 - below, 1 + above)))
+
+    def _of_fixed_cost_ms(self) -> Spread:
+        key, fixed_ms = "device.handshake_overhead_ms", self._processor.handshake_overhead_ms
+        below_ms, above_ms = self._of_overhead(key).times(fixed_ms)
+        graded = self._scenario.figure(key)
+        if graded.evidence is Grade.ASSUMED and not (graded.given or graded.range):
+            above_ms = max(above_ms, longest_fixed_cost_ms(self._left_out) - fixed_ms)
+        return Spread(below_ms, above_ms)
+
+    def _time_operation(self, operation: Operation, implementation: str) -> tuple[float, ...]:
+        """In ms: the spread of its mean time, and then that of one run about the mean."""
+        ends = list(_NO_OPERATION)
+        for one in durations(operation, implementation, self._processor):
+            signs = operation.name == "sign" and one.algorithm.family in _REJECTION_SAMPLING
+            chance = _of_one_signature(one.algorithm) if signs else EXACT
+            shares = (*self._of_duration(one), *chance)
+            ends = [
+                end + share * (one.time_ms or 0) for end, share in zip(ends, shares, strict=True)
+            ]
+        return tuple(ends)
+
+    def _of_duration(self, duration: Duration) -> Spread:
+        basis, factor = duration.basis, self._scenario.figure("device.cycle_factor")
+        if basis is Basis.PQM4 and self._links_pqm4:
+            # pqm4's code is what runs, so only the board's speed is in uncertainty.
+            fitted = self._processor.overhead_basis is Basis.THIS_BOARD and not factor.own
+            basis = Basis.THIS_BOARD if fitted else self._processor.library_basis
+        if duration.cycles is None or basis in (Basis.OWN, Basis.OWN_SCALED):
+            return self._error(basis)
+        if factor.range:
+            stated = plausible_factors(self._scenario, "device.cycle_factor", (1, 1))
+            return combined(Spread.of_factors(*stated), self._error(Basis.OWN))
+        spread = self._error(basis)
+        if is_stated(factor) and basis is not Basis.PQM4:
+            return min(spread, self._error(Basis.OWN_SCALED))
+        return spread
+
+
+@cache
+def longest_fixed_cost_ms(left_out: str = "") -> float:
+    """The most ``handshake_overhead_ms`` of any measured board.
+
+    Part of it may be a wait, such as for random numbers, which a faster clock does not shorten.
+    """
+    presets = (bundled_presets().get("devices", name) for name in measured_boards() - {left_out})
+    costs = (preset.figures.get("handshake_overhead_ms") for preset in presets)
+    return max(float(cost.value) for cost in costs if cost and cost.evidence is Grade.MODELLED)
+
+
+def _partly_correlated(spreads_ms: tuple[float, ...]) -> float:
+    """The board's share of the errors adds up, and each operation's own share partly cancels."""
+    return sqrt(
+        _BOARDS_SHARE * sum(spreads_ms) ** 2 + (1 - _BOARDS_SHARE) * hypot(*spreads_ms) ** 2
+    )
+
+
+def _rounded(spread_ms: Spread, steps_per_doubling: float, least_ms: float, scale: float) -> Spread:
+    """It keeps its rough proportions, so that rounding one end does not multiply the cases."""
+    below_ms, above_ms = spread_ms
+    furthest_ms = max(spread_ms)
+    if furthest_ms <= least_ms:
+        return EXACT
+    step_ms = on_grid(_MARGIN * scale * furthest_ms, steps_per_doubling) / _PARTS
+    parts_per_ms = _PARTS / furthest_ms
+    return Spread(
+        round(below_ms * parts_per_ms) * step_ms, round(above_ms * parts_per_ms) * step_ms
+    )
+
+
+@lru_cache(maxsize=4096)
+def _of_crypto(below_pct: int, above_pct: int, sooner_pct: int, later_pct: int) -> Uncertainty:
+    operations, signing = Spread(below_pct, above_pct), Spread(sooner_pct, later_pct)
+    return Uncertainty.of(operations=operations.times(0.01), signing=signing.times(0.01))
+
+
+def _of_one_signature(algorithm: Algorithm) -> Spread:
+    """The attempts are geometric: from one, up to the count that 95% of signatures stay within."""
+    mean = _MEAN_ATTEMPTS.get(algorithm.level or 0, _MEAN_ATTEMPTS[2])
+    most = ceil(log(0.05) / log(1 - 1 / mean))
+    return Spread.of_factors(1 / mean, most / mean).times(1 - _ONCE_PER_SIGNATURE)

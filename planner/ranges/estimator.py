@@ -1,0 +1,143 @@
+"""Gives each value of a prediction its range, and says what to measure next."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from ...models.transports.types import Conversation
+from ..budget import LIMITS
+from ..costs import Costs, Full
+from ..fields import Prediction
+from ..lifetime.measured import Measured
+from . import advice
+from .cpu import NO_CPU, CpuTime, CpuUncertainty
+from .lifetime import Lifetime, LifetimeUncertainty
+from .link import TIMES, LinkUncertainty, Sensitivity
+from .measured_errors import TIMES_UNDER_LOSS, transport_error
+from .rounding import RoundedHandshake, Rounding
+from .sizes import SizeUncertainty
+from .uncertainty import EXACT, Spread, Uncertainty, combined
+
+_UNDER_LOSS = ("total_p50_ms", "total_p95_ms")
+_WITHOUT_LIMITS = LIMITS["handshake_s"]
+_LEAST_FOR_TIMES, _LEAST_FOR_LIFE = 0.03, 0.08
+"""BySource of a handshake's time. Less CPU time than this hardly widens a range."""
+_MOST_SCALE = 1.5
+"""Beyond this, the row's time on the link only seems short, because the CPU works meanwhile."""
+
+Uncertainties = Mapping[str, Uncertainty]
+
+
+class RangeEstimator:
+    """Ranges for one scenario. The errors leave out the rows of the board ``left_out``.
+
+    A search has thousands of rows, so a row takes the uncertainties of a rounded handshake, as
+    fractions of its own values. The rounding depends only on the row itself.
+    """
+
+    def __init__(self, costs: Costs, measured: Measured, left_out: str = "") -> None:
+        scenario, self._left_out = costs.scenario, left_out
+        self._cpu, self._sizes = CpuUncertainty(costs, left_out), SizeUncertainty(costs, left_out)
+        self._link = LinkUncertainty(scenario, measured)
+        self._of_life = cache(LifetimeUncertainty(scenario, self._link, left_out).of)
+        self._has_loss = bool(scenario.network.loss_pct)
+        self._coarse, self._fine = Rounding(1), Rounding(3, self._link.base.evaluator.link.rtt_ms)
+        self._of_model = cache(self._transport_errors)
+        self._on_the_link = cache(self._times_and_life)
+        self._advice = cache(advice.measure_next)
+
+    def add_ranges(
+        self, prediction: Prediction, full: Full, resumed: Conversation | None
+    ) -> Uncertainties:
+        """Fills in ``range`` and ``battery_driver``, and returns the sources of each range."""
+        combination = prediction.combination
+        cpu = self._cpu.of(full, combination.implementation)
+        sizes = self._sizes.of_certificates(combination)
+        conversation, coarse = full.timed.conversation, self._coarse.of
+        handshake = RoundedHandshake(
+            combination.protocol,
+            combination.credential,
+            conversation and coarse(conversation),
+            resumed and coarse(resumed),
+        )
+        rounded = NO_CPU
+        if prediction.ready_ms is not None and prediction.response_ms is not None:
+            scale = self._rounding_scale(handshake, prediction.response_ms - cpu.total_ms)
+            rounded = cpu.rounded(2, _LEAST_FOR_TIMES * prediction.ready_ms, scale)
+        shared, battery_driver = self._on_the_link(handshake, rounded, sizes.both)
+        uncertainties = self._sizes.of(full, combination.implementation, sizes) | shared
+        if full.timed.crypto_ms is not None:
+            uncertainties["crypto_ms"] = cpu.of_crypto(full.timed.crypto_ms)
+        if conversation and self._link.checks_edges:
+            edge = self._link.edge(handshake._replace(full=self._fine.of(conversation))) or {}
+            for field in edge.keys() & uncertainties.keys():
+                uncertainties[field] = uncertainties[field].with_timer_edge(*edge[field])
+        values = vars(prediction)
+        prediction.range = {
+            field: uncertainty.range_of(values[field])
+            for field, uncertainty in uncertainties.items()
+            if values[field] is not None
+        }
+        if "battery_years" in prediction.range:
+            prediction.battery_driver = battery_driver
+            years = prediction.range["battery_years"]
+            prediction.battery_low_years, prediction.battery_high_years = years
+        prediction.error_pct = {}
+        return uncertainties
+
+    def measure_next(self, prediction: Prediction, uncertainties: Uncertainties) -> str | None:
+        """What would narrow the deciding limit most, or else the handshake's time."""
+        key = prediction.binding_limit
+        if prediction.outcome == "too close":
+            key = min(prediction.too_close, key=lambda one: prediction.margins_pct[one] or 0)
+        limit = LIMITS.get(key or "", _WITHOUT_LIMITS)
+        if limit.field in prediction.range:
+            return self._advice(limit.field, limit.label, uncertainties[limit.field])
+        if sentence := advice.measure_unknown(limit.field, limit.label):
+            return sentence
+        if prediction.ready_ms is None:
+            return advice.UNKNOWN_TIME
+        return self._advice("ready_ms", _WITHOUT_LIMITS.label, uncertainties["ready_ms"])
+
+    def _rounding_scale(self, handshake: RoundedHandshake, on_link_ms: float) -> float:
+        """Rounding changed the time on the link. The CPU's must follow, to keep its share."""
+        rounded_ms = self._link.sensitivity(handshake).values["response_ms"]
+        return min(rounded_ms / on_link_ms, _MOST_SCALE) if on_link_ms > 0 else 1.0
+
+    def _times_and_life(
+        self, handshake: RoundedHandshake, cpu: CpuTime, sizes_B: Spread
+    ) -> Lifetime:
+        if handshake.full is None:
+            return self._of_life(handshake, NO_CPU, sizes_B)
+        sensitivity = self._link.sensitivity(handshake)
+        # Energy and data are means over many handshakes, so rejection sampling drops out.
+        mean = cpu._replace(signing=EXACT)
+        least_ms = _LEAST_FOR_LIFE * (sensitivity.values["response_ms"] + cpu.total_ms)
+        life = self._of_life(handshake, mean.rounded(1, least_ms), sizes_B)
+        times = _of_times(sensitivity, cpu, sizes_B, self._of_model(handshake.protocol))
+        return life._replace(uncertainties=times | life.uncertainties)
+
+    def _transport_errors(self, protocol: str) -> dict[str, Spread]:
+        plain = transport_error(protocol).spread(self._left_out)
+        lossy = combined(plain, TIMES_UNDER_LOSS.spread()) if self._has_loss else plain
+        return {field: lossy if field in _UNDER_LOSS else plain for field in TIMES}
+
+
+def _of_times(
+    sensitivity: Sensitivity, cpu: CpuTime, sizes_B: Spread, of_model: Mapping[str, Spread]
+) -> dict[str, Uncertainty]:
+    """The time on the link and that on the CPU add, and each source acts on its own part."""
+    found = {}
+    for field in TIMES:
+        cpu_ms, operations, overheads, signing = NO_CPU if field == "connect_ms" else cpu
+        total_ms = sensitivity.values[field] + cpu_ms
+        per_ms = 1 / total_ms if total_ms else 0.0
+        found[field] = Uncertainty.of(
+            link=sensitivity.spreads["link"].get(field, EXACT).times(per_ms),
+            stack=sensitivity.spreads["stack"].get(field, EXACT).times(per_ms),
+            sizes=sizes_B.times(sensitivity.per_B[field] * per_ms),
+            operations=operations.times(per_ms),
+            overheads=overheads.times(per_ms),
+            signing=signing.times(per_ms),
+            model=of_model[field],
+        )
+    return found
