@@ -8,10 +8,7 @@ from typing import Annotated
 import typer
 
 from .options import ExplainOption, FormatOption, SetOption, StoreOption
-from .output import Format, note, offer_details, print_rows, print_table, say, warn
-
-_ROWS_FOR_PEOPLE = 20
-_LONG_SEARCH = 100_000
+from .output import Format, note, print_rows, print_study, progress
 
 
 def command(
@@ -30,47 +27,29 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """Rank every allowed combination against the limits. Exit 1 if none passes."""
-    from ..planner.scenario import load_scenario
     from ..planner.scenario.assignments import parse_assignments
-    from ..planner.search import search_space
-    from ..presentation.value_tables import filled_columns, summary_row
-    from ..presentation.views.choice import choose
+    from ..presentation.render import json_pieces
+    from ..presentation.value_tables import ranking_table
+    from ..presentation.views.choice import choose, decision_study
 
-    for_programs = output_format in (Format.JSON, Format.CSV)
-    if top is None and (for_programs or explain):
-        top = 0 if for_programs else _ROWS_FOR_PEOPLE
-    loaded = load_scenario(scenario, parse_assignments(assignments or ()))
-    if (size := search_space(loaded).size) > _LONG_SEARCH:
-        note(f"Searching {size:,} combinations. A policy, lists or --top N make that quicker.")
+    if top is None and output_format.for_programs:
+        top = 0
+    overrides = parse_assignments(assignments or ())
     # The process ends with these rows, so a search for cycles among them would find nothing.
     gc.disable()
-    choice = choose(loaded, store=store, top=None if top == 0 else top or 1)
-    gc.freeze()
-    rows = [] if top is None else choice.first_rows(top or choice.searched_count)
-
-    if for_programs:
-        note("\n".join(choice.verdict))
-    else:
-        answer, *rest = choice.verdict
-        say(answer, output_format)
-        if choice.shippable:
-            print_table(*choice.choices_table(), output_format)
-        for sentence in rest:
-            say(sentence, output_format)
+    with progress("Searching"):
+        choice = choose(scenario, overrides, store, None if top == 0 else top or 1)
+        gc.freeze()
+        rows = [] if top is None else choice.first_rows(top or choice.searched_count)
+        study = decision_study(choice)
+    print_study(study, output_format, explain)
     if output_format is Format.JSON:
-        from ..presentation.render import json_pieces
-
         sys.stdout.writelines(json_pieces(rows))
-    elif for_programs:
+    elif output_format is Format.CSV:
         print_rows(rows, output_format)
     elif rows:
-        print()
-        summaries = [summary_row(row) for row in rows]
-        print_rows(summaries, output_format, filled_columns(summaries))
+        sys.stdout.write("\n" + ranking_table(rows).to_text(output_format))
     if len(rows) < choice.searched_count:
         note(f"{choice.searched_count:,} combinations are ranked; --top N prints the first N.")
-    for warning in choice.search_warnings():
-        warn(warning)
-    offer_details(choice.shippable["warnings"] if choice.shippable else (), explain or for_programs)
-    if not choice.passes:
+    if not study.passes:
         raise typer.Exit(1)

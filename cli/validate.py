@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .options import FormatOption, StoreOption
-from .output import Format, print_rows, say
+from .output import Format, print_rows, print_study, progress
 
 
 def command(
@@ -18,12 +18,11 @@ def command(
 ) -> None:
     """Score each model against each bundled data set, and say what it was given."""
     from ..analysis.validation import validate
-    from ..presentation.views.validation import tables
+    from ..presentation.views.validation import scores_study
 
-    rows = validate(datasets)
-    if output_format in (Format.JSON, Format.CSV):
+    with progress("Validating"):
+        rows = validate(datasets)
+    if output_format.for_programs:
         print_rows(rows, output_format)
-        return
-    for place, (title, table) in enumerate(tables(rows).items()):
-        say("\n" * bool(place) + f"{title}\n", output_format)
-        print_rows(table, output_format)
+    else:
+        print_study(scores_study(rows), output_format)

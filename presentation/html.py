@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from html import escape
-from importlib.metadata import distributions
 from typing import Any
 
 PLOTLY_MIME = "application/vnd.plotly.v1+json"
@@ -110,6 +109,8 @@ def plot_html(specification: Mapping[str, Any]) -> str:
 
 def standalone_page(title: str, body_html: str) -> str:
     """A complete page, with the style and, if it holds a plot, plotly.js inside it once."""
+    from importlib.metadata import distributions
+
     scripts = ""
     if _PLOT_OPENING in body_html:
         from plotly.offline import get_plotlyjs

@@ -1,14 +1,15 @@
-"""The parts of a study, each as HTML, as text and as Jupyter output."""
+"""The tables, plots and notes of a study, each as HTML, as text and as Jupyter output."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
-from ..data.evidence import MEANING
-from ..data.formatting import counted, plain, printable, readable
+from ..data.evidence import MEANING, Grade
+from ..data.formatting import plain, printable, readable
 from ..data.row import Row
 from . import render
 from .html import PART_STYLE, PLOTLY_MIME, plot_html
@@ -18,8 +19,7 @@ if TYPE_CHECKING:
 
 Bundle = dict[str, Any]
 
-_MEANING_OF = {str(grade): meaning for grade, meaning in MEANING.items()}
-_WARNINGS_UNFOLDED = 8
+_LATEX_ROWS_A_PAGE = 54
 _WIDE_FROM_COLUMNS = 10
 _CELL_WRAPS_FROM = 36
 _WORD = re.compile(r"\S+(?: \([\d.,]+–[\d.,]+\))?")
@@ -35,21 +35,24 @@ def _inert(text: object) -> str:
     return escaped.replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
+def _with_code(text: str) -> str:
+    return _COMMAND.sub(r"<code>\1</code>", _inert(text))
+
+
 def paragraphs_html(text: str, tag: str = "p") -> str:
     """``text`` with each of its paragraphs in a ``tag``."""
-    pieces = (_COMMAND.sub(r"<code>\1</code>", _inert(one)) for one in text.split("\n\n") if one)
-    return "".join(f"<{tag}>{piece}</{tag}>" for piece in pieces)
+    return "".join(f"<{tag}>{_with_code(one)}</{tag}>" for one in text.split("\n\n") if one)
 
 
-def _list_html(items: Iterable[str]) -> str:
-    listed = "".join(f"<li>{_inert(item)}</li>" for item in items)
+def list_html(items: Iterable[str]) -> str:
+    listed = "".join(f"<li>{_with_code(item)}</li>" for item in items)
     return f"<ul>{listed}</ul>" if listed else ""
 
 
-def _badge_html(grade: str) -> str:
-    if grade not in _MEANING_OF:
+def badge_html(grade: str) -> str:
+    if grade not in MEANING:
         return _inert(grade)
-    return f'<span class="pqb-grade pqb-{grade}" title="{_MEANING_OF[grade]}">{grade}</span>'
+    return f'<span class="pqb-grade pqb-{grade}" title="{MEANING[Grade(grade)]}">{grade}</span>'
 
 
 def _section_html(title: str, caption: str, content: str) -> str:
@@ -61,66 +64,24 @@ def _bundle(html: str, text: str) -> Bundle:
     return {"text/html": PART_STYLE + html, "text/plain": text}
 
 
-def _lines(*pieces: str) -> str:
-    return printable("\n".join(filter(None, pieces)))
-
-
-class Answer(str):
-    """A study's answer: a string that Jupyter shows with its warnings and evidence grades."""
-
-    _warnings: Sequence[str]
-    _evidence: Sequence[str]
-    _folded: bool
-
-    def __new__(
-        cls,
-        text: str,
-        warnings: Sequence[str] = (),
-        evidence: Sequence[str] = (),
-        folded: bool = False,
-    ) -> Self:
-        answer = super().__new__(cls, text)
-        answer._warnings = warnings
-        answer._evidence = evidence
-        answer._folded = folded or len(warnings) > _WARNINGS_UNFOLDED
-        return answer
-
-    def to_html(self) -> str:
-        """The answer as a card."""
-        grades = "".join(
-            f"<div>{_badge_html(grade)} {_MEANING_OF.get(grade, '')}</div>"
-            for grade in self._evidence
-        )
-        html = f'<div class="pqb-answer">{paragraphs_html(self)}'
-        html += f'<div class="pqb-caption">{grades}</div></div>'
-        if self._warnings:
-            html += (
-                f'<details class="pqb-warnings"{"" if self._folded else " open"}>'
-                f"<summary>{counted(len(self._warnings), 'warning')}</summary>"
-                f"{_list_html(self._warnings)}</details>"
-            )
-        return f'<div class="pqb">{html}</div>'
-
-    def _repr_html_(self) -> str:
-        return PART_STYLE + self.to_html()
-
-
 @dataclass(frozen=True)
 class Table:
     """Rows under a heading. ``columns`` picks keys, or maps them to their headings."""
 
     title: str
     rows: Sequence[Row]
-    columns: Sequence[str] | Mapping[str, str] | None = None
+    columns: render.Columns = None
     caption: str = ""
     empty: str = "Nothing to list."
+    data: Sequence[Row] | None = None
+    """The unrounded rows, for CSV, where ``rows`` hold cells for people."""
+    label: str = ""
+    """Its name for LaTeX's ``\\ref``."""
 
     @property
     def headings(self) -> dict[str, str]:
         """The heading of each column shown."""
-        if isinstance(self.columns, Mapping):
-            return dict(self.columns)
-        return {key: key for key in self.columns or render.columns_of(self.rows)}
+        return render.headings_of(self.rows, self.columns)
 
     def to_html(self) -> str:
         """The table, in a box that scrolls where it is too large."""
@@ -140,10 +101,38 @@ class Table:
         box = f'<div class="pqb-table{wide}" tabindex="0">{table}</div>'
         return _section_html(self.title, self.caption, box)
 
-    def to_text(self) -> str:
-        """The table in aligned columns."""
-        content = render.to_text(self.rows, list(self.headings)) if self.rows else self.empty
-        return _lines(self.title, self.caption, content)
+    def to_text(self, output_format: str = "table") -> str:
+        """The table with its title and caption: for a terminal, or in Markdown or LaTeX."""
+        if not self.rows:
+            return Note(self.title, self.empty).to_text(output_format)
+        if output_format == "latex" and self.title:
+            return self.to_latex()
+        return (
+            render.heading(self.title, output_format)
+            + render.TABLES[output_format](self.rows, self.headings)
+            + (self.caption and "\n" + render.paragraph(self.caption, output_format))
+        )
+
+    def to_csv(self) -> str:
+        """The values for a spreadsheet, under their keys."""
+        return render.to_csv(self.rows if self.data is None else self.data)
+
+    def to_latex(self) -> str:
+        """Floats that need no package. With graphicx, a wide one shrinks to the line."""
+        floats = []
+        for start in range(0, len(self.rows), _LATEX_ROWS_A_PAGE):
+            caption = f"{self.title}{' (continued)' if start else ''}. {self.caption}"
+            tabular = render.to_latex(self.rows[start : start + _LATEX_ROWS_A_PAGE], self.headings)
+            floats.append(
+                "\\begin{table*}[tp]\n\\centering\n"
+                f"\\caption{{{render.escape_latex(caption.lstrip('. '))}}}\n"
+                + (f"\\label{{tab:pqbudget-{self.label}}}\n" if self.label and not start else "")
+                + "\\smallskip\\scriptsize\\setlength{\\tabcolsep}{3pt}"
+                "\\providecommand{\\resizebox}[3]{#3}\n"
+                "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n"
+                f"{tabular.rstrip()}}}\n\\end{{table*}}\n"
+            )
+        return "\n".join(floats)
 
     def bundles(self) -> list[Bundle]:
         """What Jupyter displays."""
@@ -170,19 +159,26 @@ def _words_html(text: str) -> str:
 
 def _cell_html(row: Row, key: str, kind: str) -> str:
     text = "–" if plain(row.get(key)) is None else readable(row[key])
-    as_html = _badge_html if key == "evidence" else _words_html if kind == "pqb-phrase" else _inert
+    as_html = badge_html if key == "evidence" else _words_html if kind == "pqb-phrase" else _inert
     return f'<td class="{kind}">{as_html(text)}</td>'
 
 
 @dataclass(frozen=True)
 class Chart:
-    """A Plotly figure under a heading."""
+    """A plot under a heading. It is drawn on first use, so that a command needs no Plotly."""
 
     title: str
-    figure: "go.Figure"
+    draw: Callable[[], "go.Figure"]
     caption: str = ""
     instead: str = ""
     """Where there is nothing to draw, the reason, which is shown in place of the plot."""
+    data: Sequence[Row] = ()
+    """The rows that it draws, for CSV."""
+
+    @cached_property
+    def figure(self) -> "go.Figure":
+        """The Plotly figure."""
+        return self.draw()
 
     def to_html(self) -> str:
         """The plot, for a page made by :func:`standalone_page`."""
@@ -190,17 +186,16 @@ class Chart:
             return Note(self.title, self.instead).to_html()
         return _section_html(self.title, self.caption, plot_html(self._specification()))
 
-    def to_text(self) -> str:
+    def to_text(self, output_format: str = "table") -> str:
         """What stands for the plot where it cannot be drawn."""
-        return _lines(self.title, self.instead or _lines(self.caption, "(a plot)"))
+        return Note(self.title, self.instead or f"{self.caption} (a plot)").to_text(output_format)
 
     def bundles(self) -> list[Bundle]:
         """What Jupyter displays."""
         if self.instead:
             return Note(self.title, self.instead).bundles()
-        heading = _section_html(self.title, self.caption, "")
         return [
-            _bundle(heading, _lines(self.title, self.caption)),
+            _bundle(_section_html(self.title, self.caption, ""), self.to_text()),
             {PLOTLY_MIME: self._specification(), "text/plain": "(a Plotly figure)"},
         ]
 
@@ -212,22 +207,27 @@ class Chart:
 
 @dataclass(frozen=True)
 class Note:
-    """Paragraphs and a list under a heading."""
+    """Paragraphs, a list and lines to copy, under a heading."""
 
     title: str
     text: str = ""
     items: Sequence[str] = ()
+    code: Sequence[str] = ()
     is_small: bool = False
 
     def to_html(self) -> str:
         """The note as a section."""
-        content = paragraphs_html(self.text) + _list_html(self.items)
+        content = paragraphs_html(self.text) + list_html(self.items)
+        if self.code:
+            content += f"<pre>{'<br>'.join(map(_inert, self.code))}</pre>"
         small = f'<div class="pqb-small">{content}</div>'
         return _section_html(self.title, "", small if self.is_small else content)
 
-    def to_text(self) -> str:
-        """The note as lines."""
-        return _lines(self.title, self.text, *(f"- {item}" for item in self.items))
+    def to_text(self, output_format: str = "table") -> str:
+        """The note for a terminal, or in Markdown or LaTeX."""
+        blocks = [render.paragraph(one, output_format) for one in self.text.split("\n\n") if one]
+        blocks += [render.items(self.items, output_format), render.code(self.code, output_format)]
+        return render.heading(self.title, output_format) + "\n".join(filter(None, blocks))
 
     def bundles(self) -> list[Bundle]:
         """What Jupyter displays."""

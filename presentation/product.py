@@ -23,11 +23,6 @@ from .key_labels import LABELS, TABLE_LABELS, value_label
 from .parts import Note, Table
 from .wording import duration, rate
 
-RANGES_CAPTION = (
-    "In brackets: the range in which the true value should lie nine times in ten. Then the change "
-    "against the baseline. Time is connect and handshake at the 95th percentile."
-)
-
 _EXAMPLE = "water-meter"
 _SETTINGS = ("preset", "library")
 _NO_BARE_NAMES = ("today.", "dtls.initial_rto_ms")
@@ -73,11 +68,6 @@ def product_note(scenario: Scenario) -> Note:
     return Note("The product", items=product_lines(scenario))
 
 
-def measure_next_note(words: str | None) -> Note:
-    """The measurement that would narrow the answer most."""
-    return Note("Measure next", words or "No single measurement would narrow this answer.")
-
-
 def causes_table(scenario: Scenario, named_rows: Mapping[str, Row]) -> Table:
     """Energy and data over the product's life, for each cause and each of the predictions."""
     rows = [
@@ -90,14 +80,6 @@ def causes_table(scenario: Scenario, named_rows: Mapping[str, Row]) -> Table:
     columns |= {"share_pct": "Share (%)", "data_MB": "Data (MB)", "evidence": "Evidence"}
     title = f"Energy and data by cause, over {scenario.usage.years:g} years"
     return Table(title, rows, columns, empty="They are unknown; the warnings say why.")
-
-
-def shelf_life_caption(scenario: Scenario, rows: Iterable[Row]) -> str:
-    """Says so where a table holds a battery life that the cell would not survive."""
-    shelf_years = scenario.battery.shelf_life_years
-    if shelf_years and any((row["battery_years"] or 0) > shelf_years for row in rows):
-        return f"Battery years count charge only: the cell's shelf life is {shelf_years:g} years."
-    return ""
 
 
 def baseline_name(scenario: Scenario) -> str:

@@ -4,11 +4,14 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..data.formatting import plain, printable, readable
 from ..data.row import Row
+
+Columns = Sequence[str] | Mapping[str, str] | None
+"""The keys to show, or a heading for each of them. Default: all keys."""
 
 _MARKDOWN = re.compile(r"[\\`*|\[\]~$@]|(?<![0-9A-Za-z])_|_(?![0-9A-Za-z])")
 _BLOCK_MARKER = re.compile(r"^(\d+(?=[.)] )|(?=[#+-]))")
@@ -53,6 +56,34 @@ def paragraph(text: str, output_format: str) -> str:
     return (escape_latex(text) if output_format == "latex" else printable(text)) + "\n"
 
 
+def heading(title: str, output_format: str) -> str:
+    """The title of a section, if it has one."""
+    layouts = {"table": "%s\n", "markdown": "#### %s\n\n", "latex": "\\paragraph{%s}\\mbox{}\n\n"}
+    return title and layouts[output_format] % paragraph(title, output_format).rstrip()
+
+
+def items(texts: Sequence[str], output_format: str) -> str:
+    """A bulleted list."""
+    lines = [paragraph(text, output_format) for text in texts]
+    if lines and output_format == "latex":
+        return "\\item ".join(["\\begin{itemize}\n", *lines]) + "\\end{itemize}\n"
+    return "".join(f"- {line}" for line in lines)
+
+
+def code(lines: Sequence[str], output_format: str) -> str:
+    """Lines to copy."""
+    if output_format == "latex":
+        return "".join(f"\\noindent\\texttt{{{escape_latex(line)}}}\\par\n" for line in lines)
+    return "".join(f"    {' '.join(printable(line).splitlines())}\n" for line in lines)
+
+
+def headings_of(rows: Iterable[Row], columns: Columns) -> dict[str, str]:
+    """The heading of each column shown."""
+    if isinstance(columns, Mapping):
+        return dict(columns)
+    return {key: key for key in columns or columns_of(rows)}
+
+
 def columns_of(rows: Iterable[Row]) -> list[str]:
     """Every key of ``rows``, in order of first appearance."""
     return list(dict.fromkeys(key for row in rows for key in row))
@@ -80,12 +111,12 @@ def _json_object(row: Row) -> str:
         return json.dumps(plain(row))
 
 
-def to_csv(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:
+def to_csv(rows: Sequence[Row], columns: Columns = None) -> str:
     """CSV in which a spreadsheet finds no formula."""
-    columns = columns or columns_of(rows)
+    columns = headings_of(rows, columns)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_csv_cell, columns))
+    writer.writerow(map(_csv_cell, columns.values()))
     writer.writerows([_csv_cell(row.get(column)) for column in columns] for row in rows)
     return text.getvalue()
 
@@ -100,26 +131,26 @@ def _csv_cell(value: Any) -> Any:
     return value
 
 
-def to_markdown(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:
+def to_markdown(rows: Sequence[Row], columns: Columns = None) -> str:
     """A pipe table."""
-    columns = columns or columns_of(rows)
+    columns = headings_of(rows, columns)
     lines = [
-        [escape_markdown(column) for column in columns],
+        [escape_markdown(title) for title in columns.values()],
         ["---:" if is_numeric(rows, column) else "---" for column in columns],
         *([escape_markdown(readable(row.get(column))) for column in columns] for row in rows),
     ]
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
-def to_latex(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:
+def to_latex(rows: Sequence[Row], columns: Columns = None) -> str:
     """A ``tabular`` that needs no package."""
-    columns = columns or columns_of(rows)
+    columns = headings_of(rows, columns)
     alignment = "".join("r" if is_numeric(rows, column) else "l" for column in columns)
 
     def line(cells: Iterable[str]) -> str:
         return " & ".join(cells) + " \\\\\n"
 
-    head = line(map(_latex_heading, columns))
+    head = line(map(_latex_heading, columns.values()))
     body = "".join(line(escape_latex(readable(row.get(key))) for key in columns) for row in rows)
     return (
         f"\\begin{{tabular}}{{{alignment}}}\n\\hline\n{head}\\hline\n"
@@ -132,14 +163,14 @@ def _latex_heading(column: str) -> str:
     return f"\\shortstack[r]{{\\strut {stacked}}}" if "\n" in column else stacked
 
 
-def to_text(rows: Sequence[Row], columns: Sequence[str] | None = None) -> str:
+def to_text(rows: Sequence[Row], columns: Columns = None) -> str:
     """Aligned columns for a terminal. Nothing is cut or wrapped, so ``grep`` finds whole rows."""
-    columns = columns or columns_of(rows)
-    heading_lines = max((column.count("\n") + 1 for column in columns), default=1)
+    columns = headings_of(rows, columns)
+    heading_lines = max((title.count("\n") + 1 for title in columns.values()), default=1)
     padded = []
-    for column in columns:
-        heading = ([""] * heading_lines + printable(column).split("\n"))[-heading_lines:]
-        cells = [*heading, *(readable(row.get(column)) for row in rows)]
+    for column, title in columns.items():
+        head = ([""] * heading_lines + printable(title).split("\n"))[-heading_lines:]
+        cells = [*head, *(readable(row.get(column)) for row in rows)]
         cells = [cell.replace("\n", "\\n").replace("\t", " ") for cell in cells]
         width = max(map(len, cells))
         cells.insert(heading_lines, "-" * width)

@@ -1,11 +1,13 @@
 """A question, its computed answer, and the tables, plots and notes that back it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..data.errors import InputError, suggest
-from .html import standalone_page
-from .parts import Answer, Chart, Part, Table, paragraphs_html
+from ..data.evidence import MEANING, Grade
+from ..data.formatting import counted
+from .html import PART_STYLE, standalone_page
+from .parts import Chart, Note, Part, Table, badge_html, list_html, paragraphs_html
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,11 +16,45 @@ if TYPE_CHECKING:
     from ..planner.scenario import Scenario
 
 
+_WARNINGS_UNFOLDED = 8
+
+
+class Parts(Mapping[str, Part]):
+    """Parts by name. One that is given as a function is made when it is first shown."""
+
+    def __init__(self, parts: Mapping[str, Part | Callable[[], Part]]) -> None:
+        self._parts = dict(parts)
+
+    def __getitem__(self, name: str) -> Part:
+        part = self._parts[name]
+        if callable(part):
+            part = self._parts[name] = part()
+        return part
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._parts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+
+class Answer(str):
+    """A string that Jupyter shows as a card."""
+
+    html: str
+
+    def _repr_html_(self) -> str:
+        return PART_STYLE + self.html
+
+
 class Study:
-    """What a notebook shows. Every string is plain text, never markup.
+    """The one view of a question, which the command line, a page and a report all render.
 
     ``answer`` and ``show`` display in Jupyter; ``table`` and ``figure`` hand a part over for
-    further work; ``to_html`` makes a report without a kernel.
+    further work; ``to_html`` makes a report without a kernel. No string in it is markup.
     """
 
     def __init__(
@@ -26,31 +62,70 @@ class Study:
         title: str,
         question: str,
         answer: str,
-        parts: Mapping[str, Part],
+        parts: Mapping[str, Part | Callable[[], Part]],
         warnings: Iterable[str] = (),
         evidence: Iterable[str] = (),
         *,
+        caveats: Iterable[str] = (),
+        measure_next: str | None = None,
+        brief: Sequence[str] = (),
+        passes: bool = True,
         campaign: str | None = None,
         scenarios: Mapping[str, "Scenario"] | None = None,
     ) -> None:
-        self.title = title
-        self.question = question
-        self.parts = dict(parts)
+        self.title, self.question = title, question
+        self.headline, *self.details = answer.split("\n\n")
+        """The answer in one sentence, and the paragraphs that explain it."""
+        self.caveats = list(caveats)
+        """What could change the decision: at most three sentences."""
+        self.measure_next = measure_next
+        self.brief = [*brief[:1], *["caveats"] * bool(self.caveats), *brief[1:]]
+        """The names of the parts that belong to the short answer, in their order."""
+        self.brief += ["measure_next"] * bool(measure_next)
+        if scenarios or self.caveats or measure_next:
+            parts = {**parts, **_advice(self.caveats, measure_next)}
+        self.parts = Parts({name: parts[name] for name in (*self.brief, *parts)})
+        self.passes = passes
         self.warnings = list(dict.fromkeys(warnings))
         self.evidence = list(dict.fromkeys(map(str, evidence)))
-        # A product's answer has its own caveats, so its warnings are one click away.
-        self.answer = Answer(answer, self.warnings, self.evidence, folded=bool(scenarios))
         self.campaign = campaign
         """The campaign that it describes, if any."""
         self.scenarios = dict(scenarios or {})
         """The scenarios that it describes, by name, with every parameter applied."""
 
     @property
+    def answer(self) -> Answer:
+        """The headline and its details. Jupyter adds the grades and the warnings."""
+        answer = Answer("\n\n".join([self.headline, *self.details]))
+        grades = "".join(
+            f"<div>{badge_html(grade)} {MEANING.get(Grade(grade))}</div>" for grade in self.evidence
+        )
+        html = f'{paragraphs_html(answer)}<div class="pqb-caption">{grades}</div>'
+        html = f'<div class="pqb-answer">{html}</div>'
+        if self.warnings:
+            # A product's answer has its own caveats, so its warnings are one click away.
+            is_folded = self.scenarios or len(self.warnings) > _WARNINGS_UNFOLDED
+            html += (
+                f'<details class="pqb-warnings"{"" if is_folded else " open"}>'
+                f"<summary>{counted(len(self.warnings), 'warning')}</summary>"
+                f"{list_html(self.warnings)}</details>"
+            )
+        answer.html = f'<div class="pqb">{html}</div>'
+        return answer
+
+    def to_text(self, output_format: str = "table", explain: bool = False) -> str:
+        """The short answer for a terminal, Markdown or LaTeX. ``explain`` adds the other parts."""
+        parts: list[Part] = [Note("", self.answer if explain else self.headline)]
+        parts += [self.parts[name] for name in (self.parts if explain else self.brief)]
+        texts = (part.to_text(output_format) for part in parts if not isinstance(part, Chart))
+        return "\n".join(filter(None, texts))
+
+    @property
     def template(self) -> "go.layout.Template":
         """The reports' look, for a Plotly figure of your own."""
-        from .theme import TEMPLATE
+        from .theme import template
 
-        return TEMPLATE
+        return template()
 
     def show(
         self, *shown: "str | pd.DataFrame | go.Figure", title: str = "", caption: str = ""
@@ -88,7 +163,7 @@ class Study:
     def to_html(self) -> str:
         """The whole study as one page that needs no other file and no network."""
         body = [paragraphs_html(self.title, "h1"), paragraphs_html(self.question)]
-        body += [self.answer.to_html(), *(part.to_html() for part in self.parts.values())]
+        body += [self.answer.html, *(part.to_html() for part in self.parts.values())]
         return standalone_page(self.title, "\n".join(body))
 
     def __repr__(self) -> str:
@@ -107,6 +182,14 @@ class Study:
         return InputError(
             f"{name!r} is not a {word}", f"The {word}s: {', '.join(others) or 'none'}."
         )
+
+
+def _advice(caveats: Sequence[str], measure_next: str | None) -> dict[str, Part]:
+    nothing = "" if caveats else "Nothing that the models cover."
+    return {
+        "caveats": Note("What could change the decision", nothing, caveats),
+        "measure_next": Note("", measure_next or "No single measurement would narrow this answer."),
+    }
 
 
 def _display(parts: Iterable[Part]) -> None:

@@ -1,19 +1,24 @@
 """One look for every plot: readable on light and dark, and without colour vision."""
 
 from collections.abc import Sequence
+from functools import cache
 from html import escape
 from itertools import cycle
-from typing import Any
-
-import plotly.graph_objects as go
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..analysis.labels import CLASSICAL
 from ..models.protocols import PROTOCOLS
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+Figure: TypeAlias = "go.Figure"
 
 # Okabe and Ito's palette, less its black and yellow, which vanish on one of the two themes.
 PALETTE = ("#0F82C4", "#E08600", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8A8F98")
 NEUTRAL = PALETTE[-1]
 _MARKERS = ("circle", "diamond", "square", "triangle-up", "triangle-down", "star", "hexagon")
+
 
 CONFIG: dict[str, Any] = {
     "displaylogo": False,
@@ -36,20 +41,27 @@ _AXIS = {
     "separatethousands": True,
     "title": {"standoff": 8},
 }
-TEMPLATE = go.layout.Template(
-    layout={
-        "colorway": PALETTE,
-        "font": {"family": _FONT, "color": "#6b7280"},
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
-        "margin": {"l": 10, "r": 16, "t": 30, "b": 10},
-        # Placed against the plot's own area, a legend slides over it when the window is resized.
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
-        "hovermode": "closest",
-        "xaxis": _AXIS,
-        "yaxis": _AXIS,
-    }
-)
+
+
+@cache
+def template() -> "go.layout.Template":
+    """The look of every plot."""
+    import plotly.graph_objects as go
+
+    return go.layout.Template(
+        layout={
+            "colorway": PALETTE,
+            "font": {"family": _FONT, "color": "#6b7280"},
+            "paper_bgcolor": "rgba(0,0,0,0)",
+            "plot_bgcolor": "rgba(0,0,0,0)",
+            "margin": {"l": 10, "r": 16, "t": 30, "b": 10},
+            # Placed against the plot's area, a legend slides over it when the window is resized.
+            "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
+            "hovermode": "closest",
+            "xaxis": _AXIS,
+            "yaxis": _AXIS,
+        }
+    )
 
 
 def protocol_colour(group: str) -> str:
@@ -64,11 +76,13 @@ def protocol_marker(group: str) -> str:
     return markers.get(group, "cross" if group == CLASSICAL else "x")
 
 
-def new_plot(x_title: str = "", y_title: str = "", height_px: int = 400) -> go.Figure:
+def new_plot(x_title: str = "", y_title: str = "", height_px: int = 400) -> Figure:
     """An empty plot. Its heading belongs in the page around it, where text can wrap."""
+    import plotly.graph_objects as go
+
     return go.Figure(
         layout={
-            "template": TEMPLATE,
+            "template": template(),
             "height": height_px,
             "xaxis": {"title": {"text": x_title}},
             "yaxis": {"title": {"text": y_title}},

@@ -1,75 +1,54 @@
 """Predictions as small tables: side by side, one a line, or ranked."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
 
-from ..data.combination import X509
 from ..data.evidence import Grade, weakest
 from ..data.formatting import listed
 from ..data.row import Row
 from ..models.protocols import PROTOCOLS
 from ..planner.budget import LIMITS, Limit, limits_of
-from ..planner.scenario import Combination, Scenario
+from ..planner.scenario import Scenario
 from ..planner.search.ranking import objective_of
-from .key_labels import PART_LABELS
+from .parts import Table
 from .wording import credential_words, missed_limits, range_words, rounded, short_name
 
 ALGORITHMS_HEADING = "Key exchange / server key / CA / client key"
 HEADINGS = {
     "rank": "Rank",
-    **PART_LABELS,
+    "combination": ALGORITHMS_HEADING,
     "ram_KiB": "RAM (KiB)",
     "flash_KiB": "Flash (KiB)",
     "handshake_s": "Time (s)",
     "battery_years": "Battery (years)",
     "data_MB": "Data (MB)",
     "outcome": "Outcome",
-    "binding_limit": "Binding limit",
+    "limit": "Binding limit",
     "margin_pct": "Margin (%)",
     "pareto": "Pareto",
 }
 
+_RANGES_CAPTION = (
+    "In brackets: the range in which the true value should lie nine times in ten. Then the change "
+    "against today. Time is connect and handshake at the 95th percentile."
+)
 _AVAILABLE = {True: "yes", False: "no", None: "unknown"}
 
 
-def summary_row(row: Mapping[str, Any]) -> dict[str, Any]:
-    """The combination, its values in the budget's units, and how it stands."""
-    summary = {"rank": row.get("rank"), **Combination.of(row)._asdict()}
-    if row["credential"] == X509:
-        summary["credential"] = None
-    for key, limit in LIMITS.items():
-        value = row[limit.field]
-        summary[key] = None if value is None else float(f"{value / limit.field_per_unit:.3g}")
-    margin_pct = row["margin_pct"]
-    return summary | {
-        "outcome": row["outcome"],
-        "binding_limit": row["binding_limit"],
-        "margin_pct": None if margin_pct is None else round(margin_pct, 1),
-        "pareto": row.get("pareto"),
-    }
-
-
-def filled_columns(summaries: list[dict[str, Any]]) -> list[str]:
-    """The columns in which any row has a value."""
-    return [name for name in HEADINGS if any(row[name] is not None for row in summaries)]
-
-
-def ranking_table(rows: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], dict[str, str]]:
-    """The rows with each combination in one cell, and the headings of the filled columns."""
-    summaries = [summary_row(row) for row in rows]
-    values = [name for name in filled_columns(summaries) if name not in Combination._fields]
-    headings = {"rank": "Rank", "combination": ALGORITHMS_HEADING}
-    for summary, row in zip(summaries, rows, strict=True):
-        summary["combination"] = short_name(row)
-        summary["limit"] = getattr(LIMITS.get(row["binding_limit"]), "label", None)
-    return summaries, headings | {name.removeprefix("binding_"): HEADINGS[name] for name in values}
-
-
-class TextTable(NamedTuple):
-    """Cells that are ready to show, and the heading of each column."""
-
-    rows: list[dict[str, Any]]
-    headings: dict[str, str]
+def ranking_table(rows: Sequence[Row]) -> Table:
+    """Ranked rows, with each combination in one cell and the values in the budget's units."""
+    lines = [
+        {"rank": row["rank"], "combination": short_name(row)}
+        | {
+            key: row[limit.field] and float(f"{row[limit.field] / limit.field_per_unit:.3g}")
+            for key, limit in LIMITS.items()
+        }
+        | {"outcome": row["outcome"], "pareto": row["pareto"]}
+        | {"limit": row["binding_limit"] and LIMITS[row["binding_limit"]].label}
+        | {"margin_pct": row["margin_pct"] and round(row["margin_pct"], 1)}
+        for row in rows
+    ]
+    filled = [key for key in HEADINGS if any(line[key] is not None for line in lines)]
+    return Table("Ranking", lines, {key: HEADINGS[key] for key in filled}, data=rows)
 
 
 def shown_limits(scenario: Scenario, rows: Sequence[Row]) -> list[Limit]:
@@ -122,7 +101,7 @@ def outcome_cell(row: Row) -> str:
     )
 
 
-def side_by_side(scenario: Scenario, columns: Mapping[str, Row], today: Row) -> TextTable:
+def side_by_side(title: str, scenario: Scenario, columns: Mapping[str, Row], today: Row) -> Table:
     """One column a prediction: its parts, values, outcome and availability."""
     rows, bounds = list(columns.values()), limits_of(scenario.budget)
     lines: list[tuple[str, list[str], str]] = [
@@ -149,15 +128,22 @@ def side_by_side(scenario: Scenario, columns: Mapping[str, Row], today: Row) -> 
         (f"In {scenario.handshake.library}", [_AVAILABLE[row["available"]] for row in rows], "")
     )
     headings = {"value": "", **{name: name for name in columns}, "evidence": "Evidence"}
-    return TextTable(
+    return Table(
+        title,
         [dict(zip(headings, (label, *cells, grade), strict=True)) for label, cells, grade in lines],
         headings,
+        f"{_RANGES_CAPTION} {shelf_life_caption(scenario, rows)}".strip(),
+        data=rows,
     )
 
 
 def one_a_line(
-    scenario: Scenario, rows: Sequence[Row], first: Mapping[str, str], today: Row | None = None
-) -> TextTable:
+    title: str,
+    scenario: Scenario,
+    rows: Sequence[Row],
+    first: Mapping[str, str],
+    today: Row | None = None,
+) -> Table:
     """One line a prediction. With ``today``, the cells also hold ranges and changes."""
     limits = shown_limits(scenario, rows)
 
@@ -176,4 +162,25 @@ def one_a_line(
     ]
     headings = {**first, "protocol": "Protocol", "kex": "Key exchange", "auth": "Authentication"}
     headings |= {limit.key: HEADINGS[limit.key] for limit in limits}
-    return TextTable(cells, headings | {"outcome": "Outcome", "available": "Available"})
+    return Table(
+        title,
+        cells,
+        headings | {"outcome": "Outcome", "available": "Available"},
+        shelf_life_caption(scenario, rows),
+        data=rows,
+    )
+
+
+def shelf_life_caption(scenario: Scenario, rows: Iterable[Row]) -> str:
+    """Says so where a table holds a battery life that the cell would not survive."""
+    shelf_years = scenario.battery.shelf_life_years
+    if shelf_years and any((row["battery_years"] or 0) > shelf_years for row in rows):
+        return f"Battery years count charge only: the cell's shelf life is {shelf_years:g} years."
+    return ""
+
+
+def grades_of(scenario: Scenario, rows: Iterable[Row]) -> list[str]:
+    """The grade of each known value that the tables show."""
+    rows = list(rows)
+    fields = [limit.field for limit in shown_limits(scenario, rows)]
+    return [row["evidence"][name] for row in rows for name in fields if row[name] is not None]

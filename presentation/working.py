@@ -19,7 +19,7 @@ _TOLERANCE_SHARE, _TOLERANCE = 1e-3, 2e-3
 def as_part(shown: object, title: str, caption: str) -> Part:
     """A frame as a table, with its named index, or a figure as a chart."""
     if isinstance(shown, go.Figure):
-        return Chart(title, _with_protocol_colours(shown), caption, _why_empty(shown))
+        return Chart(title, lambda: _with_protocol_colours(shown), caption, _why_empty(shown))
     if not isinstance(shown, pd.DataFrame | pd.Series):
         raise InputError(
             f"A study cannot show a {type(shown).__name__}",

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 from dash import html
 
+from ...presentation.parts import Table
 from ...presentation.text.caveats import Verdict
-from ...presentation.value_tables import TextTable, ranking_table, weakest_grades
+from ...presentation.value_tables import ranking_table, weakest_grades
 from ...presentation.views.choice import Choice, choose, decision_study, margins_plot, pareto_plot
 from .. import widgets
 from ..address import Address
@@ -22,7 +23,7 @@ _MOST_ROWS = 120
 class _Found(NamedTuple):
     choice: Choice
     verdict: Verdict
-    table: TextTable
+    table: Table
 
 
 _searches: Memo[_Found] = Memo(most_results=4)
@@ -31,7 +32,7 @@ _searches: Memo[_Found] = Memo(most_results=4)
 def _search(address: Address) -> _Found:
     def search() -> _Found:
         choice = choose(scenario_of(address), store=address.store, top=1)
-        return _Found(choice, choice.glance, choice.choices_table())
+        return _Found(choice, choice.glance, decision_study(choice).parts["runners_up"])
 
     return _searches.get(scenario_key(address), search)
 
@@ -52,13 +53,17 @@ def _verdict(address: Address) -> Content:
     ]
     evidence = html.P(["Evidence:", *grades], className="grades")
     return at_a_glance(
-        verdict, html.Div([linked_table(address, *table, rows), evidence]), passes, report
+        verdict,
+        html.Div([linked_table(address, table.rows, table.headings, rows), evidence]),
+        passes,
+        report,
     )
 
 
 def _ranking(address: Address) -> Content:
     rows = _first_rows(address)
-    lines, headings = ranking_table(rows)
+    table = ranking_table(rows)
+    lines, headings = table.rows, table.headings
     for line, row in zip(lines, rows, strict=True):
         links = row_links(address, row)
         line |= {name: name for name in links} | {"links": links}

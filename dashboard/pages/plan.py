@@ -32,7 +32,8 @@ def _planned(address: Address) -> _Planned:
 
 def _answer(address: Address) -> Content:
     steps, verdict = _planned(address)
-    lines, headings = steps.summary_table()
+    summary = plan_study(steps).parts["summary"]
+    lines, headings = summary.rows, summary.headings
     links = ["Open", *(links_cell(address, row) for row in steps.leads.values()), ""]
     table = widgets.table([*lines, dict(zip(headings, links, strict=True))], headings)
     key = widgets.hint("In brackets: the likely range. Percentages are against today.")
@@ -42,13 +43,16 @@ def _answer(address: Address) -> Content:
 
 def _details(address: Address) -> Content:
     steps = _planned(address).steps
+    every, changes = map(plan_study(steps).parts.get, ("steps", "changes"))
     return [
         widgets.fold(
             "Every NIST level",
-            linked_table(address, *steps.steps_table(), steps.distinct_rows),
+            linked_table(address, every.rows, every.headings, steps.distinct_rows),
             widgets.download("plan", "plan.csv", address),
         ),
-        widgets.fold("Changes on the server and in the PKI", widgets.table(*steps.changes_table())),
+        widgets.fold(
+            "Changes on the server and in the PKI", widgets.table(changes.rows, changes.headings)
+        ),
         warnings(steps.warnings),
         widgets.card(
             "Every step against today",

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import plotly.graph_objects as go
-
 from ...analysis.audit.claims import (
     CLAIMS,
     DILITHIUM,
@@ -37,7 +35,7 @@ from ...data.sources import cite
 from ...data.store import StoreLike
 from ..parts import Chart, Note, Part, Table
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, inert, new_plot
+from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot
 
 QUESTION = "Do the claims of Gonzalez and Wiggers hold, and do they carry over to today's products?"
 
@@ -112,7 +110,7 @@ def audit_study(
         "conditions": _conditions_table(conditions),
         "savings": Chart(
             "What KEMTLS saves, like for like",
-            savings_plot(conditions),
+            lambda: savings_plot(conditions),
             "Each point is KEMTLS against PQTLS with the same key exchange, CA and link. Left of "
             "zero, PQTLS is faster.",
         ),
@@ -245,7 +243,7 @@ def _details_table(conditions: Sequence[Condition], findings: Findings) -> Table
     return Table("The values behind the other verdicts", rows, columns)
 
 
-def savings_plot(conditions: Sequence[Condition]) -> go.Figure:
+def savings_plot(conditions: Sequence[Condition]) -> Figure:
     """A point for each pair with the same key exchange, CA and link, by PQTLS's server key."""
     figure = new_plot("Time that KEMTLS saves (%)", height_px=110 + _ROW_PX * len(conditions))
     placed = [

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from math import inf, log10
 from typing import Any
 
-import plotly.graph_objects as go
-
 from ...data.formatting import listed, number
 from ...models.data_plan import plan_years
 from ...planner.baseline import today_of
@@ -14,20 +12,17 @@ from ...planner.outlook import RESUMING_EVERY, Outlook, battery_outlook
 from ...planner.scenario import ScenarioSource
 from ..parts import Chart, Part, Table
 from ..product import (
-    RANGES_CAPTION,
     assumptions_table,
     baseline_name,
     causes_table,
-    measure_next_note,
     product_note,
-    shelf_life_caption,
     sources_note,
     study_scenario,
     transport_tables,
 )
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, inert, new_plot, protocol_colour, protocol_marker
-from ..value_tables import side_by_side
+from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour, protocol_marker
+from ..value_tables import shelf_life_caption, side_by_side
 from ..wording import baseline_words, combination_words
 from .choice import with_one_handshake
 from .prediction import standing
@@ -64,23 +59,18 @@ def battery_life_study(
     scenario, row = outlook.scenario, outlook.row
     compared = {"As planned": row, baseline_name(scenario): outlook.baseline}
     parts: dict[str, Part] = {
-        "values": Table(
-            "Values",
-            *side_by_side(scenario, compared, outlook.baseline),
-            f"{RANGES_CAPTION} {shelf_life_caption(scenario, compared.values())}",
-        ),
-        "measure_next": measure_next_note(row["measure_next"]),
+        "values": side_by_side("Values", scenario, compared, outlook.baseline),
         "causes": causes_table(scenario, compared),
         "lifetime": Chart(
             "Lifetime against report rate",
-            lifetime_plot(outlook),
+            lambda: lifetime_plot(outlook),
             "The marker is this product. Towards the left, sleep and self-discharge set the "
             "lifetime; towards the right, the cost of a report does.",
             no_life,
         ),
         "energy": Chart(
             "Where the energy goes",
-            energy_parts_plot(outlook),
+            lambda: energy_parts_plot(outlook),
             instead="" if outlook.parts else no_energy,
         ),
         "energy_table": Table(
@@ -93,7 +83,7 @@ def battery_life_study(
         ),
         "sensitivity": Chart(
             "What moves the lifetime",
-            sensitivity_plot(outlook),
+            lambda: sensitivity_plot(outlook),
             "One input at a time. Currents of silicon vary by a quarter, and the cell by a tenth "
             "to a fifth; the link and whatever the field decides are halved and doubled.",
             no_life,
@@ -109,7 +99,7 @@ def battery_life_study(
         ),
         "data": Chart(
             "Data against the plan",
-            data_plan_plot(outlook),
+            lambda: data_plan_plot(outlook),
             "IP bytes both ways, with headers, acknowledgements and retransmissions.",
             "The data is unknown; the warnings say why." if row["data_MB"] is None else "",
         ),
@@ -126,7 +116,18 @@ def battery_life_study(
     answer = f"{first}\n\n{' '.join(rest)}"
     scenarios = dict(zip(compared, (scenario, today_of(scenario)), strict=True))
     warnings = row["warnings"]
-    return Study("Battery life", QUESTION, answer, parts, warnings, grades, scenarios=scenarios)
+    return Study(
+        "Battery life",
+        QUESTION,
+        answer,
+        parts,
+        warnings,
+        grades,
+        measure_next=row["measure_next"],
+        brief=["values"],
+        passes=row["passes"],
+        scenarios=scenarios,
+    )
 
 
 def answer_of(outlook: Outlook) -> list[str]:
@@ -209,7 +210,7 @@ def _bars_px(count: int) -> int:
     return 110 + _ROW_PX * max(count, 2)
 
 
-def _limit_line(figure: go.Figure, y: float | None, text: str, colour: str, side: str) -> None:
+def _limit_line(figure: Figure, y: float | None, text: str, colour: str, side: str) -> None:
     if y is not None:
         figure.add_hline(
             y,
@@ -229,7 +230,7 @@ def _baseline_name(outlook: Outlook) -> str:
     return "Today" if outlook.scenario.given.get("today") else "Classical"
 
 
-def lifetime_plot(outlook: Outlook) -> go.Figure:
+def lifetime_plot(outlook: Outlook) -> Figure:
     """Lifetime against reports a day, with its range, resumption and the baseline."""
     figure = new_plot("Reports per day", "Battery life (years)")
     rates = {
@@ -290,7 +291,7 @@ def lifetime_plot(outlook: Outlook) -> go.Figure:
     return figure.update_yaxes(rangemode="tozero")
 
 
-def causes_plot(outlook: Outlook) -> go.Figure:
+def causes_plot(outlook: Outlook) -> Figure:
     """Each cause's share of the energy and of the data, over the service life."""
     figure = new_plot("Share over the service life (%)", height_px=200)
     units = {"energy_J": ("Energy", "J"), "data_MB": ("Data", "MB")}
@@ -312,7 +313,7 @@ def causes_plot(outlook: Outlook) -> go.Figure:
     return figure.update_layout(barmode="stack", legend={"traceorder": "normal"})
 
 
-def energy_parts_plot(outlook: Outlook) -> go.Figure:
+def energy_parts_plot(outlook: Outlook) -> Figure:
     """Each part's share of the daily drain."""
     parts = sorted(outlook.parts, key=lambda part: part["day_mJ"])
     figure = new_plot("Share of the daily drain (%)", height_px=_bars_px(len(parts)))
@@ -338,7 +339,7 @@ def energy_parts_plot(outlook: Outlook) -> go.Figure:
     return figure.update_layout(barmode="overlay")
 
 
-def sensitivity_plot(outlook: Outlook, most: int = 8) -> go.Figure:
+def sensitivity_plot(outlook: Outlook, most: int = 8) -> Figure:
     """The lifetime as each input alone goes from one end of its plausible range to the other."""
     shelf_years = outlook.scenario.battery.shelf_life_years or inf
     inputs: list[dict[str, Any]] = [
@@ -391,7 +392,7 @@ def data_plan_rows(outlook: Outlook) -> list[dict[str, Any]]:
     ]
 
 
-def data_plan_plot(outlook: Outlook) -> go.Figure:
+def data_plan_plot(outlook: Outlook) -> Figure:
     """Data used over the years, against the prepaid plan."""
     figure = new_plot("Years in service", "Data used (MB)", height_px=320)
     rows, colour = data_plan_rows(outlook), protocol_colour(outlook.row["protocol"])

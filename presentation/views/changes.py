@@ -3,8 +3,6 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
-import plotly.graph_objects as go
-
 from ...analysis.compare import Comparison
 from ...analysis.compare.changes import FAILURE_RATE, ITEMISED
 from ...analysis.tables import label_of
@@ -12,7 +10,7 @@ from ...analysis.tables.cells import combination_of
 from ...data.formatting import counted, readable
 from ...data.row import Row
 from .. import render
-from ..theme import NEUTRAL, PALETTE, inert, jitter, new_plot, strip_axis
+from ..theme import NEUTRAL, PALETTE, Figure, inert, jitter, new_plot, strip_axis
 from .data_quality import flag_summary
 
 _MOST_ROWS = 30
@@ -141,7 +139,7 @@ def comparison_text(comparison: Comparison, output_format: str) -> str:
     return "\n".join(blocks)
 
 
-def changes_by_metric(comparison: Comparison) -> go.Figure:
+def changes_by_metric(comparison: Comparison) -> Figure:
     """One strip a metric and one point a value, over a band as wide as the threshold.
 
     A point's ``customdata`` is its index in ``comparison.rows``.

@@ -1,12 +1,10 @@
 """Which combination should this product ship, and how sure is that?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from math import inf
 from typing import Any
-
-import plotly.graph_objects as go
 
 from ...analysis.labels import CLASSICAL, SIGNATURE_PROTOCOL, group_label, group_of
 from ...data.combination import Combination
@@ -27,7 +25,6 @@ from ..product import (
     baseline_name,
     causes_table,
     product_note,
-    shelf_life_caption,
     sources_note,
     study_scenario,
     transport_tables,
@@ -42,14 +39,13 @@ from ..text.caveats import (
     standards,
     too_close,
 )
-from ..theme import NEUTRAL, PALETTE, inert, new_plot, protocol_colour, protocol_marker
-from ..value_tables import HEADINGS, TextTable, one_a_line, summary_row
+from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour, protocol_marker
+from ..value_tables import grades_of, one_a_line, ranking_table, side_by_side
 from ..wording import (
     baseline_words,
     combination_words,
     cost_words,
     missed_limits,
-    range_words,
     rounded,
     short_name,
 )
@@ -64,6 +60,7 @@ _STANDINGS = {
     "Too close to call": (PALETTE[1], "/"),
     "Missed": (PALETTE[5], "x"),
 }
+_RANKED_ROWS = 20
 _MOST_POINTS = 300
 _POOR_COVERAGE = "<br>in poor coverage"
 
@@ -84,10 +81,6 @@ class Choice(Ranking):
     def verdict(self) -> list[str]:
         """``glance`` as sentences. The first is the answer."""
         return self.glance.sentences
-
-    def choices_table(self) -> TextTable:
-        """``choices``, one a line."""
-        return one_a_line(self.scenario, self.choices, {"reason": "Pick it for"})
 
     @property
     def choices(self) -> list[dict[str, Any]]:
@@ -203,29 +196,28 @@ def decision_study(
     shortlist = [choice.shippable, *choice.alternatives] if choice.shippable else []
     algorithms = algorithms_of(choice.scenario, shortlist)
     scenario, first = choice.scenario, choice.shippable or choice.baseline
-    compared = {_lead_name(first): first} if choice.shippable else {}
+    compared = (
+        {"Best fit" if first["passes"] else "Nearest miss": first} if choice.shippable else {}
+    )
     compared[baseline_name(scenario)] = choice.baseline
     no_rows = "" if shortlist else "The policy allows no combination."
-    parts: dict[str, Part] = {
+    parts: dict[str, Part | Callable[[], Part]] = {
         "scenario": product_note(scenario),
         "margins": Chart(
             "Margins",
-            margins_plot(choice),
+            lambda: margins_plot(choice),
             "Of the answer's combination. A limit within a value's range is too close to call.",
             no_rows or ("" if limits_of(choice.scenario.budget) else "The scenario sets no limit."),
         ),
-        "figures": _values_table(choice),
+        "figures": side_by_side("Values", scenario, compared, choice.baseline),
         "causes": causes_table(scenario, compared),
-        "runners_up": Table(
-            "Runners-up",
-            *choice.choices_table(),
-            "What can ship, and each different choice with the reason to pick it. "
-            + shelf_life_caption(scenario, choice.choices),
-            no_rows,
+        "runners_up": one_a_line(
+            "The choices", scenario, choice.choices, {"reason": "Pick it for"}
         ),
+        "ranking": lambda: ranking_table(choice.first_rows(_RANKED_ROWS)),
         "pareto": Chart(
             "The trade-off",
-            pareto_plot(choice),
+            lambda: pareto_plot(choice),
             "Large markers are on the Pareto front: nothing else is as good in time, energy, data, "
             "RAM and flash at once. Dotted lines are limits. The best-ranked rows are drawn.",
             no_rows,
@@ -243,47 +235,27 @@ def decision_study(
         ),
         "sources": sources_note(scenario, choice.choices),
     }
-    known = [limit.field for limit in LIMITS.values() if first[limit.field] is not None]
-    grades = filter(None, map(first["evidence"].get, known))
-    answer = "\n\n".join(choice.verdict)
-    warnings = [*choice.search_warnings(), *first["warnings"]]
-    product = {"Product": scenario}
-    return Study("Decision report", QUESTION, answer, parts, warnings, grades, scenarios=product)
-
-
-def _lead_name(row: Row) -> str:
-    return "Best fit" if row["passes"] else "Nearest miss"
-
-
-def _values_table(choice: Choice) -> Table:
-    bounds = limits_of(choice.scenario.budget)
-    compared = {"first": choice.shippable, "baseline": choice.baseline}
-    first = choice.shippable or choice.baseline
-    headings = {"figure": "Value", "limit": "Limit", "first": _lead_name(first)}
-    headings |= {"range": "Likely range", "baseline": baseline_name(choice.scenario)}
-    rows = [
-        {"figure": HEADINGS[key], "limit": bounds.get(limit)}
-        | {name: summary_row(row)[key] for name, row in compared.items() if row}
-        | {"range": range_words(first, limit.field, limit.field_per_unit) or None}
-        | {"evidence": first["evidence"].get(limit.field)}
-        | {"error_pct": first["error_pct"].get(limit.field)}
-        for key, limit in LIMITS.items()
-        if limit in bounds or first[limit.field] is not None
-    ]
-    caption = (
-        "Time is connect and handshake at the 95th percentile. The true value should lie in its "
-        "range nine times in ten. A dash: unknown, or not set. "
-        + shelf_life_caption(choice.scenario, (first, choice.baseline))
+    return Study(
+        "Decision report",
+        QUESTION,
+        choice.glance.answer,
+        parts,
+        [*choice.search_warnings(), *first["warnings"]],
+        grades_of(scenario, [first]),
+        caveats=choice.glance.caveats,
+        measure_next=choice.glance.measure_next,
+        brief=["runners_up"] * bool(shortlist),
+        passes=choice.passes,
+        scenarios={"Product": scenario},
     )
-    return Table("Values", rows, headings | {"evidence": "Evidence"}, caption)
 
 
-def margins_plot(choice: Choice) -> go.Figure:
+def margins_plot(choice: Choice) -> Figure:
     """The room that the best fit leaves on each limit."""
     return limits_plot(choice.what_if(choice.shippable)) if choice.shippable else new_plot()
 
 
-def limits_plot(what_if: WhatIf) -> go.Figure:
+def limits_plot(what_if: WhatIf) -> Figure:
     """A row's margin on each limit, and again where poor coverage changes the outcome."""
     row, poor = what_if.row, what_if.in_poor_coverage
     bars = []
@@ -355,7 +327,7 @@ def _hover(row: Row) -> str:
     return f"{row.get('reason') or 'rank'} {row.get('rank', '')}<br>{inert(short_name(row))}"
 
 
-def pareto_plot(choice: Choice) -> go.Figure:
+def pareto_plot(choice: Choice) -> Figure:
     """The best-ranked rows on two of the budget's keys. A point's ``customdata`` is its rank.
 
     The axes are the binding memory limit and the value that the ranking optimises.

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
-import plotly.graph_objects as go
-
 from ...analysis.labels import group_label, group_of
 from ...analysis.tables import CampaignTables, campaign_tables, flagged_runs, label_of, runs_of
 from ...analysis.tables.campaign import find_campaign
@@ -20,7 +18,16 @@ from ...data.store import Store, StoreLike, open_store
 from ...ingest.records import RunLabels
 from ..parts import Chart, Note, Part, Table
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, inert, jitter, new_plot, protocol_colour, protocol_marker
+from ..theme import (
+    NEUTRAL,
+    PALETTE,
+    Figure,
+    inert,
+    jitter,
+    new_plot,
+    protocol_colour,
+    protocol_marker,
+)
 
 _MOST_ROWS = 500
 
@@ -132,7 +139,7 @@ def _distributions(tables: CampaignTables, store: Store, rows_drawn: int) -> Par
     caption = (
         "Flagged rows first, then those of the widest spread. Hover for a run's file and line."
     )
-    return Chart(title, run_distribution(runs, relative=True), caption)
+    return Chart(title, lambda: run_distribution(runs, relative=True), caption)
 
 
 class Flag(NamedTuple):
@@ -225,7 +232,7 @@ def campaign_warnings(campaign: str | None = None, store: StoreLike = None) -> l
     return warnings
 
 
-def run_distribution(runs: Sequence[Row], relative: bool = False) -> go.Figure:
+def run_distribution(runs: Sequence[Row], relative: bool = False) -> Figure:
     """One strip a combination and one point a run, from the rows of ``runs_of``.
 
     With ``relative``, times are percentages above their strip's median, so that slow and fast
@@ -256,7 +263,7 @@ def run_distribution(runs: Sequence[Row], relative: bool = False) -> go.Figure:
     return figure.update_layout(showlegend=True, xaxis_zeroline=False)
 
 
-def _mark_strip(figure: go.Figure, level: int, middle: float, label: str) -> None:
+def _mark_strip(figure: Figure, level: int, middle: float, label: str) -> None:
     line = {"color": NEUTRAL, "width": 2}
     figure.add_shape(type="line", x0=middle, x1=middle, y0=level - 0.3, y1=level + 0.3, line=line)
     # Above the strip rather than beside it, where a long name would leave no room on a phone.
@@ -273,7 +280,7 @@ def _mark_strip(figure: go.Figure, level: int, middle: float, label: str) -> Non
 
 
 def _add_points(
-    figure: go.Figure, name: str, points: list[tuple[float, float, Row]], column: str
+    figure: Figure, name: str, points: list[tuple[float, float, Row]], column: str
 ) -> None:
     marker = {
         "color": protocol_colour(name),

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-import plotly.graph_objects as go
-
 from ...analysis.labels import protocol_label
 from ...data.formatting import listed, number
 from ...data.store import Store
@@ -13,7 +11,7 @@ from ...models.transports.types import Event
 from ...planner.prediction import Explanation, Predictor, explain
 from ...planner.scenario import Scenario
 from ...planner.sweeps import Result
-from ..theme import NEUTRAL, PALETTE, inert, new_plot, protocol_colour
+from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour
 from ..wording import combination_words
 
 _MOMENTS = ("ready_ms", "authenticated_ms", "finished_ms", "response_ms")
@@ -180,7 +178,7 @@ def _strokes(ladders: Sequence[Ladder], name: str) -> Iterator[tuple[Any, Any, A
             yield None, None, None
 
 
-def _add_flights(figure: go.Figure, ladder: Ladder, left: float, end_s: float) -> None:
+def _add_flights(figure: Figure, ladder: Ladder, left: float, end_s: float) -> None:
     colour = protocol_colour(ladder.row["protocol"])
     middles_s = []
     for flight in ladder.flights:
@@ -220,7 +218,7 @@ def _add_flights(figure: go.Figure, ladder: Ladder, left: float, end_s: float) -
         )
 
 
-def ladder_plot(ladders: Sequence[Ladder]) -> go.Figure:
+def ladder_plot(ladders: Sequence[Ladder]) -> Figure:
     """The ladders side by side, with time running down from the first packet."""
     figure = new_plot(y_title="Time from the first packet (s)", height_px=_HEIGHT_PX)
     ends_ms = [event.end_ms for one in ladders for event in one.workings.timeline if event.label]
@@ -267,7 +265,7 @@ def ladder_plot(ladders: Sequence[Ladder]) -> go.Figure:
     return figure.update_layout(legend={"y": 0, "yanchor": "bottom"}, showlegend=True)
 
 
-def bytes_plot(ladders: Sequence[Ladder]) -> go.Figure:
+def bytes_plot(ladders: Sequence[Ladder]) -> Figure:
     """One stacked bar a handshake."""
     figure = new_plot("Handshake bytes both ways (kB)", height_px=260)
     for key, (name, colour, pattern) in _PARTS.items():

@@ -1,6 +1,7 @@
 """How does the link change the cost of a handshake, and which protocol wins where?"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ...analysis.labels import KEM_PROTOCOL
@@ -14,7 +15,6 @@ from ..parts import Chart, Note, Part, Table
 from ..product import (
     assumptions_table,
     causes_table,
-    measure_next_note,
     study_scenario,
     transport_tables,
 )
@@ -81,12 +81,11 @@ def network_cost_study(
     parts: dict[str, Part] = {"link": _link_table(race, rows)}
     # The advice concerns the binding limit, and here that should be the time.
     only_timed = predict(one.vary({"budget": None}), {"budget.handshake_s": 1})
-    parts["measure_next"] = measure_next_note(only_timed["measure_next"])
     parts["crossings"] = _crossings_table(sweeps)
     for key, axis in AXES.items():
         title, swept = f"Against {axis.name}", sweeps.get(key)
         parts[_PART_OF[key]] = (
-            Chart(title, sweep_plot(swept), f"{_findings(swept)} {_METHOD[key]}")
+            Chart(title, partial(sweep_plot, swept), f"{_findings(swept)} {_METHOD[key]}")
             if swept
             else Note("", f"Neither handshake has a {axis.name} to vary.")
         )
@@ -94,7 +93,7 @@ def network_cost_study(
         winners = map_of(race, field)
         parts[f"map_{field.removesuffix('_ms')}"] = Chart(
             f"Who wins, until {UNTIL[field]}",
-            winner_plot(winners),
+            partial(winner_plot, winners),
             f"{map_summary(winners)}\n\n{map_caption(winners)}",
         )
     parts["causes"] = causes_table(loaded, predicted)
@@ -102,7 +101,17 @@ def network_cost_study(
     parts["assumptions"] = assumptions_table(loaded, ("network", *tables), peer)
     grades = [Grade.MODELLED, *(row["evidence"][field] for row in rows for field in MOMENTS)]
     answer, warnings = _answer(race, sweeps["rtt_ms"]), _warnings(race, (one, other), rows)
-    return Study("Network cost", QUESTION, answer, parts, warnings, grades, scenarios=scenarios)
+    return Study(
+        "Network cost",
+        QUESTION,
+        answer,
+        parts,
+        warnings,
+        grades,
+        measure_next=only_timed["measure_next"],
+        brief=["link"],
+        scenarios=scenarios,
+    )
 
 
 def _could_use_kemtls(scenario: Scenario) -> bool:

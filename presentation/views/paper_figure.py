@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-import plotly.graph_objects as go
-
 from ...analysis.labels import algorithm_names, group_label, group_of
 from ...analysis.tables.cells import combination_of
 from ...analysis.tables.rows import label_of
 from ...data.row import Row
-from ..theme import inert, new_plot, protocol_colour, protocol_marker
+from ..theme import Figure, inert, new_plot, protocol_colour, protocol_marker
 
 _PAPERS_INITIALS = {"LightSaber": "S"}
 # Labels are placed for a plot of about this size, in pixels.
@@ -47,7 +45,7 @@ def plottable(rows: Iterable[Row], network: str | None) -> list[Row]:
     return [row for row in on_network if None not in (row["handshake_ms"], row["traffic_B"])]
 
 
-def time_against_traffic(rows: Sequence[Row], network: str | None) -> go.Figure:
+def time_against_traffic(rows: Sequence[Row], network: str | None) -> Figure:
     """One point a combination, labelled with the initials of key exchange, server and CA.
 
     A label with no room beside its point gets a line to it. A point's ``customdata`` is its
@@ -93,7 +91,7 @@ def _half_interval_ms(row: Row) -> float:
     return 0.0 if high is None else float(high - row["handshake_ms"])
 
 
-def _add_led_label(figure: go.Figure, at: Point, offset_px: Point, text: str, colour: str) -> None:
+def _add_led_label(figure: Figure, at: Point, offset_px: Point, text: str, colour: str) -> None:
     figure.add_annotation(
         x=at[0],
         y=at[1],

@@ -95,7 +95,7 @@ def _tradeoff_plot(tables: CampaignTables, networks: Sequence[str | None], lette
     evidence = plottable(tables.rows, networks[0])[0]["evidence"]
     return Chart(
         f"Figure 2{letter}. Time against traffic" + _on(networks[0]),
-        time_against_traffic(tables.rows, networks[0]),
+        lambda: time_against_traffic(tables.rows, networks[0]),
         f"Lower left is better. Letters stand for the key exchange, the server's key, the CA and "
         f"any client key: {key or 'none is named'}.{bars} Evidence: {evidence}.",
     )

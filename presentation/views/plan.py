@@ -5,8 +5,6 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
-import plotly.graph_objects as go
-
 from ...data.combination import PSK, RAW_KEY, Combination
 from ...data.formatting import listed
 from ...data.row import Row
@@ -21,10 +19,7 @@ from ...planner.search.ranking import objective_of
 from ...planner.search.what_if import WhatIf
 from ..parts import Chart, Note, Part, Table
 from ..product import (
-    RANGES_CAPTION,
-    measure_next_note,
     product_note,
-    shelf_life_caption,
     source_names,
     study_scenario,
 )
@@ -38,12 +33,11 @@ from ..text.caveats import (
     standards,
     too_close,
 )
-from ..theme import NEUTRAL, PALETTE, inert, new_plot, strip_axis
+from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, strip_axis
 from ..value_tables import (
-    TextTable,
+    grades_of,
     one_a_line,
     outcome_cell,
-    shown_limits,
     side_by_side,
     value_cell,
 )
@@ -138,31 +132,11 @@ class Plan(list[Row]):
         """The scenario of one of the rows."""
         return self.scenarios[self.index(row)]
 
-    def summary_table(self) -> TextTable:
-        """The leading rows side by side."""
-        columns = {STAGE_LABELS[stage]: row for stage, row in self.leads.items()}
-        return side_by_side(self.scenario, columns, self[0])
-
     @property
     def distinct_rows(self) -> list[Row]:
         """Every step. One that is the best at several levels stands once, at the highest."""
         distinct = {(row["stage"], Combination.of(row)): row for row in self}
         return sorted(distinct.values(), key=self.index)
-
-    def steps_table(self, with_ranges: bool = True) -> TextTable:
-        """``distinct_rows``, one a line."""
-        labelled = [
-            row | {"stage": STAGE_LABELS[row["stage"]], "level": row["level"] or None}
-            for row in self.distinct_rows
-        ]
-        first = {"stage": "Stage", "level": "Level"}
-        return one_a_line(self.scenario, labelled, first, labelled[0] if with_ranges else None)
-
-    def changes_table(self) -> TextTable:
-        """What each stage's leading row changes on the server and in the PKI."""
-        headings = {"stage": "Stage", "server_change": "Server", "pki_change": "PKI"}
-        rows = [row | {"stage": STAGE_LABELS[stage]} for stage, row in self.leads.items()]
-        return TextTable([{name: row[name] for name in headings} for row in rows[1:]], headings)
 
 
 def plan(
@@ -324,44 +298,45 @@ def plan_study(
     else:
         source = scenario.scenario if isinstance(scenario, Plan) else scenario
         steps = plan(study_scenario(source, overrides, keys), store=store or None)
-    product, verdict, leads = steps.scenario, steps.glance, list(steps.leads.values())
+    product, verdict = steps.scenario, steps.glance
+    leads = {STAGE_LABELS[stage]: row for stage, row in steps.leads.items()}
+    every = [
+        row | {"stage": STAGE_LABELS[row["stage"]], "level": row["level"] or None}
+        for row in steps.distinct_rows
+    ]
     drawn = plotted_limit(steps)
-    is_unknown = all(row[drawn.field] is None for row in steps)
     cited = [sources()[name].citation.rstrip(".") for name in source_names(product, steps)]
     parts: dict[str, Part] = {
-        "summary": Table(
-            "The steps",
-            *steps.summary_table(),
-            f"{RANGES_CAPTION.replace('the baseline', 'today')} "
-            f"{shelf_life_caption(product, steps)}",
+        "summary": side_by_side("The steps", product, leads, steps[0]),
+        "changes": Table(
+            "What changes on the server and in the PKI",
+            [row | {"stage": label} for label, row in leads.items()][1:],
+            {"stage": "Stage", "server_change": "Server", "pki_change": "PKI"},
         ),
-        "caveats": Note(
-            "What could change the decision",
-            "" if verdict.caveats else "Nothing that the models cover.",
-            verdict.caveats,
-        ),
-        "measure_next": measure_next_note(verdict.measure_next),
-        "changes": Table("What changes on the server and in the PKI", *steps.changes_table()),
         "scenario": product_note(product),
-        "steps": Table("Every NIST level", *steps.steps_table()),
+        "steps": one_a_line(
+            "Every NIST level", product, every, {"stage": "Stage", "level": "Level"}, every[0]
+        ),
         "plot": Chart(
             f"{drawn.label.capitalize()} of every step",
-            plan_plot(steps, compact=True),
+            lambda: plan_plot(steps, compact=True),
             "Bars are likely ranges. The dotted line is today.",
-            "It is unknown; the warnings say why." * is_unknown,
+            "It is unknown; the warnings say why." * all(row[drawn.field] is None for row in steps),
         ),
         "sources": Note("Sources", f"{'; '.join(dict.fromkeys(cited))}.", is_small=True),
         "signatures": Table("Review", [dict.fromkeys(_SIGNATURES, "\xa0")]),
     }
-    fields = [limit.field for limit in shown_limits(product, leads)]
-    grades = [row["evidence"][name] for row in leads for name in fields if row[name] is not None]
     return Study(
         "Migration plan",
         QUESTION,
         verdict.answer,
         parts,
         steps.warnings,
-        grades,
+        grades_of(product, leads.values()),
+        caveats=verdict.caveats,
+        measure_next=verdict.measure_next,
+        brief=("summary", "changes"),
+        passes=steps.passes,
         scenarios={"Product": product},
     )
 
@@ -373,7 +348,7 @@ def plotted_limit(plan: Plan) -> Limit:
     return LIMITS["battery_years" if on_battery and known else "handshake_s"]
 
 
-def plan_plot(plan: Plan, compact: bool = False) -> go.Figure:
+def plan_plot(plan: Plan, compact: bool = False) -> Figure:
     """One strip a step, with its range as a bar. The dotted line is today's value.
 
     ``compact`` saves height, for print. Otherwise a long label takes two lines, for a phone.
@@ -427,7 +402,7 @@ def _ends(row: Row, limit: Limit) -> list[float]:
     return [end / limit.field_per_unit for end in ends]
 
 
-def _add_stage(figure: go.Figure, limit: Limit, rows: Sequence[Row], places: list[int]) -> None:
+def _add_stage(figure: Figure, limit: Limit, rows: Sequence[Row], places: list[int]) -> None:
     stage = rows[0]["stage"]
     colour, symbol = _MARKERS[stage]
     values = [row[limit.field] / limit.field_per_unit for row in rows]
@@ -450,7 +425,7 @@ def _add_stage(figure: go.Figure, limit: Limit, rows: Sequence[Row], places: lis
     )
 
 
-def _add_line(figure: go.Figure, at: float | None, name: str, colour: str, dash: str) -> None:
+def _add_line(figure: Figure, at: float | None, name: str, colour: str, dash: str) -> None:
     if at is not None:
         line = {"color": colour, "dash": dash, "width": 1.5}
         figure.add_vline(at, line=line, layer="below", name=name, showlegend=bool(name))

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
 
-import plotly.graph_objects as go
-
 from ...analysis.tables.contents import PowerTraces
 from ...data.formatting import number
 from ...data.row import Row
-from ..theme import inert, new_plot
+from ..theme import Figure, inert, new_plot
 
 TRACE_HEADINGS = {
     "file": "File",
@@ -77,7 +75,7 @@ def _has_energy(trace: dict[str, float | None]) -> bool:
     return any(trace.get(key) is not None for key in ("energy_mJ", "handshake_mJ"))
 
 
-def events_plot(events: Sequence[Row]) -> go.Figure:
+def events_plot(events: Sequence[Row]) -> Figure:
     """Each handshake's energy against its start, or its charge where an energy is unknown."""
     has_energy = all(event["energy_mJ"] is not None for event in events)
     key, name, unit = ("energy_mJ", "Energy", "mJ") if has_energy else ("charge_mC", "Charge", "mC")

@@ -1,19 +1,23 @@
 """What does this handshake cost? One prediction, beside the measurements of it."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache, partial
 from typing import Any
 
 from ...analysis.measurements import Measurements, compared
 from ...data.formatting import listed, number
+from ...data.row import Row
 from ...data.store import StoreLike
 from ...planner.budget import LIMITS, limits_of
 from ...planner.fields import VALUES
 from ...planner.lifetime.causes import CAUSE_FIELDS, by_cause
 from ...planner.network import link_of
 from ...planner.policy import is_allowed
-from ...planner.prediction.explain import Explanation
+from ...planner.prediction import explain
 from ...planner.prediction.predictor import Predictor
 from ...planner.scenario import Combination, Scenario, ScenarioSource, load_scenario
+from ..parts import Table
+from ..study import Study
 from ..wording import combination_words, missed_limits, range_words, rounded
 
 _LABELS = {
@@ -26,10 +30,7 @@ _LABELS = {
     "heap_B": "of heap alone",
 }
 _SAME_RTT_SHARE = 0.25
-
-Table = list[dict[str, Any]]
-
-_IN_THE_RANGE = ("battery_low_years", "battery_high_years")
+_WORKINGS = ("messages", "operations", "memory", "assumptions")
 
 
 class WithMeasurements(Measurements):
@@ -117,47 +118,56 @@ def standing(row: Mapping[str, Any], scenario: Scenario) -> Iterator[str]:
         yield f"Policy {budget.policy} with min_level {budget.min_level} does not allow it."
 
 
-def tables(row: Mapping[str, Any], predictor: Predictor) -> dict[str, Table]:
-    """The values with their ranges and grades, the budget, and the measurements, by title."""
-    known = {field for field in VALUES if row[field] is not None}
-    found = {
-        "prediction": [
-            {
-                "field": field,
-                "value": row[field],
-                "range": range_words(row, field) or None,
-                "evidence": row["evidence"][field] if field in known else None,
-                "meaning": meaning,
-            }
-            for field, meaning in VALUES.items()
-            if field not in (*CAUSE_FIELDS, *_IN_THE_RANGE)
-        ],
-        f"{predictor.scenario.usage.years:g} years by cause": by_cause(row),
-        "budget": [
-            {
-                "limit": limit.key,
-                "allowed": allowed,
-                "predicted": row[limit.field] and row[limit.field] / limit.field_per_unit,
-                "range": range_words(row, limit.field, limit.field_per_unit) or None,
-                "margin_pct": row["margins_pct"][limit.key],
-                "too_close": limit.key in row["too_close"],
-            }
-            for limit, allowed in limits_of(predictor.scenario.budget).items()
-        ],
-        "measurements of this combination": measurement_table(row),
+def prediction_study(row: Row, predictor: Predictor) -> Study:
+    """A prediction's values with their ranges and grades, its limits, and its workings."""
+    scenario = predictor.scenario
+    values = [
+        {"field": field, "value": row[field], "range": range_words(row, field) or None}
+        | {"evidence": None if row[field] is None else row["evidence"][field], "meaning": meaning}
+        for field, meaning in VALUES.items()
+        if field not in CAUSE_FIELDS
+    ]
+    limits = [
+        {"limit": limit.key, "allowed": allowed}
+        | {"predicted": row[limit.field] and row[limit.field] / limit.field_per_unit}
+        | {"range": range_words(row, limit.field, limit.field_per_unit) or None}
+        | {"margin_pct": row["margins_pct"][limit.key], "too_close": limit.key in row["too_close"]}
+        for limit, allowed in limits_of(scenario.budget).items()
+    ]
+    tables = {
+        "values": Table("Prediction", values),
+        "causes": Table(f"{scenario.usage.years:g} years by cause", by_cause(row)),
+        "budget": Table("Budget", limits),
+        "measurements": Table("Measurements of this combination", measurement_table(row)),
     }
-    return {title: table for title, table in found.items() if table}
+    brief = {name: table for name, table in tables.items() if table.rows}
+    explained = cache(lambda: workings(predictor))
+
+    def working(name: str) -> Table:
+        return Table(name.capitalize(), explained()[name])
+
+    left = left_open(scenario) if row["binding_limit"] else []
+    return Study(
+        "Prediction",
+        "What does this handshake cost?",
+        headline(row, scenario),
+        brief | {name: partial(working, name) for name in _WORKINGS},
+        row["warnings"],
+        caveats=[f"Using defaults for {listed(left)}. `pqbudget choose` searches them."]
+        * bool(left),
+        measure_next=row["measure_next"],
+        brief=list(brief),
+        passes=row["passes"],
+    )
 
 
-def workings(explanation: Explanation) -> dict[str, Table]:
-    """The tables of an explanation that suit a terminal or JSON, by title."""
+def workings(predictor: Predictor) -> dict[str, list[Row]]:
+    """The rows behind a prediction that suit a terminal or JSON."""
+    explanation = explain(predictor)
+    found = {name: getattr(explanation, name) for name in _WORKINGS}
     columns = ("key", "value", "unit", "evidence", "source")
-    return {
-        "messages": explanation.messages,
-        "operations": explanation.operations,
-        "memory": explanation.memory,
-        "assumptions": [{name: row[name] for name in columns} for row in explanation.assumptions],
-    }
+    found["assumptions"] = [{name: row[name] for name in columns} for row in found["assumptions"]]
+    return found
 
 
 def predict(

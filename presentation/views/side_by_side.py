@@ -3,8 +3,6 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-import plotly.graph_objects as go
-
 from ...analysis.labels import CLASSICAL, algorithms_label, group_label, group_of
 from ...analysis.side_by_side import (
     METRICS,
@@ -26,7 +24,16 @@ from ...data.evidence import Grade
 from ...data.formatting import listed, number
 from ...models.protocols import PROTOCOLS
 from ...planner.sweeps import lead_error_pct
-from ..theme import NEUTRAL, inert, jitter, new_plot, protocol_colour, protocol_marker, strip_axis
+from ..theme import (
+    NEUTRAL,
+    Figure,
+    inert,
+    jitter,
+    new_plot,
+    protocol_colour,
+    protocol_marker,
+    strip_axis,
+)
 
 Pairs = Mapping[str | None, Pair]
 
@@ -245,7 +252,7 @@ def _points(protocol: str, rows: Sequence[Row], marker: Mapping[str, Any]) -> di
     }
 
 
-def spread_plot(rows: Sequence[Row], key: str) -> go.Figure:
+def spread_plot(rows: Sequence[Row], key: str) -> Figure:
     """One strip a protocol and one point a combination. A point's ``customdata`` is its id."""
     groups = _by_protocol(rows, key)
     figure = new_plot(height_px=46 + 34 * max(len(groups), 2))
@@ -261,7 +268,7 @@ def spread_plot(rows: Sequence[Row], key: str) -> go.Figure:
     return figure.update_layout(showlegend=False, margin={"t": 4})
 
 
-def front_plot(rows: Sequence[Row], across: str, pinned: Collection[str]) -> go.Figure:
+def front_plot(rows: Sequence[Row], across: str, pinned: Collection[str]) -> Figure:
     """Time against another metric, with the Pareto front large and pinned rows ringed."""
     figure = new_plot(METRICS[across].label, METRICS["time_s"].label, 380)
     groups = _by_protocol(rows, "time_s", across)
@@ -294,7 +301,7 @@ def front_plot(rows: Sequence[Row], across: str, pinned: Collection[str]) -> go.
     return figure.update_layout(showlegend=True, legend={"itemclick": False})
 
 
-def pinned_plot(rows: Sequence[Row], names: Mapping[str, str]) -> go.Figure:
+def pinned_plot(rows: Sequence[Row], names: Mapping[str, str]) -> Figure:
     """The times of pinned combinations on one network. ``names`` gives each id's label."""
     figure = new_plot(height_px=50 + 30 * max(len(names), 2))
     places = {identity: place for place, identity in enumerate(names)}

@@ -6,10 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
-import plotly.graph_objects as go
-
 from ...data.row import Row
-from ..theme import PALETTE, inert, new_plot
+from ..theme import PALETTE, Figure, inert, new_plot
 
 _COLOUR_OF_GROUP = {
     "post-quantum": PALETTE[3],
@@ -25,7 +23,7 @@ _CRATE_HASH = re.compile(r"[-.][0-9a-f]{16}\b")
 _SMALLER = "(smaller ones)"
 
 
-def size_treemap(sizes: Iterable[Row], memory: str = "flash_B") -> go.Figure:
+def size_treemap(sizes: Iterable[Row], memory: str = "flash_B") -> Figure:
     """Group, library, object and symbol, from one file's rows of the view ``sizes``.
 
     Tiles too small to see are merged, so the areas still add up. A tile's ``customdata`` is the

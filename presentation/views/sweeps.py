@@ -3,13 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import plotly.graph_objects as go
-from plotly.colors import hex_to_rgb
-
 from ...analysis.labels import combination_label, protocol_label
 from ...data.formatting import listed, number
 from ...planner.sweeps import TIE_PCT, Race, Result, Sweep, WinnerMap, with_rate
-from ..theme import NEUTRAL, PALETTE, inert, log_axis, new_plot, protocol_colour
+from ..theme import NEUTRAL, PALETTE, Figure, inert, log_axis, new_plot, protocol_colour
 from ..wording import duration, rate
 
 UNTIL = {
@@ -166,7 +163,7 @@ def colours_of(race: Race) -> tuple[str, str]:
     return first, second
 
 
-def winner_plot(winners: WinnerMap) -> go.Figure:
+def winner_plot(winners: WinnerMap) -> Figure:
     """Who wins, and by how much, over round trip and rate."""
     race, colours = winners.race, colours_of(winners.race)
     leads_pct = [[_shown_lead_pct(one) for one in line] for line in winners.results]
@@ -211,7 +208,7 @@ def winner_plot(winners: WinnerMap) -> go.Figure:
     return figure.update_layout(legend={"itemclick": False, "itemdoubleclick": False})
 
 
-def sweep_plot(swept: Sweep) -> go.Figure:
+def sweep_plot(swept: Sweep) -> Figure:
     """A panel for each of the sweep's two times, with a line for each combination."""
     axis, race = AXES[swept.key], swept.race
     figure = new_plot(height_px=520)
@@ -248,7 +245,7 @@ def sweep_plot(swept: Sweep) -> go.Figure:
     return figure
 
 
-def _mark_panel(figure: go.Figure, swept: Sweep, field: str, suffix: str) -> None:
+def _mark_panel(figure: Figure, swept: Sweep, field: str, suffix: str) -> None:
     """The panel's heading, the scenario's own value, and the crossings."""
     x, y = f"x{suffix}", f"y{suffix}"
     figure.add_annotation(
@@ -281,7 +278,7 @@ def _mark_panel(figure: go.Figure, swept: Sweep, field: str, suffix: str) -> Non
         )
 
 
-def _mark_own_link(figure: go.Figure, winners: WinnerMap) -> None:
+def _mark_own_link(figure: Figure, winners: WinnerMap) -> None:
     link = winners.race.link
     figure.add_scatter(
         x=[link.rtt_ms or winners.rtts_ms[0]],
@@ -314,7 +311,7 @@ def _edges(centres: list[float]) -> list[float]:
 
 def _diverging(colours: tuple[str, str], tie: float) -> list[tuple[float, str]]:
     """Translucent towards the middle, so that it suits any background."""
-    first, second = ("rgba({},{},{},%s)".format(*hex_to_rgb(colour)) for colour in colours)
+    first, second = ("rgba({},{},{},%s)".format(*bytes.fromhex(colour[1:])) for colour in colours)
     return [
         (0, second % 1),
         (0.5 - tie, second % _FAINTEST),

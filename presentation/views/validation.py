@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import plotly.graph_objects as go
-
 from ...analysis.validation import stored_scores, validation_points
 from ...data.errors import InputError, suggest
 from ...data.formatting import listed, number, readable
@@ -13,7 +11,7 @@ from ...data.row import Row
 from ...data.sources import cite, source_ids
 from ..parts import Chart, Note, Part, Table
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, inert, log_axis, new_plot
+from ..theme import NEUTRAL, PALETTE, Figure, inert, log_axis, new_plot
 
 QUESTION = "How far off are the models, and on what were they checked?"
 
@@ -87,7 +85,7 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
         ),
         "errors": Chart(
             "Errors by data set",
-            errors_by_dataset(scores),
+            lambda: errors_by_dataset(scores),
             "Absolute errors on a log axis. Blue is held out; orange is not, so it looks too good.",
         ),
         "scores": Table(
@@ -99,12 +97,12 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
         ),
         "predicted": Chart(
             f"Predicted against observed: {score_label(shown)}",
-            predicted_against_observed(shown_points),
+            lambda: predicted_against_observed(shown_points),
             f"{_accuracy(shown)} Given: {shown['given']}",
         ),
         "residuals": Chart(
             "The same rows' errors",
-            row_errors(shown_points),
+            lambda: row_errors(shown_points),
             "Above zero, the model predicts too much.",
         ),
         "worst": Table(
@@ -250,17 +248,17 @@ def unseen_boards(scores: Sequence[Row]) -> list[Row]:
     return _columns(unseen, "dataset", "n", "median_error_pct", "p90_error_pct", *_COVERAGE)
 
 
-def tables(scores: Sequence[Row]) -> dict[str, list[Row]]:
-    """By title. The error on an unseen board comes first, as it is the one that a user meets."""
-    labels = {row["dataset"]: row for row in scores}
-    found = {
-        "Boards that were left out": unseen_boards(scores),
-        "Errors": _columns(scores, *_SCORE),
-        "What each was given, and what was chosen with its rows in view": _columns(
-            list(labels.values()), "dataset", "given", "chosen"
-        ),
+def scores_study(scores: Sequence[Row]) -> Study:
+    """The rows of ``validate``. The error on an unseen board is first: it is what a user meets."""
+    labels = list({row["dataset"]: row for row in scores}.values())
+    given = "What each was given, and what was chosen with its rows in view"
+    tables = {
+        "unseen": Table("Boards that were left out", unseen_boards(scores)),
+        "scores": Table("Errors", scores, _SCORE),
+        "given": Table(given, labels, ("dataset", "given", "chosen")),
     }
-    return {title: table for title, table in found.items() if table}
+    brief = [name for name, table in tables.items() if table.rows]
+    return Study("Validation", QUESTION, _answer(scores, _by_kind(scores)), tables, brief=brief)
 
 
 def _columns(rows: Sequence[Row], *names: str) -> list[Row]:
@@ -278,7 +276,7 @@ def points_of(score: Row, points: Iterable[Row]) -> list[Row]:
     return [point for point in points if (point["dataset"], point["metric"]) == key]
 
 
-def predicted_against_observed(points: Sequence[Row]) -> go.Figure:
+def predicted_against_observed(points: Sequence[Row]) -> Figure:
     """A point a row. A perfect model would put each on the diagonal."""
     unit = _unit(points)
     figure = new_plot(f"Observed{unit}", f"Predicted{unit}")
@@ -291,7 +289,7 @@ def predicted_against_observed(points: Sequence[Row]) -> go.Figure:
     return figure.update_layout(xaxis=axis, yaxis=axis, showlegend=False)
 
 
-def row_errors(points: Sequence[Row]) -> go.Figure:
+def row_errors(points: Sequence[Row]) -> Figure:
     """Each row's signed error, which shows what is too small to see beside the diagonal."""
     figure = new_plot(f"Observed{_unit(points)}", "Error (%)", 300)
     figure.add_hline(y=0, line=_GUIDE)
@@ -304,7 +302,7 @@ def row_errors(points: Sequence[Row]) -> go.Figure:
     )
 
 
-def errors_by_dataset(scores: Sequence[Row]) -> go.Figure:
+def errors_by_dataset(scores: Sequence[Row]) -> Figure:
     """Each data set's median, 90th-percentile and worst error.
 
     A name stands above its line, not beside it, which leaves a phone's width to the errors.
@@ -372,7 +370,7 @@ def _axis_for(values: Sequence[float]) -> dict[str, object]:
     return log_axis(values)
 
 
-def _add_points(figure: go.Figure, points: Sequence[Row], y_key: str) -> None:
+def _add_points(figure: Figure, points: Sequence[Row], y_key: str) -> None:
     figure.add_scatter(
         x=[point["observed"] for point in points],
         y=[point[y_key] for point in points],

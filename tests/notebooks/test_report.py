@@ -30,7 +30,7 @@ def study():
     figure = go.Figure(go.Scatter(x=[1], y=[2], customdata=[MARKUP]))
     parts = {
         "rows": Table(MARKUP, [{"name": MARKUP, "size_B": 1234, "evidence": MARKUP}], None, MARKUP),
-        "plot": Chart(MARKUP, figure, MARKUP),
+        "plot": Chart(MARKUP, lambda: figure, MARKUP),
         "note": Note(MARKUP, MARKUP, [MARKUP]),
     }
     return Study(MARKUP, MARKUP, MARKUP, parts, [MARKUP], ["modelled"])
