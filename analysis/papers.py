@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..data.algorithms import canonical_name
 from ..data.campaign import HARNESS_CLOCK_MHZ, HARNESS_CONSTANTS
-from ..data.protocols import protocol_name
+from ..data.combination import protocol_name
 from ..data.published import published_rows
 from ..planner.scenario import Combination
 

@@ -97,7 +97,7 @@ def _under_nohup() -> bool:
 
 def _checked_labels(**given: str | None) -> dict[str, str]:
     from ..data.algorithms import find_algorithm
-    from ..data.protocols import protocol_name
+    from ..data.combination import protocol_name
     from ..ingest.labels import canonical_label
 
     labels = {}

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
+from .combination import PROTOCOL_NAMES, find_protocol
 from .errors import InputError, suggest
 from .evidence import Grade
-from .protocols import NAMES, find_protocol
 
 if TYPE_CHECKING:
     from .toml_file import TomlFile
@@ -183,7 +183,7 @@ def _check_clock(file: "TomlFile") -> None:
 def _protocol(file: "TomlFile", spelling: str, *keys: str | int) -> str:
     protocol = find_protocol(spelling)
     if protocol is None:
-        raise file.error(f"{spelling!r} is no protocol", suggest(spelling, NAMES), *keys)
+        raise file.error(f"{spelling!r} is no protocol", suggest(spelling, PROTOCOL_NAMES), *keys)
     return protocol
 
 
@@ -252,7 +252,7 @@ def _constants(file: "TomlFile") -> dict[str, Any]:
         if key == "library_B":
             checked[key] = _bytes(file, "constants", key)
         elif key == "base_text_B" and not isinstance(value, dict):
-            checked[key] = dict.fromkeys(NAMES, _bytes(file, "constants", key))
+            checked[key] = dict.fromkeys(PROTOCOL_NAMES, _bytes(file, "constants", key))
         elif not isinstance(value, dict):
             remedy = f"Write it like {key} = {{ Kyber512 = 5384 }}."
             raise file.error(f"{key} must give a figure an algorithm", remedy, "constants", key)

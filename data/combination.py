@@ -1,7 +1,10 @@
-"""A protocol with its credential and algorithms: what ``predict`` takes and ``choose`` searches."""
+"""A protocol with its credential and algorithms, and the protocol names that readers know."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+
+from .algorithms.catalogue import fold
+from .errors import InputError, suggest
 
 X509, RAW_KEY, PSK = CREDENTIALS = ("x509", "raw-key", "psk")
 
@@ -30,3 +33,23 @@ class Combination(NamedTuple):
         """The combination of a prediction."""
         whole = cls._make(row[name] for name in cls._fields)
         return whole._replace(client_ca=None) if whole.client_ca == whole.ca else whole
+
+
+PROTOCOL_NAMES = ("tls13", "kemtls", "kemtls-pdk", "tls12", "dtls13", "dtls12")
+
+_BY_SPELLING = {name.replace("-", ""): name for name in PROTOCOL_NAMES} | {"pqtls": "tls13"}
+
+
+def find_protocol(spelling: str) -> str | None:
+    """The protocol that ``spelling`` means."""
+    return _BY_SPELLING.get(fold(spelling))
+
+
+def protocol_name(spelling: str) -> str:
+    """Like :func:`find_protocol`, but a wrong name is an error."""
+    name = find_protocol(spelling)
+    if name is None:
+        raise InputError(
+            f"unknown protocol {spelling!r}", suggest(spelling, [*PROTOCOL_NAMES, "pqtls"])
+        )
+    return name

@@ -6,7 +6,7 @@ from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from ..data.algorithms import canonical_name
-from ..data.protocols import find_protocol
+from ..data.combination import find_protocol
 from .records import RunLabels
 
 LABELS = RunLabels._fields

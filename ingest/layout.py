@@ -13,7 +13,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ..data.algorithms import canonical_name, find_algorithm
-from ..data.protocols import find_protocol
+from ..data.combination import find_protocol
 from .labels import canonical_label
 from .records import Measurement, Run, RunLabels
 

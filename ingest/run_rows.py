@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from ..data.algorithms import find_algorithm
-from ..data.protocols import find_protocol
+from ..data.combination import find_protocol
 from .delimited import is_summary_row, parse_number
 from .faults import shown
 from .labels import LABELS

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ...data.algorithms import canonical_name
+from ...data.combination import protocol_name
 from ...data.evidence import Grade
-from ...data.protocols import protocol_name
 from ...data.published import paper_of, published_rows
 from ...ingest.records import RunLabels
 from .rows import NETWORKS, new_row

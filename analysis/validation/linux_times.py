@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from ...data.combination import protocol_name
 from ...data.evidence import Grade
-from ...data.protocols import protocol_name
 from ...planner.scenario import Scenario, load_scenario
 from .board_times import TIME_FIELDS
 from .cases import Case, combination_of, observation, predict_cases

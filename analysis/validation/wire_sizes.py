@@ -5,8 +5,8 @@ from functools import cache
 from typing import Any
 
 from ...data.algorithms import canonical_name
+from ...data.combination import protocol_name
 from ...data.evidence import Grade
-from ...data.protocols import protocol_name
 from ...data.published import published_rows
 from ...models.wire.messages import HEADER_B
 from ...planner.prediction.costs import Costs

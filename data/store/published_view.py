@@ -5,8 +5,8 @@ from functools import cache
 from typing import Any
 
 from ..algorithms import canonical_name
+from ..combination import protocol_name
 from ..evidence import Grade
-from ..protocols import protocol_name
 from ..published import TABLES, paper_of, published_rows
 
 Row = dict[str, Any]

@@ -14,8 +14,8 @@ from ...data.campaign import (
     find_settings_file,
     load_campaign_settings,
 )
+from ...data.combination import find_protocol
 from ...data.errors import InputError
-from ...data.protocols import find_protocol
 from ..labels import labels_in_path
 from ..layout import read_folder, read_name
 from ..settings import ReadSettings, settings_from

@@ -1,8 +1,8 @@
 """Warns of algorithms and protocols that the catalogue lacks, since most are slips of the pen."""
 
 from ...data.algorithms import bundled_catalogue
+from ...data.combination import find_protocol, protocol_name
 from ...data.errors import InputError
-from ...data.protocols import find_protocol, protocol_name
 from ..faults import shown
 from ..records import RunLabels
 from .rows import Found, ReadFile

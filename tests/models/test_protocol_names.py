@@ -7,14 +7,14 @@ import pytest
 from support import CHECKOUT
 
 from pqbudget.analysis.labels import CLASSICAL, group_label
-from pqbudget.data.protocols import NAMES
+from pqbudget.data.combination import PROTOCOL_NAMES
 from pqbudget.models.protocols import PROTOCOLS
 from pqbudget.presentation.theme import protocol_colour, protocol_marker
 
 FOLDERS = ("analysis", "cli", "dashboard", "data", "models", "planner", "presentation")
 # The readers (all of ingest/, and the spellings and harness constants that they use) and the audit.
-EXEMPT = ("models/protocols/", "analysis/audit/", "data/protocols.py", "data/campaign.py")
-KNOWN = {*NAMES, *PROTOCOLS, "pqtls"}
+EXEMPT = ("models/protocols/", "analysis/audit/", "data/combination.py", "data/campaign.py")
+KNOWN = {*PROTOCOL_NAMES, *PROTOCOLS, "pqtls"}
 
 
 def literals(node):

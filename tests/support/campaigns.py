@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 from pqbudget.data.campaign import HARNESS_CONSTANTS
-from pqbudget.data.protocols import protocol_name
+from pqbudget.data.combination import protocol_name
 from pqbudget.data.published import published_rows
 
 NETWORK_FOLDERS = {

@@ -14,7 +14,7 @@ from support.runs import BROADBAND, NB_IOT, SYNTHETIC, gnu_map, ingest_files, nu
 from pqbudget import InputError, ingest_paths, open_store, paper_tables
 from pqbudget.analysis.tables import COLUMNS, campaign_tables, explain, runs_behind, runs_of
 from pqbudget.data.algorithms import canonical_name
-from pqbudget.data.protocols import protocol_name
+from pqbudget.data.combination import protocol_name
 
 CYCLES = [7_200_000, 7_272_000, 7_344_000, 7_128_000, 7_416_000]
 SIZES = {"rom_size_ca_cert": 1_700, "elf_text_size": 180_864 + 30_000 + 1_700}
