@@ -21,5 +21,6 @@ def is_capture(head: bytes) -> bool:
         except zlib.error:
             return False
     if head.startswith(PCAPNG):
-        return head[8:12] in BYTE_ORDERS
+        # Text may start with these line ends too, but it holds no zero byte.
+        return head[8:12] in BYTE_ORDERS or b"\0" in head or not head[:64].isascii()
     return head.startswith(PCAP_BIG_ENDIAN + PCAP_LITTLE_ENDIAN)

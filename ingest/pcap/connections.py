@@ -19,7 +19,7 @@ _LARGEST_HANDSHAKE_B = 8_000_000
 _PACKETS_BEFORE_HELLO = 8
 _IDLE_S = 300
 _COPY_WITHIN_S = 0.002
-_DTLS_RECORD_NUMBER, _DTLS_POSITION, _DTLS_RANDOM = slice(5, 11), slice(17, 22), slice(27, 59)
+_DTLS_POSITION, _DTLS_RANDOM = slice(17, 22), slice(27, 59)
 
 
 @dataclass(slots=True)
@@ -31,24 +31,25 @@ class _Connection:
     check_at_B: int = _FIRST_CHECK_B
     closed_by: set[bytes] = field(default_factory=set)
 
-    def follow(self) -> Handshake:
+    def follow(self, now_s: float) -> Handshake:
         packets = _without_copies(sorted(self.packets, key=attrgetter("time_s")))
         for packet in (self.first, *packets):
             packet.from_client = packet.source == self.client
         follow = tls.follow if self.first.is_tcp else dtls.follow
-        return follow(packets, self.first)
+        return follow(packets, self.first, now_s)
 
 
 def handshakes_in(packets: Iterable[Packet]) -> Iterator[Handshake]:
     """Every handshake, on any port and at any point of a connection, in no fixed order."""
-    tracker = _Tracker()
+    tracker, now_s = _Tracker(), 0.0
     for packet in packets:
+        now_s = packet.time_s
         tracker.take(packet)
         if tracker.done:
             yield from tracker.done
             tracker.done.clear()
     for connection in tracker.open.values():
-        yield connection.follow()
+        yield connection.follow(now_s)
 
 
 class _Tracker:
@@ -68,7 +69,7 @@ class _Tracker:
         )
         connection = self.open.get(key)
         if connection and _starts_anew(connection, packet):
-            self._close(key, connection.follow())
+            self._close(key, connection.follow(packet.time_s))
             connection = None
         if connection := connection or self._wait_for_hello(key, packet):
             self._add(key, connection, packet)
@@ -112,7 +113,7 @@ class _Tracker:
             connection.closed_by.add(packet.source)
             is_due = len(connection.closed_by) == 2
         if is_due:
-            handshake = connection.follow()
+            handshake = connection.follow(packet.time_s)
             if handshake.status == "ok" or connection.size_B > _LARGEST_HANDSHAKE_B:
                 self._close(key, handshake)
         if self._held_B > _HELD_B:
@@ -128,7 +129,7 @@ class _Tracker:
         for key, connection in sorted(self.open.items(), key=lambda c: c[1].packets[-1].time_s):
             if self._held_B < _HELD_B / 2:
                 return
-            handshake = connection.follow()
+            handshake = connection.follow(now_s)
             if handshake.status != "cut-off" or now_s - connection.packets[-1].time_s > _IDLE_S:
                 self._close(key, handshake)
             else:
@@ -202,8 +203,9 @@ def _starts_anew(connection: _Connection, packet: Packet) -> bool:
         return packet.time_s - connection.first.time_s > 1
     if data[_DTLS_RANDOM] != opening[_DTLS_RANDOM]:
         return True
-    is_replay = data[_DTLS_RECORD_NUMBER] == opening[_DTLS_RECORD_NUMBER]
-    return is_replay and len(connection.packets) > 4 and connection.follow().status == "ok"
+    is_replay = data[hello.DTLS_RECORD_NUMBER] == opening[hello.DTLS_RECORD_NUMBER]
+    is_long = len(connection.packets) > 4
+    return is_replay and is_long and connection.follow(packet.time_s).status == "ok"
 
 
 def _opens_dtls(data: bytes) -> bool:

@@ -38,13 +38,13 @@ class _Message:
     records: list[Record] = field(default_factory=list)
 
 
-def follow(packets: list[Packet], first: Packet) -> Handshake:
+def follow(packets: list[Packet], first: Packet, now_s: float) -> Handshake:
     """The handshake in the datagrams between two ports."""
     handshake = Handshake(packets, first)
     try:
         _follow(handshake)
     except UnfinishedError as error:
-        handshake.stop(error)
+        handshake.stop(error, now_s)
     for packet in packets:
         packet.retransmitted_B = 0
     for side in handshake.sides:

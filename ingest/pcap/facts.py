@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from . import hello
-from .handshake import Handshake, Record, Side, Sizes, sizes_of
+from .handshake import SMALLEST_PROOF_B, Handshake, Record, Side, Sizes, is_padded, sizes_of
 from .hello import Cursor, group_name, signature_name
 from .packets import Packet
 
@@ -47,7 +47,12 @@ def negotiated(handshake: Handshake) -> Iterator[Fact]:
     if suite := handshake.suite:
         yield Fact("cipher_suite", suite.name, packet)
         yield Fact("tag_B", suite.tag_B, packet)
+    else:
+        yield Fact("cipher_suite", f"0x{server.hello.suite:04X}", packet)
+        handshake.notes.append(f"the cipher suite 0x{server.hello.suite:04X} is unknown")
     if server.hello.is_version_13:
+        if server.hello.share_B:
+            yield Fact("server_share_B", server.hello.share_B, packet)
         yield Fact("hello_retry", server.count("HelloRetryRequest"), packet)
         yield from _version_13(handshake, packet)
     else:
@@ -127,6 +132,17 @@ def _version_12(handshake: Handshake, packet: Packet) -> Iterator[Fact]:
     yield from _signature(server, signature_B, _packet_of(server, "ServerKeyExchange"))
     if message := client.find("CertificateVerify"):
         yield from _signature(client, _signature_B(handshake, Cursor(message.body)), message.packet)
+    if (message := client.find("ClientKeyExchange")) and key_exchange(handshake) != "none":
+        cursor, suite = Cursor(message.body), handshake.suite
+        if suite and suite.uses_psk:
+            cursor.vector(2)
+        share_B = len(cursor.vector(1 if suite and suite.key_exchange.startswith("EC") else 2))
+        yield Fact("client_share_B", share_B, message.packet)
+        # The secret is encrypted to the server's key, so it has the size of that key's signatures.
+        if key_exchange(handshake) == "RSA" and (name := signature_name(share_B)):
+            yield Fact("server_signature", name, message.packet)
+    if message := server.find("CertificateStatus"):
+        yield Fact("ocsp_staple_B", len(message.body), message.packet)
     if message := server.find("NewSessionTicket"):
         yield Fact("ticket_B", len(Cursor(message.body, 4).vector(2)), message.packet)
     elif is_resumed and (ticket := client.hello.extensions.get(hello.SESSION_TICKET)):
@@ -142,7 +158,8 @@ def _version_13(handshake: Handshake, packet: Packet) -> Iterator[Fact]:
     else:
         yield Fact("resumed", False, packet)
         yield from _certificates_13(handshake, packet)
-    if handshake.first.is_tcp:
+    # After early data, what the server sends first may be its reply.
+    if handshake.first.is_tcp and not early:
         yield from _tickets_13(handshake)
 
 
@@ -168,8 +185,9 @@ def _certificates_13(handshake: Handshake, packet: Packet) -> Iterator[Fact]:
     if len(offered) == 1:
         yield Fact("credential", "raw-key" if offered == _RAW_PUBLIC_KEY else "x509", packet)
     finished = client.encrypted[-1]
-    if finished.body_B == sizes.finished_B:
-        yield Fact("mutual", len(client.encrypted) > 2, finished.packets[-1])
+    is_mutual = sum(r.body_B for r in client.encrypted) > sizes.finished_B + SMALLEST_PROOF_B
+    if not is_padded(handshake.server.encrypted, sizes) or finished.body_B == sizes.finished_B:
+        yield Fact("mutual", is_mutual, finished.packets[-1])
     for side in handshake.sides:
         first_of = {record.label: record.packets[0] for record in reversed(side.encrypted)}
         chain_B = message_body_B(side, "Certificate", sizes)
@@ -178,6 +196,9 @@ def _certificates_13(handshake: Handshake, packet: Packet) -> Iterator[Fact]:
             chain_B -= _CERTIFICATE_FRAMING_13_B
             yield Fact(f"{side.name}_chain_B", chain_B, first_of["Certificate"])
             yield from _signature(side, verify_B - 4, first_of["CertificateVerify"])
+        elif side.is_size_known and (side is not client or is_mutual):
+            text_B = sum(record.body_B - sizes.overhead_B for record in side.encrypted)
+            yield Fact(f"{side.name}_encrypted_B", text_B, side.encrypted[0].packets[0])
 
 
 def _tickets_13(handshake: Handshake) -> Iterator[Fact]:

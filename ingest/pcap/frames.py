@@ -58,7 +58,7 @@ class Frames:
         except EOFError:
             self.fault = f"the file is cut off {self._place()}"
         except (_DamagedError, dpkt.Error, struct.error, zlib.error, gzip.BadGzipFile):
-            self.fault = f"the file is damaged {self._place()}, and the rest is left out"
+            self.fault = f"the capture is damaged {self._place()}"
 
     def _place(self) -> str:
         return f"after packet {self.count}" if self.count else "before its first packet"

@@ -1,16 +1,23 @@
 """One handshake of a capture, as the readers of TLS and DTLS describe it."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+from statistics import median_low
 from typing import NamedTuple
 
 from . import hello
 from .hello import Hello, Suite, cipher_suite
-from .packets import Packet
+from .packets import FIN, RST, Packet
 
 CHANGE_CIPHER_SPEC, ALERT, HANDSHAKE, APPLICATION_DATA = 20, 21, 22, 23
+LARGEST_EXTENSIONS_B = 300
+"""More than any usual EncryptedExtensions."""
+SMALLEST_PROOF_B = 120
+"""Less than any Certificate and CertificateVerify together: those of a raw Ed25519 key."""
 
 # RFC 8446's limit, and those that max_fragment_length can ask for.
 _FULL_FRAGMENTS_B = (512, 1024, 2048, 4096, 16384)
+_PADDING_BLOCK_B = 16
 _MESSAGE_NAMES = {
     0: "HelloRequest",
     1: "ClientHello",
@@ -26,6 +33,8 @@ _MESSAGE_NAMES = {
     22: "CertificateStatus",
 }
 _LAST_OF_FLIGHT = ("ClientHello", "HelloRetryRequest", "HelloVerifyRequest", "ServerHelloDone")
+_STALLED_AFTER_S, _GIVEN_UP_AFTER_S, _STALLED_AFTER_SENDINGS = 20, 1, 3
+"""A peer has stopped if it is silent this long, or until a close, or for this many sendings."""
 _ALERTS = {
     0: "close_notify",
     10: "unexpected_message",
@@ -102,6 +111,10 @@ class Side:
     extra: list[Record] = field(default_factory=list)
     """DTLS retransmissions, and the ACKs that they cause."""
     is_size_known: bool = True
+    is_missed: bool = False
+    """Whether it surely sent something that the capture lacks."""
+    is_unfinished: bool = False
+    """Over TCP, whether its last record is incomplete."""
 
     def add_message(self, kind: int, body: bytes, packet: Packet, is_datagram: bool) -> str:
         """Take a whole message, and return its name."""
@@ -172,14 +185,79 @@ class Handshake:
         if self.client.count("ClientHello") != retries + 1 or (has_cookie and not retries):
             raise MissedError("one of the hellos")
 
-    def stop(self, error: UnfinishedError) -> None:
-        """Say why it did not finish."""
-        if isinstance(error, FailedError):
-            self.status, self.notes = "failed", [str(error)]
-        elif cut := next((p for p in self.packets if len(p.data) < p.payload_B), None):
-            self.status, self.notes = "cut-off", [f"the snap length cuts packet {cut.number}"]
+    def flights(self) -> dict[int, list[Record]]:
+        """The records of each flight, by its number."""
+        numbered: dict[int, list[Record]] = {}
+        for side in self.sides:
+            for record in side.records:
+                if record.label not in ("Alert", "early data"):
+                    numbered.setdefault(record.flight, []).append(record)
+        return numbered
+
+    def stop(self, error: UnfinishedError, now_s: float) -> None:
+        """Say why it did not finish. The capture goes on until ``now_s``."""
+        cut = next((p for p in self.packets if len(p.data) < p.payload_B), None)
+        is_seen_whole = not (cut or self.client.is_missed or self.server.is_missed)
+        stall = is_seen_whole and not isinstance(error, MissedError) and self._stall(now_s)
+        failure = isinstance(error, FailedError) and str(error)
+        if stall or failure:
+            self.status, self.notes = "failed", [", and ".join(filter(None, (stall, failure)))]
         else:
-            self.status, self.notes = "cut-off", [f"the capture lacks {error}"]
+            lack = f"the snap length cuts packet {cut.number}" if cut else None
+            self.status, self.notes = "cut-off", [lack or f"the capture lacks {error}"]
+
+    def _stall(self, now_s: float) -> str | None:
+        """Who stopped, if the other side waited for it in vain."""
+        # A TLS 1.3 client may send its ChangeCipherSpec long before its flight.
+        flights = self.flights()
+        number = max(
+            (n for n, records in flights.items() if records[-1].label != "ChangeCipherSpec"),
+            default=0,
+        )
+        if not number or (number > 1 and number - 1 not in flights):
+            return None
+        sender, peer = self.sides if number % 2 else self.sides[::-1]
+        flight = carriers(flights[number])
+        since = [packet for packet in self.packets if packet.time_s >= flight[0].time_s]
+        alerts = carriers([r for side in self.sides for r in side.records if r.label == "Alert"])
+        known = set(carriers([r for side in self.sides for r in side.records + side.extra]))
+        if not self.first.is_tcp and any(packet not in known for packet in since):
+            return None
+        own = [p for p in since if p.from_client == number % 2 and p.payload_B and p not in alerts]
+        # TCP repeats single segments, and DTLS whole flights, whose last datagram is short.
+        counts = Counter(p.seq if p.is_tcp else p.payload_B for p in own).values() or [1]
+        sendings = max(counts) if self.first.is_tcp else median_low(counts)
+        is_waiting = sendings > 1 or peer.is_unfinished or self._is_whole(flights[number], sender)
+        stopped = peer if is_waiting else sender
+        closing = next((p for p in since if p.flags & (FIN | RST) or p in alerts), None)
+        if closing and closing.from_client == (stopped is self.client):
+            return None
+        wait_s = (closing.time_s if closing else now_s) - flight[-1].time_s
+        patience_s = _GIVEN_UP_AFTER_S if closing else _STALLED_AFTER_S
+        if wait_s < patience_s and sendings < _STALLED_AFTER_SENDINGS:
+            return None
+        if stopped is sender or peer.is_unfinished:
+            return f"the {stopped.name}'s flight never arrived whole"
+        what = "ClientHello" if flights[number][0].label == "ClientHello" else "flight"
+        story = f"the {peer.name} never answered the {sender.name}'s {what}"
+        if len(flight) > 1 and what == "ClientHello":
+            story += f" in {len(flight)} {'segments' if self.first.is_tcp else 'datagrams'}"
+        if sendings > 1:
+            return f"{story}: the {sender.name} sent its {what} {sendings} times"
+        return f"{story} for {wait_s:.0f} s"
+
+    def _is_whole(self, flight: list[Record], sender: Side) -> bool:
+        if sender.is_unfinished or not flight[-1].label.endswith("encrypted"):
+            return flight[-1].label.endswith((*_LAST_OF_FLIGHT, "Finished"))
+        # A library that joins its messages sends them all in one record.
+        sizes_B = [record.body_B for record in flight if record.label == "encrypted"]
+        return sizes_of(self).finished_B in sizes_B or sizes_B[0] > LARGEST_EXTENSIONS_B
+
+
+def carriers(records: list[Record]) -> list[Packet]:
+    """The packets that first carried the records, in order of time."""
+    packets = {packet for record in records for packet in record.packets}
+    return sorted(packets, key=lambda packet: (packet.time_s, packet.number))
 
 
 def message_name(kind: int) -> str:
@@ -224,3 +302,9 @@ def sizes_of(handshake: Handshake) -> Sizes:
     suite = handshake.suite
     tag_B, hash_B = (suite.tag_B, suite.hash_B) if suite else (16, 32)
     return Sizes(tag_B + 1, 4 if handshake.first.is_tcp else 12, hash_B)
+
+
+def is_padded(records: list[Record], sizes: Sizes) -> bool:
+    """Padding makes the text with its content type a multiple of a block."""
+    tag_B = sizes.overhead_B - 1
+    return len(records) > 1 and all((r.body_B - tag_B) % _PADDING_BLOCK_B == 0 for r in records)

@@ -14,9 +14,11 @@ from ...data.algorithms import bundled_catalogue
 CLIENT_HELLO, SERVER_HELLO, HELLO_VERIFY_REQUEST = 1, 2, 3
 SERVER_CERTIFICATE_TYPE, SESSION_TICKET, PRE_SHARED_KEY, EARLY_DATA = 20, 35, 41, 42
 SUPPORTED_VERSIONS, COOKIE = 43, 44
+DTLS_RECORD_NUMBER = slice(5, 11)
 
 _KEY_SHARE, _DRAFT_KEY_SHARE = 51, 40
-_CONNECTION_ID, _DRAFT_CONNECTION_ID = 54, 53
+_CONNECTION_ID = (54, 53, 254)
+"""RFC 9146's number, its drafts', and the one that Mbed TLS used up to version 3.2."""
 _RETRY_RANDOM = hashlib.sha256(b"HelloRetryRequest").digest()
 _PROTOCOLS = {
     0x0300: "ssl3",
@@ -113,9 +115,14 @@ class Hello:
         return int.from_bytes(share[:2]) if len(share) >= 2 else None
 
     @property
+    def share_B(self) -> int:
+        """The size of a ServerHello's key share."""
+        return int.from_bytes(self.extensions.get(_KEY_SHARE, b"")[2:4])
+
+    @property
     def connection_id_B(self) -> int | None:
         """The length of the ID that the sender wants on the records that it receives."""
-        value = self.extensions.get(_CONNECTION_ID) or self.extensions.get(_DRAFT_CONNECTION_ID)
+        value = next(filter(None, map(self.extensions.get, _CONNECTION_ID)), None)
         return value[0] if value else None
 
 
@@ -176,6 +183,8 @@ _GROUPS = {
     0x0200: "ML-KEM-512",
     0x0201: "ML-KEM-768",
     0x0202: "ML-KEM-1024",
+    0x11E9: "SecP256r1MLKEM512",
+    0x11EA: "MLKEM512X25519",
     0x11EB: "SecP256r1MLKEM768",
     0x11EC: "X25519MLKEM768",
     0x11ED: "SecP384r1MLKEM1024",
@@ -190,6 +199,12 @@ _GROUPS = {
     0x2F3A: "P256-Kyber512",
     0x2F3C: "P384-Kyber768",
     0x2F3D: "P521-Kyber1024",
+}
+_RFC_8442_SUITES = {
+    0xD001: ("128_GCM_SHA256", 16, 32),
+    0xD002: ("256_GCM_SHA384", 16, 48),
+    0xD003: ("128_CCM_8_SHA256", 8, 32),
+    0xD005: ("128_CCM_SHA256", 16, 32),
 }
 _SIGNATURES_BY_SIZE = (
     (range(68, 73), "ECDSA-P-256"),
@@ -220,6 +235,9 @@ def group_name(code: int) -> str:
 @cache
 def cipher_suite(code: int) -> Suite | None:
     """The suite with this code point, if it is known."""
+    if code in _RFC_8442_SUITES:  # dpkt lacks these.
+        name, *sizes_B = _RFC_8442_SUITES[code]
+        return Suite(f"TLS_ECDHE_PSK_WITH_AES_{name}", "ECDHE", True, *sizes_B)
     if not (suite := ssl_ciphersuites.BY_CODE.get(code)):
         return None
     is_aead = suite.aead or suite.mode == "POLY1305"

@@ -10,11 +10,13 @@ from dataclasses import dataclass, field
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
-from .handshake import Handshake, Record
+from .handshake import Handshake, Record, carriers
+from .hello import DTLS_RECORD_NUMBER, server_hello
 from .packets import ACK, FIN, RST, SYN, Packet
 from .tcp_stream import distance
 
 _JITTER = 1.3
+_LOCAL_ACK_SHARE = 0.25
 _TURNS_AFTER_HANDSHAKE = 7
 _TIMER_S = 0.1
 """A quicker answer did not wait for a retransmission."""
@@ -57,6 +59,29 @@ def acknowledged_segments(packets: list[Packet], from_client: bool) -> list[Exch
     return exchanges
 
 
+def _end_to_end_acks(handshake: Handshake, from_client: bool) -> list[Exchange]:
+    """Without the ACKs that a NAT or a proxy sends long before the peer can have the data."""
+    packets = handshake.packets
+    acks = acknowledged_segments(packets, from_client)
+    connect = syn_exchanges(packets, from_client, [])
+    replies = [exchange for exchange in _turns(packets) if exchange.sent.from_client == from_client]
+    if not (connect and (reply := quickest(replies))):
+        return acks
+    # A SYN that waited for the radio to wake takes longer than later data and its reply.
+    if not _TIMER_NOISE_S < connect[0].elapsed_s <= reply.elapsed_s * _JITTER:
+        return acks
+    kept = [ack for ack in acks if ack.elapsed_s > connect[0].elapsed_s * _LOCAL_ACK_SHARE]
+    if len(kept) < len(acks):
+        handshake.notes.append("a NAT or proxy acknowledges data early, so those ACKs give no RTT")
+    return kept
+
+
+def _turns(packets: list[Packet]) -> list[Exchange]:
+    """The last packet of each burst of data, with the first one that the peer sends next."""
+    data = (packet for packet in packets if packet.payload_B and not packet.retransmitted_B)
+    return [_exchange(a, b) for a, b in pairwise(data) if a.from_client != b.from_client]
+
+
 def syn_exchanges(packets: list[Packet], from_client: bool, data: list[Exchange]) -> list[Exchange]:
     """One side's SYN with its answer, if the capture has both."""
     syns: list[Packet] = []
@@ -74,31 +99,26 @@ def syn_exchanges(packets: list[Packet], from_client: bool, data: list[Exchange]
     return []
 
 
-def flights(handshake: Handshake) -> dict[int, list[Record]]:
-    """The records of each flight, by its number."""
-    numbered: dict[int, list[Record]] = {}
-    for side in handshake.sides:
-        for record in side.records:
-            if record.label not in ("Alert", "early data"):
-                numbered.setdefault(record.flight, []).append(record)
-    return numbered
-
-
 def dtls_exchanges(handshake: Handshake, from_client: bool) -> list[Exchange]:
     """One side's flights, and its first data after the handshake, with their answers."""
-    numbered, exchanges = flights(handshake), []
+    numbered, exchanges = handshake.flights(), []
     is_whole = handshake.status == "ok"
+    side = handshake.client if from_client else handshake.server
     for number, records in numbered.items():
-        answers = numbered.get(number + 1)
-        is_cookie = records[0].label.startswith(("HelloVerify", "HelloRetry")) or (
-            answers is not None and answers[0].label.startswith(("HelloVerify", "HelloRetry"))
-        )
-        if answers and number % 2 == from_client and (is_whole or is_cookie):
-            answer = min((record.packets[0] for record in answers), key=lambda p: p.time_s)
-            before = [r.packets[0] for r in records if r.packets[0].time_s <= answer.time_s]
-            if before:
-                sent = max(before, key=lambda packet: packet.time_s)
-                exchanges.append(_exchange(sent, answer, not is_cookie and not from_client))
+        if number % 2 != from_client or not (answers := numbered.get(number + 1)):
+            continue
+        answer = carriers(answers)[0]
+        before = [packet for packet in carriers(records) if packet.time_s <= answer.time_s]
+        repeats = [r for r in side.extra if r.label == records[-1].label]
+        copies = [packet for packet in carriers(repeats) if packet.time_s < answer.time_s]
+        copies = [packet for packet in copies if before and packet.time_s > before[-1].time_s]
+        # A cookie comes with the record number of the hello that it answers (RFC 6347, 4.2.1).
+        number_B = answer.data[DTLS_RECORD_NUMBER] if _is_cookie(answers) else None
+        answered = [packet for packet in copies if packet.data[DTLS_RECORD_NUMBER] == number_B]
+        # A client answers a bare cookie at once, but must compute to answer anything else.
+        computes = not from_client and (not _is_cookie(records) or _asks_for_share(handshake))
+        if before and (is_whole or not (computes or (copies and not answered))):
+            exchanges.append(_exchange((answered or before)[-1], answer, computes))
     best = quickest(exchanges)
     if not best or not is_whole:
         return exchanges
@@ -111,6 +131,15 @@ def dtls_exchanges(handshake: Handshake, from_client: bool) -> list[Exchange]:
         # An answer to a flight that may have been lost includes the wait for a timer.
         exchanges = [e for e in exchanges if not e.includes_computing or e.elapsed_s < _TIMER_S]
     return exchanges + [e for e in later if is_confirmed or e.elapsed_s > best.elapsed_s / 2]
+
+
+def _is_cookie(flight: list[Record]) -> bool:
+    return flight[0].label.startswith(("HelloVerify", "HelloRetry"))
+
+
+def _asks_for_share(handshake: Handshake) -> bool:
+    retry = handshake.server.find("HelloRetryRequest")
+    return retry is not None and server_hello(retry.body).group is not None
 
 
 def _first_turns(handshake: Handshake, from_client: bool, had_repeats: bool) -> list[Exchange]:
@@ -178,7 +207,7 @@ def measure(handshake: Handshake) -> Path:
     """The path that a handshake took."""
     packets, acks = handshake.packets, {}
     if handshake.first.is_tcp:
-        acks = {up: acknowledged_segments(packets, up) for up in (True, False)}
+        acks = {up: _end_to_end_acks(handshake, up) for up in (True, False)}
         pairs = {up: syn_exchanges(packets, up, acks[up]) + acks[up] for up in acks}
     else:
         pairs = {up: dtls_exchanges(handshake, up) for up in (True, False)}

@@ -21,6 +21,12 @@ DETAILED_HANDSHAKES = 500
 
 _MOST_LISTED_PACKETS = 60_000
 _MOST_NOTES_SHOWN = 5
+_UNREAD_LINKS = {
+    **dict.fromkeys((191, 195, 215, 230, 283), "IEEE 802.15.4 with 6LoWPAN"),
+    **dict.fromkeys((187, 201, 251, 254, 256, 272), "Bluetooth"),
+    **dict.fromkeys((105, 119, 127, 163), "Wi-Fi with encryption"),
+    270: "LoRaTap",
+}
 _RECORD_AGAIN = "Start `tcpdump -s 0 -w FILE` before the device connects."
 
 
@@ -29,6 +35,7 @@ class _Counts:
     decoded: int = 0
     snapped: int = 0
     abridged: int = 0
+    link_type: int = 0
 
 
 def read(stream: IO[bytes]) -> Reading:
@@ -59,6 +66,7 @@ def read(stream: IO[bytes]) -> Reading:
 def _packets(frames: Frames, counts: _Counts) -> Iterator[Packet]:
     decode = Decoder().decode
     for frame in frames:
+        counts.link_type = frame[3]
         if len(frame[4]) < frame[5]:
             counts.snapped += 1
         if packet := decode(frame):
@@ -122,18 +130,22 @@ def _snap_problem(counts: _Counts) -> str:
 
 def _no_handshake(frames: Frames, counts: _Counts) -> InputError:
     if not frames.count:
-        return InputError(frames.fault or "the capture holds no packets", _RECORD_AGAIN)
+        remedy = "Copy it again in binary mode, or record it again." if frames.fault else None
+        return InputError(frames.fault or "the capture holds no packets", remedy or _RECORD_AGAIN)
+    if not counts.decoded and counts.link_type in _UNREAD_LINKS:
+        problem = f"link type {counts.link_type} ({_UNREAD_LINKS[counts.link_type]}) is not read"
+        return InputError(problem, "Capture the IP packets, at the border router or the server.")
     problem = f"no TLS or DTLS handshake starts in the capture's {frames.count:,} packets"
     reasons = [
         frames.fault,
         _snap_problem(counts) if counts.snapped else None,
-        None if counts.decoded else "none of them is readable TCP or UDP",
+        None if counts.decoded else f"link type {counts.link_type} shows no TCP or UDP",
     ]
     return InputError("; ".join([problem, *filter(None, reasons)]), _RECORD_AGAIN)
 
 
 def _warnings(frames: Frames, counts: _Counts, runs: list[Run]) -> list[str]:
-    warnings = [frames.fault] if frames.fault else []
+    warnings = [f"{frames.fault}, so the rest is left out"] if frames.fault else []
     if counts.snapped:
         warnings.append(f"{_snap_problem(counts)}. Record with `tcpdump -s 0` to keep them whole")
     noted = [run for run in runs if run.note]

@@ -57,16 +57,21 @@ class Stream:
             parts.append(data)
             size_B += len(data)
         self._data = b"".join(parts)
-        self.is_damaged = False
+        self.is_damaged, self._read_B = False, 0
         self.unfinished_body = b""
         """What there is of a last, incomplete handshake record."""
 
     @property
-    def has_gap(self) -> bool:
-        """Whether the capture lacks bytes that were sent, or that the peer acknowledged."""
+    def is_missed(self) -> bool:
+        """Whether the peer acknowledged bytes that the capture lacks."""
         acknowledged = (self.acknowledged_B(p) for p in self._answers if p.flags & ACK)
         # A FIN takes a sequence number too.
-        return len(self._data) < max(self._sent_B, max(acknowledged, default=0) - 1)
+        return len(self._data) < max(acknowledged, default=0) - 1
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether more was sent than the records that were read."""
+        return self._read_B < self._sent_B
 
     def acknowledged_B(self, peer_packet: Packet) -> int:
         """How much of this stream the peer had when it sent a packet."""
@@ -88,6 +93,7 @@ class Stream:
             if end > len(data):
                 self.unfinished_body = body if kind == HANDSHAKE else b""
                 return
+            self._read_B = end
             yield Record(kind, end - start, body_B, body, self._carrying(start, end), end)
             start = end
 

@@ -12,6 +12,8 @@ from .handshake import (
     APPLICATION_DATA,
     CHANGE_CIPHER_SPEC,
     HANDSHAKE,
+    LARGEST_EXTENSIONS_B,
+    SMALLEST_PROOF_B,
     FailedError,
     Handshake,
     MissedError,
@@ -20,6 +22,7 @@ from .handshake import (
     Sizes,
     UnfinishedError,
     fatal_alert,
+    is_padded,
     message_name,
     sizes_of,
 )
@@ -27,7 +30,7 @@ from .packets import ACK, FIN, RST, SYN, Packet
 from .tcp_stream import SSLV2_HELLO, Stream, data_seq, distance
 
 
-def follow(packets: list[Packet], first: Packet) -> Handshake:
+def follow(packets: list[Packet], first: Packet, now_s: float) -> Handshake:
     """The handshake in a connection's packets. ``first`` starts with one side's hello."""
     sent = [packet for packet in packets if packet.from_client]
     received = [packet for packet in packets if not packet.from_client]
@@ -39,7 +42,9 @@ def follow(packets: list[Packet], first: Packet) -> Handshake:
         if _start_is_missing(sent, up):
             raise MissedError("the client's first bytes")
     except UnfinishedError as error:
-        handshake.stop(_explained(error, packets, up, down))
+        for side, stream in zip(handshake.sides, (up, down), strict=True):
+            side.is_missed, side.is_unfinished = stream.is_missed, stream.is_unfinished
+        handshake.stop(_explained(error, packets, up, down), now_s)
     for side, stream in zip(handshake.sides, (up, down), strict=True):
         stream.mark_retransmissions(side.records[-1].end if side.records else 0)
     if handshake.client.records:
@@ -133,20 +138,13 @@ def _explained(
     if isinstance(error, FailedError | MissedError):
         return error
     if up.is_damaged or down.is_damaged:
-        return UnfinishedError(f"{error}: some bytes are not TLS records")
+        return MissedError(f"{error}: some bytes are not TLS records")
     closing = next((packet for packet in packets if packet.flags & (FIN | RST)), None)
-    if not closing or up.has_gap or down.has_gap:
+    if not closing or up.is_missed or down.is_missed:
         return error
     verb = "reset" if closing.flags & RST else "closed"
     who = "client" if closing.from_client else "server"
     return FailedError(f"the {who} {verb} the connection in packet {closing.number}")
-
-
-_SMALLEST_PROOF_B = 120
-"""Less than any Certificate and CertificateVerify together: those of a raw Ed25519 key."""
-_LARGEST_EXTENSIONS_B = 300
-"""More than any usual EncryptedExtensions."""
-_PADDING_BLOCK_B = 16
 
 
 def find_finished(handshake: Handshake, up: Stream, down: Stream) -> None:
@@ -168,7 +166,7 @@ def find_finished(handshake: Handshake, up: Stream, down: Stream) -> None:
     flight = [record for record in received if record.end <= seen_B] or received
     _take(server, _server_finished(handshake, flight, seen_B, sizes), "Finished")
     _take(client, last, "Finished")
-    if _is_padded(sent, sizes) and not handshake.uses_psk_13 and len(flight) > 4:
+    if is_padded(sent, sizes) and not handshake.uses_psk_13 and len(flight) > 4:
         client.is_size_known = server.is_size_known = False
         handshake.notes.append("padding hides where the handshake ends")
     _check_refusal(handshake, up, sizes)
@@ -222,14 +220,14 @@ def _client_finished(
     for record in ends:
         if record.body_B == sizes.finished_B:
             return record
-    if _is_padded(sent, sizes):
+    if is_padded(sent, sizes):
         ends = sent[:3]
     if ends and ends[0].body_B > sizes.finished_B:
         is_answered = any(
             record.body_B != sizes.alert_B and up.acknowledged_B(record.packets[0]) >= ends[0].end
             for record in received
         )
-        if len(ends) == 3 or (is_answered and not up.has_gap):
+        if len(ends) == 3 or (is_answered and not up.is_missed):
             return ends[0]
     raise UnfinishedError("the client's Finished")
 
@@ -238,7 +236,7 @@ def _server_finished(
     handshake: Handshake, flight: list[Record], seen_B: int, sizes: Sizes
 ) -> Record:
     """``flight`` is what the client had seen. It may end with tickets or data sent early."""
-    needed_B = 1 if handshake.uses_psk_13 else _SMALLEST_PROOF_B
+    needed_B = 1 if handshake.uses_psk_13 else SMALLEST_PROOF_B
     before_B, candidates = 0, []
     for previous, record in pairwise(flight):
         before_B += previous.body_B - sizes.overhead_B
@@ -248,7 +246,7 @@ def _server_finished(
         return min(candidates)[2]
     if not flight or (flight[-1].end < seen_B and not _starts_joined(handshake, flight, sizes)):
         raise UnfinishedError("the server's Finished")
-    if _is_padded(flight, sizes):
+    if is_padded(flight, sizes):
         usual = 2 if handshake.uses_psk_13 else 4
         handshake.server.is_size_known = len(flight) <= usual
         handshake.notes.append("the records are padded, which hides the messages' sizes")
@@ -263,15 +261,9 @@ def _server_finished(
 
 def _starts_joined(handshake: Handshake, flight: list[Record], sizes: Sizes) -> bool:
     """Whether the server's first encrypted record holds more than EncryptedExtensions."""
-    alone_B = sizes.finished_B if handshake.uses_psk_13 else _LARGEST_EXTENSIONS_B
+    alone_B = sizes.finished_B if handshake.uses_psk_13 else LARGEST_EXTENSIONS_B
     is_closed = any(not sizes.is_full(record) for record in flight)
-    return is_closed and flight[0].body_B > alone_B and not _is_padded(flight, sizes)
-
-
-def _is_padded(records: list[Record], sizes: Sizes) -> bool:
-    """Padding makes the text with its content type a multiple of a block."""
-    tag_B = sizes.overhead_B - 1
-    return len(records) > 1 and all((r.body_B - tag_B) % _PADDING_BLOCK_B == 0 for r in records)
+    return is_closed and flight[0].body_B > alone_B and not is_padded(flight, sizes)
 
 
 def _check_refusal(handshake: Handshake, up: Stream, sizes: Sizes) -> None:

@@ -7,12 +7,13 @@ from itertools import pairwise
 from dpkt import tcp
 
 from .facts import Fact
-from .handshake import Handshake, Record, Side
+from .handshake import Handshake, Record, Side, carriers
 from .packets import ACK, SYN, Packet
-from .path import SMALL_PACKET_B, Path, flights
+from .path import SMALL_PACKET_B, Path
 from .tcp_stream import distance
 
 _IPV6_ENDPOINT_B = 18
+_REORDERING_S = 0.005
 _SHORTEST_RTT_FOR_WINDOW_S = 0.005
 
 
@@ -28,15 +29,11 @@ def observed(handshake: Handshake, path: Path) -> Iterator[Fact]:
         yield Fact(f"{direction}_rate_basis_B", rate.basis_B, rate.packet)
     yield from _tcp(handshake, path) if first.is_tcp else _datagrams(handshake)
     yield from _think_times(handshake, path)
+    yield from _late_packets(handshake)
 
 
 def _ms(seconds: float) -> float:
     return round(max(seconds, 0) * 1e3, 3)
-
-
-def _carriers(records: list[Record]) -> list[Packet]:
-    packets = {packet for record in records for packet in record.packets}
-    return sorted(packets, key=lambda packet: (packet.time_s, packet.number))
 
 
 def _options(syn: Packet) -> dict[int, bytes] | None:
@@ -82,7 +79,7 @@ def _connect_ms(handshake: Handshake, syn: Packet, answer: Packet) -> float:
 def _initial_window(side: Side, segment_B: int, path: Path, rtt_s: float) -> Iterator[Fact]:
     """It shows only where a side's first flight stops after a full segment, for an ACK."""
     flight = side.records[0].flight
-    packets = _carriers([record for record in side.records if record.flight == flight])
+    packets = carriers([record for record in side.records if record.flight == flight])
     segments = 0
     for last, following in pairwise(packets):
         segments += -(-last.payload_B // segment_B)
@@ -112,9 +109,24 @@ def _datagrams(handshake: Handshake) -> Iterator[Fact]:
         yield Fact("client_initial_rto_ms", _ms(timer_s), repeats[0])
 
 
+def _late_packets(handshake: Handshake) -> Iterator[Fact]:
+    """A packet that is lost before the capture point shows only as a gap that is filled late."""
+    late = []
+    for side in handshake.sides:
+        if handshake.first.is_tcp:
+            pairs = [
+                (b, a) for a, b in pairwise(carriers(side.records)) if distance(b.seq, a.seq) < 0
+            ]
+        else:
+            pairs = list(pairwise(record.packets[0] for record in side.records))
+        late += [due for due, following in pairs if due.time_s > following.time_s + _REORDERING_S]
+    if late:
+        yield Fact("late_packets", len(set(late)), late[0])
+
+
 def _think_times(handshake: Handshake, path: Path) -> Iterator[Fact]:
     """From the end of the flight with the peer's key share to the first packet of the answer."""
-    numbered = flights(handshake)
+    numbered = handshake.flights()
     hello_flight = 2 * handshake.client.count("ClientHello") - 1
     for side, number in ((handshake.server, hello_flight), (handshake.client, hello_flight + 1)):
         question = numbered.get(number)
@@ -130,16 +142,16 @@ def _think_times(handshake: Handshake, path: Path) -> Iterator[Fact]:
 def _think_s(
     handshake: Handshake, path: Path, side: Side, question: list[Record], answer: Packet
 ) -> float | None:
-    carriers = _carriers(question)
+    packets = carriers(question)
     if path.rtt_s is None or path.taken_at == "between":
         return None
     if path.taken_at in (side.name, None):
-        return answer.time_s - carriers[-1].time_s
+        return answer.time_s - packets[-1].time_s
     # At the far end, the link's share must be known to take it away.
     if any(packet.retransmitted_B for packet in handshake.packets):
         return None
-    arrived_s = carriers[0].time_s
-    for packet in (*carriers, answer):
+    arrived_s = packets[0].time_s
+    for packet in (*packets, answer):
         sending_s = path.sending_s(packet)
         if sending_s is None and packet.ip_B > SMALL_PACKET_B:
             return None
