@@ -12,6 +12,7 @@ from ..data.errors import InputError
 from ..data.evidence import Grade, weakest
 from ..data.store import Store
 from ..models.protocols import PROTOCOLS
+from ..planner.evaluator import Evaluator
 from ..planner.prediction import Predictor
 from ..planner.scenario import Scenario, load_scenario
 from ..planner.search.ranking import pareto_front
@@ -234,7 +235,7 @@ def source_rows(source: str, store: Store) -> list[Row]:
 @cache
 def link_of(network: str) -> tuple[float, float, float]:
     """The RTT in ms, and the rates down and up in kbit/s, of one of ``NETWORKS``."""
-    link = Predictor(_scenario({"preset": network})).network.link
+    link = Evaluator(_scenario({"preset": network})).link
     return link.rtt_ms, link.down_kbps, link.up_kbps
 
 
@@ -298,7 +299,7 @@ def _predicted(predictor: Predictor, scenario: Scenario) -> Row:
         "handshake_ms": row["authenticated_ms"],
         "traffic_B": row["up_B"] + row["down_B"],
         "peak_memory_B": row["ram_B"],
-        "pqc_code_B": predictor.costs.full(combination).footprint.code_B,
+        "pqc_code_B": predictor.evaluator.costs.full(combination).footprint.code_B,
         "evidence": weakest(map(Grade, grades)).value,
         "source": f"predicted for the {_BOARD} with the library {scenario.handshake.library}",
     }

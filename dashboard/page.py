@@ -78,3 +78,14 @@ class Memo(Generic[Result]):
             except BaseException as error:
                 future.set_exception(error)
         return future.result()
+
+
+def remembered(compute: Callable[[Address], Result]) -> Callable[[Address], Result]:
+    """``compute``, shared by all that ask for the same address in the same state of the store."""
+    memo: Memo[Result] = Memo(most_results=8)
+
+    def shared(address: Address) -> Result:
+        key = (address.store.path, address.store.version, address.search)
+        return memo.get(key, lambda: compute(address))
+
+    return shared

@@ -11,7 +11,7 @@ from dash.development.base_component import Component
 from ..data.evidence import MEANING, Grade
 from ..data.formatting import number, readable
 from ..data.row import Row
-from ..presentation.parts import Chart, Part, Table
+from ..presentation.parts import Chart, Note, Part, Table
 from ..presentation.render import is_numeric
 from ..presentation.theme import CONFIG
 from .address import Address
@@ -19,6 +19,7 @@ from .grid import grid
 from .page import Content, Panel
 
 _SHORT_LETTERS = 22
+_MOST_UNPAGED_ROWS = 20
 
 
 def slot(panel: Panel, address: Address) -> Content:
@@ -198,23 +199,21 @@ def _attributes(**attributes: str) -> dict[str, Any]:
     return {name.replace("_", "-"): value for name, value in attributes.items()}
 
 
-_MOST_UNPAGED_ROWS = 20
+def part_content(part: Part) -> Content:
+    """A study's plot, table or note, without its title."""
+    if isinstance(part, Note):
+        return html.Div([hint(part.text), html.Ul([html.Li(item) for item in part.items])])
+    if isinstance(part, Chart):
+        if part.instead:
+            return hint(part.instead)
+        return html.Div([hint(part.caption), plot(part.figure, part.title)])
+    if len(part.rows) > _MOST_UNPAGED_ROWS:
+        return html.Div([hint(part.caption), grid(part.title, part.rows, part.headings)])
+    return html.Div([hint(part.caption), table(part.rows, part.headings, part.empty)])
 
 
-def _rows(table: Table) -> Content:
-    if len(table.rows) > _MOST_UNPAGED_ROWS:
-        return grid(table.title, table.rows, table.headings)
-    return table(table.rows, table.headings, table.empty)
-
-
-def part_card(part: Part, actions: Content = None) -> Content:
-    """``part`` under its own heading."""
-    if isinstance(part, Chart) and part.instead:
-        content = [hint(part.instead)]
-    elif isinstance(part, Chart):
-        content = [hint(part.caption), plot(part.figure, part.title)]
-    elif isinstance(part, Table):
-        content = [hint(part.caption), _rows(part)]
-    else:
-        content = [hint(part.text), html.Ul([html.Li(item) for item in part.items])]
-    return card(part.title, *content, actions=actions)
+def data_of(part: Part) -> Sequence[Row]:
+    """The unrounded rows behind a plot or a table."""
+    if isinstance(part, Table) and part.data is None:
+        return part.rows
+    return getattr(part, "data", ())

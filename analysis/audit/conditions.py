@@ -8,7 +8,7 @@ from ...data.algorithms import find_algorithm
 from ...data.evidence import Grade
 from ...data.row import Row
 from ...data.store import StoreLike
-from ...planner.prediction.costs import Costs
+from ...planner.costs import Costs
 from ...planner.ranges.measured_errors import stored_scores
 from ..tables import board, campaign_tables
 from ..tables.board import rows_on_link

@@ -9,9 +9,9 @@ from ...data.evidence import Grade
 from ...data.formatting import number
 from ...data.row import Row
 from ...models.transports.types import Outcome
-from ...planner.network import Network, link_of
-from ...planner.prediction.costs import Costs
-from ...planner.prediction.cpu_time import Timed
+from ...planner.costs import Costs, Timed
+from ...planner.evaluator import Evaluator
+from ...planner.network import link_of
 from ...planner.scenario import Combination, Scenario, load_scenario
 from .published import CLOCK_MHZ, rows_as_published
 from .rows import NETWORKS
@@ -40,15 +40,15 @@ def timed(combination: Combination) -> Timed:
 def outcomes(rows: Sequence[Row], stated_rtts: bool, window_B: int | None) -> list[Outcome]:
     """Each row's handshake, with the stated round trips or another receive window."""
     names = {row["network"] for row in rows}
-    networks = {name: Network(_scenario(name, stated_rtts, window_B)) for name in names}
-    return [outcome_on(networks[row["network"]], row) for row in rows]
+    evaluators = {name: Evaluator(_scenario(name, stated_rtts, window_B)) for name in names}
+    return [outcome_on(evaluators[row["network"]], row) for row in rows]
 
 
-def outcome_on(network: Network, row: Row) -> Outcome:
+def outcome_on(evaluator: Evaluator, row: Row) -> Outcome:
     """The row's handshake on a link, without loss."""
     conversation = timed(combination_of(row)).conversation
     assert conversation, "the catalogue has cycles for every algorithm of the paper"
-    return network.transport(row["protocol"]).run(conversation)
+    return evaluator.run(row["protocol"], conversation)
 
 
 def with_time(row: Row, time_ms: float) -> dict[str, Any]:
@@ -91,9 +91,9 @@ def rows_on_link(keys: Mapping[str, Any]) -> LinkRows:
         f"the paper's board at a round trip of {number(path.rtt_ms)} ms, {number(path.down_kbps)} "
         f"kbit/s down and {number(path.up_kbps)} kbit/s up, without loss"
     )
-    network = Network(scenario)
-    if any(outcome_on(network, row).gives_up for row in printed):
-        network = Network(with_longer_timers(scenario, path.rtt_ms))
+    evaluator = Evaluator(scenario)
+    if any(outcome_on(evaluator, row).gives_up for row in printed):
+        evaluator = Evaluator(with_longer_timers(scenario, path.rtt_ms))
         description += (
             ". The board's TCP would give up there, so its RTO is raised to twice the round trip, "
             "and its connect timeout is removed"
@@ -102,7 +102,7 @@ def rows_on_link(keys: Mapping[str, Any]) -> LinkRows:
     name = f"{scenario.network.preset if preset_alone else 'your link'} ({Grade.MODELLED})"
     rows = []
     for row in printed:
-        outcome = outcome_on(network, row)
+        outcome = outcome_on(evaluator, row)
         time_ms = outcome.authenticated_ms
         times = with_time(row, time_ms)
         times["handshake_cycles"] = round(time_ms * CLOCK_MHZ * 1000)

@@ -1,122 +1,73 @@
 """Choose: what fits my limits?"""
 
-from typing import Any, NamedTuple
-
 from dash import html
 
-from ...presentation.parts import Table
-from ...presentation.text.caveats import Verdict
+from ...data.row import Row
+from ...presentation.study import Study
 from ...presentation.value_tables import ranking_table, weakest_grades
-from ...presentation.views.choice import Choice, choose, decision_study, margins_plot, pareto_plot
+from ...presentation.views.choice import Choice, choose, decision_study
 from .. import widgets
 from ..address import Address
 from ..grid import grid
-from ..page import Content, Memo, Page, Panel
+from ..page import Content, remembered
 from ..scenario.form import Form
-from ..scenario.page import at_a_glance, linked_table, scenario_page, warnings
-from ..scenario.parameters import scenario_key, scenario_of
+from ..scenario.page import StudyPage, linked_table
+from ..scenario.parameters import scenario_of
 from ..scenario.picks import row_links
 
 _MOST_ROWS = 120
 
 
-class _Found(NamedTuple):
-    choice: Choice
-    verdict: Verdict
-    table: Table
+@remembered
+def _choice(address: Address) -> Choice:
+    return choose(scenario_of(address), store=address.store, top=1)
 
 
-_searches: Memo[_Found] = Memo(most_results=4)
+@remembered
+def _study(address: Address) -> Study:
+    return decision_study(_choice(address))
 
 
-def _search(address: Address) -> _Found:
-    def search() -> _Found:
-        choice = choose(scenario_of(address), store=address.store, top=1)
-        return _Found(choice, choice.glance, decision_study(choice).parts["runners_up"])
-
-    return _searches.get(scenario_key(address), search)
+def _first_rows(address: Address) -> list[Row]:
+    return list(_choice(address).first_rows(_MOST_ROWS))
 
 
-def _first_rows(address: Address) -> list[dict[str, Any]]:
-    return _search(address).choice.first_rows(_MOST_ROWS)
-
-
-def _verdict(address: Address) -> Content:
-    choice, verdict, table = _search(address)
-    *searched, baseline = choice.choices
+def _choices(address: Address) -> Content:
+    *searched, baseline = _choice(address).choices
     rows = [*searched, baseline | {"stage": "today"}]
-    report = widgets.download("choose", "decision.html", address, "Decision report")
-    passes = bool(choice.shippable and choice.shippable["passes"])
     grades = [
         html.Span([f"{limit.label} ", widgets.badge(grade)])
-        for limit, grade in weakest_grades(choice.scenario, rows).items()
+        for limit, grade in weakest_grades(_choice(address).scenario, rows).items()
     ]
-    evidence = html.P(["Evidence:", *grades], className="grades")
-    return at_a_glance(
-        verdict,
-        html.Div([linked_table(address, table.rows, table.headings, rows), evidence]),
-        passes,
-        report,
-    )
+    table = linked_table(address, _study(address).parts["runners_up"], rows)
+    return html.Div([table, html.P(["Evidence:", *grades], className="grades")])
 
 
 def _ranking(address: Address) -> Content:
     rows = _first_rows(address)
     table = ranking_table(rows)
-    lines, headings = table.rows, table.headings
-    for line, row in zip(lines, rows, strict=True):
-        links = row_links(address, row)
-        line |= {name: name for name in links} | {"links": links}
-    return [
-        widgets.hint(
-            f"The best {len(rows):,} of {_search(address).choice.searched_count:,}. "
-            "For every row, save the scenario and run ",
-            html.Code("pqbudget choose --top 0"),
-            " on it. ",
-            widgets.download("choose", "ranking.csv", address),
-        ),
-        grid("ranking", lines, headings | dict.fromkeys(links, "Open")),
+    lines = [
+        {**line, **{name: name for name in links}, "links": links}
+        for line, row in zip(table.rows, rows, strict=True)
+        for links in [row_links(address, row)]
     ]
+    more = (
+        f"The best {len(rows):,} of {_choice(address).searched_count:,}. "
+        "For every row, save the scenario and run `pqbudget choose --top 0` on it."
+    )
+    headings = table.headings | {"Battery": "Open", "Handshake": "Open"}
+    return html.Div([widgets.hint(*widgets.prose(more)), grid("ranking", lines, headings)])
 
 
-def _details(address: Address) -> Content:
-    choice = _search(address).choice
-    if choice.shippable is None:
-        return None
-    margins = widgets.plot(margins_plot(choice), "Margins")
-    return [
-        widgets.fold("Ranking", *_ranking(address)),
-        warnings([*choice.search_warnings(), *choice.shippable["warnings"]]),
-        widgets.card("Margins", margins) if choice.shippable["margins_pct"] else None,
-        widgets.card(
-            "The trade-off",
-            widgets.hint(
-                "The choices above and the best-ranked rows. For a large marker, nothing else is "
-                "as good in time, energy, data, RAM and flash at once. Dotted lines are limits."
-            ),
-            widgets.plot(pareto_plot(choice), "The trade-off"),
-        ),
-    ]
-
-
-_FORM = Form("choose", ("budget",))
-_VERDICT = Panel("verdict", _verdict, shows_errors=True, waiting="Searching…")
-_DETAILS = Panel("ranking", _details, waiting="")
-
-PAGE = scenario_page(
-    Page(
-        "choose",
-        "Choose",
-        "Which combination fits my limits?",
-        lambda address: _FORM.beside(
-            address, widgets.slot(_VERDICT, address), widgets.slot(_DETAILS, address)
-        ),
-        (_VERDICT, _DETAILS),
-        tables={"ranking.csv": _first_rows},
-        files={
-            "scenario.toml": lambda address: scenario_of(address).to_toml(),
-            "decision.html": lambda address: decision_study(_search(address).choice).to_html(),
-        },
-    ),
-    _FORM,
-)
+PAGE = StudyPage(
+    "choose",
+    "Choose",
+    "Which combination fits my limits?",
+    _study,
+    Form("choose", ("budget",)),
+    cards=[["margins"], ["pareto"]],
+    folded=["ranking"],
+    drawn={"runners_up": _choices, "ranking": _ranking},
+    downloads={"ranking": ("ranking.csv", _first_rows)},
+    report="decision.html",
+).page()

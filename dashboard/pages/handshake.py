@@ -87,7 +87,6 @@ def _figures(address: Address) -> Rows:
         rows.append(
             {"figure": label}
             | {name: None if value is None else value / unit for name, value in values.items()}
-            | {"error_pct": ladders[0].row["error_pct"].get(field)}
             | {"evidence": _weakest_grade(ladders, field)}
         )
     return rows

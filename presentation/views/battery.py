@@ -5,11 +5,13 @@ from math import inf, log10
 from typing import Any
 
 from ...data.formatting import listed, number
+from ...data.row import Row
 from ...models.data_plan import plan_years
 from ...planner.baseline import today_of
 from ...planner.lifetime.warnings import weak_cell
 from ...planner.outlook import RESUMING_EVERY, Outlook, battery_outlook
 from ...planner.scenario import ScenarioSource
+from ...planner.search.what_if import WhatIf
 from ..parts import Chart, Part, Table
 from ..product import (
     assumptions_table,
@@ -24,7 +26,7 @@ from ..study import Study
 from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour, protocol_marker
 from ..value_tables import shelf_life_caption, side_by_side
 from ..wording import baseline_words, combination_words
-from .choice import with_one_handshake
+from .choice import limits_plot, with_one_handshake
 from .prediction import standing
 
 QUESTION = "How long does the battery last with this handshake, and what would change that?"
@@ -67,11 +69,24 @@ def battery_life_study(
             "The marker is this product. Towards the left, sleep and self-discharge set the "
             "lifetime; towards the right, the cost of a report does.",
             no_life,
+            _graded(outlook.rates, row, "battery_years"),
+        ),
+        "shares": Chart(
+            f"Energy and data by cause, over {scenario.usage.years:g} years",
+            lambda: causes_plot(outlook),
+            instead="" if outlook.causes else no_energy,
+            data=outlook.causes,
+        ),
+        "margins": Chart(
+            "Margins",
+            lambda: limits_plot(WhatIf(scenario, row)),
+            instead="" if row["margins_pct"] else "The product sets no limit.",
         ),
         "energy": Chart(
             "Where the energy goes",
             lambda: energy_parts_plot(outlook),
             instead="" if outlook.parts else no_energy,
+            data=_graded(outlook.parts, row, "report_mJ"),
         ),
         "energy_table": Table(
             "Energy by part",
@@ -87,6 +102,7 @@ def battery_life_study(
             "One input at a time. Currents of silicon vary by a quarter, and the cell by a tenth "
             "to a fifth; the link and whatever the field decides are halved and doubled.",
             no_life,
+            _graded(outlook.sensitivities, row, "battery_years"),
         ),
         "options": Table(
             "What if",
@@ -96,12 +112,14 @@ def battery_life_study(
             | {"data_MB": "Data (MB)"},
             shelf_life_caption(scenario, outlook.options),
             empty="Only a modelled energy can follow a change of design.",
+            data=_graded(outlook.options, row, "battery_years"),
         ),
         "data": Chart(
             "Data against the plan",
             lambda: data_plan_plot(outlook),
             "IP bytes both ways, with headers, acknowledgements and retransmissions.",
             "The data is unknown; the warnings say why." if row["data_MB"] is None else "",
+            data_plan_rows(outlook),
         ),
         "scenario": product_note(scenario),
         "assumptions": assumptions_table(
@@ -128,6 +146,10 @@ def battery_life_study(
         passes=row["passes"],
         scenarios=scenarios,
     )
+
+
+def _graded(rows: Iterable[Row], prediction: Row, field: str) -> list[Row]:
+    return [{"evidence": prediction["evidence"].get(field), **row} for row in rows]
 
 
 def answer_of(outlook: Outlook) -> list[str]:
