@@ -27,7 +27,7 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """Judge measurements against the limits, for CI. Exit 1 unless all pass."""
-    from ..planner.scenario.assignments import parse_assignments
+    from ..planner.scenario.overrides import parse_assignments
     from ..presentation.check import check
 
     result = check(

@@ -27,7 +27,7 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """Rank every allowed combination against the limits. Exit 1 if none passes."""
-    from ..planner.scenario.assignments import parse_assignments
+    from ..planner.scenario.overrides import parse_assignments
     from ..presentation.render import json_pieces
     from ..presentation.value_tables import ranking_table
     from ..presentation.views.choice import choose, decision_study

@@ -17,7 +17,7 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """Plan the migration from what you ship today. Exit 1 if no step passes."""
-    from ..planner.scenario.assignments import parse_assignments
+    from ..planner.scenario.overrides import parse_assignments
     from ..presentation.views.plan import plan, plan_study
 
     with progress("Planning"):

@@ -28,7 +28,7 @@ def command(
     """
     from ..planner.prediction import Predictor
     from ..planner.scenario import load_scenario
-    from ..planner.scenario.assignments import grid_of
+    from ..planner.scenario.overrides import grid_of
     from ..presentation.value_tables import one_a_line
     from ..presentation.views.prediction import WithMeasurements, prediction_study, workings
 

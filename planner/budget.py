@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .fields import Prediction
-from .scenario.tables.budget import Budget
+from .scenario.tables.product import Budget
 
 
 class Limit(NamedTuple):

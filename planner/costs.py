@@ -9,6 +9,7 @@ from math import isnan
 from typing import NamedTuple
 
 from ..data.algorithms.policies import POLICIES
+from ..data.notice import Notice
 from ..models import memory, wire
 from ..models.compute import Processor, operation_ms
 from ..models.protocols import PROTOCOLS
@@ -169,10 +170,10 @@ class Costs:
         client = self.setup(combination).client if library.ticket_holds_certificate else None
         return library.ticket_B + (client.leaf.size_B if client else 0)
 
-    def obstacle(self, combination: Combination, resumed: bool = False) -> str:
+    def obstacle(self, combination: Combination, resumed: bool = False) -> Notice | None:
         """Why the messages cannot be sent as they are, if so. Only datagrams limit them."""
         limited = PROTOCOLS[combination.protocol].records(self.framing)[0].datagram_B
-        return self.handshake(combination, resumed).obstacle if limited else ""
+        return self.handshake(combination, resumed).obstacle if limited else None
 
     def timed(self, combination: Combination, resumed: bool = False) -> Timed:
         """The handshake with each end's computation."""

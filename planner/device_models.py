@@ -8,6 +8,7 @@ from ..data.algorithms.basis import Basis
 from ..data.algorithms.cores import WITH_DSP, find_core
 from ..data.algorithms.libraries import CODES, Code, board_timings, instruction_set, library_code
 from ..data.evidence import Grade
+from ..data.notice import Notice
 from ..models.benchmark_scaling import with_benchmark
 from ..models.compute import Processor, Timings
 from ..models.operation_memory import Library
@@ -24,7 +25,7 @@ class OwnBenchmarks(NamedTuple):
 
     timings: Timings
     catalogue: Catalogue
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
     symmetric_us: float | None = None
     """The time to encrypt and hash one byte."""
 

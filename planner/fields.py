@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ..data.combination import Combination
+from ..data.notice import Notice
 
 _PARTS = ("protocol", "kex", "auth", "client_auth", "ca", "implementation")
 
@@ -39,12 +40,9 @@ class Prediction:
     handshake_mJ: float | None = _value("mJ", "Energy of a full handshake")
     report_mJ: float | None = _value("mJ", "Energy of a mean report")
     battery_years: float | None = _value("years", "Battery life")
-    battery_low_years: float | None = _value("years", "The shortest likely battery life")
-    battery_high_years: float | None = _value("years", "The longest likely battery life")
     battery_driver: str | None = _about("The assumed input that moves battery life most")
     data_MB: float | None = _value("MB", "IP data over the product's life")
     data_cost: float | None = _value("", "The price of that data")
-    error_pct: dict[str, float] = _about("How far the further end of each range is from the value")
     passes: bool = _about("Whether it meets every limit and has no obstacle")
     binding_limit: str | None = _about("The limit with the least margin")
     outcome: str = _about("`passes`, `too close`, `fails` or `unknown`")
@@ -55,8 +53,8 @@ class Prediction:
     measurements: list[dict[str, Any]] = _about(
         "The papers' and the store's results for this combination", default_factory=list
     )
-    obstacles: list[str] = _about("Why it cannot work as set up, whatever the limits")
-    warnings: list[str] = _about("What to know before trusting it, and why a value is missing")
+    obstacles: list[Notice] = _about("Why it cannot work as set up, whatever the limits")
+    warnings: list[Notice] = _about("What to know before trusting it, and why a value is missing")
     available: bool | None = _about("Whether a release of the library can do this handshake")
     handshakes_per_day: float = _value("", "Handshakes a day, full and resumed")
     energy_J: float | None = _value("J", "Energy over the product's life")

@@ -1,24 +1,29 @@
-"""Changes to how a product uses its sessions. Each function lists steps, from the mildest on.
+"""What a designer can change to meet a limit. Each lever lists its steps, from the mildest on.
 
 None offers what the library lacks, or what the protocol's transport does not have.
 """
 
+from collections.abc import Callable
 from math import ceil
 from typing import Any, NamedTuple
 
-from ..data.combination import PSK, Combination
+from ..data.combination import PSK
 from ..data.row import Row
 from ..models.protocols import PROTOCOLS
 from ..models.sessions import LONGEST_TICKET_S
-from .availability import CONNECTION_ID, offers
-from .lifetime.routine import nat_timeout_s, on_datagrams, schedule_of, survives_new_address
-from .lifetime.session_warnings import SHORTEST_DEFAULT_TICKET_S, trusts_an_unknown_nat
+from .lifetime.activity import nat_timeout_s, on_datagrams, schedule_of, survives_new_address
+from .lifetime.checks import SHORTEST_DEFAULT_TICKET_S, trusts_an_unknown_nat
+from .policy import CACHED_CHAIN, CONNECTION_ID, offers
 from .scenario import Scenario
 
 Overrides = dict[str, Any]
 
+RESUMING_EVERY = 10
 _CONNECTION_ID_B = 8
 _SHARE_OF_NAT_TIMEOUT = 0.9
+_WINDOW_STEPS_B = (4096, 8192, 16_384)
+_CELL_STEPS = (2, 3, 4)
+_REPORT_SHARES = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
 _RESUMPTION_STEPS = (2, 3, 4, 6, 10, 24, 50, 100)
 _KEEP_ALIVE_STEPS_S = (60, 120, 300, 600, 1200, 1800, 3600, 7200)
 _TIMER_STEPS_MS = (2000, 4000, 8000, 16_000, 32_000, 60_000)
@@ -29,18 +34,21 @@ class Change(NamedTuple):
 
     text: str
     overrides: Overrides
+    is_example: bool = True
+    """Whether a table of options shows this step of its lever."""
 
 
-def keep_the_session(scenario: Scenario, protocol: str) -> list[Change]:
+def _keep_the_session(scenario: Scenario, row: Row) -> list[Change]:
     """A kept session, with whatever it needs to outlast the NAT."""
     if scenario.usage.keeps_session:
         return []
+    protocol = row["protocol"]
     keeping: Overrides = {"usage.session": "kept"}
     kept, text = scenario.vary(keeping), 'keep the session open (session = "kept")'
     schedule = schedule_of(kept, protocol)
-    steps = connection_id(kept, protocol)
+    steps = _connection_id(kept, row)
     if schedule.times_out:
-        steps += keep_alive(kept, protocol)[:1]
+        steps += _keep_alive(kept, row)[:1]
     changes = [Change(f"{text} and {one.text}", keeping | one.overrides) for one in steps]
     if trusts_an_unknown_nat(kept, protocol, schedule):
         text += f" if the NAT allows a pause of {schedule.longest_pause_s:,.0f} s"
@@ -48,12 +56,12 @@ def keep_the_session(scenario: Scenario, protocol: str) -> list[Change]:
     return changes if schedule.times_out else [Change(text, keeping), *changes]
 
 
-def connection_id(scenario: Scenario, protocol: str) -> list[Change]:
+def _connection_id(scenario: Scenario, row: Row) -> list[Change]:
     """A connection ID for a kept session, which then needs no keep-alives."""
     if (
         not scenario.usage.keeps_session
-        or not PROTOCOLS[protocol].has_connection_ids
-        or survives_new_address(scenario, protocol)
+        or not PROTOCOLS[row["protocol"]].has_connection_ids
+        or survives_new_address(scenario, row["protocol"])
         or not offers(scenario, CONNECTION_ID)
     ):
         return []
@@ -64,10 +72,11 @@ def connection_id(scenario: Scenario, protocol: str) -> list[Change]:
     return [Change(text, overrides)]
 
 
-def keep_alive(scenario: Scenario, protocol: str) -> list[Change]:
+def _keep_alive(scenario: Scenario, row: Row) -> list[Change]:
     """A period that outlasts the NAT, or a longer one that still does; and last, none."""
     if not scenario.usage.keeps_session:
         return []
+    protocol = row["protocol"]
     schedule, now_s = schedule_of(scenario, protocol), scenario.usage.keep_alive_s
     timeout_s = nat_timeout_s(scenario, protocol)
     longest_s = int(_SHARE_OF_NAT_TIMEOUT * (timeout_s or 0))
@@ -82,6 +91,7 @@ def keep_alive(scenario: Scenario, protocol: str) -> list[Change]:
     ]
     if schedule.keep_alives_per_day:
         changes.append(Change("send no keep-alives", {"usage.keep_alive_s": 0}))
+    changes[:-2] = [one._replace(is_example=False) for one in changes[:-2]]
     return [_with_proviso(scenario, protocol, change) for change in changes]
 
 
@@ -97,19 +107,17 @@ def longer_timer(scenario: Scenario, row: Row) -> list[Change]:
     if not on_datagrams(row["protocol"]) or not row["retransmitted_B"]:
         return []
     return [
-        Change(f"set dtls.initial_rto_ms to {rto_ms}", {"dtls.initial_rto_ms": rto_ms})
+        Change(f"set dtls.initial_rto_ms to {rto_ms}", {"dtls.initial_rto_ms": rto_ms}, False)
         for rto_ms in _TIMER_STEPS_MS
         if rto_ms > scenario.dtls.initial_rto_ms
     ]
 
 
-def resumption(
-    scenario: Scenario, combination: Combination, steps: tuple[int, ...] = _RESUMPTION_STEPS
-) -> list[Change]:
+def resumption(scenario: Scenario, row: Row) -> list[Change]:
     """Fewer full handshakes, where a ticket lasts from one handshake to the next."""
-    schedule, now = schedule_of(scenario, combination.protocol), scenario.usage.full_handshake_every
+    schedule, now = schedule_of(scenario, row["protocol"]), scenario.usage.full_handshake_every
     needed_s = ceil(round(schedule.between_handshakes_s, 3))
-    if combination.credential == PSK or needed_s > LONGEST_TICKET_S:
+    if row["credential"] == PSK or needed_s > LONGEST_TICKET_S:
         return []
     if schedule.tickets_expire:
         text = f"make the server's tickets last {needed_s:,} s"
@@ -121,7 +129,72 @@ def resumption(
         Change(
             f"resume sessions (full_handshake_every = {every}){proviso}",
             {"usage.full_handshake_every": every},
+            every == RESUMING_EVERY,
         )
-        for every in steps
+        for every in _RESUMPTION_STEPS
         if every > now
     ]
+
+
+def _small_stack(scenario: Scenario, row: Row) -> list[Change]:
+    change = Change("use small-stack code", {"handshake.implementation": "small-stack"}, False)
+    return [change] if scenario.handshake.implementation == ("fast",) else []
+
+
+def _cached_chain(scenario: Scenario, row: Row) -> list[Change]:
+    change = Change("cache the server's chain (cached = true)", {"handshake.cached": True})
+    can_cache = row["ca"] and offers(scenario, CACHED_CHAIN)
+    return [change] if can_cache and not scenario.handshake.cached else []
+
+
+def _wider_window(scenario: Scenario, row: Row) -> list[Change]:
+    return [
+        Change(f"open the TCP receive window to {one:,} B", {"tcp.receive_window_B": one}, False)
+        for one in _WINDOW_STEPS_B
+        if one > scenario.tcp.receive_window_B and not on_datagrams(row["protocol"])
+    ]
+
+
+def _release_assistance(scenario: Scenario, row: Row) -> list[Change]:
+    change = Change("use release assistance", {"radio.release_assistance": True})
+    return [change] if scenario.radio.tail_s and not scenario.radio.release_assistance else []
+
+
+def _fewer_reports(scenario: Scenario, row: Row) -> list[Change]:
+    rates = [float(f"{scenario.usage.reports_per_day * share:.3g}") for share in _REPORT_SHARES]
+    return [
+        Change(f"report {rate:g} times a day", {"usage.reports_per_day": rate}, False)
+        for rate in rates
+        if rate >= 1e-6
+    ]
+
+
+def _more_cells(scenario: Scenario, row: Row) -> list[Change]:
+    return [
+        Change(f"fit {cells} cells in parallel", {"battery.cells": cells}, False)
+        for cells in _CELL_STEPS
+        if cells > scenario.battery.cells
+    ]
+
+
+_LIFE = {"battery_years", "data_MB"}
+_TIME_AND_LIFE = {"handshake_s", *_LIFE}
+LEVERS: dict[Callable[[Scenario, Row], list[Change]], set[str]] = {
+    _small_stack: {"ram_KiB", "flash_KiB"},
+    _cached_chain: _TIME_AND_LIFE,
+    _wider_window: _TIME_AND_LIFE,
+    longer_timer: _TIME_AND_LIFE,
+    _release_assistance: _LIFE,
+    _keep_alive: _LIFE,
+    _connection_id: _LIFE,
+    _keep_the_session: _LIFE,
+    resumption: _LIFE,
+    _fewer_reports: _LIFE,
+    _more_cells: _LIFE,
+}
+"""Each lever, with the limits that it can help to meet."""
+
+
+def steps_to_meet(scenario: Scenario, row: Row, missed: set[str]) -> list[list[Change]]:
+    """The steps of each lever that could help ``row`` with all the limits ``missed``."""
+    return [lever(scenario, row) for lever, limits in LEVERS.items() if missed <= limits]

@@ -7,16 +7,13 @@ from typing import Any
 from ..data.store import StoreLike
 from ..models.daily_use import DailyEnergy
 from . import levers
-from .availability import CACHED_CHAIN, offers
-from .baseline import pinned, today_of
-from .evidence import evidence_of
-from .lifetime.causes import by_cause
-from .lifetime.draw import value_of
-from .lifetime.inputs import PARTS
-from .lifetime.product import Product
-from .lifetime.warnings import BUSY
+from .handshakes import pinned, today_of
+from .levers import RESUMING_EVERY, Change
+from .lifetime import Product, by_cause
+from .lifetime.checks import BUSY
+from .lifetime.draw import PARTS, value_of
 from .prediction import Predictor
-from .scenario import Scenario, ScenarioSource, load_scenario
+from .scenario import Scenario, ScenarioSource, evidence_of, load_scenario
 from .scenario.tables import table_keys
 from .scenario.tables.handshake import with_defaults
 from .scenario.tables.network import CELLULAR
@@ -24,7 +21,6 @@ from .scenario.tables.network import CELLULAR
 Row = dict[str, Any]
 Predict = Callable[[Mapping[str, Any]], Row]
 
-RESUMING_EVERY = 10
 _LINK_INPUTS = {
     "network.rtt_ms": "round trip",
     "network.up_kbps": "uplink rate",
@@ -47,8 +43,8 @@ class Outlook:
     sensitivities: list[Row]
     """``key``, ``label``, ``value``, ``evidence``, ``low_years``, ``high_years``; widest first."""
     rates: list[Row]
-    """``reports_per_day``, ``battery_years`` with its range, ``resuming_years``,
-    ``classical_years`` and ``data_MB``."""
+    """``reports_per_day``, ``battery_years``, ``low_years``, ``high_years``,
+    ``resuming_years``, ``classical_years`` and ``data_MB``."""
     options: list[Row]
     """``change``, ``battery_years``, ``report_mJ``, ``data_MB`` and ``handshakes_per_day``."""
 
@@ -144,7 +140,6 @@ def _sensitivities(
 
 def _rates(scenario: Scenario, predict: Predict, predict_classical: Predict) -> list[Row]:
     may_resume = scenario.usage.full_handshake_every == 1 and scenario.energy.report_mJ is None
-    combination = scenario.combination()
     rows = []
     for factor in _RATE_FACTORS:
         per_day = _within("usage.reports_per_day", scenario.usage.reports_per_day * factor)
@@ -152,12 +147,12 @@ def _rates(scenario: Scenario, predict: Predict, predict_classical: Predict) -> 
         row = predict(rate)
         if factor > 1 and BUSY in row["warnings"]:
             break
-        resumes = may_resume and levers.resumption(scenario.vary(rate), combination)
+        resumes = may_resume and levers.resumption(scenario.vary(rate), row)
         resuming = rate | {"usage.full_handshake_every": RESUMING_EVERY}
-        fields = ("battery_years", "battery_low_years", "battery_high_years", "data_MB")
+        low_years, high_years = row["range"].get("battery_years", (None, None))
         rows.append(
-            {"reports_per_day": per_day}
-            | {name: row[name] for name in fields}
+            {"reports_per_day": per_day, "battery_years": row["battery_years"]}
+            | {"low_years": low_years, "high_years": high_years, "data_MB": row["data_MB"]}
             | {"resuming_years": predict(resuming)["battery_years"] if resumes else None}
             | {"classical_years": predict_classical(rate)["battery_years"]}
         )
@@ -168,39 +163,35 @@ def _options(scenario: Scenario, planned: Row, predict: Predict) -> list[Row]:
     timers = levers.longer_timer(scenario, planned)
     cure = next((one for one in timers if not predict(one.overrides)["retransmitted_B"]), None)
     rows = []
-    for text, changes in filter(None, (("As planned", {}), cure, *_design_changes(scenario))):
+    steps = levers.steps_to_meet(scenario, planned, {"battery_years"})
+    examples = [one for of_lever in steps for one in of_lever if one.is_example]
+    options = (Change("As planned", {}), cure, *examples, *_other_conditions(scenario))
+    for text, changes, _ in filter(None, options):
         row = predict(changes)
         fields = ("battery_years", "report_mJ", "data_MB", "handshakes_per_day")
         rows.append({"change": text[0].upper() + text[1:]} | {name: row[name] for name in fields})
     return rows
 
 
-def _design_changes(scenario: Scenario) -> Iterator[tuple[str, dict[str, Any]]]:
-    radio, usage, combination = scenario.radio, scenario.usage, scenario.combination()
-    protocol = combination.protocol
-    yield from levers.keep_the_session(scenario, protocol)
-    yield from levers.connection_id(scenario, protocol)
-    yield from levers.keep_alive(scenario, protocol)[-2:]
-    yield from levers.resumption(scenario, combination, (RESUMING_EVERY,))
+def _other_conditions(scenario: Scenario) -> Iterator[Change]:
+    """What the product could meet in the field, and the levers that it uses, undone."""
+    radio, usage = scenario.radio, scenario.usage
     if usage.keeps_session:
-        yield "A new session for each report", {"usage.session": "per-report"}
+        yield Change("A new session for each report", {"usage.session": "per-report"})
     if usage.full_handshake_every > 1:
-        yield "No resumption", {"usage.full_handshake_every": 1}
-    if combination.ca and not scenario.handshake.cached and offers(scenario, CACHED_CHAIN):
-        yield "The server's chain cached", {"handshake.cached": True}
+        yield Change("No resumption", {"usage.full_handshake_every": 1})
     if not scenario.network.loss_pct:
-        yield "5% of packets lost", {"network.loss_pct": 5}
-    if radio.link in CELLULAR:
-        assisted = not radio.release_assistance
-        word = "With" if assisted else "Without"
-        yield f"{word} release assistance", {"radio.release_assistance": assisted}
-        yield (
-            ("Sleep in eDRX instead of PSM", {"radio.sleep": "edrx"})
-            if radio.sleep == "psm"
-            else ("Sleep in PSM instead of eDRX", {"radio.sleep": "psm"})
-        )
-        for level in {0, 1, 2} - {radio.coverage_level}:
-            yield f"Coverage level {level}", {"radio.coverage_level": level}
+        yield Change("5% of packets lost", {"network.loss_pct": 5})
+    if radio.link not in CELLULAR:
+        return
+    if radio.release_assistance:
+        yield Change("Without release assistance", {"radio.release_assistance": False})
+    if radio.sleep == "psm":
+        yield Change("Sleep in eDRX instead of PSM", {"radio.sleep": "edrx"})
+    else:
+        yield Change("Sleep in PSM instead of eDRX", {"radio.sleep": "psm"})
+    for level in {0, 1, 2} - {radio.coverage_level}:
+        yield Change(f"Coverage level {level}", {"radio.coverage_level": level})
 
 
 def _within(dotted_key: str, value: float) -> float:

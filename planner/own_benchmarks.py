@@ -10,6 +10,7 @@ from ..data.algorithms.catalogue import fold
 from ..data.algorithms.types import OPERATIONS, PerOperation
 from ..data.errors import InputError
 from ..data.evidence import Grade
+from ..data.notice import Notice, warning
 from ..data.store import StoreLike, open_store
 from .device_models import OwnBenchmarks
 from .scenario import Scenario
@@ -65,7 +66,7 @@ def _figures(scenario: Scenario, benchmarks: _Benchmarks, source: str) -> OwnBen
     found, unknown = _by_algorithm(benchmarks.rows, catalogue)
     timings: dict[tuple[str, str], Timing] = {}
     used: dict[str, None] = {}
-    caveats: dict[str, None] = {}
+    caveats: dict[Notice, None] = {}
     for name, by_label in found.items():
         algorithm = catalogue[name]
         if algorithm.hybrid:
@@ -74,7 +75,7 @@ def _figures(scenario: Scenario, benchmarks: _Benchmarks, source: str) -> OwnBen
         for role, label in _roles(algorithm, by_label, clock_MHz).items():
             time_ms = _times_ms(algorithm, by_label[label], clock_MHz)
             if any(time_ms):
-                caveats |= dict.fromkeys(_caveats(name, by_label[label], time_ms))
+                caveats |= dict.fromkeys(_caveats(source, name, by_label[label], time_ms))
                 timings[name, role] = Timing(
                     time_ms, benchmarks.evidence, source, label, label.endswith("-hw")
                 )
@@ -93,20 +94,15 @@ def _figures(scenario: Scenario, benchmarks: _Benchmarks, source: str) -> OwnBen
         )
         raise InputError(problem, remedy)
     names = ", ".join(used) if len(used) <= _MOST_NAMES else f"{len(used)} algorithms"
-    warnings = [
-        f"The figures of {names} come from {source}, with cycles taken at {clock_MHz:g} MHz."
-    ]
-    warnings += [f"In {source}, {caveat}." for caveat in caveats]
+    warnings = [warning("own-benchmarks", names=names, file=source, clock_MHz=clock_MHz), *caveats]
     if unknown:
-        warnings.append(f"Ignoring {_listed(unknown)} in {source}: not in the catalogue.")
+        warnings.append(warning("benchmarks-unknown", names=_listed(unknown), file=source))
     if unused := [name for name in found if name not in used]:
-        warnings.append(
-            f"Ignoring {_listed(unused)} in {source}: only the separate operations of "
-            "algorithms that are not hybrids can be used."
-        )
-    warnings += [f"{source}: {each}." for each in benchmarks.warnings[:_MOST_FILE_WARNINGS]]
+        warnings.append(warning("benchmarks-unused", names=_listed(unused), file=source))
+    for text in benchmarks.warnings[:_MOST_FILE_WARNINGS]:
+        warnings.append(warning("in-file", file=source, text=text))
     if len(benchmarks.warnings) > _MOST_FILE_WARNINGS:
-        warnings.append(f"`pqbudget inspect {source}` shows more warnings.")
+        warnings.append(warning("more-in-file", file=source))
     return OwnBenchmarks(timings, catalogue, tuple(warnings), _symmetric_us(benchmarks.rows))
 
 
@@ -183,14 +179,14 @@ def _times_ms(algorithm: Algorithm, samples: _Samples, clock_MHz: float) -> PerO
     return keygen, forward, back
 
 
-def _caveats(name: str, samples: _Samples, time_ms: PerOperation) -> Iterator[str]:
+def _caveats(file: str, name: str, samples: _Samples, time_ms: PerOperation) -> Iterator[Notice]:
     """What a benchmark times only together, so that a single step's time is not measured."""
     timed = {operation for operation, metric in samples if metric in ("time_ms", "cycles")}
     keygen, _, back = time_ms
     if timed & {"keygen+agree", "full handshake"} and "keygen" not in timed and keygen == back:
-        yield f"{name} has one time for key generation and agreement; each is assumed to take half"
+        yield warning("keygen-and-agreement-together", file=file, name=name)
     if "encaps+decaps" in timed and "decaps" not in timed:
-        yield f"{name} has one time for encapsulation and decapsulation, which is not used"
+        yield warning("encaps-and-decaps-together", file=file, name=name)
 
 
 def _memory(algorithm: Algorithm, role: str, samples: _Samples) -> Implementation | None:

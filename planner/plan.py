@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from ..data.combination import PSK, X509, Combination
 from ..data.store import StoreLike
 from ..models.protocols import PROTOCOLS
-from .baseline import pinned, today_of
 from .fields import Prediction
+from .handshakes import pinned, today_of
 from .prediction import Predictor
 from .scenario import Scenario
 from .scenario.tables.handshake import AS_ROOT

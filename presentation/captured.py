@@ -10,7 +10,9 @@ from ..data.formatting import number
 from ..data.store import Store
 from ..ingest.pcap.listing import stored_packets
 from ..models.protocols import PROTOCOLS
-from ..planner.prediction import Explanation, Predictor, explain
+from ..planner.explain import Explanation, explain
+from ..planner.prediction import Predictor
+from .notices import worded
 from .views.ladder import Ladder
 
 Row = dict[str, Any]
@@ -106,7 +108,7 @@ def _prediction(store: Store, run: Row, place: str) -> tuple[Ladder, Row, list[s
 
     calibration = scenario_of_run(run["campaign"], run["run_id"], store)
     predictor, combination = Predictor(calibration.scenario), calibration.scenario.combination()
-    row = predictor.predict(combination).row()
+    row = worded(predictor.predict(combination).row())
     predicted = {metric: row[field] for metric, field in _PREDICTED.items()}
     if place != "between" and (times := at_capture(predictor.costs, combination, place)):
         predicted |= times._asdict()

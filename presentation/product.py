@@ -13,10 +13,16 @@ from ..data.row import Row
 from ..data.sources import cite, source_ids
 from ..models.protocols import PROTOCOLS
 from ..planner.budget import limits_of
-from ..planner.evidence import evidence_of
-from ..planner.lifetime.causes import by_cause
+from ..planner.lifetime import by_cause
 from ..planner.network import link_of
-from ..planner.scenario import Key, Scenario, ScenarioSource, load_scenario, scenario_keys
+from ..planner.scenario import (
+    Key,
+    Scenario,
+    ScenarioSource,
+    evidence_of,
+    load_scenario,
+    scenario_keys,
+)
 from ..planner.scenario.tables import GIVEN, PRESET_KIND, table_keys
 from ..planner.scenario.tables.handshake import SEARCHED
 from .key_labels import LABELS, TABLE_LABELS, value_label

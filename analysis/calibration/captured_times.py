@@ -10,9 +10,9 @@ from typing import Any
 from scipy.optimize import brentq
 
 from ...data.evidence import Grade
+from ...planner.costs import Costs
+from ...planner.device_models import OwnBenchmarks
 from ...planner.network import link_of
-from ...planner.prediction.costs import Costs
-from ...planner.prediction.device_models import OwnBenchmarks
 from ..observed import Note, Run
 from ..observed.capture_point import AtCapture, at_capture, is_smooth, taken_at
 from ..observed.types import median_of

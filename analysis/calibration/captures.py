@@ -10,8 +10,8 @@ from ...data.combination import X509
 from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...models.protocols import PROTOCOLS
+from ...planner.costs import Costs
 from ...planner.network import coverage_of
-from ...planner.prediction.costs import Costs
 from ...planner.scenario import Scenario
 from ...planner.scenario.tables import table_keys
 from ...planner.scenario.tables.handshake import SEARCHED

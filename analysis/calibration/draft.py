@@ -10,7 +10,7 @@ import tomli_w
 from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.presets import FIGURE_PARTS, GradedValue
-from ...planner.prediction.device_models import OwnBenchmarks
+from ...planner.device_models import OwnBenchmarks
 from ...planner.scenario import Scenario, scenario_keys
 from ...planner.scenario.tables import DECLARATIONS, PRESET_KIND
 from ..observed import Note

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.store import StoreLike
-from ...planner.prediction.own_benchmarks import own_benchmarks
+from ...planner.own_benchmarks import own_benchmarks
 from ...planner.scenario import Scenario
 from ..observed import Observed, Run
 from ..observed.types import REAL

@@ -9,7 +9,7 @@ from ...data.errors import InputError
 from ...data.evidence import Grade, weakest
 from ...data.store import Campaign
 from ...ingest.records import RunLabels
-from ...planner.baseline import today_of
+from ...planner.handshakes import today_of
 from ...planner.scenario import Combination, Scenario
 from ...planner.scenario.tables import table_keys
 from ...planner.scenario.tables.handshake import SEARCHED, UNUSED_KEYS, HandshakeTable

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from ...models.memory import Footprint
-from ...planner.prediction.costs import Costs
+from ...planner.costs import Costs
 from ..observed import Build, Note, Run
 from ..observed.matching import Item
 from ..validation.dataset import Constant, Dataset, Observation, Values

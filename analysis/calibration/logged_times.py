@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...planner.baseline import today_of
-from ...planner.evidence import is_stated
+from ...planner.costs import Costs
+from ...planner.handshakes import today_of
 from ...planner.network import Network, link_of
-from ...planner.prediction.costs import Costs
-from ...planner.scenario import Scenario
+from ...planner.scenario import Scenario, is_stated
 from ..observed import Note, Run
 from ..validation.dataset import Constant, Dataset, Observation, Values
 from ..validation.scores import Score, score

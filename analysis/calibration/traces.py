@@ -5,7 +5,7 @@ from statistics import fmean, median
 
 from ...data.evidence import weakest
 from ...data.store import StoreLike
-from ...planner.baseline import pinned
+from ...planner.handshakes import pinned
 from ...planner.lifetime.draw import value_of
 from ...planner.prediction import Predictor
 from ..observed import Burst, Note

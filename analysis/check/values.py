@@ -11,7 +11,7 @@ from ...data.evidence import Grade, weakest
 from ...models import battery as cell
 from ...models.data_plan import lifetime_MB
 from ...models.protocols import PROTOCOLS
-from ...planner.lifetime.routine import schedule_of
+from ...planner.lifetime.activity import schedule_of
 from ...planner.scenario import Scenario
 from ...planner.scenario.tables.handshake import with_defaults
 from ..observed import Build, Burst, Run

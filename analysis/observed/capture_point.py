@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from ...planner.costs import Costs
 from ...planner.network import Network
-from ...planner.prediction.costs import Costs
 from ...planner.scenario import Combination
 from .types import Run
 

@@ -5,8 +5,8 @@ from functools import cache, cached_property
 from typing import Any
 
 from ...data.store import Store
-from ...planner.prediction.costs import Costs
-from ...planner.prediction.own_benchmarks import own_benchmarks
+from ...planner.costs import Costs
+from ...planner.own_benchmarks import own_benchmarks
 from ...planner.scenario import Combination, Scenario
 from .capture_point import at_capture, is_smooth, taken_at
 from .loading import read_runs

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ...data.errors import InputError
 from ...models.protocols import PROTOCOLS
 from ...models.transports.types import Outcome
+from ...planner.costs import Costs
 from ...planner.network import Network, link_of
-from ...planner.prediction.costs import Costs
 from ...planner.scenario import Combination, Scenario
 from .dataset import Observation, Values
 from .size_cases import total_B

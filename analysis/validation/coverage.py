@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from ...planner.device_models import OwnBenchmarks
 from ...planner.prediction import Predictor
-from ...planner.prediction.device_models import OwnBenchmarks
 from ...planner.scenario import Scenario
 from .cases import Case
 from .size_cases import SizeCase

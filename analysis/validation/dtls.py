@@ -7,8 +7,8 @@ from typing import Any
 
 from ...data.evidence import Grade
 from ...models.protocols import PROTOCOLS
+from ...planner.costs import Costs
 from ...planner.network import Network
-from ...planner.prediction.costs import Costs
 from ...planner.scenario import Scenario, load_scenario
 from .cases import Case, observation, predicted
 from .dataset import Dataset, Observation, Values, read_rows

@@ -16,9 +16,9 @@ from ...data.bundled import bundled_path
 from ...data.campaign import FILE_NAME, load_campaign_settings
 from ...data.evidence import Grade
 from ...ingest import records, serial_log
+from ...planner.costs import Costs
+from ...planner.device_models import OwnBenchmarks
 from ...planner.network import Network
-from ...planner.prediction.costs import Costs
-from ...planner.prediction.device_models import OwnBenchmarks
 from ...planner.scenario import Combination, Scenario, load_scenario
 from ..labels import combination_label
 from .cases import Case, combination_of, observation

@@ -6,7 +6,7 @@ from ...data.published import published_rows
 from ...models import memory
 from ...models.heap import own_credential_B
 from ...models.wire import Operation
-from ...planner.prediction.costs import Costs
+from ...planner.costs import Costs
 from ...planner.scenario import Combination, load_scenario
 from .. import papers
 from .dataset import Dataset, Observation, read_rows

@@ -7,7 +7,7 @@ from ...data.algorithms import bundled_catalogue
 from ...data.algorithms.libraries import Benchmark, benchmarks, timings_of
 from ...models.compute import Processor, operation_ms
 from ...models.wire import Operation
-from ...planner.prediction.device_models import OwnBenchmarks, device_processor
+from ...planner.device_models import OwnBenchmarks, device_processor
 from ...planner.scenario import Scenario, load_scenario
 from .board_speeds import core_factor, overheads, speeds, typical, typical_overheads
 from .dataset import Dataset, Observation, Values

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...models.memory import workspace
 from ...models.wire import Operation
-from ...planner.prediction.costs import Costs
+from ...planner.costs import Costs
 from ...planner.scenario import Combination, Scenario, load_scenario
 from .board_times import TIME_FIELDS
 from .cases import Case, observation, predict_cases

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ...planner.prediction.costs import Costs
+from ...planner.costs import Costs
 from ...planner.scenario import Combination, Scenario
 from ...planner.scenario.tables import table_keys
 from ..labels import combination_label

@@ -6,9 +6,9 @@ from typing import Any
 
 from ...data.algorithms.libraries import benchmarks, timings_of
 from ...models.compute import durations
+from ...planner.costs import Costs
+from ...planner.device_models import OwnBenchmarks
 from ...planner.network import Network
-from ...planner.prediction.costs import Costs
-from ...planner.prediction.device_models import OwnBenchmarks
 from ...planner.scenario import Scenario
 from . import board_times, rw612
 from .board_speeds import core_values

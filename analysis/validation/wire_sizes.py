@@ -9,7 +9,7 @@ from ...data.combination import protocol_name
 from ...data.evidence import Grade
 from ...data.published import published_rows
 from ...models.wire.messages import HEADER_B
-from ...planner.prediction.costs import Costs
+from ...planner.costs import Costs
 from ...planner.scenario import Combination, Scenario, load_scenario
 from .. import papers
 from ..labels import combination_label

@@ -27,6 +27,7 @@ from ...analysis.tables import PUBLISHED
 from ...data.algorithms import bundled_catalogue
 from ...data.errors import InputError, suggest
 from ...data.evidence import Grade
+from ...presentation.notices import sentence
 from ...presentation.views import side_by_side as text
 from ...presentation.views.side_by_side import (
     front_plot,
@@ -175,7 +176,7 @@ def _pinned(address: Address) -> Content:
         links_differ(dict.fromkeys(row["campaign"] for row in drawn)),
     ]
     problems = [row["source"] for row in custom if row["evidence"] is None]
-    warnings = [f"Your link: {text}" for row in custom for text in row["warnings"]]
+    warnings = [f"Your link: {sentence(text)}" for row in custom for text in row["warnings"]]
     if any(map(address.text, LINK_DEFAULTS)):
         problems, warnings = problems + warnings, []
     return [
@@ -266,7 +267,7 @@ def _answer(address: Address) -> Content:
         *(widgets.problem(note) for note in notes if note),
         *(_source_answer(*one, network if asked == network else None) for one in sources.values()),
         widgets.warnings(
-            f"On {network_label(row['network'])}: {warning}"
+            f"On {network_label(row['network'])}: {sentence(warning)}"
             for row in rows
             for warning in row["warnings"]
         ),

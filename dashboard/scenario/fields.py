@@ -11,8 +11,7 @@ from ...data.errors import InputError
 from ...data.formatting import readable
 from ...data.presets import Preset
 from ...models.protocols import PROTOCOLS
-from ...planner.baseline import today_of
-from ...planner.picks import CLIENT_PARTS, is_server_only, possible_names
+from ...planner.handshakes import CLIENT_PARTS, is_server_only, possible_names, today_of
 from ...planner.scenario import Combination, Key, Scenario, load_scenario
 from ...planner.scenario.tables import PRESET_KIND
 from ...presentation.key_labels import value_label, with_labels

@@ -10,6 +10,7 @@ from dash import html
 from ...data.errors import InputError
 from ...data.row import Row
 from ...presentation.key_labels import with_labels
+from ...presentation.notices import sentence
 from ...presentation.parts import Part, Table
 from ...presentation.study import Study
 from .. import widgets
@@ -143,7 +144,7 @@ def _labelling(make: Callable[[Address], Result]) -> Callable[[Address], Result]
 
 def warnings(texts: Iterable[str]) -> Content:
     """Every warning, one click away."""
-    return widgets.warnings(map(with_labels, texts))
+    return widgets.warnings(with_labels(sentence(one)) for one in texts)
 
 
 def links_cell(address: Address, row: Row) -> Content:

@@ -10,7 +10,7 @@ from ...analysis.labels import KEM_PROTOCOL, SIGNATURE_PROTOCOL
 from ...data.combination import PSK
 from ...data.errors import InputError
 from ...models.protocols import PROTOCOLS
-from ...planner.picks import with_picks
+from ...planner.handshakes import with_picks
 from ...planner.plan import FULL, KEY_EXCHANGE, TODAY, stage_scenarios
 from ...planner.scenario import Combination, Scenario
 from ...presentation.views.plan import STAGE_LABELS

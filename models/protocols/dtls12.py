@@ -30,7 +30,7 @@ def _in_datagrams(tls: Handshake, framing: Framing) -> Handshake:
         )
     size_B = dtls.unfragmented_B(hello)
     return Handshake(
-        flights, ready_after, dtls.too_long(size_B) if size_B > framing.datagram_B else ""
+        flights, ready_after, dtls.too_long(size_B) if size_B > framing.datagram_B else None
     )
 
 

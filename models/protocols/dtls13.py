@@ -51,11 +51,9 @@ def _in_datagrams(tls: Handshake, framing: Framing) -> Handshake:
     last, client = tls.flights[2], _records(framing)[0]
     count = sum([-(-client.message_B(one) // framing.datagram_B) for one in last])
     ack = bare("ACK", 2 + _RECORD_NUMBER_B * min(count, _MOST_ACKED))
-    obstacle = ""
+    obstacle = None
     if (size_B := _needed_B(opening[0][0])) > framing.datagram_B:
-        obstacle = dtls.too_long(
-            size_B, "" if framing.cookie else "Set dtls.cookie = true, or raise"
-        )
+        obstacle = dtls.too_long(size_B, cookie_helps=not framing.cookie)
     return Handshake((*opening, reply, last, (ack,)), len(opening) + 2, obstacle)
 
 

@@ -7,6 +7,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
+from ...data.notice import Notice
+
 SHORT_MESSAGE_B = 86
 """A request or reply of 64 B in its TLS record."""
 
@@ -87,8 +89,8 @@ class Outcome(NamedTuple):
     """Packets of the handshake that were retransmitted although nothing was lost."""
     gives_up: bool
     """Whether a stack would run out of retries before an ACK could reach it."""
-    advice: str
-    """Why it gives up or may retransmit without loss, and the remedy. Otherwise empty."""
+    advice: Notice | None
+    """Why it gives up or may retransmit without loss."""
     retransmitted_B: int = 0
     """The handshake's payload beyond one copy of each message, both ways."""
 

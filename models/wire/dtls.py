@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ...data.errors import InputError
+from ...data.notice import Notice, obstacle
 from .messages import EXTENSION_B, HEADER_B
 from .records import FRAGMENT_HEADER_B, Records
 from .types import Flight, Framing, Message
@@ -55,9 +56,6 @@ def unfragmented_B(hello: Message) -> int:
     return PLAIN_RECORD_B + FRAGMENT_HEADER_B + hello.body_B - HEADER_B
 
 
-def too_long(size_B: int, remedy: str = "") -> str:
+def too_long(size_B: int, cookie_helps: bool = False) -> Notice:
     """The obstacle of a ClientHello that must not be fragmented, and needs ``size_B``."""
-    return (
-        "A server without state drops a fragmented ClientHello, and this one needs a datagram of "
-        f"{size_B:,} B. {remedy or 'Raise'} dtls.max_datagram_B, and network.mtu_B if needed."
-    )
+    return obstacle("hello-needs-cookie" if cookie_helps else "hello-too-long", size_B=size_B)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...data.algorithms import Algorithm
+from ...data.notice import Notice
 
 SIDES = ("client", "server")
 
@@ -52,7 +53,7 @@ class Handshake(NamedTuple):
     flights: tuple[Flight, ...]
     ready_after: int
     """The flight after which the client may send its request."""
-    obstacle: str = ""
+    obstacle: Notice | None = None
     """Why it cannot work as it is set up, and the remedy."""
 
     @property

@@ -1,11 +1,13 @@
-"""From a scenario's currents to the power of each state."""
+"""The power of each state, and how wrong each input of a battery estimate may be."""
 
+from typing import NamedTuple
+
+from ...data.evidence import Grade
 from ...models.energy import Draw, transmit_current_mA
 from ...models.transports.types import Link
 from ..network import coverage_of
-from ..scenario import Scenario
-from ..scenario.tables.network import CELLULAR
-from ..scenario.tables.radio import Radio
+from ..scenario import Scenario, grade_of_keys, plausible_factors
+from ..scenario.tables.network import CELLULAR, Radio
 
 _NEEDED = (
     "device.active_mA",
@@ -16,12 +18,32 @@ _NEEDED = (
     "radio.air_up_kbps",
     "radio.air_down_kbps",
 )
+PARTS = (
+    "CPU",
+    "Transmit",
+    "Receive",
+    "Waiting",
+    "Waking",
+    "Connected tail",
+    "Measured",
+    "Sleep",
+    "Self-discharge",
+)
+"""Where a day's energy goes, in the order of ``Product.drain``."""
+
+# These spreads are judgements. Currents of silicon vary little; what an operator's network or a
+# board's leakage decides varies severalfold between the published measurements.
+_OF_SILICON = (0.75, 1.25)
+_OF_THE_FIELD = (0.5, 2.0)
+_OF_A_LISTENING_RADIO = (0.5, 1.25)
+"""A radio that waits with its receiver on can hardly draw more, but may well draw less."""
+_OF_CAPACITY = (1 / 1.1, 1 / 0.9)
+_OF_USABLE_SHARE = (1 / 1.15, 1 / 0.8)
 
 
 def value_of(scenario: Scenario, dotted_key: str) -> float | None:
     """A numeric key of the scenario, such as ``radio.wake_mJ``."""
-    table, name = dotted_key.split(".")
-    value: float | None = getattr(getattr(scenario, table), name)
+    value: float | None = scenario.figure(dotted_key).value
     return value
 
 
@@ -94,3 +116,46 @@ def _power_factor(radio: Radio) -> float:
         radio.tx_dBm, radio.rated_dBm, radio.transmit_mA, radio.transmit_floor_mA
     )
     return current_mA / radio.transmit_mA
+
+
+class Input(NamedTuple):
+    """An input, and the factors by which its error would scale a part of the daily drain."""
+
+    key: str
+    label: str
+    part: int | None
+    """An index into ``PARTS``; None for an input that scales the whole."""
+    spread: tuple[float, float]
+    in_doubt: bool
+    """Whether it is assumed, or states a range."""
+
+
+def battery_inputs(scenario: Scenario) -> list[Input]:
+    """Every input that a battery estimate is proportional to, in whole or in part."""
+
+    def input_of(key: str, label: str, part: str | None, spread: tuple[float, float]) -> Input:
+        index = PARTS.index(part) if part else None
+        if not scenario.figure(key).range:
+            return Input(
+                key, label, index, spread, grade_of_keys(scenario, key) is not Grade.MODELLED
+            )
+        low, high = plausible_factors(scenario, key, spread)
+        # More of the cell is the same as less drain.
+        return Input(key, label, index, (low, high) if part else (1 / high, 1 / low), True)
+
+    radio = scenario.radio
+    always_listens = (radio.waiting_mA or 0) >= 0.9 * (radio.receive_mA or 0)
+    waiting = _OF_A_LISTENING_RADIO if always_listens else _OF_THE_FIELD
+    inputs = [
+        ("device.active_mA", "CPU current", "CPU", _OF_SILICON),
+        ("radio.transmit_mA", "transmit current", "Transmit", _OF_SILICON),
+        ("radio.receive_mA", "receive current", "Receive", _OF_SILICON),
+        ("radio.waiting_mA", "current while waiting", "Waiting", waiting),
+        ("radio.wake_mJ", "energy to wake the radio", "Waking", _OF_THE_FIELD),
+        ("radio.tail_mA", "current in the connected tail", "Connected tail", _OF_THE_FIELD),
+        (sleep_current(scenario)[1], "sleep current", "Sleep", _OF_THE_FIELD),
+        ("battery.self_discharge_pct_per_year", "self-discharge", "Self-discharge", _OF_THE_FIELD),
+        ("battery.capacity_mAh", "cell's capacity", None, _OF_CAPACITY),
+        ("battery.usable_pct", "usable share of the cell", None, _OF_USABLE_SHARE),
+    ]
+    return [input_of(*one) for one in inputs]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ...data.errors import InputError, suggest
 from ...data.evidence import Grade, weakest
+from ...data.notice import Notice, warning
 from ...data.store import StoreLike, open_store
 from ..scenario import Scenario
 
@@ -18,7 +19,7 @@ class Measured(NamedTuple):
     handshake_mJ: float | None = None
     report_mJ: float | None = None
     evidence: Grade = Grade.MEASURED
-    warnings: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
 
 def measured_energy(scenario: Scenario, store: StoreLike = None) -> Measured:
@@ -36,14 +37,11 @@ def measured_energy(scenario: Scenario, store: StoreLike = None) -> Measured:
     if energy.covers == "report":
         return Measured(None, event_mJ, grade, tuple(warnings))
     if energy.covers is None and scenario.radio.wake_mJ:
-        warnings.append(
-            "The measured events count as handshakes, and waking the radio is added to them. "
-            'If they run from sleep to sleep, set covers = "report" in [energy].'
-        )
+        warnings.append(warning("events-count-as-handshakes"))
     return Measured(event_mJ, None, grade, tuple(warnings))
 
 
-def _from_trace(scenario: Scenario, name: str) -> tuple[float, Grade, list[str]]:
+def _from_trace(scenario: Scenario, name: str) -> tuple[float, Grade, list[Notice]]:
     from ...ingest.detect import read_file
     from ...ingest.settings import PowerSettings, ReadSettings
 
@@ -63,12 +61,16 @@ def _from_trace(scenario: Scenario, name: str) -> tuple[float, Grade, list[str]]
     event_mJ = reading.totals["handshake_mJ"]
     if event_mJ is None:
         raise refusal(*_NO_VOLTAGE)
-    return float(event_mJ), Grade.MEASURED, [f"{name}: {text}" for text in reading.warnings]
+    return (
+        float(event_mJ),
+        Grade.MEASURED,
+        [warning("in-file", file=name, text=text.rstrip(".")) for text in reading.warnings],
+    )
 
 
 def _from_campaign(
     scenario: Scenario, name: str, store: StoreLike
-) -> tuple[float, Grade, list[str]]:
+) -> tuple[float, Grade, list[Notice]]:
     def refusal(problem: str, remedy: str) -> InputError:
         return scenario.error(f"campaign {name!r} {problem}", remedy, "energy", "campaign")
 
@@ -91,7 +93,7 @@ def _from_campaign(
     if None in energies_mJ:
         raise refusal(*_NO_VOLTAGE)
     left_out = len(events) - len(whole)
-    warnings = [f"{name}: {left_out} measured events have gaps and are left out."] * bool(left_out)
+    warnings = [warning("events-have-gaps", campaign=name, count=left_out)] if left_out else []
     grade = weakest(Grade(event["evidence"]) for event in whole)
     return fmean(mJ for mJ in energies_mJ if mJ is not None), grade, warnings
 

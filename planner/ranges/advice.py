@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from ...data.formatting import listed, readable
+from ...data.formatting import readable
+from ...data.notice import Notice, warning
 from ...models.transports.types import Link
-from ..evidence import is_stated
-from ..scenario import Scenario
+from ..scenario import Scenario, is_stated
 from .measured_errors import measured_boards, validated_extremes
 from .uncertainty import Uncertainty
 
@@ -97,7 +97,7 @@ class Extrapolation:
         self._usual = _warning(self._reasons)
         self._large = _warning([*self._reasons, f"a handshake of over {self._most_B:,.0f} B"])
 
-    def of(self, total_B: int) -> tuple[str, ...]:
+    def of(self, total_B: int) -> tuple[Notice, ...]:
         """One warning, or none."""
         return self._large if total_B > self._most_B else self._usual
 
@@ -108,10 +108,5 @@ def _is_beyond(name: str, value: float) -> bool:
     return value < low * (1 - _ROUNDING) if "kbps" in name else value > high * (1 + _ROUNDING)
 
 
-def _warning(reasons: list[str]) -> tuple[str, ...]:
-    if not reasons:
-        return ()
-    return (
-        "Extrapolated outside the validated range (ready_ms and the other times): no bundled data "
-        f"set measured {listed(reasons, 'or')}.",
-    )
+def _warning(reasons: list[str]) -> tuple[Notice, ...]:
+    return (warning("extrapolated", reasons=tuple(reasons)),) if reasons else ()

@@ -11,7 +11,7 @@ from ...data.presets import bundled_presets
 from ...models.compute import Duration, durations
 from ...models.wire import Operation
 from ..costs import Costs, Full
-from ..evidence import is_stated, plausible_factors
+from ..scenario import is_stated, plausible_factors
 from .measured_errors import MeasuredError, measured_boards
 from .uncertainty import EXACT, Spread, Uncertainty, combined, on_grid
 

@@ -79,9 +79,6 @@ class RangeEstimator:
         }
         if "battery_years" in prediction.range:
             prediction.battery_driver = battery_driver
-            years = prediction.range["battery_years"]
-            prediction.battery_low_years, prediction.battery_high_years = years
-        prediction.error_pct = {}
         return uncertainties
 
     def measure_next(self, prediction: Prediction, uncertainties: Uncertainties) -> str | None:

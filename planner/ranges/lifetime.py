@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from ...models.daily_use import ByPart
 from ..evaluator import Session
-from ..evidence import plausible_factors
 from ..fields import DECLARED, VALUES
-from ..lifetime.inputs import PARTS, Input
-from ..scenario import Scenario
+from ..lifetime.draw import PARTS, Input
+from ..scenario import Scenario, plausible_factors
 from .cpu import CpuTime
 from .link import TIMES, LinkUncertainty, Sensitivity, Values, is_offset
 from .measured_errors import MeasuredError
@@ -21,9 +20,8 @@ RETRANSMISSIONS = MeasuredError((), 33)
 BLE_ENERGY = MeasuredError(("schoeffel2022-energy",))
 ANY_RADIO_ENERGY = MeasuredError(("nrf9160-energy-unseen",))
 
-_BATTERY = ("battery_years", "battery_low_years", "battery_high_years")
 _OF_THE_DEVICE = ("up_B", "down_B", "crypto_ms", "ram_B", "flash_B")
-_LIFE = [name for name in VALUES if name not in (*TIMES, *_BATTERY, *_OF_THE_DEVICE)]
+_LIFE = [name for name in VALUES if name not in (*TIMES, "battery_years", *_OF_THE_DEVICE)]
 _ON_THE_LINK = ("link", "stack", "nat")
 _OF_A_PRICE = (0.5, 2.0)
 _MEASURED, _SLEEP, _SELF_DISCHARGE = map(PARTS.index, ("Measured", "Sleep", "Self-discharge"))

@@ -9,12 +9,11 @@ from ...data.combination import Combination
 from ...data.errors import InputError
 from ...models.transports.types import Link, Outcome, record_B
 from ..evaluator import Evaluator, Session
-from ..evidence import is_stated, plausible_factors
 from ..fields import VALUES, Prediction
+from ..lifetime import Product
 from ..lifetime.measured import Measured
-from ..lifetime.product import Product
 from ..network import coverage_of, link_of
-from ..scenario import Scenario
+from ..scenario import Scenario, is_stated, plausible_factors
 from .rounding import RoundedHandshake, emptied
 from .uncertainty import EXACT, Spread, combined
 

@@ -8,8 +8,7 @@ from ...data.evidence import Grade
 from ...models.operation_memory import needs
 from ...models.wire import Operation
 from ..costs import Costs, Full
-from ..evidence import is_stated, plausible_factors
-from ..scenario import Combination
+from ..scenario import Combination, is_stated, plausible_factors
 from .measured_errors import MeasuredError, stored_scores
 from .uncertainty import EXACT, Spread, Uncertainty, combined, on_grid
 

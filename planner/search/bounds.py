@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from ...data.combination import Combination
 from ...models.transports.types import Conversation, Message
 from ...models.wire import SIDES
-from ..lifetime.routine import on_datagrams
-from ..lifetime.warnings import outlives_cell
+from ..lifetime.activity import on_datagrams
+from ..lifetime.checks import outlives_cell
 from ..prediction import Predictor
 from .space import Grid
 

@@ -6,8 +6,7 @@ from ...data.algorithms import Algorithm
 from ...data.algorithms.policies import HASH_BASED
 from ...data.combination import Combination
 from ...models.protocols import PROTOCOLS, Protocol
-from ..availability import offers, offers_algorithm
-from ..policy import ROLES, is_judged
+from ..policy import ROLES, is_judged, offers, offers_algorithm
 from ..scenario import Scenario
 from .space import Space
 

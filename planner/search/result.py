@@ -7,10 +7,11 @@ from threading import RLock
 from typing import NamedTuple
 
 from ...data.collector import collector_paused
+from ...data.notice import Notice, warning
 from ...data.store import StoreLike
 from ...models.protocols import PROTOCOLS
-from ..baseline import today_of, unlike_today
 from ..fields import Prediction
+from ..handshakes import today_of, unlike_today
 from ..prediction import Predictor
 from ..scenario import Scenario
 from . import parts
@@ -95,12 +96,6 @@ class Ranking:
         """Set where nothing passes and the first row's limited values are all known."""
         return self.what_if(self._rows[0]).nearest_miss if self._rows else None
 
-    @cached_property
-    def warnings(self) -> list[str]:
-        """Of the search, and of its first row."""
-        of_row = self._rows[0]["warnings"] if self._rows else ()
-        return list(dict.fromkeys((*self.search_warnings(), *of_row)))
-
     def what_if(self, row: Row) -> WhatIf:
         """Variations on one of the rows."""
         return WhatIf(self.scenario, row, self._store)
@@ -112,21 +107,18 @@ class Ranking:
     def _row(self, prediction: Prediction) -> Row:
         return prediction.row()
 
-    def search_warnings(self) -> Iterator[str]:
+    def search_notices(self) -> Iterator[Notice]:
         """What the scenario names, but the search cannot use as meant."""
         handshake, policy = self.scenario.handshake, self.scenario.budget.policy
         if self.exclusions and self.searched_count:
-            yield f'Left out by policy "{policy}": {"; ".join(self.exclusions)}.'
+            yield warning("left-out-by-policy", policy=policy, reasons="; ".join(self.exclusions))
         yield from unlike_today(self.scenario)
         for sizes, key in (("server_chain_B", "auth"), ("client_chain_B", "client_auth")):
             is_open = len(getattr(handshake, key)) != 1 or len(handshake.ca) > 1
             if getattr(handshake, sizes) and (
                 is_open or not (handshake.ca or handshake.credential)
             ):
-                yield (
-                    f"handshake.{sizes} fixes the certificates' sizes whatever their algorithms, "
-                    f"which favours large ones. Name one {key} and one ca, or remove the sizes."
-                )
+                yield warning("sizes-fixed", key=sizes, role=key)
 
 
 def shippable_part(scenario: Scenario, space: Space) -> Space:

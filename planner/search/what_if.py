@@ -1,6 +1,6 @@
 """One combination, predicted again under changes that could alter the decision."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,20 +8,15 @@ from typing import Any, NamedTuple
 from ...data.combination import Combination
 from ...data.store import StoreLike
 from .. import levers
-from ..availability import CACHED_CHAIN, offers
-from ..baseline import pinned
 from ..budget import Limit, limits_of
+from ..handshakes import pinned
 from ..levers import Change, Overrides
-from ..lifetime.routine import on_datagrams
 from ..prediction import Predictor
 from ..scenario import Scenario
 from ..scenario.tables import table_keys
 from ..scenario.tables.network import CELLULAR
 from .ranking import Row, objective_of
 
-_WINDOW_STEPS_B = (4096, 8192, 16_384)
-_CELL_STEPS = (2, 3, 4)
-_REPORT_SHARES = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
 _RTT_STEPS = (0.9, 1.1)
 _JUMP_RATIO = 1.2
 """A smooth time changes by no more than the RTT does."""
@@ -93,7 +88,8 @@ def nearest_miss(scenario: Scenario, row: Row, passes: Callable[[Overrides], boo
         if row["margins_pct"][limit.key] < 0
     }
     changes = [_looser_limits(row, missed)]
-    for steps in _levers(scenario, row, {limit.key for limit in missed}):
+    keys = {limit.key for limit in missed}
+    for steps in () if scenario.energy.given else levers.steps_to_meet(scenario, row, keys):
         if change := next((step for step in steps if passes(step.overrides)), None):
             changes.append(change)
     return NearestMiss(row, changes)
@@ -112,41 +108,3 @@ def _looser_limits(row: Row, missed: dict[Limit, float]) -> Change:
         verb = "lower" if limit.is_minimum else "raise"
         words.append(f"{verb} {limit.key} from {value:g} to {needed:g}")
     return Change(" and ".join(words), overrides)
-
-
-def _levers(scenario: Scenario, row: Row, missed: set[str]) -> Iterator[Sequence[Change]]:
-    """For each thing that a designer can change, its steps from the mildest on."""
-    usage, handshake, protocol = scenario.usage, scenario.handshake, row["protocol"]
-    if scenario.energy.given:
-        return
-    if "ram_KiB" in missed and handshake.implementation == ("fast",):
-        yield [Change("use small-stack code", {"handshake.implementation": "small-stack"})]
-    if missed & {"ram_KiB", "flash_KiB"}:
-        return
-    if row["ca"] and not handshake.cached and offers(scenario, CACHED_CHAIN):
-        yield [Change("cache the server's chain (cached = true)", {"handshake.cached": True})]
-    yield [
-        Change(f"open the TCP receive window to {size_B:,} B", {"tcp.receive_window_B": size_B})
-        for size_B in _WINDOW_STEPS_B
-        if size_B > scenario.tcp.receive_window_B and not on_datagrams(protocol)
-    ]
-    yield levers.longer_timer(scenario, row)
-    if "handshake_s" in missed:
-        return
-    if scenario.radio.tail_s and not scenario.radio.release_assistance:
-        yield [Change("use release assistance", {"radio.release_assistance": True})]
-    yield levers.keep_alive(scenario, protocol)
-    yield levers.connection_id(scenario, protocol)
-    yield levers.keep_the_session(scenario, protocol)
-    yield levers.resumption(scenario, Combination.of(row))
-    rates = [float(f"{usage.reports_per_day * share:.3g}") for share in _REPORT_SHARES]
-    yield [
-        Change(f"report {rate:g} times a day", {"usage.reports_per_day": rate})
-        for rate in rates
-        if rate >= 1e-6
-    ]
-    yield [
-        Change(f"fit {cells} cells in parallel", {"battery.cells": cells})
-        for cells in _CELL_STEPS
-        if cells > scenario.battery.cells
-    ]

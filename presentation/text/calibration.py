@@ -11,6 +11,7 @@ from ...data.formatting import counted, listed, number
 from ...models.transports.types import Link
 from ...planner.scenario import Scenario
 from ...planner.scenario.tables.device import Device
+from ..notices import sentence
 
 WHAT_TO_GIVE = "Give a packet capture, logs, a benchmark, a linker map or a power trace."
 _DESCRIBE_DEVICE = "name its core and clock_MHz under [device] in --scenario, or add its benchmark"
@@ -177,7 +178,7 @@ _NOTES: Mapping[str, Callable[..., str]] = {
         "scale it by combination, name the traced one and network.preset in --scenario."
     ).format,
     "several-energies": "The traces are not used. Name network.preset, or give one trace.".format,
-    "benchmarks": lambda warnings: " ".join(warnings),
+    "benchmarks": lambda warnings: " ".join(map(sentence, warnings)),
     "unusable-benchmark": "The benchmark is not used: {reason}".format,
     "several-benchmarks": (
         "A scenario names one benchmark file, outside any archive. To use all {count}, ingest them "

@@ -7,11 +7,13 @@ from typing import Any
 from ...data.formatting import listed, number
 from ...data.row import Row
 from ...models.data_plan import plan_years
-from ...planner.baseline import today_of
-from ...planner.lifetime.warnings import weak_cell
-from ...planner.outlook import RESUMING_EVERY, Outlook, battery_outlook
+from ...planner.handshakes import today_of
+from ...planner.levers import RESUMING_EVERY
+from ...planner.lifetime.checks import weak_cell
+from ...planner.outlook import Outlook, battery_outlook
 from ...planner.scenario import ScenarioSource
 from ...planner.search.what_if import WhatIf
+from ..notices import sentence
 from ..parts import Chart, Part, Table
 from ..product import (
     assumptions_table,
@@ -133,7 +135,7 @@ def battery_life_study(
     grades = filter(None, (row["evidence"].get(field) for field in fields))
     answer = f"{first}\n\n{' '.join(rest)}"
     scenarios = dict(zip(compared, (scenario, today_of(scenario)), strict=True))
-    warnings = row["warnings"]
+    warnings = map(sentence, row["warnings"])
     return Study(
         "Battery life",
         QUESTION,
@@ -166,7 +168,7 @@ def _lifetime(outlook: Outlook) -> Iterator[str]:
         lead = "There is no battery" if no_cell else "The battery life is unknown"
         yield f"{lead}. A report costs {cost} over {combination}."
         return
-    low, high = row["battery_low_years"], row["battery_high_years"]
+    low, high = row["range"]["battery_years"]
     spread = f" (likely {number(low)} to {number(high)})" if low < high else ""
     baseline = outlook.baseline["battery_years"]
     against = f", against {number(baseline)} {baseline_words(scenario)}" if baseline else ""
@@ -178,7 +180,7 @@ def _lifetime(outlook: Outlook) -> Iterator[str]:
         yield f"Its charge alone would last {life}{against}."
     else:
         yield f"The battery lasts {life} {rate}{against}."
-    yield from weak_cell(scenario)
+    yield from map(sentence, weak_cell(scenario))
     yield from standing(row, scenario)
 
 
@@ -264,9 +266,7 @@ def lifetime_plot(outlook: Outlook) -> Figure:
     colour = protocol_colour(protocol)
     figure.add_scatter(
         x=x + x[::-1],
-        y=_within_shelf_life(
-            outlook, rates["battery_high_years"] + rates["battery_low_years"][::-1]
-        ),
+        y=_within_shelf_life(outlook, rates["high_years"] + rates["low_years"][::-1]),
         name="Likely range",
         mode="none",
         fill="toself",

@@ -12,12 +12,22 @@ from ...data.errors import InputError
 from ...data.row import Row
 from ...data.store import StoreLike
 from ...models.protocols import PROTOCOLS
-from ...planner.baseline import pinned
 from ...planner.budget import LIMITS, Limit, limits_of
 from ...planner.fields import Prediction
+from ...planner.handshakes import pinned
 from ...planner.scenario import Scenario, ScenarioSource, load_scenario
 from ...planner.search import Ranking
 from ...planner.search.what_if import WhatIf
+from ..notices import (
+    DEFAULTS,
+    PRODUCT_RISKS,
+    Verdict,
+    blockers,
+    first_caveats,
+    sentence,
+    standards,
+    too_close,
+)
 from ..parts import Chart, Part, Table
 from ..product import (
     algorithms_of,
@@ -30,15 +40,6 @@ from ..product import (
     transport_tables,
 )
 from ..study import Study
-from ..text.caveats import (
-    DEFAULTS,
-    PRODUCT_RISKS,
-    Verdict,
-    blockers,
-    first_caveats,
-    standards,
-    too_close,
-)
 from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour, protocol_marker
 from ..value_tables import grades_of, one_a_line, ranking_table, side_by_side
 from ..wording import (
@@ -99,6 +100,16 @@ class Choice(Ranking):
             else []
         )
         return [*lead, *self.alternatives, self.baseline | {"reason": today}]
+
+    def search_warnings(self) -> list[str]:
+        """What the scenario names, but the search cannot use as meant."""
+        return list(map(sentence, self.search_notices()))
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Of the search, and of its first row."""
+        of_row = [text for row in self.first_rows(1) for text in row["warnings"]]
+        return list(dict.fromkeys(self.search_warnings() + of_row))
 
     def _row(self, prediction: Prediction) -> dict[str, Any]:
         return self._measurements.add_to(prediction.row())

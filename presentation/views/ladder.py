@@ -8,9 +8,11 @@ from ...analysis.labels import protocol_label
 from ...data.formatting import listed, number
 from ...data.store import Store
 from ...models.transports.types import Event
-from ...planner.prediction import Explanation, Predictor, explain
+from ...planner.explain import Explanation, explain
+from ...planner.prediction import Predictor
 from ...planner.scenario import Scenario
 from ...planner.sweeps import Result
+from ..notices import worded
 from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour
 from ..wording import combination_words
 
@@ -94,7 +96,7 @@ def ladder_of(letter: str, scenario: Scenario, store: Store | None = None) -> La
     """The ladder of a scenario's one combination."""
     predictor, combination = Predictor(scenario, store), scenario.combination()
     name = f"{letter}: {protocol_label(combination._asdict(), scenario.catalogue)}"
-    return Ladder(name, predictor.predict().row(), explain(predictor, combination))
+    return Ladder(name, worded(predictor.predict().row()), explain(predictor, combination))
 
 
 def _race(ladders: Sequence[Ladder], field: str, achievement: str) -> str:

@@ -8,9 +8,9 @@ from ...analysis.labels import KEM_PROTOCOL
 from ...data.evidence import Grade
 from ...data.formatting import listed, number
 from ...models.protocols import PROTOCOLS
-from ...planner.baseline import today_of
+from ...planner.handshakes import today_of, with_written
 from ...planner.scenario import Scenario, ScenarioSource
-from ...planner.sweeps import MOMENTS, Race, Result, Sweep, entrant, map_of, sweep
+from ...planner.sweeps import MOMENTS, Race, Result, Sweep, map_of, sweep
 from ..parts import Chart, Note, Part, Table
 from ..product import (
     assumptions_table,
@@ -52,7 +52,6 @@ _METHOD = {
     "is placed at the next loss rate tried.",
 }
 _JUMP_RATIO = 1.5
-_UNRELATED = ("_mJ", "battery", "energy", "Energy", "ram_B", "flash_B", "RAM", "flash")
 
 
 def network_cost_study(
@@ -127,7 +126,7 @@ def _entrant(scenario: Scenario, written: str) -> Scenario:
     word = str(written).strip().casefold()
     if word == _TODAY:
         return today_of(scenario)
-    return with_one_handshake(scenario) if word == _PLANNED else entrant(scenario, written)
+    return with_one_handshake(scenario) if word == _PLANNED else with_written(scenario, written)
 
 
 def _answer(race: Race, by_rtt: Sweep) -> str:
@@ -229,5 +228,5 @@ def _warnings(
     if differing and first.protocol != second.protocol:
         yield f"The two also differ in {listed(differing)}, so a lead is not the protocol's alone."
     for warning in (warning for row in rows for warning in row["warnings"]):
-        if "_ms" in warning.partition(":")[0] or not any(word in warning for word in _UNRELATED):
+        if getattr(warning, "topic", "") not in ("lifetime", "memory"):
             yield warning

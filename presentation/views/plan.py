@@ -17,14 +17,7 @@ from ...planner.plan import FULL, KEY_EXCHANGE, RESEARCH, STAGES, TODAY, plan_st
 from ...planner.scenario import Scenario, ScenarioSource, load_scenario
 from ...planner.search.ranking import objective_of
 from ...planner.search.what_if import WhatIf
-from ..parts import Chart, Note, Part, Table
-from ..product import (
-    product_note,
-    source_names,
-    study_scenario,
-)
-from ..study import Study
-from ..text.caveats import (
+from ..notices import (
     DEFAULTS,
     PRODUCT_RISKS,
     Verdict,
@@ -33,6 +26,13 @@ from ..text.caveats import (
     standards,
     too_close,
 )
+from ..parts import Chart, Note, Part, Table
+from ..product import (
+    product_note,
+    source_names,
+    study_scenario,
+)
+from ..study import Study
 from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, strip_axis
 from ..value_tables import (
     grades_of,

@@ -9,13 +9,14 @@ from ...data.formatting import listed, number
 from ...data.row import Row
 from ...data.store import StoreLike
 from ...planner.budget import LIMITS, limits_of
+from ...planner.explain import explain
 from ...planner.fields import VALUES
-from ...planner.lifetime.causes import CAUSE_FIELDS, by_cause
+from ...planner.lifetime import CAUSE_FIELDS, by_cause
 from ...planner.network import link_of
 from ...planner.policy import is_allowed
-from ...planner.prediction import explain
-from ...planner.prediction.predictor import Predictor
+from ...planner.prediction import Predictor
 from ...planner.scenario import Combination, Scenario, ScenarioSource, load_scenario
+from ..notices import worded
 from ..parts import Table
 from ..study import Study
 from ..wording import combination_words, missed_limits, range_words, rounded
@@ -40,7 +41,7 @@ class WithMeasurements(Measurements):
         super().add_to(row)
         own = [self._warning(row, one) for one in row["measurements"] if one.get("outside")]
         row["warnings"] = own + row["warnings"]
-        return row
+        return worded(row)
 
     def _warning(self, row: Mapping[str, Any], found: Mapping[str, Any]) -> str:
         values = [

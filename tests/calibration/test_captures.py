@@ -7,7 +7,7 @@ from support import CHECKOUT
 from support.captures import FOLDER, as_pcap, index, packets_in, path_of, runs_of
 
 from pqbudget import InputError, choose, ingest_paths, load_scenario, open_store, plan, predict
-from pqbudget.planner.baseline import today_of
+from pqbudget.planner.handshakes import today_of
 from pqbudget.presentation.calibration import calibrate, scenario_of_run, starting_scenario
 
 

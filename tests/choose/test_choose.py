@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pqbudget import InputError, choose, load_scenario, predict
 from pqbudget.data.combination import Combination
-from pqbudget.planner import baseline
+from pqbudget.planner import handshakes
 from pqbudget.planner.search import search_space, searcher
 from pqbudget.planner.search.ranking import COSTS, pareto_front
 
@@ -26,7 +26,7 @@ ONE |= {"implementation": "fast"}
 
 
 def pinned(scenario, row):
-    return baseline.pinned(scenario, Combination.of(row))
+    return handshakes.pinned(scenario, Combination.of(row))
 
 
 def algorithms_in(scenario):

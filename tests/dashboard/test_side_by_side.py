@@ -19,7 +19,7 @@ from pqbudget.analysis.tables import PUBLISHED
 from pqbudget.dashboard.address import Address
 from pqbudget.dashboard.page import Memo
 from pqbudget.dashboard.scenario.picks import ONLY
-from pqbudget.planner.baseline import today_of
+from pqbudget.planner.handshakes import today_of
 from pqbudget.presentation.views import ladder
 from pqbudget.presentation.views.side_by_side import (
     headline_of,

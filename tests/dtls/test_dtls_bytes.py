@@ -6,8 +6,8 @@ from pqbudget import InputError, load_scenario, predict
 from pqbudget.analysis.validation.dataset import read_rows
 from pqbudget.analysis.validation.dtls import scenario_of
 from pqbudget.models.protocols import PROTOCOLS
+from pqbudget.planner.costs import Costs
 from pqbudget.planner.network import Network, framing_of
-from pqbudget.planner.prediction.costs import Costs
 
 PSK = {"protocol": "dtls13", "credential": "psk", "library": "wolfssl-minimal"}
 

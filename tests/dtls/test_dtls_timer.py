@@ -9,8 +9,8 @@ from support.network import simulator
 
 from pqbudget import load_scenario, predict
 from pqbudget.analysis.validation import validate
+from pqbudget.planner.costs import Costs
 from pqbudget.planner.network import Network
-from pqbudget.planner.prediction.costs import Costs
 
 HANDSHAKES = (
     {"protocol": "dtls13", "credential": "psk", "kex": "ML-KEM-1024"},

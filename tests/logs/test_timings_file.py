@@ -5,7 +5,7 @@ from support.logs import EVERY_FORMAT, INPUTS
 
 import pqbudget
 from pqbudget.data.errors import InputError
-from pqbudget.planner.prediction.own_benchmarks import own_benchmarks
+from pqbudget.planner.own_benchmarks import own_benchmarks
 from pqbudget.planner.scenario import load_scenario
 
 TIMED = " 4 ops took 1.000 sec, avg 250.000 ms, 4.000 ops/sec\n"

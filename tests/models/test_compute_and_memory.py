@@ -2,7 +2,7 @@
 
 import pytest
 
-from pqbudget.planner.prediction.costs import Costs
+from pqbudget.planner.costs import Costs
 from pqbudget.planner.scenario import load_scenario
 
 BOARD = {"preset": "stm32l4r5", "clock_MHz": 100, "cycle_factor": 1}

@@ -7,8 +7,8 @@ from pqbudget.analysis.validation.board_speeds import core_values
 from pqbudget.data.algorithms.basis import Basis
 from pqbudget.models.compute import durations
 from pqbudget.models.operation_memory import needs
-from pqbudget.planner.prediction.costs import Costs
-from pqbudget.planner.prediction.own_benchmarks import own_benchmarks
+from pqbudget.planner.costs import Costs
+from pqbudget.planner.own_benchmarks import own_benchmarks
 from pqbudget.planner.ranges.measured_errors import stored_scores
 from pqbudget.planner.scenario import load_scenario
 

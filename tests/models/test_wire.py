@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pqbudget.data.algorithms import bundled_catalogue
 from pqbudget.models.protocols import PROTOCOLS
 from pqbudget.models.wire import Records
-from pqbudget.planner.prediction.costs import Costs
+from pqbudget.planner.costs import Costs
 from pqbudget.planner.scenario import load_scenario
 
 NAMES = {

@@ -11,8 +11,9 @@ from pqbudget.analysis.validation.wire_sizes import openssl_scenario
 from pqbudget.data.evidence import Grade
 from pqbudget.data.published import published_rows
 from pqbudget.data.store.manifest import MANIFEST
+from pqbudget.planner.explain import explain
 from pqbudget.planner.fields import VALUES
-from pqbudget.planner.prediction import Predictor, explain
+from pqbudget.planner.prediction import Predictor
 
 PAPER = {
     "handshake": {"library": "gonzalez2022", "kex": "kyber512", "auth": "kyber512"},

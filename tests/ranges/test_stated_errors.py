@@ -9,7 +9,7 @@ from pqbudget import predict, validate
 from pqbudget.analysis.validation import stored_scores
 from pqbudget.analysis.validation.labels import NOT_STATED, label_of
 from pqbudget.analysis.validation.scores import all_datasets
-from pqbudget.planner.lifetime.product import Product
+from pqbudget.planner.lifetime import Product
 from pqbudget.planner.ranges import cpu, lifetime, measured_errors, sizes
 
 METER = CHECKOUT / "examples" / "water-meter.toml"

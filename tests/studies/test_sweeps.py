@@ -4,8 +4,9 @@ import pytest
 
 from pqbudget import InputError, load_scenario, network_cost_study, predict
 from pqbudget.models.protocols import PROTOCOLS
+from pqbudget.planner.handshakes import with_written
 from pqbudget.planner.scenario import Combination
-from pqbudget.planner.sweeps import MOMENTS, Race, Result, entrant, sweep, winner_map
+from pqbudget.planner.sweeps import MOMENTS, Race, Result, sweep, winner_map
 from pqbudget.presentation.theme import protocol_colour
 from pqbudget.presentation.views.sweeps import (
     colours_of,
@@ -78,7 +79,7 @@ def test_two_combinations_never_share_a_colour_or_a_name():
     assert colours_of(race_of({})) == (protocol_colour("kemtls"), protocol_colour("tls13"))
     scenario = load_scenario()
     for protocol in PROTOCOLS:
-        first = entrant(scenario, protocol).combination()
+        first = with_written(scenario, protocol).combination()
         for second in (first, first._replace(ca="Falcon-512")):
             race = Race(scenario, first, second)
             assert len({*colours_of(race)}) == len({*names_of(race)}) == 2
@@ -127,12 +128,12 @@ def test_another_round_trip_changes_the_answer(study):
 def test_a_bare_protocol_takes_what_suits_it_from_the_scenario():
     handshake = {"kex": "ML-KEM-512", "auth": "Falcon-512", "client_auth": "ML-DSA-44"}
     scenario = load_scenario({"handshake": handshake})
-    assert entrant(scenario, "PQTLS").combination() == scenario.combination()
+    assert with_written(scenario, "PQTLS").combination() == scenario.combination()
     kem = "ML-KEM-512"
-    assert entrant(scenario, "kemtls").combination() == Combination(
+    assert with_written(scenario, "kemtls").combination() == Combination(
         "kemtls", kem, kem, "Falcon-512", kem
     )
-    assert entrant(scenario, "kemtls / mlkem768 // mldsa65").combination()[1:4:2] == (
+    assert with_written(scenario, "kemtls / mlkem768 // mldsa65").combination()[1:4:2] == (
         "ML-KEM-768",
         "ML-DSA-65",
     )

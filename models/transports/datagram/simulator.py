@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
+from ....data.notice import Notice, obstacle, warning
 from ..random_loss import SEED, LossGaps
 from ..types import (
     NO_TRAFFIC,
@@ -192,18 +193,13 @@ class DatagramSimulator:
         return LossGaps(self.link.loss_pct, self._seed)
 
 
-def _advice(ends: bool, extra_B: int, needed_B: int, quiet_rto_ms: float, rto_ms: float) -> str:
+def _advice(
+    ends: bool, extra_B: int, needed_B: int, quiet_rto_ms: float, rto_ms: float
+) -> Notice | None:
     if ends and not extra_B:
-        return ""
+        return None
     # wolfSSL takes its timer in whole seconds.
     cure_ms = 1000 * math.ceil(max(quiet_rto_ms, rto_ms) * _RTO_MARGIN / 1000)
-    effect = (
-        f"the handshake sends {extra_B:,} B on top of its {needed_B:,} B even without loss"
-        if ends
-        else "the ends keep retransmitting and the handshake may never end (its times and bytes "
-        "are those at which the simulation stopped)"
-    )
-    return (
-        f"The DTLS timer fires before the answer can arrive, so {effect}. "
-        f"Set dtls.initial_rto_ms = {cure_ms} at both ends."
-    )
+    if ends:
+        return warning("dtls-early-timer", extra_B=extra_B, needed_B=needed_B, rto_ms=cure_ms)
+    return obstacle("dtls-never-ends", rto_ms=cure_ms)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import cache, cached_property
 
+from ....data.notice import Notice, obstacle, warning
 from ..random_loss import SEED
 from ..types import (
     NO_TRAFFIC,
@@ -211,33 +212,18 @@ def with_exchange(conversation: Conversation, request_B: int, reply_B: int) -> l
     return flights
 
 
-_OUT_OF_RETRIES = (
-    "The TCP stack runs out of retries before an ACK can reach it, so this handshake would fail. "
-    "Raise tcp.initial_rto_ms."
-)
-_SPURIOUS_TIMEOUT = (
-    "TCP's timer fires before the ACK can arrive, so packets are retransmitted even without loss. "
-    "Set tcp.initial_rto_ms above the RTT to stop the device retransmitting."
-)
-_SLOW_SEGMENTS = (
-    "Sending one segment takes longer than the RTT, from which TCP sets its timer, so packets may "
-    "be retransmitted without loss. A longer RTT can then save time and battery, on real stacks "
-    "too: try several RTTs. Lower tcp.mss_B, or raise tcp.min_rto_ms."
-)
-
-
 def advice(
     routes: tuple[Route, Route], connection: Connection, retransmissions: int, gives_up: bool
-) -> str:
+) -> Notice | None:
     """``Outcome.advice``."""
     if connection.gives_up:
         return _connect_fails(routes[0], connection)
     if gives_up:
-        return _OUT_OF_RETRIES
+        return obstacle("tcp-out-of-retries")
     has_fixed_rto = not (routes[0].sender.measures_rtt and routes[1].sender.measures_rtt)
     if not (has_fixed_rto and retransmissions) and any(map(_has_slow_segments, routes)):
-        return _SLOW_SEGMENTS
-    return _SPURIOUS_TIMEOUT if retransmissions else ""
+        return warning("tcp-slow-segments")
+    return warning("tcp-early-timer") if retransmissions else None
 
 
 def _has_slow_segments(route: Route) -> bool:
@@ -247,19 +233,9 @@ def _has_slow_segments(route: Route) -> bool:
     return not route.timer_waits_for_link and segment_ms > max(rtt_ms, route.sender.min_rto_ms)
 
 
-def _connect_fails(up: Route, connection: Connection) -> str:
+def _connect_fails(up: Route, connection: Connection) -> Notice:
     timeout_ms, needed_ms = up.sender.connect_timeout_ms, connection.connect_ms
-    reasons, remedies = [], []
+    retries_ms, code = connection.out_of_retries_ms, "syn-out-of-retries"
     if 0 < timeout_ms < needed_ms:
-        reasons.append(f"connect() times out after {timeout_ms:,.0f} ms")
-        remedies.append(
-            "Raise tcp.connect_timeout_ms (CONFIG_NET_SOCKETS_CONNECT_TIMEOUT in Zephyr), or "
-            "connect without blocking and set it to 0."
-        )
-    if connection.out_of_retries_ms < needed_ms:
-        reasons.append(f"the SYN runs out of retries after {connection.out_of_retries_ms:,.0f} ms")
-        remedies.append("Raise tcp.initial_rto_ms or tcp.syn_retries.")
-    return (
-        f"TCP needs {needed_ms:,.0f} ms to connect, but {' and '.join(reasons)}, so this "
-        f"handshake would fail. {' '.join(remedies)}"
-    )
+        code = "connect-and-syn-give-up" if retries_ms < needed_ms else "connect-times-out"
+    return obstacle(code, needed_ms=needed_ms, timeout_ms=timeout_ms, retries_ms=retries_ms)

@@ -6,17 +6,10 @@ from typing import Any
 
 from ....data.presets import GradedValue
 from ..keys import Key, Table, keys_of
-from .battery import Battery
-from .budget import Budget
-from .device import Device
-from .dtls import Dtls
-from .energy import Energy
+from .device import Device, Library
 from .handshake import HandshakeTable, Today
-from .library import Library
-from .network import Network
-from .radio import Radio
-from .tcp import Tcp
-from .usage import Usage
+from .network import Dtls, Network, Radio, Tcp
+from .product import Battery, Budget, Energy, Usage
 
 
 class Tables:

@@ -1,23 +1,80 @@
-"""What could change a decision, most important first."""
+"""Notices in words, and the caveats that could change a decision, most important first.
 
+A notice's sentence is a ``str.format`` template in any file of ``notices/``, under its code. Line
+breaks count as spaces. A tuple reads "a, b and c", or with ``{names:or}`` "a, b or c", and a fact
+may be another notice. Templates name keys as a scenario file does; ``with_labels`` gives a page's.
+"""
+
+import tomllib
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from functools import cache, lru_cache
+from pathlib import Path
+from string import Formatter
+from typing import Any, NamedTuple
 
-from ...analysis.labels import algorithm_names
-from ...data.formatting import listed, number
-from ...models.protocols import PROTOCOLS
-from ...planner.availability import NOT_AVAILABLE
-from ...planner.budget import LIMITS, limits_of
-from ...planner.lifetime.draw import missing_figures
-from ...planner.lifetime.warnings import BUSY, weak_cell
-from ...planner.search.what_if import WhatIf
-from ..wording import limits_words, missed_limits, range_words, rounded
+from ..analysis.labels import algorithm_names
+from ..data.formatting import listed, number
+from ..data.notice import Notice, Severity
+from ..data.row import Row
+from ..models.protocols import PROTOCOLS
+from ..planner.budget import LIMITS, limits_of
+from ..planner.lifetime.draw import missing_figures
+from ..planner.search.what_if import WhatIf
+from .wording import limits_words, missed_limits, range_words, rounded
 
 MOST_CAVEATS = 3
-_MANY_REPEATS = 0.5
-"""The share of a handshake's bytes from which retransmitting them matters."""
 _RARE_PER_DAY = 1 / 365
 _RELEASE = "wolfssl-5.9.4"
+
+
+class Sentence(str):
+    """A notice in words. ``topic`` is the name of its template's file."""
+
+    notice: Notice
+    topic: str
+
+
+class _Facts(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, Notice):
+            return sentence(value)
+        if isinstance(value, tuple):
+            return listed([self.format_field(one, "") for one in value], format_spec or "and")
+        return format(value, format_spec)
+
+
+@cache
+def templates() -> dict[str, tuple[str, str]]:
+    """Each code's topic and template."""
+    return {
+        code: (path.stem, " ".join(template.split()))
+        for path in sorted(Path(__file__).with_suffix("").glob("*.toml"))
+        for code, template in tomllib.loads(path.read_text(encoding="utf-8")).items()
+    }
+
+
+@lru_cache(maxsize=4096, typed=True)
+def sentence(notice: Notice | str) -> str:
+    """``notice`` in words. Text that is already worded stays as it is."""
+    if isinstance(notice, str):
+        return notice
+    topic, template = templates()[notice.code]
+    words = Sentence(_Facts().format(template, **dict(notice.facts)).rstrip())
+    words.notice, words.topic = notice, topic
+    return words
+
+
+def worded(row: dict[str, Any]) -> dict[str, Any]:
+    """A prediction's row, with its obstacles and warnings changed to sentences."""
+    for field in ("obstacles", "warnings"):
+        row[field] = list(map(sentence, row[field]))
+    return row
+
+
+def notices_of(row: Row) -> list[Notice]:
+    """The notices of a row, whether or not it is worded."""
+    found = (one.notice if isinstance(one, Sentence) else one for one in row["warnings"])
+    return [one for one in found if isinstance(one, Notice)]
 
 
 class Verdict(NamedTuple):
@@ -46,8 +103,8 @@ def first_caveats(caveats: Iterable[str]) -> list[str]:
 def blockers(what_if: WhatIf) -> Iterator[str]:
     """Why the row cannot ship as it is, and what would mend that."""
     row = what_if.row
-    yield from row["obstacles"]
-    yield from (one for one in row["warnings"] if one.startswith(NOT_AVAILABLE))
+    yield from map(sentence, row["obstacles"])
+    yield from (sentence(one) for one in notices_of(row) if one.code == "not-available")
     if not missed_limits(row):
         return
     missed = limits_words(row, what_if.scenario, missed_limits(row))
@@ -86,11 +143,10 @@ def too_close(what_if: WhatIf) -> Iterator[str]:
         yield f"{'It may still fit' if may_fit else 'Too close to call'}: {'; '.join(close)}."
 
 
-def _overload(what_if: WhatIf) -> Iterator[str]:
-    if BUSY in what_if.row["warnings"]:
-        yield BUSY
-    if what_if.on_battery:
-        yield from weak_cell(what_if.scenario)
+def _noticed(what_if: WhatIf) -> Iterator[str]:
+    for notice in notices_of(what_if.row):
+        if notice.severity is Severity.CAVEAT and notice.code != "not-available":
+            yield sentence(notice)
 
 
 def _poor_coverage(what_if: WhatIf) -> Iterator[str]:
@@ -99,16 +155,8 @@ def _poor_coverage(what_if: WhatIf) -> Iterator[str]:
         words = limits_words(poor, what_if.scenario, missed)
         yield f"In poor coverage (radio.coverage_level = 1) it misses on {words}."
     elif poor and poor["obstacles"]:
-        yield f"In poor coverage (radio.coverage_level = 1) it cannot work. {poor['obstacles'][0]}"
-
-
-def _early_timer(what_if: WhatIf) -> Iterator[str]:
-    row = what_if.row
-    if row["obstacles"] or (row["retransmitted_B"] or 0) < _MANY_REPEATS * (
-        row["up_B"] + row["down_B"]
-    ):
-        return
-    yield from (one for one in row["warnings"] if "initial_rto_ms" in one)
+        cause = sentence(poor["obstacles"][0])
+        yield f"In poor coverage (radio.coverage_level = 1) it cannot work. {cause}"
 
 
 def _timer_edge(what_if: WhatIf) -> Iterator[str]:
@@ -122,7 +170,7 @@ def _timer_edge(what_if: WhatIf) -> Iterator[str]:
 
 def _released_library(what_if: WhatIf) -> Iterator[str]:
     row = what_if.row
-    if row["passes"] and any(_RELEASE in one for one in row["warnings"]):
+    if row["passes"] and any(one.code == "development-build" for one in notices_of(row)):
         released = what_if.predict({"library.code": _RELEASE})
         if missed := missed_limits(released):
             yield (
@@ -130,11 +178,6 @@ def _released_library(what_if: WhatIf) -> Iterator[str]:
                 f"{limits_words(released, what_if.scenario, missed)}. To plan for it, set "
                 f'handshake.library = "{_RELEASE}".'
             )
-
-
-def _session_times_out(what_if: WhatIf) -> Iterator[str]:
-    if what_if.scenario.usage.session == "kept":
-        yield from (one for one in what_if.row["warnings"] if one.startswith("The NAT ends"))
 
 
 def _never_reconnects(what_if: WhatIf) -> Iterator[str]:
@@ -160,9 +203,9 @@ def _default_battery(what_if: WhatIf) -> Iterator[str]:
         )
 
 
-DEFAULTS = (_session_times_out, _never_reconnects, _default_battery)
+DEFAULTS = (_never_reconnects, _default_battery)
 """Defaults that shape every step alike."""
-PRODUCT_RISKS = (_released_library, _overload, _early_timer, _poor_coverage, _timer_edge)
+PRODUCT_RISKS = (_released_library, _noticed, _poor_coverage, _timer_edge)
 """These come from the product, its library and its link, so one step's mention is enough."""
 
 

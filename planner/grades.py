@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from functools import cache
 
-from ...data.evidence import Grade, weakest
-from ...models.compute import durations
-from ...models.operation_memory import needs
-from ...models.wire import Operation
-from ..costs import Costs, Timed
-from ..evidence import resting_on
-from ..fields import VALUES
-from ..lifetime.activity import Session
-from ..ranges.uncertainty import Uncertainty
-from ..scenario import Combination, Scenario
+from ..data.evidence import Grade, weakest
+from ..models.compute import durations
+from ..models.operation_memory import needs
+from ..models.wire import Operation
+from .costs import Costs, Timed
+from .evaluator import Session
+from .fields import VALUES
+from .ranges.uncertainty import Uncertainty
+from .scenario import Combination, Scenario, grade_of_keys
 
 _BYTES, _CRYPTO, _TIMES, _MEMORY = 1, 2, 4, 8
 _APART = ("connect_ms", "crypto_ms")
@@ -34,20 +33,22 @@ _AMPLE_KBPS = 10_000
 _FIRM = (Grade.MEASURED, Grade.PUBLISHED, Grade.EMULATED, Grade.MODELLED)
 
 
-def _resting_on_those_set(scenario: Scenario, table: str, *keys: str) -> Grade:
+def _grade_of_set_keys(scenario: Scenario, table: str, *keys: str) -> Grade:
     paths = (f"{table}.{key}" for key in keys)
-    return resting_on(scenario, *(one for one in paths if scenario.figure(one).value is not None))
+    return grade_of_keys(
+        scenario, *(one for one in paths if scenario.figure(one).value is not None)
+    )
 
 
 def speed_grade(scenario: Scenario) -> Grade:
     """The grade of turning cycles into the device's time."""
-    return _resting_on_those_set(scenario, "device", "clock_MHz", "cycle_factor")
+    return _grade_of_set_keys(scenario, "device", "clock_MHz", "cycle_factor")
 
 
 def _link_grade(scenario: Scenario) -> Grade:
     network = scenario.network
     slow = [key for key in ("down_kbps", "up_kbps") if (getattr(network, key) or 0) < _AMPLE_KBPS]
-    return _resting_on_those_set(scenario, "network", "rtt_ms", "connection_interval_ms", *slow)
+    return _grade_of_set_keys(scenario, "network", "rtt_ms", "connection_interval_ms", *slow)
 
 
 def _rests_on_stack(found: Uncertainty | None) -> bool:
@@ -114,7 +115,7 @@ class Grades:
         for field in ("connect_ms", *_FIELDS[_TIMES]):
             grades[field] = weakest([grades[field], link])
         for field, key in (("ram_B", "base_heap_B"), ("flash_B", "base_flash_B")):
-            base = _resting_on_those_set(scenario, "library", key)
+            base = _grade_of_set_keys(scenario, "library", key)
             grades[field] = weakest([grades[field], base])
         for field, grade in self._of_lifetime.items():
             grades[field] = weakest([grade, grades["up_B"]]) if grade is Grade.MODELLED else grade

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...data.algorithms import Algorithm
-from ...data.algorithms.basis import Basis
-from ...data.evidence import Grade, weakest
-from ...data.sources import cite
-from ...models import wire
-from ...models.compute import durations
-from ...models.operation_memory import needs
-from ...models.transports.types import Event
-from ..costs import Costs
-from ..policy import intermediates_of
-from ..scenario import Combination
+from ..data.algorithms import Algorithm
+from ..data.algorithms.basis import Basis
+from ..data.evidence import Grade, weakest
+from ..data.sources import cite
+from ..models import wire
+from ..models.compute import durations
+from ..models.operation_memory import needs
+from ..models.transports.types import Event
+from .costs import Costs
 from .grades import speed_grade
-from .predictor import Predictor
+from .policy import intermediates_of
+from .prediction import Predictor
+from .scenario import Combination
 
 Row = dict[str, Any]
 

@@ -2,24 +2,24 @@
 
 from functools import cache, partial
 
-from ...data.store import StoreLike
-from ...models.transports.types import Conversation
-from ..availability import availability
-from ..baseline import unlike_today
-from ..budget import BudgetCheck
-from ..costs import Full
-from ..device_models import OwnBenchmarks
-from ..evaluator import Evaluator
-from ..fields import Prediction
-from ..lifetime.activity import Session
-from ..lifetime.measured import measured_energy
-from ..lifetime.product import Product
-from ..own_benchmarks import own_benchmarks
-from ..ranges.advice import Extrapolation
-from ..ranges.estimator import RangeEstimator
-from ..scenario import Combination, Scenario
+from ..data.notice import Notice, warning
+from ..data.store import StoreLike
+from ..models.transports.types import Conversation
+from .budget import BudgetCheck
+from .checks import Checks
+from .costs import Full
+from .device_models import OwnBenchmarks
+from .evaluator import Evaluator, Session
+from .fields import Prediction
 from .grades import Grades
-from .warnings import Warnings
+from .handshakes import unlike_today
+from .lifetime import Product
+from .lifetime.measured import measured_energy
+from .own_benchmarks import own_benchmarks
+from .policy import availability
+from .ranges.advice import Extrapolation
+from .ranges.estimator import RangeEstimator
+from .scenario import Combination, Scenario
 
 _Resumption = tuple[Session | None, Conversation | None]
 
@@ -47,10 +47,10 @@ class Predictor:
         self._extrapolation = Extrapolation(scenario, self.evaluator.link)
         self._budget = BudgetCheck(scenario.budget)
         self._grades = Grades(self.costs, self.product.evidence)
-        self._warnings = Warnings(self.costs)
+        self._checks = Checks(self.costs)
         self._availability = cache(partial(availability, scenario))
-        self._scenario_warnings = (own.warnings if own else ()) + self.product.warnings
-        self._scenario_warnings += tuple(unlike_today(scenario))
+        self._of_scenario = (own.warnings if own else ()) + self.product.notices
+        self._of_scenario += tuple(unlike_today(scenario))
         self._resumed: dict[tuple[str, str, str, int], _Resumption] = {}
 
     def estimate(self, combination: Combination) -> Prediction:
@@ -61,7 +61,7 @@ class Predictor:
 
     def _values(
         self, combination: Combination, full: Full
-    ) -> tuple[Prediction, Session | None, tuple[str, ...]]:
+    ) -> tuple[Prediction, Session | None, tuple[Notice, ...]]:
         timed, footprint = full.timed, full.footprint
         prediction = Prediction(
             combination, timed.up_B, timed.down_B, ram_B=footprint.ram_B, flash_B=footprint.flash_B
@@ -69,7 +69,7 @@ class Predictor:
         session = self.evaluator.session(combination, timed=timed)
         if session:
             _add_times(prediction, session)
-        prediction.obstacles = self._warnings.obstacles(combination, footprint, session)
+        prediction.obstacles = list(self._checks.obstacles(combination, full, session))
         resumed = self._resumption(combination)[0]
         return prediction, session, self.product.add_life(prediction, session, resumed)
 
@@ -78,22 +78,23 @@ class Predictor:
         combination = combination or self.scenario.combination()
         full = self.costs.full(combination)
         timed = full.timed
-        prediction, session, life_warnings = self._values(combination, full)
+        prediction, session, of_life = self._values(combination, full)
         uncertainties = self._ranges.add_ranges(prediction, full, self._resumption(combination)[1])
         self._budget.judge(prediction)
         prediction.measure_next = self._ranges.measure_next(prediction, uncertainties)
         prediction.evidence = self._grades.of(combination, timed, session, uncertainties)
         prediction.available, lacks = self._availability(combination._replace(implementation=""))
+        total_B, time = timed.up_B + timed.down_B, uncertainties.get("response_ms")
         prediction.warnings = [
             *prediction.obstacles,
             *lacks,
             *self._of_resumption(combination),
-            *self._warnings.of(combination, full),
-            *(self._warnings.of_session(session) if session else ()),
-            *self._warnings.of_signing(combination, uncertainties.get("response_ms")),
-            *self._extrapolation.of(timed.up_B + timed.down_B),
-            *self._scenario_warnings,
-            *life_warnings,
+            *dict.fromkeys(self._checks.warnings(combination, full)),
+            *(self._checks.of_session(session, total_B) if session else ()),
+            *self._checks.of_signing(combination, time.above.signing if time else 0.0),
+            *self._extrapolation.of(total_B),
+            *self._of_scenario,
+            *of_life,
         ]
         return prediction
 
@@ -101,10 +102,10 @@ class Predictor:
         """The full handshake on the link, and the resumed one if the product resumes."""
         return self.evaluator.session(combination), self._resumption(combination)[0]
 
-    def _of_resumption(self, combination: Combination) -> tuple[str, ...]:
+    def _of_resumption(self, combination: Combination) -> tuple[Notice, ...]:
         resumes = self.product.routine(combination.protocol).resumes
-        if resumes and (obstacle := self.costs.obstacle(combination, resumed=True)):
-            return (f"Resumption would fail. {obstacle} A smaller library.ticket_B also helps.",)
+        if resumes and (cause := self.costs.obstacle(combination, resumed=True)):
+            return (warning("resumption-fails", cause=cause),)
         return ()
 
     def _resumption(self, combination: Combination) -> _Resumption:

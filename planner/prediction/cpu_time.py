@@ -1,3 +1,0 @@
-"""Moved."""
-
-from ..costs import Timed as Timed
