@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from ..data.errors import InputError
-from .options import FormatOption, StoreOption
-from .output import Format, note, print_rows, warn
+from .options import ExplainOption, FormatOption, StoreOption
+from .output import Format, print_rows, print_study, progress
 
 _SIDE = "a campaign's name, 'published', or the path of a size file or of logs."
 
@@ -23,22 +23,25 @@ def command(
             metavar="PERCENT", help="Exit 1 if a cost rises by more than this, beyond the noise."
         ),
     ] = "5",
+    explain: ExplainOption = False,
     output_format: FormatOption = Format.TABLE,
     store: StoreOption = None,
 ) -> None:
     """Compare two campaigns or two builds. Exit 1 on a regression."""
     from ..analysis.compare import COLUMNS, compare
-    from ..presentation.views import changes as layout
+    from ..presentation.render import escape_markdown
+    from ..presentation.views.changes import changes_study
 
-    comparison = compare(a, b, _percentage(threshold), store)
-    if output_format in (Format.JSON, Format.CSV):
-        note(layout.summary_of(comparison))
+    with progress("Comparing"):
+        comparison = compare(a, b, _percentage(threshold), store)
+    study = changes_study(comparison)
+    if output_format is Format.MARKDOWN:
+        print(f"### pqbudget: {study.title}\n")
+        sys.stdout.writelines(f"> Warning: {escape_markdown(one)}\n\n" for one in study.warnings)
+    elif output_format.for_programs:
         print_rows(comparison.rows, output_format, COLUMNS)
-    else:
-        sys.stdout.write(layout.comparison_text(comparison, output_format))
-    for warning in layout.warnings_of(comparison):
-        warn(warning)
-    if comparison.regressions:
+    print_study(study, output_format, explain)
+    if not study.passes:
         raise typer.Exit(1)
 
 

@@ -8,7 +8,7 @@ from typer.core import TyperCommand
 
 from ..data.errors import InputError
 from .options import FormatOption, StoreOption
-from .output import Format, note, print_rows
+from .output import Format, note, print_rows, progress
 
 _PARAMETER_FLAGS = ("-p", "--parameter")
 
@@ -57,7 +57,8 @@ def command(
     for number, job in enumerate(jobs, 1):
         note(f"Running {job.name} ({number} of {len(jobs)})")
         try:
-            notebook_path, page_path = run_job(job, out, store)
+            with progress(job.name):
+                notebook_path, page_path = run_job(job, out, store)
         except InputError as error:
             note(f"error: {error}")
         else:

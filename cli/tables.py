@@ -52,8 +52,7 @@ def command(
     """Recompute the paper's tables from a campaign's runs, with statistics and quality flags."""
     from ..analysis.tables import COLUMNS, campaign_tables, flagged_runs
     from ..data.store import open_store
-    from ..presentation.views import paper_tables as layout
-    from ..presentation.views.data_quality import campaign_warnings
+    from ..presentation.views.paper_tables import printed_table, rows_of_table, study_of
 
     opened = open_store(store)
     link = {"preset": network, "rtt_ms": rtt_ms, "down_kbps": down_kbps, "up_kbps": up_kbps}
@@ -62,17 +61,19 @@ def command(
     if not campaign and tables.grades == ["published"]:
         others = ", ".join(known.name for known in opened.campaigns() if known.runs)
         note("No runs have been ingested." + (f" --campaign takes: {others}." if others else ""))
+    study = study_of(tables, opened)
     if table is Which.FLAGGED:
         print_rows(flagged_runs(tables.campaign, opened), output_format, _FLAGGED_COLUMNS)
-    elif output_format in (Format.JSON, Format.CSV):
-        print_rows(layout.rows_of_table(tables.rows, table), output_format, COLUMNS)
+    elif output_format.for_programs:
+        print_rows(rows_of_table(tables.rows, table), output_format, COLUMNS)
     else:
-        printed = [layout.printed_table(tables, table)] if table else layout.printed_tables(tables)
-        if not printed[0].rows:
+        if table and not printed_table(tables, table).rows:
             raise InputError(f"This campaign has no value of Table {table}", "Leave out --table.")
-        printer = layout.PRINTERS[output_format]
-        sys.stdout.write("\n".join(printer(one, tables) for one in printed))
+        parts = (
+            [printed_table(tables, table)] if table else map(study.parts.__getitem__, study.brief)
+        )
+        sys.stdout.write("\n".join(part.to_text(output_format) for part in parts))
         for text, rows in Counter(text for row in tables.rows for text in row["notes"]).items():
             note(f"note: {text} ({rows} of {len(tables.rows)} rows).")
-    for warning in campaign_warnings(tables.campaign, opened):
+    for warning in study.warnings:
         warn(warning)

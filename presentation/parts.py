@@ -76,7 +76,7 @@ class Table:
     data: Sequence[Row] | None = None
     """The unrounded rows, for CSV, where ``rows`` hold cells for people."""
     label: str = ""
-    """Its name for LaTeX's ``\\ref``."""
+    """Its name for LaTeX's references. With one, a command prints it as a float."""
 
     @property
     def headings(self) -> dict[str, str]:
@@ -105,7 +105,7 @@ class Table:
         """The table with its title and caption: for a terminal, or in Markdown or LaTeX."""
         if not self.rows:
             return Note(self.title, self.empty).to_text(output_format)
-        if output_format == "latex" and self.title:
+        if output_format == "latex" and self.label:
             return self.to_latex()
         return (
             render.heading(self.title, output_format)
@@ -121,7 +121,8 @@ class Table:
         """Floats that need no package. With graphicx, a wide one shrinks to the line."""
         floats = []
         for start in range(0, len(self.rows), _LATEX_ROWS_A_PAGE):
-            caption = f"{self.title}{' (continued)' if start else ''}. {self.caption}"
+            title = self.title.removeprefix(f"Table {self.label}. ")  # LaTeX numbers it.
+            caption = f"{title}{' (continued)' if start else ''}. {self.caption}"
             tabular = render.to_latex(self.rows[start : start + _LATEX_ROWS_A_PAGE], self.headings)
             floats.append(
                 "\\begin{table*}[tp]\n\\centering\n"

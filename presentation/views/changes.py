@@ -1,7 +1,8 @@
 """What changed between two campaigns or builds? Short enough for a pull request."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 from ...analysis.compare import Comparison
 from ...analysis.compare.changes import FAILURE_RATE, ITEMISED
@@ -9,13 +10,13 @@ from ...analysis.tables import label_of
 from ...analysis.tables.cells import combination_of
 from ...data.formatting import counted, readable
 from ...data.row import Row
-from .. import render
+from ..parts import Chart, Table
+from ..study import Study
 from ..theme import NEUTRAL, PALETTE, Figure, inert, jitter, new_plot, strip_axis
 from .data_quality import flag_summary
 
 _MOST_ROWS = 30
 _MOST_MINOR_ROWS = 10
-_HEADINGS = {"table": "%s\n", "markdown": "#### %s\n\n", "latex": "\\paragraph{%s}\\mbox{}\n\n"}
 _NOISE = {True: "exceeded", False: "not exceeded", None: "unknown"}
 
 _LOOK_OF_VERDICT = {
@@ -27,14 +28,6 @@ _LOOK_OF_VERDICT = {
 _LONGEST_NAME = 24
 
 
-class Section(NamedTuple):
-    """The largest changes of one sort, and how many more there are."""
-
-    title: str
-    rows: list[dict[str, Any]]
-    more: int
-
-
 def subject_of(row: Row) -> str:
     """What a row is about, in words."""
     named = any(combination_of(row))
@@ -43,8 +36,29 @@ def subject_of(row: Row) -> str:
     return f"{row['name']} ({label_of(row)})" if named else str(row["name"])
 
 
-def sections(comparison: Comparison) -> list[Section]:
-    """The sections that have something to show."""
+def changes_study(comparison: Comparison) -> Study:
+    """The outcome, and a table of the largest changes of each sort."""
+    tables = {table.title: table for table in _tables(comparison)}
+    has_changes = any(row["change_pct"] is not None for row in comparison.rows)
+    plot = Chart(
+        "Changes by metric",
+        lambda: changes_by_metric(comparison),
+        instead="" if has_changes else "The two have no combination or build in common.",
+        data=comparison.rows,
+    )
+    return Study(
+        "Regression" if comparison.regressions else "No regression",
+        "What changed?",
+        _summary(comparison),
+        tables | {"plot": plot},
+        _warnings(comparison),
+        (row["evidence"] for row in comparison.rows),
+        brief=list(tables),
+        passes=not comparison.regressions,
+    )
+
+
+def _tables(comparison: Comparison) -> Iterator[Table]:
     rows = comparison.rows
     judged = sorted(
         (row for row in rows if row["kind"] not in ITEMISED),
@@ -69,11 +83,12 @@ def sections(comparison: Comparison) -> list[Section]:
         ("Symbols that grew", [row for row in symbols if row["change"] > 0], _MOST_ROWS),
         ("Symbols that shrank", [row for row in symbols if row["change"] < 0], _MOST_MINOR_ROWS),
     )
-    return [
-        Section(title, list(map(_cells, part[:most])), max(len(part) - most, 0))
-        for title, part, most in parts
-        if part
-    ]
+    for title, part, most in parts:
+        if part:
+            more = f"And {len(part) - most:,} more; CSV and JSON list them all." * (
+                len(part) > most
+            )
+            yield Table(title, list(map(_cells, part[:most])), caption=more, data=part)
 
 
 def _cells(row: Row) -> dict[str, Any]:
@@ -91,24 +106,22 @@ def _cells(row: Row) -> dict[str, Any]:
     return cells
 
 
-def summary_of(comparison: Comparison) -> str:
-    """The outcome in a sentence or two."""
+def _summary(comparison: Comparison) -> str:
     rows = comparison.rows
     judged = [row for row in rows if row["kind"] not in ITEMISED and row["change"] is not None]
     counts = Counter(row["verdict"] for row in judged)
     lead = counted(counts["regression"], "regression") if counts["regression"] else "No regression"
     return (
         f"{lead} past {comparison.threshold_pct:g}% from {comparison.old.label} to "
-        f"{comparison.new.label}. Of {counted(len(judged), 'value')} compared, "
+        f"{comparison.new.label} ({rows[0]['evidence']}).\n\n"
+        f"Of {counted(len(judged), 'value')} compared, "
         f"{counts['improvement']:,} improved, "
         f"{counts['within-noise']:,} moved past the threshold but within the noise, and "
-        f"{counts['same'] + counts['within-threshold']:,} stayed within the threshold. "
-        f"Evidence: {rows[0]['evidence']}."
+        f"{counts['same'] + counts['within-threshold']:,} stayed within the threshold."
     )
 
 
-def warnings_of(comparison: Comparison) -> list[str]:
-    """What may make the comparison misleading."""
+def _warnings(comparison: Comparison) -> list[str]:
     old, new, warnings = comparison.old, comparison.new, []
     if old.evidence != new.evidence:
         warnings.append(f"{old.label} is {old.evidence} and {new.label} is {new.evidence}.")
@@ -122,21 +135,7 @@ def warnings_of(comparison: Comparison) -> list[str]:
         warnings += [text for text in side.warnings if "campaign.toml" not in text]
     if any(row["exceeds_noise"] is None for row in comparison.regressions):
         warnings.append("Where the noise is unknown, only the threshold decides. Record more runs.")
-    return list(dict.fromkeys(warnings))
-
-
-def comparison_text(comparison: Comparison, output_format: str) -> str:
-    """The summary and the sections. Markdown, for a pull request, holds the warnings too."""
-    blocks = [render.paragraph(summary_of(comparison), output_format)]
-    if output_format == "markdown":
-        verdict = "Regression" if comparison.regressions else "No regression"
-        blocks.insert(0, f"### pqbudget: {verdict}\n")
-        blocks += [f"> Warning: {render.escape_markdown(one)}\n" for one in warnings_of(comparison)]
-    for title, rows, more in sections(comparison):
-        blocks.append(_HEADINGS[output_format] % title + render.TABLES[output_format](rows, None))
-        if more:
-            blocks.append(f"And {more:,} more; CSV and JSON list them all.\n")
-    return "\n".join(blocks)
+    return warnings
 
 
 def changes_by_metric(comparison: Comparison) -> Figure:

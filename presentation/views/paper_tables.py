@@ -1,27 +1,27 @@
 """What does each combination cost? The paper's tables, for any campaign."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
 from statistics import median
-from typing import NamedTuple
 
 from ...analysis.labels import KEM_PROTOCOL, SIGNATURE_PROTOCOL, protocol_label
 from ...analysis.tables import PUBLISHED, CampaignTables, campaign_tables
 from ...analysis.tables.campaign import LinkLike, link_keys
 from ...analysis.tables.cells import build_of, combination_of
 from ...analysis.tables.rows import networks_of
-from ...data.formatting import listed, printable
+from ...data.formatting import listed
 from ...data.row import Row
 from ...data.store import StoreLike
 from ...ingest.records import RunLabels
 from .. import render
 from ..parts import Chart, Note, Part, Table
 from ..study import Study
+from ..wording import duration
 from .data_quality import campaign_warnings
 from .paper_figure import initials, plottable, time_against_traffic
 
-_PART_OF_TABLE = {"3": "table_3", "4": "table_4", "5": "table_5", "6": "table_6"}
+PART_OF_TABLE = {name: f"table_{name}" for name in "3456"} | {"statistics": "statistics"}
 _CAPTIONS = {
     "3": "One KEM in both roles for KEMTLS; for PQTLS, all but Dilithium under a Falcon CA.",
     "4": "The combinations of Table 3. In brackets: the share spent in public-key operations.",
@@ -30,11 +30,9 @@ _CAPTIONS = {
     "statistics": "Failed runs are counted but not timed. Flagged runs stay in the means.",
 }
 
-TABLE_NAMES = ("3", "4", "5", "6", "statistics")
 
 _PARTS = {"kex": "Key exchange", "auth": "Server", "client_auth": "Client", "ca": "CA"}
 _EMPTY = "–"
-_ROWS_A_PAGE = 54
 
 
 def paper_tables_study(
@@ -53,22 +51,25 @@ def paper_tables_study(
             f"The link is not applied to {tables.campaign}: only the paper's board can be modelled "
             f"on another link. Set the campaign to {PUBLISHED}."
         )
+    return study_of(tables, store, warnings)
+
+
+def study_of(tables: CampaignTables, store: StoreLike, warnings: Sequence[str] = ()) -> Study:
+    """The study of rows that are already computed."""
     networks = networks_of(tables.rows)
     drawn = [network for network in networks if plottable(tables.rows, network)]
     parts: dict[str, Part] = {
         "figure_2a": _tradeoff_plot(tables, drawn[:1], "a"),
         "figure_2b": _tradeoff_plot(tables, drawn[1:][-1:], "b"),
     }
-    for name in TABLE_NAMES:
-        printed, reason = printed_table(tables, name), why_empty(tables, name)
-        rows = [] if reason else printed.rows
-        grades = listed(tables.grades if name in ("4", "6") else tables.grades[:1])
-        parts[_PART_OF_TABLE.get(name, name)] = Table(
-            heading_of(printed),
-            rows,
-            caption=f"{_CAPTIONS[name]} Evidence: {grades}." if rows else "",
-            empty=reason or "This campaign has no value for this table.",
-        )
+    printed = {part: printed_table(tables, name) for name, part in PART_OF_TABLE.items()}
+    needless = {} if tables.origin else {"statistics": "The paper prints means alone."}
+    if all(map(is_headline, tables.rows)):
+        reason = "Every combination is a headline one: see Table {}."
+        needless |= {"table_3": reason.format(5), "table_4": reason.format(6)}
+    parts |= printed | {
+        name: Table(printed[name].title, [], empty=reason) for name, reason in needless.items()
+    }
     notes = Counter(note for row in tables.rows for note in row["notes"])
     parts["notes"] = Note(
         "Source and gaps",
@@ -82,6 +83,7 @@ def paper_tables_study(
         parts,
         [*warnings, *campaign_warnings(tables.campaign, store)],
         tables.grades,
+        brief=[name for name, table in printed.items() if table.rows and name not in needless],
         campaign=tables.campaign,
     )
 
@@ -101,10 +103,6 @@ def _tradeoff_plot(tables: CampaignTables, networks: Sequence[str | None], lette
     )
 
 
-def _duration(ms: float) -> str:
-    return f"{ms / 1000:,.2f} s" if ms >= 1000 else f"{ms:,.1f} ms"
-
-
 def _on(network: str | None) -> str:
     return f" on {network}" if network else ""
 
@@ -118,7 +116,7 @@ def _answer(tables: CampaignTables, networks: Sequence[str | None]) -> str:
     ranges = []
     for network in networks:
         if rows := [row for row in timed if row["network"] == network]:
-            ends = dict.fromkeys(_duration(row["handshake_ms"]) for row in (rows[0], rows[-1]))
+            ends = dict.fromkeys(duration(row["handshake_ms"]) for row in (rows[0], rows[-1]))
             ranges.append(" to ".join(ends) + _on(network))
     headline = f"A handshake takes {', '.join(ranges)}."
     return "\n\n".join([headline, *_kemtls_against_pqtls(timed, networks), tables.description])
@@ -152,14 +150,6 @@ def _more_or_less(change: float) -> str:
     return f"{abs(change):.1%} {'longer' if change > 0 else 'less'}"
 
 
-class PrintedTable(NamedTuple):
-    """One table, its cells already text. A line break in a heading stacks it."""
-
-    name: str
-    title: str
-    rows: list[dict[str, str]]
-
-
 def is_headline(row: Row) -> bool:
     """Whether a row belongs to Tables 3 and 4, the paper's selection from Tables 5 and 6."""
     if row["protocol"] == KEM_PROTOCOL:
@@ -168,49 +158,36 @@ def is_headline(row: Row) -> bool:
 
 
 def rows_of_table(rows: Sequence[Row], name: str | None) -> list[Row]:
-    """The rows that one of ``TABLE_NAMES`` shows."""
+    """The rows that one of ``PART_OF_TABLE`` shows."""
     return [row for row in rows if name not in ("3", "4") or is_headline(row)]
 
 
-def printed_table(tables: CampaignTables, name: str) -> PrintedTable:
-    """One of ``TABLE_NAMES``."""
-    rows = rows_of_table(tables.rows, name)
-    if name == "statistics":
-        title = "Statistics of the handshake time, with the 95% confidence interval of the mean"
-        cells = [_names(row) | {"Network": row["network"]} | _statistics(row) for row in rows]
-        return PrintedTable(name, title, _without_empty_columns(cells))
+def printed_table(tables: CampaignTables, name: str) -> Table:
+    """One of the paper's tables by its number, or ``statistics``, with its cells as text."""
+    rows, networks = rows_of_table(tables.rows, name), networks_of(tables.rows)
     builds: dict[RunLabels, list[Row]] = {}
     for row in rows:
         builds.setdefault(build_of(combination_of(row)), []).append(row)
-    networks = networks_of(rows)
-    if name in ("3", "5"):
-        title = "Code size, CA certificate and peak memory"
+    scope = "headline combinations" if name in ("3", "4") else "all combinations"
+    if name == "statistics":
+        title = "Statistics of the handshake time, with the 95% confidence interval of the mean"
+        cells = [_names(row) | {"Network": row["network"]} | _statistics(row) for row in rows]
+    elif name in ("3", "5"):
+        title = f"Table {name}. Code size, CA certificate and peak memory, {scope}"
         cells = [_names(build[0]) | _sizes(build) for build in builds.values()]
     else:
-        title = "Traffic, handshake time and the share of it spent in public-key operations"
+        title = f"Table {name}. Traffic, handshake time and its public-key share, {scope}"
         cells = [_names(build[0]) | _times(build, networks) for build in builds.values()]
-    scope = "headline combinations" if name in ("3", "4") else "all combinations"
-    return PrintedTable(name, f"{title}, {scope}", _without_empty_columns(cells))
-
-
-def printed_tables(tables: CampaignTables) -> list[PrintedTable]:
-    """Every table that has something to show, and does not repeat another."""
-    printed = [printed_table(tables, name) for name in TABLE_NAMES if not why_empty(tables, name)]
-    return [table for table in printed if table.rows]
-
-
-def why_empty(tables: CampaignTables, name: str) -> str | None:
-    """Why a table would tell nothing, if so."""
-    if name in ("3", "4") and all(map(is_headline, tables.rows)):
-        return f"Every combination is a headline one: see Table {int(name) + 2}."
-    if name == "statistics" and tables.origin is None:
-        return "The paper prints means alone."
-    return None
-
-
-def heading_of(table: PrintedTable) -> str:
-    """A table's title, after its number in the paper."""
-    return f"Table {table.name}. {table.title}" if table.name.isdigit() else table.title
+    grades = listed(tables.grades if name in ("4", "6") else tables.grades[:1])
+    filled = _without_empty_columns(cells)
+    return Table(
+        title,
+        filled,
+        caption=f"{_CAPTIONS[name]} {tables.description} Evidence: {grades}." * bool(filled),
+        empty="This campaign has no value for this table.",
+        data=rows,
+        label=name,
+    )
 
 
 def _number(value: float | None, unit: float = 1, decimals: int = 1) -> str | None:
@@ -283,44 +260,3 @@ def _without_empty_columns(rows: list[dict[str, str | None]]) -> list[dict[str, 
     if set(kept) <= {"Protocol", *_PARTS.values()}:
         return []
     return [{key: row[key] or _EMPTY for key in kept} for row in rows]
-
-
-def _caption(tables: CampaignTables) -> str:
-    return f"{tables.description} Evidence: {listed(tables.grades)}."
-
-
-def _as_text(table: PrintedTable, tables: CampaignTables) -> str:
-    origin = f"{tables.evidence} campaign {tables.campaign}" if tables.origin else "as published"
-    if len(tables.grades) > 1:
-        origin += ", unless marked"
-    return f"{heading_of(table)} ({printable(origin)})\n\n{render.to_text(table.rows)}"
-
-
-def _as_markdown(table: PrintedTable, tables: CampaignTables) -> str:
-    caption = render.escape_markdown(_caption(tables))
-    return f"**{heading_of(table)}.** {caption}\n\n{render.to_markdown(table.rows)}"
-
-
-def _as_latex(table: PrintedTable, tables: CampaignTables) -> str:
-    """Floats that need no package. With graphicx, a wide one shrinks to the line."""
-    floats = []
-    for start in range(0, len(table.rows), _ROWS_A_PAGE):
-        caption = f"{table.title}{' (continued)' if start else ''}. {_caption(tables)}"
-        tabular = render.to_latex(table.rows[start : start + _ROWS_A_PAGE])
-        floats.append(
-            "\\begin{table*}[tp]\n\\centering\n"
-            f"\\caption{{{render.escape_latex(caption)}}}\n"
-            + ("" if start else f"\\label{{tab:pqbudget-{table.name}}}\n")
-            + "\\smallskip\\scriptsize\\setlength{\\tabcolsep}{3pt}"
-            "\\providecommand{\\resizebox}[3]{#3}\n"
-            "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n"
-            f"{tabular.rstrip()}}}\n\\end{{table*}}\n"
-        )
-    return "\n".join(floats)
-
-
-PRINTERS: dict[str, Callable[[PrintedTable, CampaignTables], str]] = {
-    "table": _as_text,
-    "markdown": _as_markdown,
-    "latex": _as_latex,
-}

@@ -54,14 +54,16 @@ def test_many_comparisons_raise_no_false_alarm_but_find_the_real_one(tmp_path):
     found = [(row["ca"], row["metric"]) for row in comparison.regressions]
     assert found == [("Dilithium2", "handshake_ms")] * 3
     assert len(changes_by_metric(comparison).data[0].x) == 3
-    assert len(layout.comparison_text(comparison, "markdown")) < 20_000
+    assert len(layout.changes_study(comparison).to_text("markdown")) < 20_000
 
 
 def test_single_runs_are_judged_by_the_threshold_and_say_so(tmp_path):
     comparison = compared(tmp_path, numbered([7_000_000]), numbered([9_000_000]))
     (row,) = comparison.regressions
     assert row["exceeds_noise"] is None
-    assert any("noise is unknown" in warning for warning in layout.warnings_of(comparison))
+    assert any(
+        "noise is unknown" in warning for warning in layout.changes_study(comparison).warnings
+    )
 
 
 def test_a_combination_that_stops_working_is_a_regression(tmp_path):
@@ -70,7 +72,7 @@ def test_a_combination_that_stops_working_is_a_regression(tmp_path):
     (row,) = comparison.regressions
     assert (row["metric"], row["before"], row["after"]) == ("failed_pct", 0, 100)
     assert row_of(comparison.rows, "runs")["verdict"] == "removed"
-    assert "Only in a" in layout.comparison_text(comparison, "markdown")
+    assert "Only in a" in " ".join(layout.changes_study(comparison).warnings)
 
 
 def test_a_users_own_costs_are_compared_but_not_their_other_metrics(tmp_path):
@@ -91,7 +93,9 @@ def test_a_campaign_can_be_held_against_the_paper(tmp_path):
     ingest_paths([write_campaign(tmp_path / "lab", runs=6, combinations=1, slowdown=1.5)])
     comparison = compare("published", "lab")
     assert {row["metric"] for row in comparison.regressions} == {"handshake_ms"}
-    assert "published is published and lab is synthetic." in layout.warnings_of(comparison)
+    assert (
+        "published is published and lab is synthetic." in layout.changes_study(comparison).warnings
+    )
 
 
 def test_two_maps_give_totals_groups_and_the_symbols_that_grew(cli, tmp_path, own_store):

@@ -1,7 +1,8 @@
-"""What 5fd3429 released keeps working: today's product must have every entry of ``5fd3429.txt``.
+"""What was released keeps working: today's product has every entry of each ``COMMIT.txt``.
 
-That file is this module's output for the released code, and is never edited. To pin a later
-release, install it and run ``python tests/released/test_released.py > NAME.txt``.
+An entry may be missing only if CHANGELOG.md names it in backticks. Each file is this module's
+output for the released code, and is never edited. To pin a release, install it and run
+``python tests/released/test_released.py > COMMIT.txt``.
 """
 
 import contextlib
@@ -17,6 +18,7 @@ import shutil
 import sys
 import tempfile
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -29,6 +31,7 @@ import pqbudget
 from pqbudget.cli.main import build_app, main
 
 PACKAGE = Path(pqbudget.__file__).parent
+CHANGELOG = Path(__file__).parents[2] / "CHANGELOG.md"
 LOGS = "firmware-logs/qemu-cortex-m4"
 COMBINATION = "tls13_ML-KEM-512_ML-DSA-44_ML-DSA-44"
 SCENARIO = '[network]\npreset = "nb-iot"\n[budget]\npolicy = "cnsa2"\nbattery_years = 0.1\n'
@@ -46,9 +49,13 @@ CALLS = (
     *(f"tables --campaign a --table {table}" for table in ("statistics", "flagged")),
     "compare a a",
     "export exported-{format}",
+    "plan product.toml",
+    "check product.toml board/build.map",
     "predict product.toml",
     "choose product.toml --top 1",
     "calibrate --campaign a",
+    "calibrate meter.pcapng",
+    "inspect meter.pcapng",
     "validate buerstinghaus2020-bytes",
     "capture loop:// --out captured --timeout 0.01",
     "report tiny.ipynb --out reports",
@@ -58,7 +65,7 @@ CALLS = (
 )
 ADDRESSES = (
     "/compare",
-    *(f"/{page}?budget.policy=cnsa2" for page in ("choose", "handshake", "battery")),
+    *(f"/{page}?budget.policy=cnsa2" for page in ("plan", "choose", "handshake", "battery")),
     "/evidence",
     *(f"/raw?tab={tab}" for tab in ("means", "flags", "sizes", "campaigns", "sql")),
     "/raw?tab=changes&before=a",
@@ -80,6 +87,7 @@ def workspace():
         shutil.copy(PACKAGE / LOGS / "maps" / f"{COMBINATION}.map", "board/build.map")
         samples = (f"{n / 100},{20 if 200 <= n < 300 else 0.01},3.3\n" for n in range(600))
         Path("board/trace.csv").write_text("time_s,current_mA,voltage_V\n" + "".join(samples))
+        shutil.copy(PACKAGE / "examples" / "meter.pcapng", ".")
         Path("product.toml").write_text(SCENARIO)
         nbformat.write(new_notebook(cells=[new_code_cell("1")]), "tiny.ipynb")
         pqbudget.ingest_paths("board", campaign="a")
@@ -217,18 +225,21 @@ def api():
         "Scenario": (pqbudget.load_scenario(), "vary to_toml figures"),
         "Choice": (
             pqbudget.choose("product.toml"),
-            "verdict passes rows best best_standard nearest_miss warnings",
+            "verdict passes shippable alternatives first_rows rows best best_standard "
+            "nearest_miss warnings",
         ),
+        "Plan": (pqbudget.plan("product.toml"), "verdict passes warnings"),
+        "Check": (pqbudget.check("product.toml", ["board/build.map"]), "passes notes report"),
         "Summary": (
             pqbudget.ingest_paths("board", campaign="a"),
             "campaigns rejected skipped warnings",
         ),
         "Store": (pqbudget.open_store(), "rows frame campaigns"),
         "InputError": (pqbudget.InputError("", ""), "problem remedy path line"),
-        "Study": (pqbudget.Study, "show table figure to_html"),
+        "Study": (pqbudget.Study, "show table figure to_html check template"),
     }
     for kind, (result, names) in results.items():
-        for name in names.split():
+        for name in filter(partial(hasattr, result), names.split()):
             member, label = getattr(result, name), f"{kind}.{name}"
             yield from signature_of(label, member) if callable(member) else [label]
     yield from (f"predict() {field}" for field in fields_of(pqbudget.predict("product.toml")))
@@ -250,11 +261,28 @@ def pinned(part):
         yield from (f"{head} {word}" for word in words.split(", "))
 
 
+def without_upgrade_step(missing, changelog):
+    """The entries that the changelog does not name. Naming a field covers the fields inside it."""
+    named = set(re.findall(r"`([^`]+)`", changelog))
+
+    def names_of(entry):
+        *_, owner, name = entry.split()
+        return {name, f"{owner}.{name}", name.split(".")[0]}
+
+    return sorted(entry for entry in missing if not names_of(entry) & named)
+
+
+def test_only_a_name_in_backticks_excuses_a_missing_entry():
+    missing = {"api: Choice.best", "api: predict() error_pct.up_B", "api: predict() range.up_B"}
+    changelog = "`Choice.best` and `error_pct` are gone. Use range instead, as for `up_B`."
+    assert without_upgrade_step(missing, changelog) == ["api: predict() range.up_B"]
+
+
 @pytest.mark.parametrize("part", PARTS)
 def test_all_that_was_released_is_still_there(part):
     released = set(pinned(part))
     assert released
-    assert sorted(released - lines_of(part)) == []
+    assert without_upgrade_step(released - lines_of(part), CHANGELOG.read_text("utf-8")) == []
 
 
 if __name__ == "__main__":

@@ -5,8 +5,7 @@ import pytest
 from support.runs import SYNTHETIC, gnu_map, ingest_files, numbered, write_files
 
 from pqbudget import ingest_paths, open_store, paper_tables, paper_tables_study
-from pqbudget.analysis.tables import campaign_tables, runs_of
-from pqbudget.presentation.views import paper_tables as layout
+from pqbudget.analysis.tables import runs_of
 from pqbudget.presentation.views.data_quality import run_distribution
 from pqbudget.presentation.views.paper_figure import initials, time_against_traffic
 from pqbudget.presentation.views.sizes import size_treemap
@@ -15,10 +14,7 @@ MARKUP = "<b>a|b</b> $x_1$ \\input{y} 5% & #"
 
 
 def printed(output_format, campaign=None):
-    tables = campaign_tables(campaign)
-    return "\n".join(
-        layout.PRINTERS[output_format](t, tables) for t in layout.printed_tables(tables)
-    )
+    return paper_tables_study(campaign).to_text(output_format)
 
 
 @pytest.fixture
@@ -31,8 +27,9 @@ def marked_up(tmp_path):
 
 
 def test_the_four_tables_have_the_papers_rows_and_digits():
-    tables = layout.printed_tables(campaign_tables())
-    assert [(table.name, len(table.rows)) for table in tables] == [
+    study = paper_tables_study()
+    tables = [study.parts[name] for name in study.brief]
+    assert [(table.label, len(table.rows)) for table in tables] == [
         ("3", 18),
         ("4", 18),
         ("5", 39),
@@ -107,5 +104,5 @@ def test_the_studys_answer_is_computed_from_the_campaign(tmp_path):
     pqtls = "pqtls/1mbit_13msdelay/falcon512_dilithium2_kyber512"
     ingest_files(tmp_path / "c", numbered([7_200_000]) | numbered([9_000_000], pqtls))
     answer = paper_tables_study().answer
-    assert "100.0 ms to 125.0 ms on broadband" in answer
+    assert "100 ms to 125 ms on broadband" in answer
     assert "Dilithium2 at the server, KEMTLS takes 20.0% less on broadband" in answer

@@ -2,8 +2,7 @@
 
 from ....analysis.compare import DEFAULT_THRESHOLD_PCT, Comparison, compare
 from ....data.errors import InputError
-from ....presentation.render import columns_of
-from ....presentation.views.changes import changes_by_metric, sections, summary_of, warnings_of
+from ....presentation.views.changes import changes_study
 from ... import controls, widgets
 from ...address import Address
 from ...page import Content, Panel
@@ -27,27 +26,14 @@ def comparison_of(address: Address) -> Comparison:
 def _changes(address: Address) -> Content:
     if not address.text("before"):
         return widgets.hint("Pick the campaign before, to see what has changed since.")
-    comparison = comparison_of(address)
-    grades = (row["evidence"] for row in comparison.rows)
-    has_changes = any(row["change_pct"] is not None for row in comparison.rows)
+    study = changes_study(comparison_of(address))
     return [
-        widgets.answer([summary_of(comparison)], grades, "fails" if comparison.regressions else ""),
-        widgets.warnings(warnings_of(comparison)),
-        widgets.card(
-            "Changes by metric",
-            widgets.plot(changes_by_metric(comparison), "Changes by metric")
-            if has_changes
-            else widgets.hint("The two have no combination or build in common."),
-            actions=widgets.download("raw", "changes.csv", address),
+        widgets.answer(
+            [study.headline, *study.details], study.evidence, "fails" * (not study.passes)
         ),
-        *(
-            widgets.card(
-                section.title,
-                widgets.table(section.rows, {key: key for key in columns_of(section.rows)}),
-                widgets.hint(f"And {section.more:,} more in the CSV.") if section.more else None,
-            )
-            for section in sections(comparison)
-        ),
+        widgets.warnings(study.warnings),
+        widgets.part_card(study.parts["plot"], widgets.download("raw", "changes.csv", address)),
+        *(widgets.part_card(study.parts[name]) for name in study.brief),
     ]
 
 
