@@ -34,7 +34,7 @@ def scenario(tmp_path):
 def test_the_first_line_is_the_answer(cli, scenario):
     result = cli("choose", scenario(), "--top", "2")
     assert result.stdout.splitlines()[0] == choose(scenario()).verdict[0]
-    assert "binding_limit" in result.stdout
+    assert "Binding limit" in result.stdout
     assert "4 combinations are ranked" in result.stderr
 
 
@@ -109,4 +109,4 @@ def test_a_studys_bare_keys_reach_the_scenario(scenario):
 def test_predict_says_that_its_defaults_are_no_recommendation(cli):
     result = cli("predict", bundled_path("examples", "gateway.toml"))
     assert "min_level 3 does not allow it" in result.stdout.splitlines()[1]
-    assert "Using defaults for kex, auth, ca, client_auth, implementation." in result.stderr
+    assert "Using defaults for kex, auth, ca, client_auth and implementation." in result.stdout
