@@ -1,4 +1,4 @@
-"""Times a change of filter with 117,000 runs loaded, and serves ten visitors at once.
+"""Times an edit of a product, and a filter on 117,000 runs, and serves ten visitors at once.
 
 python benchmarks/dashboard.py [CAMPAIGN_FOLDER]
 
@@ -12,13 +12,20 @@ import sys
 import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from timing import PQBUDGET, run_once, verdict
+from plotly.io.json import to_json_plotly
+from timing import PQBUDGET, run_once, typical, verdict
 
 from ingest import generate
+from pqbudget import open_store
+from pqbudget.dashboard.address import Address
+from pqbudget.dashboard.app import PAGES
+from pqbudget.dashboard.scenario.parameters import EXAMPLES, example_parameters
+from pqbudget.data.bundled import bundled_path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.dashboard import panel_request, serving
@@ -69,7 +76,7 @@ def filter_holds(
 def visitors_hold(store: Path, address: str) -> bool:
     """Ten visitors at once must each get what a fresh server gives them alone."""
     searches = [f"{one}&network.rtt_ms={100 * (n + 1)}" for n, one in enumerate(FILTERS[:10])]
-    names = (*COMPARE, "race", "lifetime")
+    names = (*COMPARE, "race", "battery")
     start_s = time.perf_counter()
     with ThreadPoolExecutor(len(searches)) as visitors:
         together = list(visitors.map(lambda search: panels(address, names, search), searches))
@@ -81,6 +88,31 @@ def visitors_hold(store: Path, address: str) -> bool:
     return verdict("visitors with another's answer", wrong, 0, "")
 
 
+def edits_hold(store: Path) -> bool:
+    """Each page's answer to a new RTT, in the server's CPU time, against its whole command."""
+    opened, holds = open_store(store), []
+    for page in (page for page in PAGES if page.has_scenario):
+        command = page.name if page.name in ("plan", "choose") else "predict"
+        ratios = {}
+        for example in EXAMPLES:
+            path = bundled_path("examples", f"{example}.toml")
+            run = partial(run_once, [*PQBUDGET, command, path, "--store", store], (0, 1))
+            address = page.complete(Address(opened, example_parameters(example)))
+            shown = repr(page.layout(address))
+            taken_s = []
+            for rtt_ms in ("150", "250", "350", "450"):
+                start_s = time.process_time()
+                for panel in (one for one in page.panels if repr(one.name) in shown):
+                    to_json_plotly(panel.render(address.changed(**{"network.rtt_ms": rtt_ms})))
+                taken_s.append(time.process_time() - start_s)
+            ratios[example] = statistics.median(taken_s[1:]) / typical(run).cpu_s
+        slowest = max(ratios, key=ratios.__getitem__)
+        holds.append(
+            verdict(f"an edit on {page.title} ({slowest}) against {command}", ratios[slowest], 1)
+        )
+    return all(holds)
+
+
 def main() -> bool:
     with TemporaryDirectory() as scratch:
         folder = Path(sys.argv[1]) if sys.argv[1:] else generate(Path(scratch, "campaign"), 1000)
@@ -88,6 +120,7 @@ def main() -> bool:
         run_once([*PQBUDGET, "ingest", folder, "--store", store])
         with serving(Path(scratch, "empty")) as bundled, serving(store) as large:
             holds = [
+                edits_hold(Path(scratch, "empty")),
                 filter_holds("Compare", [bundled, large], COMPARE, FILTERS),
                 filter_holds("Raw data", [bundled, large], ("means",), WORDS),
                 visitors_hold(store, large),

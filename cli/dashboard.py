@@ -18,7 +18,7 @@ def command(
     import threading
     import webbrowser
 
-    from ..dashboard.guard import is_loopback
+    from ..dashboard.routes import is_loopback
     from ..dashboard.server import open_server
     from ..data.store import open_store
 

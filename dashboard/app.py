@@ -13,10 +13,9 @@ from ..data.errors import InputError
 from ..data.store import Store
 from . import widgets
 from .address import Address
-from .guard import register_guard
 from .page import Content, Page
 from .pages import battery, choose, compare, evidence, handshake, plan, raw_data
-from .routes import register_downloads, register_removal
+from .routes import register_downloads, register_guard, register_removal
 from .scenario.parameters import scenario_parameters
 from .upload import register_upload
 

@@ -10,7 +10,7 @@ from ..data.errors import InputError
 from ..data.limits import UPLOAD_B
 from ..data.store import Store
 from .app import create_app
-from .guard import is_loopback
+from .routes import is_loopback
 
 _THREADS = 12
 

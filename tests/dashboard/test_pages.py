@@ -54,7 +54,9 @@ def test_a_row_of_the_plan_stays_picked_on_every_page(visitor):
     expect(visitor.headline).to_contain_text(row["auth"])
     headline = visitor.headline.inner_text()
     assert pqbudget.predict(saved(visitor))["battery_years"] == row["battery_years"]
-    expect(page.get_by_role("cell", name="Handshakes", exact=True)).to_be_visible()
+    expect(page.get_by_role("figure", name="Energy and data by cause")).to_contain_text(
+        "Handshakes"
+    )
 
     visitor.visit("Plan")
     expect(visitor.headline).to_have_text(with_labels(steps.verdict[0]))
@@ -97,7 +99,7 @@ def test_choose_gives_the_commands_verdict_and_marks_a_wrong_field(visitor):
 
 def test_an_answer_is_stale_until_it_fits_the_form(visitor):
     page, held = visitor.open(SMALL_SEARCH), []
-    verdict = page.locator(".panel.verdict")
+    verdict = page.locator(".panel.choose")
     page.route("**/_dash-update-component*", lambda route: held.append(route))
     with page.expect_request("**/_dash-update-component*"):
         visitor.type("RAM for TLS (KiB)", "8")

@@ -5,6 +5,7 @@ import json
 import socket
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 
@@ -14,6 +15,7 @@ from support.dashboard import panel_request
 from support.stores import GOOD_LOG, LOG_PATH, own_rows, write_files
 
 import pqbudget
+from pqbudget.cli.dashboard import dashboard
 from pqbudget.dashboard.address import Address, query_string
 from pqbudget.dashboard.app import PAGES, create_app
 from pqbudget.dashboard.scenario.parameters import parameters_of, scenario_of
@@ -179,10 +181,11 @@ def test_a_port_in_use_is_named(cli):
     assert port in result.stderr and "--port" in result.stderr
 
 
-def test_an_open_address_gets_a_warning(cli):
-    # No machine has this address, so the command warns and stops without listening.
-    result = cli("dashboard", "--no-browser", "--host", "192.0.2.1", status=2)
-    assert "no login" in result.stderr
+def test_an_open_address_gets_a_warning(capsys, monkeypatch):
+    monkeypatch.setattr(socket, "create_server", Mock(side_effect=OSError(99, "Not available")))
+    with pytest.raises(pqbudget.InputError, match="Cannot listen"):
+        dashboard(host="0.0.0.0")
+    assert "no login" in capsys.readouterr().err
 
 
 def test_a_capture_loaded_as_a_scenario_leads_to_its_ladder(client):
