@@ -15,7 +15,7 @@ from support.dashboard import panel_request
 from support.stores import GOOD_LOG, LOG_PATH, own_rows, write_files
 
 import pqbudget
-from pqbudget.cli.dashboard import dashboard
+from pqbudget.cli.dashboard import command
 from pqbudget.dashboard.address import Address, query_string
 from pqbudget.dashboard.app import PAGES, create_app
 from pqbudget.dashboard.scenario.parameters import parameters_of, scenario_of
@@ -184,7 +184,7 @@ def test_a_port_in_use_is_named(cli):
 def test_an_open_address_gets_a_warning(capsys, monkeypatch):
     monkeypatch.setattr(socket, "create_server", Mock(side_effect=OSError(99, "Not available")))
     with pytest.raises(pqbudget.InputError, match="Cannot listen"):
-        dashboard(host="0.0.0.0")
+        command(host="0.0.0.0")
     assert "no login" in capsys.readouterr().err
 
 
