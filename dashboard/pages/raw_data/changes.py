@@ -27,13 +27,18 @@ def _changes(address: Address) -> Content:
     if not address.text("before"):
         return widgets.hint("Pick the campaign before, to see what has changed since.")
     study = changes_study(comparison_of(address))
+    plot = study.parts["plot"]
     return [
         widgets.answer(
             [study.headline, *study.details], study.evidence, "fails" * (not study.passes)
         ),
         widgets.warnings(study.warnings),
-        widgets.part_card(study.parts["plot"], widgets.download("raw", "changes.csv", address)),
-        *(widgets.part_card(study.parts[name]) for name in study.brief),
+        widgets.card(
+            plot.title,
+            widgets.part_content(plot),
+            actions=widgets.download("raw", "changes.csv", address),
+        ),
+        *(widgets.card(name, widgets.part_content(study.parts[name])) for name in study.brief),
     ]
 
 
