@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from ..data.evidence import Grade, weakest
-from ..data.formatting import listed
+from ..data.formatting import listed, readable
 from ..data.row import Row
 from ..models.protocols import PROTOCOLS
 from ..planner.budget import LIMITS, Limit, limits_of
@@ -75,6 +75,13 @@ def weakest_grades(scenario: Scenario, rows: Sequence[Row]) -> dict[Limit, Grade
     }
 
 
+def limit_heading(limit: Limit, scenario: Scenario) -> str:
+    """A value's name and unit, with its limit if it has one."""
+    bound = limits_of(scenario.budget).get(limit)
+    side = "min" if limit.is_minimum else "max"
+    return HEADINGS[limit.key] + ("" if bound is None else f", {side} {readable(bound)}")
+
+
 def value_cell(row: Row, limit: Limit, today: Row | None = None) -> str:
     """A value, its range in brackets, and its change against today."""
     value = row[limit.field]
@@ -112,16 +119,8 @@ def side_by_side(title: str, scenario: Scenario, columns: Mapping[str, Row], tod
     if any(row["implementation"] != "fast" for row in rows):
         lines.append(("Build", [row["implementation"] for row in rows], ""))
     for limit, grade in weakest_grades(scenario, rows).items():
-        bound = (
-            f", {'min' if limit.is_minimum else 'max'} {bounds[limit]:g}" if limit in bounds else ""
-        )
-        lines.append(
-            (
-                f"{HEADINGS[limit.key]}{bound}",
-                [value_cell(row, limit, today) for row in rows],
-                grade.value,
-            )
-        )
+        cells = [value_cell(row, limit, today) for row in rows]
+        lines.append((limit_heading(limit, scenario), cells, grade.value))
     if bounds:
         lines.append(("Outcome", [outcome_cell(row) for row in rows], ""))
     lines.append(

@@ -130,3 +130,12 @@ def duration(time_ms: float) -> str:
 def rate(kbps: float) -> str:
     """A rate in kbit/s or Mbit/s."""
     return f"{number(kbps)} kbit/s" if kbps < 999.5 else f"{number(kbps / 1000)} Mbit/s"
+
+
+def within_shelf_life(row: Row, scenario: Scenario) -> Row:
+    """``row`` with its battery life cut at the cell's shelf life: an aged cell is at its end."""
+    shelf_years, ends = scenario.battery.shelf_life_years, row["range"].get("battery_years")
+    if not (shelf_years and ends and ends[1] > shelf_years):
+        return row
+    ranges = row["range"] | {"battery_years": [min(end, shelf_years) for end in ends]}
+    return {**row, "battery_years": min(row["battery_years"], shelf_years), "range": ranges}

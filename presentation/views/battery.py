@@ -1,6 +1,6 @@
 """How long does the battery last, and what would change that?"""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from math import inf, log10
 from typing import Any
 
@@ -13,6 +13,7 @@ from ...planner.lifetime.checks import weak_cell
 from ...planner.outlook import Outlook, battery_outlook
 from ...planner.scenario import ScenarioSource
 from ...planner.search.what_if import WhatIf
+from ..limits_plot import margins_chart
 from ..notices import sentence
 from ..parts import Chart, Part, Table
 from ..product import (
@@ -28,7 +29,7 @@ from ..study import Study
 from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour, protocol_marker
 from ..value_tables import shelf_life_caption, side_by_side
 from ..wording import baseline_words, combination_words
-from .choice import limits_plot, with_one_handshake
+from .choice import with_one_handshake
 from .prediction import standing
 
 QUESTION = "How long does the battery last with this handshake, and what would change that?"
@@ -62,7 +63,7 @@ def battery_life_study(
     no_life = "" if outlook.rates else "There is no battery life to draw."
     scenario, row = outlook.scenario, outlook.row
     compared = {"As planned": row, baseline_name(scenario): outlook.baseline}
-    parts: dict[str, Part] = {
+    parts: dict[str, Part | Callable[[], Part]] = {
         "values": side_by_side("Values", scenario, compared, outlook.baseline),
         "causes": causes_table(scenario, compared),
         "lifetime": Chart(
@@ -79,11 +80,7 @@ def battery_life_study(
             instead="" if outlook.causes else no_energy,
             data=outlook.causes,
         ),
-        "margins": Chart(
-            "Margins",
-            lambda: limits_plot(WhatIf(scenario, row)),
-            instead="" if row["margins_pct"] else "The product sets no limit.",
-        ),
+        "margins": lambda: margins_chart(WhatIf(scenario, row), "As planned"),
         "energy": Chart(
             "Where the energy goes",
             lambda: energy_parts_plot(outlook),

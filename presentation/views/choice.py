@@ -17,7 +17,7 @@ from ...planner.fields import Prediction
 from ...planner.handshakes import pinned
 from ...planner.scenario import Scenario, ScenarioSource, load_scenario
 from ...planner.search import Ranking
-from ...planner.search.what_if import WhatIf
+from ..limits_plot import margins_chart
 from ..notices import (
     DEFAULTS,
     PRODUCT_RISKS,
@@ -56,14 +56,8 @@ QUESTION = "Which combination should this product ship, and how sure is that?"
 
 _TABLES = ("budget", "usage", "energy", "radio", "battery", "network", "device", "library")
 
-_STANDINGS = {
-    "Met": (PALETTE[2], ""),
-    "Too close to call": (PALETTE[1], "/"),
-    "Missed": (PALETTE[5], "x"),
-}
 _RANKED_ROWS = 20
 _MOST_POINTS = 300
-_POOR_COVERAGE = "<br>in poor coverage"
 
 
 class Choice(Ranking):
@@ -214,12 +208,7 @@ def decision_study(
     no_rows = "" if shortlist else "The policy allows no combination."
     parts: dict[str, Part | Callable[[], Part]] = {
         "scenario": product_note(scenario),
-        "margins": Chart(
-            "Margins",
-            lambda: margins_plot(choice),
-            "Of the answer's combination. A limit within a value's range is too close to call.",
-            no_rows or ("" if limits_of(choice.scenario.budget) else "The scenario sets no limit."),
-        ),
+        "margins": lambda: margins_chart(choice.what_if(first), next(iter(compared))),
         "figures": side_by_side("Values", scenario, compared, choice.baseline),
         "causes": causes_table(scenario, compared),
         "runners_up": one_a_line(
@@ -259,75 +248,6 @@ def decision_study(
         passes=choice.passes,
         scenarios={"Product": scenario},
     )
-
-
-def margins_plot(choice: Choice) -> Figure:
-    """The room that the best fit leaves on each limit."""
-    return limits_plot(choice.what_if(choice.shippable)) if choice.shippable else new_plot()
-
-
-def limits_plot(what_if: WhatIf) -> Figure:
-    """A row's margin on each limit, and again where poor coverage changes the outcome."""
-    row, poor = what_if.row, what_if.in_poor_coverage
-    bars = []
-    for limit in limits_of(what_if.scenario.budget):
-        bars.append((row, limit, ""))
-        if poor and _standing(poor, limit) != _standing(row, limit):
-            bars.append((poor, limit, _POOR_COVERAGE))
-    figure = new_plot("Margin (% of the limit)", height_px=110 + 54 * max(len(bars), 1))
-    labels = [_margin_label(*bar, what_if.scenario) for bar in bars]
-    for name, (colour, pattern) in _STANDINGS.items():
-        margins_pct = {
-            label: one["margins_pct"][limit.key]
-            for label, (one, limit, _) in zip(labels, bars, strict=True)
-            if _standing(one, limit) == name
-        }
-        figure.add_bar(
-            x=list(margins_pct.values()),
-            y=list(margins_pct),
-            text=[
-                f"{pct:+,.0f}%" if abs(pct) >= 1 else f"{pct:+.2g}%" for pct in margins_pct.values()
-            ],
-            name=name,
-            orientation="h",
-            marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay"}},
-            textposition="outside",
-            cliponaxis=False,
-            hovertemplate="%{y}: %{text}<extra></extra>",
-        )
-    known_pct = [x for trace in figure.data for x in trace.x]
-    low_pct, high_pct = min([0, *known_pct]), max([0, *known_pct])
-    room_pct = 0.3 * (high_pct - low_pct) or 10
-    figure.update_xaxes(
-        range=[low_pct - room_pct * (low_pct < 0), high_pct + room_pct], zerolinecolor=NEUTRAL
-    )
-    figure.update_yaxes(
-        type="category",
-        ticklabelstandoff=6,
-        categoryorder="array",
-        categoryarray=labels[::-1],
-        range=[-0.5, len(labels) - 0.5],
-    )
-    return figure.update_layout(barmode="overlay", showlegend=True)
-
-
-def _standing(row: Row, limit: Limit) -> str | None:
-    margin_pct = row["margins_pct"][limit.key]
-    if margin_pct is None:
-        return None
-    if margin_pct < 0:
-        return "Missed"
-    return "Too close to call" if limit.key in row["too_close"] else "Met"
-
-
-def _margin_label(row: Row, limit: Limit, condition: str, scenario: Scenario) -> str:
-    value, bound = row[limit.field], limits_of(scenario.budget)[limit]
-    shown = "unknown" if value is None else rounded(row, limit.field, limit.field_per_unit)
-    label = f"<b>{_title(limit)}</b>{condition}<br>{shown}, limit {bound:g} {limit.unit}"
-    shelf_years = scenario.battery.shelf_life_years
-    if limit.key == "battery_years" and value and shelf_years and value > shelf_years:
-        return f"{label}<br>but the cell keeps only {shelf_years:g}"
-    return label
 
 
 def _title(limit: Limit) -> str:

@@ -1,6 +1,6 @@
 """What do we change first, what does each step cost, and how sure is that?"""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
@@ -11,12 +11,12 @@ from ...data.row import Row
 from ...data.sources import sources
 from ...data.store import StoreLike
 from ...models.protocols import PROTOCOLS
-from ...planner.budget import LIMITS, Limit, limits_of
+from ...planner.budget import LIMITS
 from ...planner.fields import VALUES
 from ...planner.plan import FULL, KEY_EXCHANGE, RESEARCH, STAGES, TODAY, plan_steps
 from ...planner.scenario import Scenario, ScenarioSource, load_scenario
-from ...planner.search.ranking import objective_of
 from ...planner.search.what_if import WhatIf
+from ..limits_plot import limits_chart
 from ..notices import (
     DEFAULTS,
     PRODUCT_RISKS,
@@ -26,22 +26,19 @@ from ..notices import (
     standards,
     too_close,
 )
-from ..parts import Chart, Note, Part, Table
+from ..parts import Note, Part, Table
 from ..product import (
     product_note,
     source_names,
     study_scenario,
 )
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, strip_axis
 from ..value_tables import (
     grades_of,
     one_a_line,
-    outcome_cell,
     side_by_side,
-    value_cell,
 )
-from ..wording import combination_words, cost_words, credential_words, missed_limits
+from ..wording import cost_words, credential_words, missed_limits
 from .prediction import WithMeasurements
 
 STAGE_LABELS = {
@@ -54,13 +51,6 @@ STAGE_LABELS = {
 QUESTION = "What do we change first, what does each step cost, and how sure is that?"
 
 _SIGNATURES = ("Decision", "Name", "Date", "Signature")
-
-_MARKERS = {
-    TODAY: (NEUTRAL, "square"),
-    KEY_EXCHANGE: (PALETTE[0], "circle"),
-    FULL: (PALETTE[1], "diamond"),
-    RESEARCH: (PALETTE[2], "triangle-up"),
-}
 
 
 class Plan(list[Row]):
@@ -304,7 +294,6 @@ def plan_study(
         row | {"stage": STAGE_LABELS[row["stage"]], "level": row["level"] or None}
         for row in steps.distinct_rows
     ]
-    drawn = plotted_limit(steps)
     cited = [sources()[name].citation.rstrip(".") for name in source_names(product, steps)]
     parts: dict[str, Part] = {
         "summary": side_by_side("The steps", product, leads, steps[0]),
@@ -317,11 +306,13 @@ def plan_study(
         "steps": one_a_line(
             "Every NIST level", product, every, {"stage": "Stage", "level": "Level"}, every[0]
         ),
-        "plot": Chart(
-            f"{drawn.label.capitalize()} of every step",
-            lambda: plan_plot(steps, compact=True),
-            "Bars are likely ranges. The dotted line is today.",
-            "It is unknown; the warnings say why." * all(row[drawn.field] is None for row in steps),
+        "plot": limits_chart(
+            "The steps against the limits",
+            product,
+            {
+                f"{name}\n{_label(row)}, {row['kex']}\n{credential_words(row)}": row
+                for name, row in leads.items()
+            },
         ),
         "sources": Note("Sources", f"{'; '.join(dict.fromkeys(cited))}.", is_small=True),
         "signatures": Table("Review", [dict.fromkeys(_SIGNATURES, "\xa0")]),
@@ -339,93 +330,3 @@ def plan_study(
         passes=steps.passes,
         scenarios={"Product": product},
     )
-
-
-def plotted_limit(plan: Plan) -> Limit:
-    """Battery life, or the handshake's time for a product without a battery life."""
-    on_battery = objective_of(plan.scenario) == "report_mJ"
-    known = any(row["battery_years"] is not None for row in plan)
-    return LIMITS["battery_years" if on_battery and known else "handshake_s"]
-
-
-def plan_plot(plan: Plan, compact: bool = False) -> Figure:
-    """One strip a step, with its range as a bar. The dotted line is today's value.
-
-    ``compact`` saves height, for print. Otherwise a long label takes two lines, for a phone.
-    """
-    limit = plotted_limit(plan)
-    rows = plan.distinct_rows
-    step_px, joint = (13, " ") if compact else (30, "<br>")
-    title = f"{limit.label.capitalize()} ({limit.unit})"
-    figure = new_plot(title, height_px=(70 if compact else 90) + step_px * len(rows))
-    for stage in STAGES:
-        places = [
-            place
-            for place, row in enumerate(rows)
-            if row["stage"] == stage and row[limit.field] is not None
-        ]
-        if places:
-            _add_stage(figure, limit, [rows[place] for place in places], places)
-    if not all(row["passes"] for row in rows):
-        marker = {"color": NEUTRAL, "symbol": "circle-open", "size": 9}
-        figure.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name="Does not pass")
-    today = plan[0][limit.field]
-    _add_line(figure, today and today / limit.field_per_unit, "", NEUTRAL, "dot")
-    bound = limits_of(plan.scenario.budget).get(limit)
-    _add_line(figure, bound, f"Limit, {bound or 0:g} {limit.unit}", PALETTE[5], "solid")
-    shelf_years = plan.scenario.battery.shelf_life_years if limit.is_minimum else None
-    if shelf_years and any(_ends(row, limit)[1] > shelf_years for row in rows):
-        _add_line(figure, shelf_years, f"Shelf life, {shelf_years:g} years", PALETTE[3], "dash")
-    figure.update_xaxes(rangemode="tozero")
-    labels = [joint.join(map(inert, _strip_label(row))) for row in rows]
-    figure.update_yaxes(strip_axis(labels), tickfont={"size": 10 if compact else 11})
-    if compact:
-        figure.update_layout(font={"size": 10})
-    legend = {"xref": "container", "y": 1, "yref": "container", "yanchor": "top"}
-    return figure.update_layout(showlegend=True, legend=legend, margin={"t": 4})
-
-
-def _strip_label(row: Row) -> list[str]:
-    """What the step brings that the stages before it did not."""
-    protocol = PROTOCOLS[row["protocol"]].label
-    return {
-        TODAY: [f"Today: {protocol}"],
-        KEY_EXCHANGE: [row["kex"]],
-        FULL: [row["kex"], f"and {row['auth']}"],
-        RESEARCH: [f"{protocol} with", row["kex"]],
-    }[row["stage"]]
-
-
-def _ends(row: Row, limit: Limit) -> list[float]:
-    value = row[limit.field] or 0
-    ends = row["range"].get(limit.field) or (value, value)
-    return [end / limit.field_per_unit for end in ends]
-
-
-def _add_stage(figure: Figure, limit: Limit, rows: Sequence[Row], places: list[int]) -> None:
-    stage = rows[0]["stage"]
-    colour, symbol = _MARKERS[stage]
-    values = [row[limit.field] / limit.field_per_unit for row in rows]
-    spans = [(value, *_ends(row, limit)) for value, row in zip(values, rows, strict=True)]
-    figure.add_scatter(
-        x=values,
-        y=places,
-        name=STAGE_LABELS[stage],
-        mode="markers",
-        marker={"color": colour, "size": 10, "line": {"color": colour, "width": 1.5}}
-        | {"symbol": [symbol if row["passes"] else f"{symbol}-open" for row in rows]},
-        error_x={"array": [high - value for value, _, high in spans], "width": 0}
-        | {"arrayminus": [value - low for value, low, _ in spans], "color": colour},
-        hovertext=[
-            f"{inert(combination_words(row))}<br>{value_cell(row, limit)} {limit.unit}, "
-            f"{row['evidence'][limit.field]}<br>{outcome_cell(row)}"
-            for row in rows
-        ],
-        hoverinfo="text",
-    )
-
-
-def _add_line(figure: Figure, at: float | None, name: str, colour: str, dash: str) -> None:
-    if at is not None:
-        line = {"color": colour, "dash": dash, "width": 1.5}
-        figure.add_vline(at, line=line, layer="below", name=name, showlegend=bool(name))

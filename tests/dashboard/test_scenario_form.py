@@ -9,10 +9,8 @@ from pqbudget.dashboard.scenario.fields import Fields
 from pqbudget.dashboard.scenario.parameters import EXAMPLES, KEYS, example_parameters
 from pqbudget.dashboard.scenario.picks import ONLY, A, B, row_links
 from pqbudget.planner.outlook import battery_outlook
-from pqbudget.planner.search.what_if import WhatIf
 from pqbudget.presentation.key_labels import LABELS, with_labels
 from pqbudget.presentation.views import battery
-from pqbudget.presentation.views.choice import limits_plot
 from pqbudget.presentation.views.ladder import answer_of, ladder_of
 
 FIELDS = ("up_B", "down_B", "total_p95_ms", "ram_B", "flash_B", "battery_years", "data_MB")
@@ -115,17 +113,3 @@ def test_no_plot_draws_years_past_the_shelf_life():
     assert max(low + width for bar in bars for low, width in zip(bar.base, bar.x, strict=True)) == (
         pytest.approx(shelf_years)
     )
-
-
-@pytest.mark.parametrize(("years", "in_poor_coverage"), [(4, "Missed"), (0.1, None)])
-def test_margins_are_drawn_to_scale_and_for_poor_coverage(years, in_poor_coverage):
-    scenario = pqbudget.load_scenario(example("water-meter"), {"budget.battery_years": years})
-    row = pqbudget.predict(scenario)
-    bars = {
-        "poor" in label: (bar.name, margin_pct)
-        for bar in limits_plot(WhatIf(scenario, row)).data
-        for label, margin_pct in zip(bar.y, bar.x, strict=True)
-        if "Battery life" in label
-    }
-    assert bars[False][1] == row["margins_pct"]["battery_years"] > 100
-    assert bars.get(True, [None])[0] == in_poor_coverage

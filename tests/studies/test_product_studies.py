@@ -16,8 +16,11 @@ from pqbudget import (
     predict,
 )
 from pqbudget.data.combination import Combination
+from pqbudget.planner.budget import LIMITS
+from pqbudget.planner.search.what_if import WhatIf
+from pqbudget.presentation.limits_plot import margins_chart
 from pqbudget.presentation.product import product_lines, study_scenario
-from pqbudget.presentation.views.plan import plan_plot
+from pqbudget.presentation.theme import PALETTE
 
 RAW_KEYS = {"handshake.credential": "raw-key", "today.credential": "raw-key", "today.ca": None}
 
@@ -26,20 +29,25 @@ def example(name, overrides=None):
     return load_scenario(CHECKOUT / f"examples/{name}.toml", overrides)
 
 
-@pytest.mark.parametrize(
-    ("name", "field", "per_unit", "limit"),
-    [("meter", "battery_years", 1, 10), ("gateway", "total_p95_ms", 1000, 1)],
-)
-def test_the_plot_shows_every_step_against_today_and_the_limit(name, field, per_unit, limit):
-    steps = plan(example(name))
-    figure = plan_plot(steps)
-    drawn = {x for trace in figure.data for x in trace.x if x is not None}
-    assert drawn == {row[field] / per_unit for row in steps}
-    assert [line.x0 for line in figure.layout.shapes[:2]] == [steps[0][field] / per_unit, limit]
-    today = figure.data[0]
-    ends = (today.x[0] - today.error_x.arrayminus[0], today.x[0] + today.error_x.array[0])
-    assert [end * per_unit for end in ends] == pytest.approx(steps[0]["range"][field])
-    assert plan_study(steps).answer == steps.verdict[0]
+@pytest.mark.parametrize(("years", "name"), [(1, "Meets the limit"), (19, "Misses the limit")])
+def test_the_plot_draws_a_value_and_its_range_to_the_scale_of_its_limit(years, name):
+    limits = dict.fromkeys(f"budget.{key}" for key in LIMITS) | {"budget.battery_years": years}
+    steps = plan(example("meter", limits | {"usage.reports_per_day": 100}))
+    figure = plan_study(steps).figure("plot")
+    (trace,) = (one for one in figure.data if one.name == name and min(one.x) < 1)
+    shaded = next(one for one in figure.layout.shapes if one.fillcolor == PALETTE[5])
+    years_per_x = years / shaded.x1
+    assert trace.x[0] * years_per_x == pytest.approx(steps[0]["battery_years"])
+    low_years = (trace.x[0] - trace.error_x.arrayminus[0]) * years_per_x
+    assert low_years == pytest.approx(steps[0]["range"]["battery_years"][0])
+
+
+@pytest.mark.parametrize(("years", "is_drawn"), [(4, True), (0.1, False)])
+def test_poor_coverage_is_drawn_where_it_changes_the_outcome(years, is_drawn):
+    limits = dict.fromkeys(f"budget.{key}" for key in LIMITS) | {"budget.battery_years": years}
+    scenario = example("water-meter", limits)
+    figure = margins_chart(WhatIf(scenario, predict(scenario)), "As planned").figure
+    assert any("In poor coverage" in one.text for one in figure.layout.annotations) == is_drawn
 
 
 @pytest.mark.parametrize(("name", "overrides"), [("meter", None), ("tracker", RAW_KEYS)])

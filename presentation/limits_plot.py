@@ -1,0 +1,135 @@
+"""Predictions drawn against the limits: a column for each prediction, and a line for each value."""
+
+from collections.abc import Mapping
+from textwrap import wrap
+from typing import NamedTuple
+
+from ..data.row import Row
+from ..planner.budget import Limit, limits_of
+from ..planner.scenario import Scenario
+from ..planner.search.what_if import WhatIf
+from .parts import Chart
+from .theme import NEUTRAL, PALETTE, Figure, inert, new_plot
+from .value_tables import limit_heading, outcome_cell, value_cell, weakest_grades
+from .wording import missed_limits, within_shelf_life
+
+_LINE_PX, _TITLE_LINE_PX = 58, 16
+_TITLE_LETTERS = 28
+_TRACK_SHARE = 0.88
+"""Of a column's width. The rest is the gap to the next column."""
+_FARTHEST_RANGE = 1.6
+"""A range is cut off at this multiple of the largest value or limit on its line."""
+_ROOM = 1.15
+
+
+class _Look(NamedTuple):
+    name: str
+    colour: str
+    symbol: str
+    glyph: str
+
+
+_LOOKS = {
+    "passes": _Look("Meets the limit", PALETTE[2], "circle", "●"),
+    "too close": _Look("Too close to call", PALETTE[1], "diamond", "◆"),
+    "fails": _Look("Misses the limit", PALETTE[5], "x", "✖"),
+    "unknown": _Look("No limit", NEUTRAL, "square", "■"),
+}
+
+
+def limits_chart(title: str, scenario: Scenario, columns: Mapping[str, Row]) -> Chart:
+    """``columns`` has each prediction under its title, whose further lines may say what it is."""
+    return Chart(
+        title,
+        lambda: _draw(scenario, columns),
+        "A bar is a value's likely range. The shaded part lies beyond the limit.",
+        data=list(columns.values()),
+    )
+
+
+def margins_chart(what_if: WhatIf, name: str) -> Chart:
+    """One prediction, and beside it the same in poor coverage, where that changes the outcome."""
+    row, poor, columns = what_if.row, what_if.in_poor_coverage, {name: what_if.row}
+    if poor and outcome_cell(poor) != outcome_cell(row):
+        columns["In poor coverage"] = poor
+    return limits_chart("Against the limits", what_if.scenario, columns)
+
+
+def _standing(row: Row, limit: Limit) -> str:
+    if limit.key not in row["margins_pct"]:
+        return "unknown"
+    if limit.key in missed_limits(row):
+        return "fails"
+    return "too close" if limit.key in row["too_close"] else "passes"
+
+
+def _draw(scenario: Scenario, columns: Mapping[str, Row]) -> Figure:
+    rows = [within_shelf_life(row, scenario) for row in columns.values()]
+    grades, bounds = weakest_grades(scenario, rows), limits_of(scenario.budget)
+    titles = [_title(name, row) for name, row in columns.items()]
+    top_px = 8 + _TITLE_LINE_PX * max(map(len, titles))
+    labels = [
+        _label("<br>".join(lines), x, 1, yref="paper", yanchor="top", yshift=top_px, font_size=13)
+        for x, lines in enumerate(titles)
+    ]
+    shapes, points = [], []
+    for y, (limit, grade) in enumerate(grades.items()):
+        bound = bounds.get(limit, 0) * limit.field_per_unit
+        known = [(x, row) for x, row in enumerate(rows) if row[limit.field] is not None]
+        ends = [row["range"].get(limit.field) or [row[limit.field]] * 2 for _, row in known]
+        largest = max([bound, *(row[limit.field] for _, row in known)]) or 1
+        most = min(max([_ROOM * largest, *(high for _, high in ends)]), _FARTHEST_RANGE * largest)
+        scale = _TRACK_SHARE / most
+        beyond = (0, bound * scale) if limit.is_minimum else (bound * scale, _TRACK_SHARE)
+        labels.append(_label(f"<b>{limit_heading(limit, scenario)}</b>, {grade}", 0, y - 0.4))
+        for x, row in enumerate(rows):
+            labels.append(_label(value_cell(row, limit, rows[0]), x, y - 0.13))
+            shapes.append(_band(x, (0, _TRACK_SHARE), y, NEUTRAL))
+            shapes += [_band(x, beyond, y, PALETTE[5])] * bool(bound)
+        for (x, row), (low, high) in zip(known, ends, strict=True):
+            value = row[limit.field]
+            bars = (value - low) * scale, (min(high, most) - value) * scale
+            points.append((_standing(row, limit), x + value * scale, y + 0.15, *bars))
+    figure = new_plot(height_px=top_px + 36 + _LINE_PX * len(grades))
+    for standing, look in _LOOKS.items():
+        if some := [point[1:] for point in points if point[0] == standing]:
+            xs, ys, below, above = zip(*some, strict=True)
+            figure.add_scatter(
+                x=xs,
+                y=ys,
+                name=look.name,
+                mode="markers",
+                marker={"color": look.colour, "symbol": look.symbol, "size": 12},
+                error_x={"array": above, "arrayminus": below, "width": 0, "thickness": 3},
+                hoverinfo="name",
+            )
+    return figure.update_layout(
+        annotations=labels,
+        shapes=shapes,
+        xaxis={"range": [-0.02, len(rows)], "visible": False, "fixedrange": True},
+        yaxis={"range": [len(grades) - 0.55, -0.55], "visible": False, "fixedrange": True},
+        legend={"y": 0, "yanchor": "bottom", "itemclick": False},
+        showlegend=True,
+        margin={"l": 2, "r": 2, "t": top_px, "b": 30},
+        meta={"min_width_px": 170 * len(rows)},
+    )
+
+
+def _title(name: str, row: Row) -> list[str]:
+    first, *others = map(inert, name.split("\n"))
+    look = _LOOKS["fails" if row["obstacles"] else row["outcome"]]
+    outcome = wrap(f"{look.glyph} {outcome_cell(row)}", _TITLE_LETTERS)
+    is_judged = row["margins_pct"] or row["obstacles"]
+    coloured = [f'<span style="color:{look.colour}"><b>{line}</b></span>' for line in outcome]
+    return [f"<b>{first}</b>", *others, *(coloured if is_judged else [])]
+
+
+def _label(text: str, x: float, y: float, **placing: object) -> dict[str, object]:
+    flush_left = {"xanchor": "left", "align": "left", "showarrow": False, "borderpad": 0}
+    return {"text": text, "x": x, "y": y, **flush_left, **placing}
+
+
+def _band(column: int, ends: tuple[float, float], line: int, colour: str) -> dict[str, object]:
+    box = {"x0": column + ends[0], "x1": column + ends[1], "y0": line + 0.04, "y1": line + 0.26}
+    opacity = 0.15 if colour == NEUTRAL else 0.3
+    return {**box, "fillcolor": colour, "opacity": opacity, "line_width": 0, "layer": "below"}
