@@ -5,10 +5,10 @@ from .data.errors import InputError as InputError
 from .data.store import open_store as open_store
 from .ingest.pipeline import ingest_paths as ingest_paths
 from .planner.scenario import load_scenario as load_scenario
-from .presentation.check import check as check
 from .presentation.study import Study as Study
 from .presentation.views.audit import audit_study as audit_study
 from .presentation.views.battery import battery_life_study as battery_life_study
+from .presentation.views.check import check as check
 from .presentation.views.choice import choose as choose
 from .presentation.views.choice import decision_study as decision_study
 from .presentation.views.data_quality import data_quality_study as data_quality_study

@@ -1,19 +1,25 @@
 """Measurements of a combination, from the papers and from the store, to show beside the model."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..data.combination import X509
+from ..data.combination import X509, Combination
 from ..data.errors import InputError
 from ..data.evidence import Grade
 from ..data.store import Store, StoreLike, open_store
+from ..ingest.records import RunLabels
+from ..planner.evaluator import Evaluator
 from ..planner.fields import VALUES
+from ..planner.own_benchmarks import own_benchmarks
 from ..planner.scenario import Scenario
-from .observed.captured import Captured
-from .observed.matching import plain_link
+from .observed import Run, read_runs
+from .observed.capture_point import at_capture, is_smooth, taken_at
+from .observed.matching import is_mutual, known_parts, match, plain_link
+from .observed.types import REAL, median_of
 from .papers import observed_handshakes
+from .tables.cells import combination_of
 
 _PARTS = ("protocol", "kex", "auth", "ca", "client_auth")
 _FIELD_OF_COLUMN = {
@@ -23,6 +29,11 @@ _FIELD_OF_COLUMN = {
 }
 _ON_ANY_LINK = ("total_B", "ram_B", "heap_B", "flash_B")
 _ON_ANY_DEVICE = ("up_B", "down_B", "total_B")
+# Only the first runs of each kind keep the details that tell the combinations apart.
+_DETAILED = """
+    ok AND protocol = $2 AND kex = $3 AND run_id IN
+        (SELECT run_id FROM measurements WHERE campaign = $1 AND metric = 'cipher_suite')
+"""
 _Key = tuple[str | None, ...]
 _Found = dict[str, Any]
 
@@ -38,7 +49,7 @@ class Compared(NamedTuple):
 
 class _Recorded(NamedTuple):
     campaign: str
-    labels: _Key
+    labels: RunLabels
     captured: bool
 
 
@@ -65,10 +76,9 @@ class Measurements:
         try:
             self._store = _shared(open_store(store).path)
             self._recorded = _recorded(self._store, self._store.version)
-            self._captured = Captured(scenario, self._store)
         except InputError as error:
             self.warnings = (f"The store's measurements are left out. {error}",)
-        self._rows_of = cache(self._campaign_rows)
+        self._logged_rows, self._captured_runs = cache(self._read_means), cache(self._read_captures)
 
     def add_to(self, row: dict[str, Any]) -> dict[str, Any]:
         """Puts the measurements into a prediction's row: campaigns first, then the papers.
@@ -76,7 +86,7 @@ class Measurements:
         One of the user's own lists the fields that lie ``outside`` the predicted range.
         """
         key = tuple([row[part] for part in _PARTS])
-        row["measurements"] = found = list(self._stored(row, key))
+        row["measurements"] = found = list(self._stored(row))
         for one in found:
             if outside := self._outside(row, one):
                 one["outside"] = outside
@@ -86,15 +96,66 @@ class Measurements:
         row["warnings"] += self.warnings
         return row
 
-    def _stored(self, row: Mapping[str, Any], key: _Key) -> Iterator[_Found]:
+    def _stored(self, row: Mapping[str, Any]) -> Iterator[_Found]:
         recorded = self._recorded.get(row["kex"], ())
         for name in dict.fromkeys(one.campaign for one in recorded if one.captured):
-            yield from self._captured.of(name, row)
+            for runs in self._captured_runs(name, row["protocol"], row["kex"]):
+                yield from self._captured(runs, row)
+        keys = row["auth"], row["client_auth"]
         # Logs are recorded on clients.
         for name, labels, captured in recorded if self.scenario.device.role == "client" else ():
-            if not captured and (unconfirmed := _unconfirmed(labels, key, row)) is not None:
-                for one in self._on_the_link(self._rows_of(name).get(labels, [])):
-                    yield one | {"unconfirmed": unconfirmed} if unconfirmed else one
+            if not captured and (labels.auth, labels.client_auth) == keys:
+                yield from self._logged(name, labels, row)
+
+    def _logged(self, name: str, labels: RunLabels, row: Mapping[str, Any]) -> Iterator[_Found]:
+        """A log names each end's key, and is taken to use certificates."""
+        differs, unconfirmed = match(labels, row, self.scenario.catalogue)
+        implied = ("mutual", "credential" if row["credential"] == X509 else None)
+        unconfirmed = [part for part in unconfirmed if part not in implied]
+        for one in () if differs else self._on_the_link(self._logged_rows(name).get(labels, [])):
+            yield one | {"unconfirmed": unconfirmed} if unconfirmed else one
+
+    def _captured(self, runs: list[Run], row: Mapping[str, Any]) -> Iterator[_Found]:
+        """The medians of runs of one kind. A capture mostly shows the keys, and never the CA."""
+        first, catalogue = runs[0], self.scenario.catalogue
+        differs, unconfirmed = match(first, row, catalogue)
+        least_chain_B = row["ca"] and (
+            catalogue[row["auth"]].public_key_B + catalogue[row["ca"]].output_B
+        )
+        # A chain that is smaller than the CA's signature is another CA's.
+        if differs or 0 < (median_of(runs, "server_chain_B") or 0) < (least_chain_B or 0):
+            return
+        values: _Found = {
+            "up_B": median_of(runs, "bytes_send"),
+            "down_B": median_of(runs, "bytes_received"),
+        }
+        network, smooth = first.labels.network, [run for run in runs if is_smooth(run)]
+        if smooth and (not network or plain_link(network) == self._link):
+            model = at_capture(self._evaluator.costs, Combination.of(row), taken_at(first))
+            values |= {
+                "captured_ms": median_of(smooth, "handshake_ms"),
+                "predicted_captured_ms": model and model.handshake_ms,
+                "taken_at": taken_at(first),
+                "rtt_ms": median_of(smooth, "rtt_ms"),
+            }
+        yield (
+            {"source": first.campaign.name, "evidence": first.evidence.value}
+            | {"device": first.campaign.board, "network": network}
+            | {"runs": len(runs), "unconfirmed": unconfirmed}
+            | {name: value for name, value in values.items() if value is not None}
+        )
+
+    def _read_captures(self, campaign: str, protocol: str, kex: str) -> list[list[Run]]:
+        kinds: dict[tuple[object, ...], list[Run]] = {}
+        for run in read_runs(self._store, self._store.campaign(campaign), _DETAILED, protocol, kex):
+            if run.captured and run.evidence in REAL and not run.resumed:
+                where = run.labels.network, taken_at(run)
+                kinds.setdefault((*known_parts(run).items(), is_mutual(run), where), []).append(run)
+        return list(kinds.values())
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self.scenario, own=own_benchmarks(self.scenario, self._store))
 
     def _outside(self, row: Mapping[str, Any], found: _Found) -> list[str]:
         """Another handshake, an emulator or another board says nothing against the prediction."""
@@ -113,15 +174,15 @@ class Measurements:
             or (one.observed < one.range[0] and one.field != "heap_B")
         ]
 
-    def _campaign_rows(self, name: str) -> dict[_Key, list[_Found]]:
+    def _read_means(self, name: str) -> dict[RunLabels, list[_Found]]:
         from .tables.campaign import campaign_means
 
         campaign = self._store.campaign(name)
-        found: dict[_Key, list[_Found]] = {}
+        found: dict[RunLabels, list[_Found]] = {}
         for row in campaign_means(name, self._store):
             values = {field: row[column] for column, field in _FIELD_OF_COLUMN.items()}
             values["heap_B"] = None if values["ram_B"] else row["peak_heap_B"]
-            found.setdefault(tuple(row[part] for part in _PARTS), []).append(
+            found.setdefault(combination_of(row)._replace(network=None), []).append(
                 {"source": name, "evidence": str(campaign.evidence), "device": campaign.board}
                 | {"network": row["network"], "runs": row["runs"]}
                 | {field: value for field, value in values.items() if value is not None}
@@ -158,21 +219,9 @@ def _recorded(store: Store, _version: str) -> Mapping[str, list[_Recorded]]:
     """
     for row in store.rows(sql) if real else ():
         if row["campaign"] in real:
-            labels = tuple(row[part] for part in _PARTS)
-            found.setdefault(row["kex"], []).append(
-                _Recorded(row["campaign"], labels, row["captured"])
-            )
+            one = _Recorded(row["campaign"], combination_of(row), row["captured"])
+            found.setdefault(row["kex"], []).append(one)
     return found
-
-
-def _unconfirmed(labels: _Key, key: _Key, row: Mapping[str, Any]) -> list[str] | None:
-    """The parts that a log does not name. None where it is another handshake."""
-    differing = [
-        (part, own) for part, own, wanted in zip(_PARTS, labels, key, strict=True) if own != wanted
-    ]
-    if any(own or part not in ("protocol", "ca") for part, own in differing):
-        return None
-    return [part for part, _ in differing] + ["credential"] * (row["credential"] != X509)
 
 
 def compared(row: Mapping[str, Any], found: Mapping[str, Any]) -> Iterator[Compared]:

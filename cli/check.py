@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from .options import FormatOption, SetOption, StoreOption
-from .output import Format, note, print_rows, warn
+from .output import Format, note, print_rows, progress, warn
 
 
 def command(
@@ -20,7 +20,7 @@ def command(
         str | None, typer.Option(metavar="NAME", help="Check this campaign of the store instead.")
     ] = None,
     allow_unmeasured: Annotated[
-        bool, typer.Option("--allow-unmeasured", help="A limit without a measurement passes.")
+        bool, typer.Option("--allow-unmeasured", help="Pass if one limit passes and none fails.")
     ] = False,
     assignments: SetOption = None,
     output_format: FormatOption = Format.TABLE,
@@ -28,19 +28,20 @@ def command(
 ) -> None:
     """Judge measurements against the limits, for CI. Exit 1 unless all pass."""
     from ..planner.scenario.overrides import parse_assignments
-    from ..presentation.check import check
+    from ..presentation.views.check import check
 
-    result = check(
-        scenario,
-        files or (),
-        campaign=campaign,
-        allow_unmeasured=allow_unmeasured,
-        overrides=parse_assignments(assignments or ()),
-        store=store,
-    )
+    with progress("Checking"):
+        result = check(
+            scenario,
+            files or (),
+            campaign=campaign,
+            allow_unmeasured=allow_unmeasured,
+            overrides=parse_assignments(assignments or ()),
+            store=store,
+        )
     for warning in result.warnings:
         warn(warning)
-    if output_format in (Format.JSON, Format.CSV):
+    if output_format.for_programs:
         print_rows(result, output_format)
         for sentence in (result.answer, *result.notes):
             note(sentence)

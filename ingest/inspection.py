@@ -14,7 +14,7 @@ from .archives import archive_stem, unpack
 from .detect import read_file
 from .records import Reading, Run
 from .settings import ReadSettings, settings_from
-from .sizes.breakdown import break_down
+from .sizes.shares import break_down
 
 _FOLDERS_SEARCHED = 4
 

@@ -57,11 +57,11 @@ def _is_power_trace(head: bytes, name: str) -> bool:
 
 
 def _read_power_trace(stream: BinaryIO, head: bytes, name: str, settings: ReadSettings) -> Reading:
-    from .power import csv_trace, ppk2
+    from .power import csv_trace, profilers
     from .power.summary import summarise
 
     if _is_session(head, name):
-        return summarise(ppk2.open_trace(stream), settings.power)
+        return summarise(profilers.open_session(stream), settings.power)
     trace = csv_trace.open_trace(stream, _lines_of(head), name, settings.power)
     return summarise(trace, settings.power)
 

@@ -1,39 +1,99 @@
-"""Which measurements belong to a scenario's handshake. What a file does not say never differs."""
+"""Is this a measurement of this handshake? What a file does not say never counts as different."""
 
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
-from ...data.combination import PSK
+from ...data.algorithms import Catalogue, bundled_catalogue
+from ...data.combination import PSK, RAW_KEY, X509, Combination
 from ...ingest.records import RunLabels
+from ...planner.handshakes import today_of, with_picks
 from ...planner.scenario import Scenario
 from .types import Build, Burst, Run
 
 Item = TypeVar("Item", Run, Build, Burst)
+Measured = Run | Build | Burst | RunLabels
 
 PARTS = ("protocol", "credential", "kex", "auth", "ca", "client_auth")
+_LABELLED = ("protocol", "kex", "auth", "ca", "client_auth")
 
 
-def known_parts(item: Run | Build | Burst) -> dict[str, str]:
+class Match(NamedTuple):
+    """The parts of a handshake that a measurement contradicts, and those that it does not show."""
+
+    differs: list[str]
+    unconfirmed: list[str]
+
+
+class Subject(NamedTuple):
+    """A combination, with the chains of ``[today]`` or else those of ``[handshake]``."""
+
+    combination: Combination
+    is_today: bool
+
+    def within(self, scenario: Scenario) -> Scenario:
+        """The scenario to predict it in."""
+        return today_of(scenario) if self.is_today else scenario
+
+
+def known_parts(measured: Measured) -> dict[str, str]:
     """What its labels say of the combination, and for a capture what the packets show."""
-    known = {part: getattr(item.labels, part, None) for part in PARTS}
-    if isinstance(item, Run) and item.captured:
-        known["credential"] = item.metrics.get("credential")
-        known["auth"] = known["auth"] or item.metrics.get("server_signature")
-        known["client_auth"] = known["client_auth"] or item.metrics.get("client_signature")
+    labels = measured if isinstance(measured, RunLabels) else measured.labels
+    known = {part: getattr(labels, part, None) for part in PARTS}
+    if isinstance(measured, Run) and measured.captured:
+        known["credential"] = measured.metrics.get("credential")
+        known["auth"] = known["auth"] or measured.metrics.get("server_signature")
+        known["client_auth"] = known["client_auth"] or measured.metrics.get("client_signature")
     return {part: name for part, name in known.items() if isinstance(name, str)}
 
 
-def is_mutual(item: Run | Build | Burst) -> bool | None:
+def is_mutual(measured: Measured) -> bool | None:
     """Whether the client has a key of its own; None where the file does not say."""
-    if isinstance(item, Run) and (mutual := item.number("mutual")) is not None:
+    if isinstance(measured, Run) and (mutual := measured.number("mutual")) is not None:
         return bool(mutual)
-    return True if item.labels.client_auth else None
+    return True if "client_auth" in known_parts(measured) else None
 
 
-def label_of(item: Run | Build | Burst) -> str:
+def label_of(measured: Measured) -> str:
     """The known parts, as a user would type them."""
-    names = [name for part, name in known_parts(item).items() if part != "credential"]
-    return " ".join([*names, *["mutual"] * bool(is_mutual(item))]) or "unlabelled"
+    names = [name for part, name in known_parts(measured).items() if part != "credential"]
+    return " ".join([*names, *["mutual"] * bool(is_mutual(measured))]) or "unlabelled"
+
+
+def match(
+    measured: Measured, wanted: Mapping[str, Any], catalogue: Catalogue | None = None
+) -> Match:
+    """Compares a measurement with a prediction's row, :func:`stated_parts` or :func:`known_parts`.
+
+    A part of ``wanted`` is a name, a tuple of choices, or None where the handshake has no such key.
+    """
+    shown: dict[str, Any] = known_parts(measured)
+    for part in shown.keys() - {"protocol", "credential"}:
+        kind = "kem" if part == "kex" else "signature"
+        if algorithm := (catalogue or bundled_catalogue()).find(shown[part], kind):
+            shown[part] = shown[part] if wanted.get(part) == shown[part] else algorithm.name
+    if (mutual := is_mutual(measured)) is not None:
+        shown["mutual"] = mutual
+    stated = {part: wanted[part] for part in (*PARTS, "mutual") if part in wanted}
+    choices = {part: one if isinstance(one, tuple) else (one,) for part, one in stated.items()}
+    if choices.get("credential") == (PSK,):
+        choices["auth"] = (None,)
+    elif "client_auth" in choices:
+        choices.setdefault("mutual", (any(choices["client_auth"]),))
+    if any(choices.get("auth", ())):
+        choices.setdefault("credential", (X509, RAW_KEY))
+    return Match(
+        [part for part, names in choices.items() if shown.get(part, names[0]) not in names],
+        [part for part, names in choices.items() if part not in shown and None not in names],
+    )
+
+
+def stated_parts(scenario: Scenario, table: str = "handshake") -> dict[str, Any]:
+    """The parts that ``[handshake]`` or ``[today]`` names, for :func:`match`."""
+    keys = getattr(scenario, table)
+    stated = {part: names for part in PARTS if (names := getattr(keys, part))}
+    if keys.mutual or "mutual" in scenario.given.get(table, ()):
+        stated["mutual"] = keys.mutual
+    return stated
 
 
 def of_handshake(items: Sequence[Item], scenario: Scenario) -> tuple[list[Item], list[Item]]:
@@ -41,36 +101,36 @@ def of_handshake(items: Sequence[Item], scenario: Scenario) -> tuple[list[Item],
 
     A log need not name its client's key, so that tells two runs apart only where both kinds exist.
     """
-    wanted = scenario.handshake.mutual
-    possible = [item for item in items if not _differs(item, scenario)]
-    if wanted or scenario.handshake.auth:
-        kinds = [bool(is_mutual(one)) if "auth" in known_parts(one) else None for one in possible]
-        if wanted in kinds:
-            possible = [
-                one for one, kind in zip(possible, kinds, strict=True) if kind in (None, wanted)
-            ]
-    kept = set(map(id, possible))
-    return [one for one in items if id(one) in kept], [one for one in items if id(one) not in kept]
+    wanted, mutual = stated_parts(scenario), scenario.handshake.mutual
+    kept = [item for item in items if not match(item, wanted, scenario.catalogue).differs]
+    if mutual or "auth" in wanted:
+        kinds = [bool(is_mutual(one)) if "auth" in known_parts(one) else None for one in kept]
+        if mutual in kinds:
+            kept = [one for one, kind in zip(kept, kinds, strict=True) if kind in (None, mutual)]
+    identities = set(map(id, kept))
+    return kept, [item for item in items if id(item) not in identities]
 
 
 def on_network(items: Sequence[Item], scenario: Scenario) -> tuple[list[Item], list[Item]]:
-    """Those that may be on the network that the scenario names, and those on another one."""
+    """Those that may be on the network that the scenario names, and those on another one.
+
+    Failing its exact name, a log's ``lte-m`` is also the scenario's ``lte-m-live``. Failing that,
+    a name that no preset has may be the user's own word for this link.
+    """
     if "preset" not in scenario.given.get("network", ()):
         return list(items), []
     wanted = plain_link(scenario.network.preset)
     names = {item.labels.network for item in items if item.labels.network}
-    others = {name for name in names if plain_link(name) != wanted}
-    if others == names:
-        # A name that no preset has may be the user's own word for this link.
-        others = {name for name in others if scenario.presets.find("networks", name)}
+    presets = {name: scenario.presets.find("networks", name) for name in names}
+    links = {name: plain_link(preset.name) for name, preset in presets.items() if preset}
+    technology = wanted.removesuffix("-live")
+    others = names - (
+        {name for name, link in links.items() if link == wanted}
+        or {name for name, link in links.items() if link.removesuffix("-live") == technology}
+        or names - links.keys()
+    )
     kept = [item for item in items if item.labels.network not in others]
     return kept, [item for item in items if item.labels.network in others]
-
-
-def compatible(one: RunLabels, other: RunLabels) -> bool:
-    """Whether the labels may be of one build."""
-    pairs = zip(one._replace(network=None), other, strict=True)
-    return all(ours == theirs for ours, theirs in pairs if ours and theirs)
 
 
 def plain_link(name: str) -> str:
@@ -78,16 +138,36 @@ def plain_link(name: str) -> str:
     return name.removeprefix("gonzalez2022-")
 
 
-def _differs(item: Run | Build | Burst, scenario: Scenario) -> bool:
-    handshake, known = scenario.handshake, known_parts(item)
-    for part, name in known.items():
-        if (named := getattr(handshake, part)) and name not in named:
-            algorithm = scenario.catalogue.find(name)
-            if algorithm is None or algorithm.name not in named:
-                return True
-    if known.get("credential") == PSK:
-        return bool(handshake.auth) and PSK not in handshake.credential
-    if handshake.credential == (PSK,):
-        return "auth" in known
-    stated = handshake.mutual or "mutual" in scenario.given.get("handshake", ())
-    return stated and is_mutual(item) not in (None, handshake.mutual)
+def subject_of(scenario: Scenario, measured: Measured, by_default: bool = False) -> Subject | None:
+    """The handshake that was measured. The scenario supplies the parts that the file does not show.
+
+    It is None where neither names the algorithms, unless ``by_default`` allows the default ones.
+    """
+    for table in ("handshake", "today"):
+        stated = stated_parts(scenario, table)
+        is_one = "kex" in stated and all(len(stated.get(part, ())) <= 1 for part in _LABELLED)
+        if is_one and not match(measured, stated, scenario.catalogue).differs:
+            is_today = table == "today"
+            return Subject(
+                _picked(today_of(scenario) if is_today else scenario, measured), is_today
+            )
+    named = known_parts(measured)
+    if by_default:
+        return Subject(_picked(scenario, measured), False)
+    if "kex" in named and ("auth" in named or scenario.handshake.credential == (PSK,)):
+        others = (*_LABELLED, "client_ca")
+        of_client = (
+            () if is_mutual(measured) else ("mutual", "client_intermediates", "client_chain_B")
+        )
+        bare = scenario.vary({"handshake": dict.fromkeys((*others, *of_client))})
+        return Subject(_picked(bare, measured), False)
+    return None
+
+
+def _picked(scenario: Scenario, measured: Measured) -> Combination:
+    picks = known_parts(measured)
+    if "auth" in picks and scenario.handshake.credential[:1] == (PSK,):
+        picks.setdefault("credential", X509)
+        scenario = scenario.vary({"handshake.credential": [PSK, picks["credential"]]})
+    mutual = {"handshake.mutual": True} if is_mutual(measured) else {}
+    return with_picks(scenario.vary(mutual), picks).combination()

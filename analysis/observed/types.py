@@ -38,6 +38,8 @@ class Run:
     evidence: Grade
     captured: bool
     metrics: Mapping[str, Any]
+    outlasted_recording: bool = False
+    """Whether it is cut off only because the recording stopped, which is no failure."""
 
     @property
     def ok(self) -> bool:
@@ -97,6 +99,7 @@ class Build(NamedTuple):
     image_B: float | None
     tls_flash_B: float
     tls_ram_B: float
+    shows_tls_library: bool = True
 
 
 class Burst(NamedTuple):

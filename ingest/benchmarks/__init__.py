@@ -1,4 +1,1 @@
-"""Readers for benchmark programs, one file a format.
-
-They share ``prefixes``, ``names``, ``units`` and ``results``.
-"""
+"""Readers for benchmark programs, one file a format."""

@@ -7,8 +7,7 @@ from ..faults import shown
 from ..records import Reading
 from .names import operation_name
 from .prefixes import benchmark_lines, holds, without_prefixes
-from .results import Results
-from .units import MS_IN, NUMBER, number
+from .results import MS_IN, NUMBER, Results, number
 
 _HEADER = re.compile(r"Operation *\| *Iterations *\|(?=.*\): mean)")
 _TIME = re.compile(r"time \((us|ns)\): mean", re.IGNORECASE)

@@ -7,8 +7,7 @@ from ..faults import shown
 from ..records import Reading
 from .names import FAMILY, curve_algorithm, operation_name
 from .prefixes import benchmark_lines, holds, without_prefixes
-from .results import Results
-from .units import bytes_in, number
+from .results import Results, bytes_in, number
 
 _NUMBER = r"\d{1,20}(?:\.\d{1,12})?"
 # A port that does not pad its titles would have them taken for tags.

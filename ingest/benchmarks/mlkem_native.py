@@ -9,8 +9,7 @@ from ...data.algorithms import canonical_name, find_algorithm
 from ..records import Reading
 from . import names
 from .prefixes import benchmark_lines, holds
-from .results import Results
-from .units import number
+from .results import Results, number
 
 _CYCLES = r" cycles(?: \((?:avg|median)\))? ?="
 _SIGNATURE = re.compile(

@@ -6,8 +6,7 @@ from ...data.algorithms import canonical_name
 from ..records import Reading
 from .names import curve_algorithm, is_signature_operation, operation_name
 from .prefixes import benchmark_lines, holds, without_prefixes
-from .results import Results
-from .units import NUMBER, most_exact, number, steps
+from .results import NUMBER, Results, most_exact, number, steps
 
 _HEADER = re.compile(
     r"(?<![\w/])(?:(?:(?:sign|keygen|op)(?:\s+[a-z]+){0,3}|keygen/s)(?:\s+[a-z.]+/s){1,4}"

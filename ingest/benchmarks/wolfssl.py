@@ -1,17 +1,132 @@
-"""wolfCrypt's benchmark, in the layouts that its build options and ``-csv`` give."""
+"""wolfCrypt's benchmark: text in seconds or microseconds, in English or Japanese, or CSV."""
 
 import re
+from collections.abc import Iterator
 
+from ...data.algorithms import canonical_name, find_algorithm
 from ..faults import shown
 from ..records import Reading
-from . import wolfssl_csv, wolfssl_text
-from .names import FAMILY
+from . import wolfssl_csv
+from .names import FAMILY, curve_algorithm, operation_name
 from .prefixes import benchmark_lines, holds, without_prefixes
-from .results import Results
-from .wolfssl_names import algorithm_and_operation, split_device
+from .results import MS_IN, NUMBER, Results, Row, bytes_in, most_exact, number, steps
+
+RESULT = (
+    rf"\d +(?:ops took|回処理を) +{NUMBER} .*(?:ops/[μu]?s|処理/秒)"
+    rf"|\d +milliseconds, avg over \d"
+    rf"|\d +\w+ +(?:took|を) +{NUMBER} +(?:\w*seconds|秒で処理), *{NUMBER} +\w+/[μu]?s"
+)
+_OPERATIONS = re.compile(
+    rf"(?P<what>\S.*?) (?P<count>\d{{1,12}}) ops took (?P<total>{NUMBER}) "
+    rf"(?P<unit>[μu]?s)ec(?:onds)?,(?: avg (?P<mean>{NUMBER}) ms,)? ?(?P<rate>{NUMBER}) ops/[μu]?s"
+)
+# Versions from before "ops took".
+_OLD_OPERATIONS = re.compile(
+    rf"`?(?P<what>\S.*?)(?: time| took)? (?P<mean>{NUMBER}) milliseconds, avg over (?P<count>\d+)"
+)
+_OLD_CURVE = re.compile(r"^EC-(DHE|DSA)(?= [a-z])")
+_THROUGHPUT = re.compile(
+    rf"(?P<what>\S.*?) (?P<amount>{NUMBER}) (?P<amount_unit>\w+) took (?P<total>{NUMBER}) "
+    rf"(?:micro)?seconds, ?(?P<rate>{NUMBER}) (?P<unit>[kKmMG]i?B|bytes)/(?P<per>[μu]?s)"
+)
+_LIKE_A_ROW = re.compile(r"\d \w+ took\b|ops took|ms, ?\S+ ops/|milliseconds, avg over")
+_CYCLES_AN_OPERATION = re.compile(rf"({NUMBER}) [Cc]ycles/op")
+_CYCLES_IN_ALL = re.compile(r"(?<![\d.])(\d{1,20}) cycles(?!/)")
+_CYCLES_A_BYTE = re.compile(rf"Cycles per byte = ?({NUMBER})")
+_HEAP = re.compile(r"\bheap (\d{1,12}) bytes")
+_STACK = re.compile(r"\bstack (\d{1,12}) bytes")
+# WOLFSSL_NO_FLOAT_FMT rounds the decimals without a carry, so that 1.9996 prints as 1.1000.
+_LOST_CARRY = re.compile(r"(\d{1,20})\.1000(?= (?:sec|ms|ops/sec))")
+_VERSION = re.compile(r"wolfSSL version (\d{1,3})\.(\d{1,3})")
+# From this version on, powers of 1,024 are printed as KiB and MiB, so KB and MB are decimal.
+_FIRST_WITH_BINARY_UNITS = (5, 6)
+_ENGLISH = {
+    "回処理を": "ops took",
+    "秒で実施": "sec",
+    "平均": "avg",
+    "処理/秒": "ops/sec",
+    "秒で処理": "seconds",
+    "1バイトあたりのサイクル数": "Cycles per byte",
+    "を": "took",
+    "公開鍵": "public",
+    "秘密鍵": "private",
+    "鍵生成": "key gen",
+    "鍵共有": "agree",
+    "署名": "sign",
+    "検証": "verify",
+    "暗号化": "encrypt",
+    "復号化": "decrypt",
+}
+_JAPANESE = re.compile("|".join(_ENGLISH))
+
+
+def _text_rows(lines: list[str], results: Results) -> Iterator[Row]:
+    """Each text row. One that cannot be read is reported to ``results``."""
+    kilo, curve_bits = 1024, "256"
+    for line, printed in enumerate(lines, 1):
+        text = _JAPANESE.sub(lambda word: _ENGLISH[word[0]], " ".join(printed.split()))
+        text = _LOST_CARRY.sub(lambda whole: f"{int(whole[1]) + 1}.000", text)
+        if version := _VERSION.search(text):
+            newer = (int(version[1]), int(version[2])) >= _FIRST_WITH_BINARY_UNITS
+            kilo = 1000 if newer else 1024
+        elif not _LIKE_A_ROW.search(text):
+            continue
+        elif text.count(" took ") > 1:
+            results.report(line, f"{shown(text)} holds more than one result")
+        elif row := _OPERATIONS.match(text):
+            yield line, row["what"], _operation(row) | _memory(text)
+        elif row := _OLD_OPERATIONS.match(text):
+            # Only the row of key generation names the curve's size.
+            curve_bits = size[1] if (size := re.match(r"ECC (\d+) ", text)) else curve_bits
+            what = _OLD_CURVE.sub(rf"EC\1 {curve_bits}", row["what"])
+            yield line, what, {"time_ms": number(row["mean"]), "executions": number(row["count"])}
+        elif row := _THROUGHPUT.match(text):
+            yield line, row["what"], _throughput(row, kilo) | _memory(text)
+        else:
+            results.report(line, f"{shown(text)} is cut off, garbled or not timed")
+
+
+def _operation(row: re.Match[str]) -> dict[str, float | None]:
+    count, unit_ms = number(row["count"]), MS_IN[row["unit"]]
+    ways = [(steps(row["mean"]), number(row["mean"]))] if row["mean"] else []
+    if rate := number(row["rate"]):
+        ways.append((steps(row["rate"]), unit_ms / rate))
+    if count:
+        ways.append((steps(row["total"]), unit_ms * number(row["total"]) / count))
+    in_all = _found(_CYCLES_IN_ALL, row.string)
+    return {
+        "time_ms": most_exact(*ways),
+        "cycles": _found(_CYCLES_AN_OPERATION, row.string)
+        or (in_all / count if in_all and count else None),
+        "executions": count,
+    }
+
+
+def _throughput(row: re.Match[str], kilo: int) -> dict[str, float | None]:
+    unit_B = bytes_in(row["unit"], 1000 if row["unit"] in ("kB", "mB") else kilo)
+    ways = [(steps(row["rate"]), number(row["rate"]))]
+    # Per microsecond, the printed rate has few digits or none.
+    if row["amount_unit"] == row["unit"] and (total := number(row["total"])):
+        exactness = min(steps(row["amount"]), steps(row["total"]))
+        ways.append((exactness - 1, number(row["amount"]) / total))
+    rate = most_exact(*ways) or 0
+    return {
+        "throughput_B_per_s": rate * unit_B * (1000 / MS_IN[row["per"]]),
+        "cycles_per_B": _found(_CYCLES_A_BYTE, row.string),
+    }
+
+
+def _memory(text: str) -> dict[str, float | None]:
+    return {"stack_B": _found(_STACK, text), "heap_B": _found(_HEAP, text)}
+
+
+def _found(pattern: re.Pattern[str], text: str) -> float | None:
+    found = pattern.search(text)
+    return number(found[1]) if found else None
+
 
 _BANNER = r"wolfCrypt Benchmark \("
-_SIGNATURE = re.compile(f"{_BANNER}|{wolfssl_csv.HEADER}|{wolfssl_text.RESULT}")
+_SIGNATURE = re.compile(f"{_BANNER}|{wolfssl_csv.HEADER}|{RESULT}")
 _HEADING = re.compile(rf"(?:###, +)?(?:{_BANNER}|wolfSSL version \d|{wolfssl_csv.HEADER})")
 _ROW = re.compile(rf"{FAMILY}(?=.* took )")
 _MARK = re.compile(r"^###, *")
@@ -33,7 +148,7 @@ def read(text: str, name: str) -> Reading:
     results = Results("wolfssl-benchmark", "wolfSSL's benchmark", name)
     # On AArch64 the benchmark counts the system timer, prints its frequency, and says "cycles".
     count_name = "ticks" if re.search(r"(?:Clock|Tick) frequency: \d+ Hz", text) else "cycles"
-    rows = [*wolfssl_text.rows(lines, results), *wolfssl_csv.rows(lines, name, results)]
+    rows = [*_text_rows(lines, results), *wolfssl_csv.rows(lines, name, results)]
     for line, description, metrics in rows:
         algorithm, implementation = split_device(description)
         operation = None
@@ -47,3 +162,61 @@ def read(text: str, name: str) -> Reading:
         if _FAILURE.search(printed):
             results.report(line, f"the benchmark reports {shown(printed)}")
     return results.reading("Record it again, up to 'Benchmark complete'.")
+
+
+_KNOWN_OPERATION = re.compile(
+    r"(.+?)(?:-(kg|ed)| (key gen(?:eration)?|(?:en|de)cap|sign|verify|agree|key agreement))"
+)
+_ANY_OPERATION = re.compile(r"(.* \d+) ([A-Za-z].*)|(.*?\d\S*) (\D+)")
+_ELLIPTIC = re.compile(r"(ECC|ECDHE|ECDSA) ?(?:\[ ?(\w+) ?\] ?\d*|(\d+)|([A-Z]\w+))")
+_EDWARDS = re.compile(r"(CURVE|ED) ?(25519|448)(?: 256)?")
+_SPHINCS = re.compile(r"SPHINCS-(FAST|SMALL)(?:-(SHA2|SHAKE))? ([135])")
+# Before SHA-2 was added, the name had no hash: all were SHAKE.
+_SLH_DSA = re.compile(r"SLH-DSA-(?:(SHA2|SHAKE)-)?([SF]) (\d+)")
+_ONE_LMS_TREE = re.compile(r"LMS/HSS[ _]L1_(H\d+_W\d)")
+_SECURITY_BITS = ("128", "192", "256")
+
+
+def split_device(description: str) -> tuple[str, str]:
+    """The description without its HW or SW mark, and the implementation that the mark means."""
+    words = description.split()
+    implementation = "wolfssl-hw" if "HW" in words else "wolfssl"
+    return " ".join(word for word in words if word not in ("HW", "SW")), implementation
+
+
+def algorithm_and_operation(description: str) -> tuple[str, str | None]:
+    """``ML-KEM 512 128 key gen`` gives ML-KEM-512 and keygen."""
+    found = _KNOWN_OPERATION.fullmatch(description) or _ANY_OPERATION.fullmatch(description)
+    if not found:
+        return _algorithm(description), None
+    algorithm, operation = filter(None, found.groups())
+    return _algorithm(algorithm), "encaps+decaps" if operation == "ed" else operation_name(
+        operation
+    )
+
+
+def _algorithm(spelling: str) -> str:
+    if elliptic := _ELLIPTIC.fullmatch(spelling):
+        curve = elliptic[2] or elliptic[4] or f"SECP{elliptic[3]}R1"
+        return curve_algorithm(curve, signs=elliptic[1] == "ECDSA")
+    if edwards := _EDWARDS.fullmatch(spelling):
+        return canonical_name(("Ed" if edwards[1] == "ED" else "X") + edwards[2])
+    if sphincs := _SPHINCS.fullmatch(spelling):
+        bits = _SECURITY_BITS[int(sphincs[3]) // 2]
+        name = f"sphincs-{sphincs[2] or 'shake'}-{bits}{sphincs[1][0]}-simple"
+        return canonical_name(name.lower())
+    if slh := _SLH_DSA.fullmatch(spelling):
+        return canonical_name(f"SLH-DSA-{slh[1] or 'SHAKE'}-{slh[3]}{slh[2].lower()}")
+    # The last number is a key size, a parameter set, a NIST level or bits of security.
+    name, _, number = spelling.rpartition(" ")
+    if name.startswith(("LMS", "XMSS")) and number.isdigit():
+        # Here it is a height, or the size of a key or a signature, and differs from row to row.
+        tree = _ONE_LMS_TREE.fullmatch(name)
+        return canonical_name(f"LMS_SHA256_{tree[1]}" if tree else name.replace(" ", "_"))
+    candidates = [spelling, f"{name}_level{number}"]
+    if number in _SECURITY_BITS and any(map(str.isdigit, name)):
+        candidates.append(name)
+    for candidate in candidates:
+        if found := find_algorithm(candidate):
+            return found.name
+    return spelling.replace(" ", "-")

@@ -8,9 +8,7 @@ from collections.abc import Iterator
 from itertools import dropwhile
 
 from ..delimited import decimal_mark, is_summary_row, parse_number, split_row
-from .results import Results
-from .units import MS_IN, bytes_in, most_exact
-from .wolfssl_text import Row
+from .results import MS_IN, Results, Row, bytes_in, most_exact
 
 HEADER = (
     r'(?i:(?:"*a?sym"* *[,;\t|] *)?"?algorithm"? *(?P<delimiter>[,;\t|])'

@@ -13,9 +13,24 @@ from ...data.errors import InputError
 from ..blocks import line_blocks
 from ..delimited import Header, decimal_mark, is_summary_row, parse_number, rows_below, split_row
 from ..records import Reading
-from . import exports, joulescope_trigger, ppk2_api
-from .cells import clock_reader, split_unit
-from .columns import PACKED_PINS, Column, Columns, columns_of, find_trace_header
+from . import profilers
+from .columns import (
+    JOULESCOPE,
+    JOULESCOPE_TRIGGER,
+    OTII,
+    PACKED_PINS,
+    PPK2,
+    PPK2_API,
+    Column,
+    Columns,
+    check_otii_channel,
+    clock_reader,
+    columns_of,
+    find_trace_header,
+    identify,
+    joulescope_header,
+    split_unit,
+)
 from .samples import ANY_MOST_A, PPK2_MOST_A, Floats, Samples, Trace
 from .settings import UNITS, PowerSettings, scale_of
 
@@ -37,16 +52,16 @@ def open_trace(
     """
     header = find_trace_header(head)
     assert header is not None
-    format_name, _ = exports.identify(header.cells)
-    if format_name == exports.PPK2_API:
-        return ppk2_api.open_trace(stream, header, settings)
-    if format_name == exports.JOULESCOPE_TRIGGER:
-        return joulescope_trigger.read(stream, header)
-    if format_name == exports.JOULESCOPE:
-        header = exports.joulescope_header(header, head)
+    format_name, _ = identify(header.cells)
+    if format_name == PPK2_API:
+        return profilers.open_ppk2_api(stream, header, settings)
+    if format_name == JOULESCOPE_TRIGGER:
+        return profilers.read_trigger_windows(stream, header)
+    if format_name == JOULESCOPE:
+        header = joulescope_header(header, head)
         settings = PowerSettings(time_unit="s", current_unit="A").overridden_by(settings)
-    if format_name == exports.OTII:
-        exports.check_otii_channel(name)
+    if format_name == OTII:
+        check_otii_channel(name)
     return _open_table(stream, head, header, name, settings)
 
 
@@ -73,7 +88,7 @@ def _open_table(
             count += len(samples.time_s)
             yield samples
 
-    most_A = PPK2_MOST_A if columns.format == exports.PPK2 else ANY_MOST_A
+    most_A = PPK2_MOST_A if columns.format == PPK2 else ANY_MOST_A
     return Trace(columns.format, batches, parser.pin_names, most_A, parser.warnings)
 
 

@@ -5,9 +5,8 @@ from itertools import pairwise
 
 from ..records import Reading
 from . import names
-from .cut_off import check_unfinished, cut_off_error
 from .groups import Rules
-from .layout import Layout, Piece, Region, Section, Symbol
+from .layout import Layout, Piece, Region, Section, Symbol, check_unfinished, cut_off_error
 from .shares import read_layout
 
 FORMAT = "gnu-map"

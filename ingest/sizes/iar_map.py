@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ..records import Reading
 from . import names
-from .cut_off import cut_off_error
 from .groups import Kind, Rules, Share
+from .layout import cut_off_error
 from .shares import to_reading
 
 FORMAT = "iar-map"

@@ -4,9 +4,8 @@ import re
 from bisect import bisect_right
 
 from ..records import Reading
-from .cut_off import cut_off_error
 from .groups import PADDING, Kind, Rules, Share
-from .layout import Piece, Section, Symbol
+from .layout import Piece, Section, Symbol, cut_off_error
 from .placement import Placed
 from .shares import shares_of, to_reading
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ...data.errors import InputError
+
 ALIGNMENT_GAP_B = 64
 
 
@@ -75,3 +77,22 @@ class Layout:
     regions: list[Region] = field(default_factory=list)
     may_be_lld: bool = False
     warnings: list[str] = field(default_factory=list)
+
+
+def cut_off_error(text: str, missing: str) -> InputError:
+    """The refusal of a file that ends before ``missing``."""
+    return InputError(
+        f"the file is cut off: it ends before {missing}",
+        "Copy the whole file, or build again.",
+        line=text.rstrip("\n").count("\n") + 1,
+    )
+
+
+def check_unfinished(layout: Layout, text: str, missing: str) -> None:
+    """Refuse the map, or only warn if it ends cleanly after .bss, as trimmed maps do."""
+    sections = layout.sections
+    if not text.endswith("\n") or not any("bss" in s.name and s.size_B for s in sections):
+        raise cut_off_error(text, missing)
+    layout.warnings.append(
+        f"the map may be cut off: it ends before {missing}, so the totals are lower bounds"
+    )

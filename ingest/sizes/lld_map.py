@@ -4,9 +4,8 @@ import re
 
 from ..records import Reading
 from . import names
-from .cut_off import check_unfinished
 from .groups import Rules
-from .layout import Layout, Piece, Section, Symbol
+from .layout import Layout, Piece, Section, Symbol, check_unfinished
 from .shares import read_layout
 
 FORMAT = "lld-map"

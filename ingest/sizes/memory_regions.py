@@ -7,8 +7,8 @@ from ...data.errors import InputError
 from ..records import Reading
 from ..terminal import clean_lines
 from . import espressif, names
-from .cut_off import cut_off_error
 from .groups import Kind, Rules, Share
+from .layout import cut_off_error
 from .shares import to_reading
 
 FORMAT = "memory-regions"

@@ -4,12 +4,12 @@ Only an ELF file says which sections are allocated and have content, and not eve
 which addresses are RAM. The rest follows from regions, load addresses, neighbours and names.
 """
 
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
 from ...data.errors import InputError
 from . import espressif, names
-from .content import ContentFinder
 from .layout import ALIGNMENT_GAP_B, Layout, Region, Section
 
 # Sections are compared in pairs. Real programs have a few hundred at most.
@@ -204,3 +204,143 @@ def _runs_in_ram(section: Section, anchors: list[tuple[Section, bool]], layout: 
         f"{'RAM' if in_ram else 'flash'} by its address alone. The ELF file tells more"
     )
     return in_ram
+
+
+_NEIGHBOURING_B = 0x1000
+_MOST_NAMED = 8
+
+
+class Content(NamedTuple):
+    """Whether a section has content, and whether that is more than a guess."""
+
+    present: bool
+    sure: bool = True
+
+
+class ContentFinder:
+    """Ask about a program's sections in order. ``listed`` includes the empty ones."""
+
+    def __init__(self, listed: list[Section], layout: Layout) -> None:
+        self._listed, self._layout = listed, layout
+        self._has_load_addresses = any(s.load_address is not None for s in listed)
+        self._after_bss = False
+        self._found: dict[Section, Content] = {}
+        # GNU ld hands a load address down to the next section, with or without content. lld
+        # does so only in some scripts.
+        self._hands_down = not layout.may_be_lld or not any(
+            before.load_address is not None and after.load_address is None
+            for after in listed
+            if after.size_B and not names.is_heap_or_stack(after.name)
+            if (before := self._neighbour_before(after))
+        )
+        # Older linkers also advance it over sections without content, where it proves nothing.
+        moved = [section for section in listed if section.load_address is not None]
+        self._advances_always = not any(
+            0 <= after.image_address - before.image_address < before.size_B
+            for before, after in pairwise(moved)
+        )
+
+    def has_content(self, section: Section, in_ram: bool) -> bool:
+        """Whether ``section`` takes flash."""
+        told = section.has_content
+        content = self._infer(section, in_ram) if told is None else Content(told)
+        self._found[section] = content
+        self._after_bss |= in_ram and "bss" in section.name.lower()
+        return content.present
+
+    def warnings(self) -> list[str]:
+        """One warning that names every guess so far, if there was any."""
+        guessed = {section: found for section, found in self._found.items() if not found.sure}
+        clauses = [
+            f"{verb} {listing}"
+            for verb, present in (("counts", True), ("leaves out", False))
+            if (listing := _listing(guessed, present))
+        ]
+        if not clauses:
+            return []
+        return [
+            "this file does not tell whether some sections in RAM have initial values, so by a "
+            f"guess flash {', and '.join(clauses)}. Give the ELF file for the exact figure"
+        ]
+
+    def _infer(self, section: Section, in_ram: bool) -> Content:
+        name, is_reserve = section.name, names.is_heap_or_stack(section.name)
+        only_moves_the_counter = not section.pieces and (section.pieces is not None or is_reserve)
+        if in_ram and only_moves_the_counter and self._layout.may_be_lld:
+            # lld fills such a section with zeros, unless it is NOLOAD.
+            return Content(False, sure=names.is_zeroed(name) and not is_reserve)
+        if names.is_zeroed(name) and (in_ram or not is_reserve):
+            return Content(False)
+        if section.pieces is not None and all(map(names.is_zeroed_input, section.piece_names)):
+            return Content(False)
+        if not in_ram or names.is_initialised(name) or names.is_read_only(name):
+            return Content(True)
+        if section.load_address is not None:
+            return self._by_load_address(section)
+        if _is_customarily_loaded(section):
+            return Content(True)
+        # Initial values need a load address; and scripts put them before what has none.
+        return Content(not self._has_load_addresses and not self._after_bss, sure=False)
+
+    def _by_load_address(self, section: Section) -> Content:
+        later = self._listed[self._listed.index(section) + 1 :]
+        offsets_B = [(other, other.image_address - section.image_address) for other in later]
+        if any(0 <= offset_B < section.size_B for _, offset_B in offsets_B):
+            return Content(False)
+        before = self._neighbour_before(section)
+        was_asked_for = before is None or before.load_address is None or not self._hands_down
+        room_was_left = any(
+            0 <= offset_B - section.size_B < ALIGNMENT_GAP_B
+            and not (self._advances_always and _follows(other, section))
+            for other, offset_B in offsets_B
+        )
+        if was_asked_for or room_was_left or _is_customarily_loaded(section):
+            return Content(True)
+        return Content(before not in self._found or self._found[before].present, sure=False)
+
+    def _neighbour_before(self, section: Section) -> Section | None:
+        earlier = reversed(self._listed[: self._listed.index(section)])
+        return next((other for other in earlier if _follows(section, other)), None)
+
+
+def _follows(section: Section, other: Section) -> bool:
+    return 0 <= section.address - other.end < _NEIGHBOURING_B
+
+
+def _is_customarily_loaded(section: Section) -> bool:
+    if names.is_zephyr_table(section.name) or section.name.endswith("rodata"):
+        return True
+    if section.pieces:
+        return any(map(names.is_surely_code, section.piece_names))
+    return names.is_surely_code(section.name)
+
+
+def _listing(guessed: Mapping[Section, Content], present: bool) -> str:
+    sections = [section for section, found in guessed.items() if found.present == present]
+    sections.sort(key=lambda section: -section.size_B)
+    named = [f"{section.name} ({section.size_B:,} B)" for section in sections[:_MOST_NAMED]]
+    if rest := sections[_MOST_NAMED:]:
+        named.append(f"{len(rest)} more ({sum(section.size_B for section in rest):,} B)")
+    return ", ".join(named)
+
+
+def capacities(placed: list[Placed], regions: list[Region]) -> dict[str, float | None]:
+    """``flash_capacity_B`` and ``ram_capacity_B``, from the regions in use."""
+    stored = {region_of(p.section.image_address, regions) for p in placed if p.in_flash}
+    running = {region_of(p.section.address, regions) for p in placed if p.in_ram}
+    windows = {region for region in regions if espressif.is_flash_window(region.name)}
+    flash = [region for region in regions if region in stored - running - windows]
+    ram = [region for region in regions if region in running - windows]
+    largest_window_B = max((region.length_B for region in windows & stored), default=None)
+    return {
+        "flash_capacity_B": _covered_B(flash) or largest_window_B,
+        "ram_capacity_B": _covered_B(espressif.on_data_bus(ram)) or None,
+    }
+
+
+def _covered_B(regions: Iterable[Region]) -> int:
+    total_B = end = 0
+    for region in sorted(regions, key=lambda region: region.origin):
+        total_B += max(0, region.end - max(end, region.origin))
+        end = max(end, region.end)
+    return total_B

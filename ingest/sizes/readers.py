@@ -1,14 +1,24 @@
 """The readers of sizes in text, in the order in which to try them."""
 
+import re
+
 from ...data.collector import collector_paused
 from ..records import Reading
-from . import gnu_map, iar_map, idf, keil_map, lld_map, memory_regions, size_output, zephyr_report
+from . import (
+    gnu_map,
+    iar_map,
+    idf_size,
+    keil_map,
+    lld_map,
+    memory_regions,
+    size_output,
+    zephyr_report,
+)
 from .groups import Rules
-from .prefixes import without_prefix
 
 _MAPS = (gnu_map, lld_map)
 # These also turn up in build logs. The more detailed come first.
-_SUMMARIES = (zephyr_report, keil_map, iar_map, idf, memory_regions, size_output)
+_SUMMARIES = (zephyr_report, keil_map, iar_map, idf_size, memory_regions, size_output)
 
 
 def read_map(text: str, name: str, rules: Rules) -> Reading | None:
@@ -38,3 +48,29 @@ def read_summary(text: str, name: str, rules: Rules) -> Reading | None:
         for other in others
     ]
     return reading
+
+
+_LONGEST_PREFIX = 200
+# What may change from line to line: anything in brackets, and numbers with their padding.
+_PART = re.compile(r"(?<!\x1b)(\[[^\[\]\x1b]*\])|( *\d+)|(.)")
+
+
+def without_prefix(text: str, heading: re.Pattern[str]) -> str:
+    """``text`` as the tool printed it, with the same line numbers.
+
+    ``heading`` matches the start of a line that the tool prints. Whatever precedes it shows the
+    shape of the prefix. Lines without such a prefix stay as they are.
+    """
+    found = heading.search(text)
+    if found is None:
+        return text
+    # JSON on one line starts at its brace.
+    before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()].partition("{")[0]
+    if not before.strip() or len(before) > _LONGEST_PREFIX or '"' in before:
+        return text
+    prefix = before.rstrip(" \t")
+    shape = "".join(
+        r"\[[^\]\n]{0,200}+\]" if bracketed else r" {0,20}+\d++" if number else re.escape(other)
+        for bracketed, number, other in _PART.findall(prefix)
+    )
+    return re.sub(rf"(?m)^{shape}[ \t]{{0,{len(before) - len(prefix)}}}", "", text)

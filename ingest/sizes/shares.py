@@ -1,16 +1,16 @@
-"""Splits sections into shares that add up exactly, and turns shares into a reading."""
+"""Splits sections into shares that add up exactly, and sums the shares of a build."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from operator import itemgetter
+from typing import Any
 
-from ...data.errors import InputError
-from ..records import Reading
+from ...data.errors import InputError, suggest
+from ..records import Reading, Size
 from . import names
-from .capacity import capacities
 from .groups import HEAP_STACK, PADDING, Kind, Rules, Share, assign_groups
 from .layout import Layout, Piece, Section
-from .placement import Placed, place
+from .placement import Placed, capacities, place
 
 _LARGEST_B = 2**48
 _address = itemgetter(0)
@@ -110,3 +110,29 @@ def _split_by_symbol(piece: Piece, size_B: int, kind: Kind) -> Iterator[_Part]:
         yield source, symbol, kind, own_B, symbol_line
     if size_B:
         yield source, names.symbol_of(name), kind, size_B, line
+
+
+KEYS = {
+    "group": ("group",),
+    "library": ("library",),
+    "object": ("library", "object"),
+    "symbol": ("symbol", "group", "library", "object"),
+    "section": ("section",),
+}
+
+
+def break_down(sizes: Iterable[Size], by: str) -> list[dict[str, Any]]:
+    """One row for each value of ``by``, largest first. The rows add up to the build's totals."""
+    if by not in KEYS:
+        raise InputError(f"sizes cannot be broken down by {by!r}", suggest(by, KEYS))
+    rows: dict[tuple[str | None, ...], dict[str, Any]] = {}
+    for size in sizes:
+        key = tuple(getattr(size, field) for field in KEYS[by])
+        if key not in rows:
+            rows[key] = dict(zip(KEYS[by], key, strict=True), flash_B=None, ram_B=None)
+            if by == "symbol":
+                rows[key]["line"] = size.line
+        for column, size_B in (("flash_B", size.flash_B), ("ram_B", size.ram_B)):
+            if size_B is not None:
+                rows[key][column] = (rows[key][column] or 0) + size_B
+    return sorted(rows.values(), key=lambda row: -(row["flash_B"] or 0) - (row["ram_B"] or 0))

@@ -5,9 +5,8 @@ import re
 from ...data.errors import InputError
 from ..records import Reading
 from ..terminal import clean_lines
-from .cut_off import cut_off_error
 from .groups import Kind, Rules, Share
-from .layout import Layout, Section
+from .layout import Layout, Section, cut_off_error
 from .placement import place, place_unlinked
 from .shares import shares_of, to_reading
 

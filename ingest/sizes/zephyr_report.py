@@ -11,8 +11,8 @@ from ...data.errors import InputError
 from ..records import Reading
 from ..terminal import clean_line
 from . import names
-from .cut_off import cut_off_error
 from .groups import UNNAMED, Kind, Rules, Share
+from .layout import cut_off_error
 from .shares import to_reading
 
 TITLE = "a Zephyr ROM or RAM report"

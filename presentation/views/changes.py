@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ...analysis.compare import Comparison
-from ...analysis.compare.changes import FAILURE_RATE, ITEMISED
+from ...analysis.compare import FAILURE_RATE, ITEMISED, Comparison
 from ...analysis.tables import label_of
 from ...analysis.tables.cells import combination_of
 from ...data.formatting import counted, readable

@@ -12,9 +12,9 @@ from support.mangling import mangled, read_or_refuse
 
 from pqbudget.data.errors import InputError
 from pqbudget.ingest.detect import read_bytes
-from pqbudget.ingest.sizes.breakdown import break_down
 from pqbudget.ingest.sizes.espressif import on_data_bus
 from pqbudget.ingest.sizes.layout import Region
+from pqbudget.ingest.sizes.shares import break_down
 
 FILES = Path(__file__).parent / "files"
 SUMMARIES = [

@@ -15,7 +15,7 @@ from pqbudget.data.errors import InputError
 from pqbudget.data.toml_file import parse_toml
 from pqbudget.ingest.detect import read_bytes, read_file
 from pqbudget.ingest.settings import settings_from
-from pqbudget.ingest.sizes.breakdown import break_down
+from pqbudget.ingest.sizes.shares import break_down
 
 FILES = Path(__file__).parent / "files"
 TRUTH = {

@@ -1,12 +1,80 @@
-"""The text, CSV and JSON of idf_size.py, which is esp-idf-size's legacy mode (ESP-IDF to 5.2)."""
+"""What every layout of ``idf.py size`` comes down to, and the layouts of ESP-IDF up to 5.2."""
 
 import re
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from ....data.errors import InputError
-from .. import espressif
-from ..groups import Share
-from .report import RUN_AGAIN, Report, share
+from ...data.errors import InputError
+from . import espressif, names
+from .groups import Kind, Share
+
+RUN_AGAIN = "Run idf.py size again, and save all its output."
+SAVE_AS_CSV = "Save it with idf.py size --format csv --output-file FILE."
+_MOST_PADDING_B = 64
+
+
+class Part(NamedTuple):
+    """A section, or its part in one memory type."""
+
+    section: str
+    size_B: int
+    line: int | None
+
+
+@dataclass
+class Report:
+    """``summary`` has a share for each section, and ``owners`` for each archive or object."""
+
+    summary: list[Share] = field(default_factory=list)
+    owners: list[Share] = field(default_factory=list)
+    image_B: int | None = None
+    ram_capacity_B: int = 0
+    external_ram_B: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+    def add_memory(self, memory: str, used_B: int, capacity_B: int, parts: list[Part]) -> None:
+        """Add a memory type. Some versions count the padding between its sections as used."""
+        padding_B = used_B - sum(part.size_B for part in parts)
+        if not 0 <= padding_B <= _MOST_PADDING_B:
+            raise InputError(
+                f"the sections of {memory} do not add up to {used_B:,} B: the output is cut off, "
+                "or a narrow terminal folded its numbers",
+                SAVE_AS_CSV,
+                line=parts[-1].line if parts else None,
+            )
+        self.summary += [share(memory, *part) for part in parts]
+        self.summary.append(share(memory, None, padding_B, None))
+        if used_B and not is_flash(memory) and not re.search("RAM|RTC|TCM|SPM", memory.upper()):
+            self.warnings.append(f"the unknown memory type {memory!r} is counted as RAM")
+        if espressif.is_external_ram(memory):
+            self.external_ram_B += used_B
+        elif used_B and not is_flash(memory):
+            self.ram_capacity_B += capacity_B
+
+
+def is_flash(memory: str) -> bool:
+    """Whether this memory type is flash."""
+    return "flash" in memory.lower()
+
+
+def share(
+    memory: str, section: str | None, size_B: int, line: int | None, owner: str = ""
+) -> Share:
+    """A section's bytes in one memory type."""
+    name = section or ""
+    # Older versions list the variables in PSRAM under the flash that shares their addresses.
+    in_ram = not is_flash(memory) or bool(re.search(r"(?<!t)bss|noinit", name))
+    in_flash = espressif.has_content(name)
+    kind = Kind.CODE if names.is_code(name) else Kind.DATA
+    return _source(owner), None, section, kind, size_B * in_flash, size_B * in_ram, line
+
+
+def _source(owner: str) -> str:
+    """``archive:object`` or an archive alone, as a map writes it."""
+    if member := re.fullmatch(r"(.*\.a)(?::(.*))?", owner):
+        return f"{member[1]}({member[2] or ''})"
+    return owner.removeprefix("(exe)").removeprefix(":")
+
 
 _ROW = re.compile(
     r"([\w./ ]{1,20}?) *[:,][ ~]*(\d{1,12}) bytes(?: \( *(-?\d{1,12}) (?:remain|available))?"

@@ -1,4 +1,4 @@
-"""The gate judges measurements, and nothing else."""
+"""The gate passes only what it has seen."""
 
 import json
 
@@ -34,8 +34,9 @@ def test_a_heap_of_44000_B_fails_a_limit_of_32_KiB(cli, tmp_path):
 
     relaxed = ("--set", "budget.ram_KiB=48", "--format", "markdown")
     comment = cli("check", "product.toml", log, *relaxed).stdout
-    assert comment.startswith("**The check passes")
-    assert r"| RAM | 48 KiB | 43 KiB | passes | measured | a\|b.log, line " in comment
+    assert comment.startswith("The check passes")
+    assert r"| RAM | 48 KiB | 43 KiB |" in comment
+    assert r"| passes | measured | a\|b.log, line " in comment
     assert "- RAM: Not measured: stack and static data." in comment
 
 
@@ -44,7 +45,7 @@ def test_time_is_the_95th_percentile_of_connect_and_handshake(tmp_path):
     log = write_log(tmp_path / "a.log", *runs, failed=[{"handshake_ms": 60_000}])
     result = check({"budget": {"handshake_s": 1.07}}, log)
     assert result.passes
-    assert result.rows[0]["measured"] == pytest.approx(1.06)
+    assert result.rows[0]["measured"] == pytest.approx(1.0695)  # The failed run is the longest.
     assert "1 of 102 runs did not succeed" in result.notes[0]
 
 

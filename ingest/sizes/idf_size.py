@@ -1,0 +1,326 @@
+"""The output of ESP-IDF's ``idf.py size``, ``size-components`` and ``size-files``."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ...data.errors import InputError
+from ..delimited import DELIMITERS, parse_number, split_row
+from ..records import Reading
+from ..terminal import clean_line, clean_lines, split_lines
+from . import espressif
+from .groups import Kind, Rules, Share
+from .idf_report import (
+    RUN_AGAIN,
+    SAVE_AS_CSV,
+    Part,
+    Report,
+    owner_shares,
+    read_summary,
+    read_text,
+    share,
+)
+from .shares import to_reading
+
+FORMAT = "idf-size"
+TITLE = "the output of idf.py size"
+
+_JSON_KEY = re.compile(
+    r'"(?:used_dram|size_diff|ram_st_total|flash_text)": ?\d'
+    r'|"free": ?-?\d+,[^{}]{0,300}"(?:parts|name)"'
+)
+_TEXT = re.compile(
+    r"Used stat(?:ic [DI]| D/I)RAM[:,] *\d+ bytes|Used \[bytes\]"
+    r"|Memory Types.{0,20}\n.{0,300}?[─-]{2} "
+    r"|(?:Archive|Object) File(?:\W{1,200}Total\b| DRAM )|Symbols within archive: "
+    r"|Memory Type Usage Summary|Per-(?:archive|file) contributions to ELF file"
+)
+_HINTS = (
+    "Used stat", "Used [bytes]", "Memory Type", "Archive File", "Object File", "Symbols within",
+    "contributions to ELF",
+    '"used_dram"', '"size_diff"', '"ram_st_total"', '"flash_text"', '"parts"',
+)  # fmt: skip
+HEADING = re.compile(
+    r"Total sizes|DRAM \.data size|Used stat(?:ic| D/)|[┏└]|Memory Type(?: Usage|s\b)"
+    r'|(?:[|┃] |")(?:Memory Type/Section|Archive File|Object File)|' + _JSON_KEY.pattern
+)
+_IMAGE = re.compile(r"Total image size: (\d{1,12}) bytes")
+
+
+def recognises(text: str, name: str) -> bool:
+    """Whether ``text`` holds such output, alone or in a build log."""
+    return any(hint in text for hint in _HINTS) and bool(
+        _TEXT.search(text) or _JSON_KEY.search(text)
+    )
+
+
+def read(text: str, name: str, rules: Rules) -> Reading:
+    """The sizes in the last report. Where it gives the image's size, that is ``flash_B``."""
+    *earlier, report = _reports(text, name)
+    shares = [share for share in report.owners or report.summary if share[4] or share[5]]
+    if report.summary:
+        flash_B = _sum(report.summary, 4) if report.image_B is None else report.image_B
+        left_B = flash_B - _sum(shares, 4), _sum(report.summary, 5) - _sum(shares, 5)
+        if any(left_B):
+            shares.append(("", "(not listed)", None, Kind.FILLER, *left_B, None))
+    else:
+        report.warnings.append("the totals add up the rows, and so leave out padding between them")
+    reading = to_reading(FORMAT, shares, rules, report.warnings)
+    reading.totals["ram_capacity_B"] = report.ram_capacity_B or None
+    if report.external_ram_B:
+        reading.warnings.append(espressif.external_ram_warning(report.external_ram_B))
+    if earlier:
+        reading.warnings.append(f"the log holds {len(earlier) + 1} reports; the last is read")
+    return reading
+
+
+def _reports(text: str, name: str) -> list[Report]:
+    rows = clean_lines(text, name)
+    reports = read_text(rows) or read_tables(rows)
+    if not reports and "Memory Types" in text:
+        reports = read_tree([clean_line("|" + row) for row in split_lines(text, name)])
+    if reports:
+        last_line = max((share[6] or 0 for share in reports[-1].summary), default=len(rows))
+        if image := _IMAGE.search("\n".join(rows[last_line:])):
+            reports[-1].image_B = reports[-1].image_B or int(image[1])
+        return reports
+    if key := _JSON_KEY.search(text):
+        return [read_json(text, key.start())]
+    if "Symbols within archive" in text:
+        raise symbols_error()
+    raise InputError("the output of idf.py size is cut off, or in an unknown layout", RUN_AGAIN)
+
+
+def _sum(shares: list[Share], column: int) -> int:
+    return sum(int(share[column] or 0) for share in shares)
+
+
+# A console that takes UTF-8 for a Windows code page prints three characters for each bar.
+_BAR = re.compile("[│┃|]|\u0393\u00f6[\u00e9\u00e2]|\u00e2\u201d[\u201a\u0192]")
+_RULE = re.compile("[┡└+|]?[─━-]{3}|\u0393\u00f6|\u00e2\u201d")
+_TITLES = {"memorytype/section": "summary", "archivefile": "owners", "objectfile": "owners"}
+_BRANCH = re.compile(r"\|([│| ]*)[├└+`][─-]{2} (.*?) (\d{1,12})(?: / (\d{1,12}))?( +[+-]?\d+.*)?")
+_TREE_INDENT = 4
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+# A table's kind, header and rows, and whether it reaches its closing rule.
+_Table = tuple[str, list[str], list[_Row], bool]
+
+
+def diff_error(line: int | None = None) -> InputError:
+    """A comparison leaves out whatever did not change, so it has no totals."""
+    problem = "this is a comparison of two builds, which leaves out what did not change"
+    return InputError(problem, "Run idf.py size without --diff.", line=line)
+
+
+def read_tables(rows: list[str]) -> list[Report]:
+    """Each summary in ``rows``. A table of archives or objects joins the summary before it."""
+    reports: list[Report] = []
+    for kind, header, body, is_whole in _tables(rows):
+        if kind == "summary" or not reports:
+            reports.append(Report())
+        if kind == "summary":
+            _add_summary(reports[-1], body)
+        else:
+            _add_owners(reports[-1], header, body)
+        if not is_whole:
+            reports[-1].warnings.append("the table may be cut off, so the totals are lower bounds")
+    return reports
+
+
+def _tables(rows: list[str]) -> Iterator[_Table]:
+    block: list[_Row] = []
+    delimiter = None
+    filled = [(line, row) for line, row in enumerate(rows, 1) if row.strip(",; \t")]
+    for line, row in [*filled, (len(rows), "")]:
+        if not block:
+            delimiter = next((each for each in DELIMITERS if _kind(split_row(row, each))), None)
+        is_rule = bool(_RULE.match(row)) and not re.search(r"[a-z0-9]", row)
+        if is_rule and block and not _has_numbers(block[-1].cells) and len(block) < 9:
+            block.append(_Row(line, []))
+            continue
+        cells = split_row(row, delimiter) if delimiter else _BAR.split(row)[1:-1]
+        if block and _has_numbers(block[-1].cells) and cells and _kind(cells):
+            yield from _finished(block, is_whole=delimiter is not None)
+            block = []
+        if len(cells) > 1 and not is_rule:
+            _append(block, _Row(line, [cell.strip() for cell in cells]))
+        elif block:
+            yield from _finished(block, is_whole=is_rule or delimiter is not None)
+            block = []
+
+
+def _finished(block: list[_Row], is_whole: bool) -> Iterator[_Table]:
+    header, *body = (row for row in block if row.cells)
+    if kind := _kind(header.cells):
+        yield kind, header.cells, body, is_whole
+
+
+def _kind(header: list[str]) -> str | None:
+    is_wide = len(header) > 1 and header[1].replace(" ", "").startswith(("Used", "Total"))
+    return _TITLES.get(header[0].replace(" ", "").lower()) if is_wide else None
+
+
+def _has_numbers(cells: list[str]) -> bool:
+    return any(cell[:1].isdigit() for cell in cells[1:])
+
+
+def _append(block: list[_Row], row: _Row) -> None:
+    """A narrow terminal folds a cell onto the next line."""
+    if block and len(block[-1].cells) == len(row.cells) and not _has_numbers(row.cells):
+        block[-1].cells[:] = map(str.__add__, block[-1].cells, row.cells)
+    else:
+        block.append(row)
+
+
+def _size_B(row: _Row, column: int) -> int:
+    cell = row.cells[column] if column < len(row.cells) else ""
+    if re.fullmatch(r"\d+ +(?:[+-]\d+|0)", cell):
+        raise diff_error(row.line)
+    size_B = parse_number(cell)
+    if size_B is None or not size_B.is_integer():
+        raise InputError(f"{cell!r} is not a size in bytes", SAVE_AS_CSV, line=row.line)
+    return int(size_B)
+
+
+def _add_summary(report: Report, body: list[_Row]) -> None:
+    memories: list[tuple[_Row, list[_Row]]] = []
+    for row in body:
+        if memories and row.cells[0].startswith("."):
+            memories[-1][1].append(row)
+        else:
+            memories.append((row, []))
+    for row, sections in memories:
+        capacity_B = _size_B(row, 4) if any(row.cells[4:5]) else 0
+        parts = [Part(each.cells[0], _size_B(each, 1), each.line) for each in sections]
+        report.add_memory(row.cells[0], _size_B(row, 1), capacity_B, parts)
+
+
+def _add_owners(report: Report, header: list[str], body: list[_Row]) -> None:
+    report.owners = []
+    for row in body:
+        memory, sections_B = "", 0
+        for column, title in enumerate(header[2:], 2):
+            if title.startswith("."):
+                sections_B += (size_B := _size_B(row, column))
+                report.owners.append(share(memory, title, size_B, row.line, row.cells[0]))
+            else:
+                memory = title
+        if sections_B != _size_B(row, 1):
+            problem = f"the sections of {row.cells[0]} do not add up to its total size"
+            raise InputError(problem, SAVE_AS_CSV, line=row.line)
+
+
+def read_tree(rows: list[str]) -> list[Report]:
+    """Each tree in ``rows``, which keep their indentation behind a leading ``|``."""
+    trees: list[tuple[Report, list[tuple[str, int, int, list[Part]]]]] = []
+    path: list[str] = []
+    for line, row in enumerate(rows, 1):
+        if row == "|Memory Types":
+            trees.append((Report(), []))
+        elif trees and (branch := _BRANCH.fullmatch(row)):
+            if branch[5]:
+                raise diff_error(line)
+            (report, memories), size_B = trees[-1], int(branch[3])
+            path[len(branch[1]) // _TREE_INDENT if memories else 0 :] = [branch[2]]
+            if len(path) == 1:
+                memories.append((path[0], size_B, int(branch[4] or 0), []))
+            elif len(path) == 2:
+                memories[-1][3].append(Part(path[1], size_B, line))
+            elif len(path) == 4:
+                report.owners.append(share(path[0], path[1], size_B, line, ":".join(path[2:])))
+    for report, memories in trees:
+        for memory in memories:
+            report.add_memory(*memory)
+    return [report for report, _ in trees]
+
+
+_KEY = re.compile(r'"([^"\n]+)":')
+_OPENING = re.compile(r'\{\s*"')
+_OWNER = re.compile(r"\.(?:a|o|obj)$|^\(exe\)")
+
+
+def symbols_error() -> InputError:
+    """The refusal of ``--archive-details``."""
+    return InputError(
+        "this lists the symbols of one archive, not the sizes of a build",
+        "Give the build's map, or the output of idf.py size or idf.py size-components.",
+    )
+
+
+def read_json(text: str, inside: int) -> Report:
+    """The document that holds position ``inside``. Build messages may surround it."""
+    start = end = 0
+    document: Any = None
+    try:
+        while end <= inside and (opening := _OPENING.search(text, end)):
+            start = opening.start()
+            document, end = json.JSONDecoder().raw_decode(text, start)
+        lines: dict[str, int] = {}
+        for line, row in enumerate(text[start:end].split("\n"), text.count("\n", 0, start) + 1):
+            if key := _KEY.search(row):
+                lines.setdefault(key[1], line)
+        return _report(document.get("current", document), lines)
+    except json.JSONDecodeError as error:
+        problem = f"the JSON is cut off or damaged ({error.msg})"
+        raise InputError(problem, RUN_AGAIN, line=error.lineno) from error
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        raise InputError("the JSON is in no known layout of idf.py size", RUN_AGAIN) from None
+
+
+def _report(document: dict[str, Any], lines: dict[str, int]) -> Report:
+    if "used_dram" in document:
+        return read_summary(document, lines)
+    if "layout" in document:
+        return _json_summary(document, lines)
+    if "memory_types" in document:
+        return _raw(document, lines)
+    if not any(map(_OWNER.search, document)):
+        raise symbols_error()
+    report = Report()
+    for owner, entry in document.items():
+        if "memory_types" not in entry:
+            report.owners += owner_shares(owner, entry, lines.get(owner))
+        elif entry["size_diff"]:
+            raise diff_error(lines.get(owner))
+        for memory, held in entry.get("memory_types", {}).items():
+            report.owners += [
+                share(memory, section, int(part["size"]), lines.get(owner), owner)
+                for section, part in held["sections"].items()
+            ]
+    return report
+
+
+def _json_summary(document: dict[str, Any], lines: dict[str, int]) -> Report:
+    report = Report(image_B=int(document["total_size"]) if "total_size" in document else None)
+    for memory in document["layout"]:
+        sections = _sections(memory["parts"], lines)
+        report.add_memory(memory["name"], int(memory["used"]), int(memory["total"]), sections)
+    return report
+
+
+def _sections(parts: dict[str, Any], lines: dict[str, int]) -> list[Part]:
+    return [Part(name, int(part["size"]), lines.get(name)) for name, part in parts.items()]
+
+
+def _raw(document: dict[str, Any], lines: dict[str, int]) -> Report:
+    if document.get("project_path_diff"):
+        raise diff_error()
+    report = Report(image_B=int(document["image_size"]))
+    for memory, held in document["memory_types"].items():
+        sections = _sections(held["sections"], lines)
+        report.add_memory(memory, int(held["used"]), int(held["size"]), sections)
+        for section, part in held["sections"].items():
+            line = lines.get(section)
+            report.owners += [
+                share(memory, section, int(member["size"]), line, f"{archive}:{name}")
+                for archive, members in part["archives"].items()
+                for name, member in members["object_files"].items()
+            ]
+    return report
