@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..data.errors import InputError
 from ..models.transports.types import Conversation, Link, Outcome
-from .network import Network
+from .evaluator import Evaluator
 from .prediction import Predictor
 from .ranges.measured_errors import transport_error
 from .scenario import Combination, Scenario
@@ -74,20 +74,20 @@ class Race:
             self.predictor,
             Predictor(second_scenario) if second_scenario else self.predictor,
         )
-        self.link = self.predictor.network.link
+        self.link = self.predictor.evaluator.link
         self.combinations = (first, second)
         self._handshakes = [
             (one.protocol, _conversation(predictor, one))
             for predictor, one in zip(predictors, self.combinations, strict=True)
         ]
 
-    def on(self, link: Link) -> Network:
+    def on(self, link: Link) -> Evaluator:
         """The scenario's transports on another link."""
-        return Network(self.predictor.scenario, link)
+        return Evaluator(self.predictor.scenario, link)
 
-    def without_loss(self, network: Network) -> dict[str, Result]:
+    def without_loss(self, evaluator: Evaluator) -> dict[str, Result]:
         """Each of ``MOMENTS``, counted from the end of the connect if both have one."""
-        outcomes = [network.transport(name).run(one) for name, one in self._handshakes]
+        outcomes = [evaluator.run(name, one) for name, one in self._handshakes]
         connects = all(one.connect_ms for one in outcomes)
 
         def time_ms(one: Outcome, field: str) -> float | None:
@@ -95,12 +95,11 @@ class Race:
 
         return {field: Result(*(time_ms(one, field) for one in outcomes)) for field in MOMENTS}
 
-    def under_loss(self, network: Network) -> dict[str, Result]:
+    def under_loss(self, evaluator: Evaluator) -> dict[str, Result]:
         """Each of ``PERCENTILES``, with the connect."""
         outcomes = [
-            None if transport.run(one).gives_up else transport.under_loss(one)
+            None if evaluator.run(name, one).gives_up else evaluator.under_loss(name, one)
             for name, one in self._handshakes
-            for transport in [network.transport(name)]
         ]
         return {
             field: Result(*(getattr(one, field, None) for one in outcomes)) for field in PERCENTILES
@@ -162,11 +161,11 @@ class Sweep:
 
 def sweep(race: Race, key: str) -> Sweep:
     """Both combinations' times while ``key`` changes and the rest of the scenario stays."""
-    own, steps, network_at = _steps(race, key)
+    own, steps, evaluator_at = _steps(race, key)
     lossy = key == "loss_pct"
 
     def results_at(value: float) -> dict[str, Result]:
-        return (race.under_loss if lossy else race.without_loss)(network_at(value))
+        return (race.under_loss if lossy else race.without_loss)(evaluator_at(value))
 
     values = sorted({*steps, own})
     points = list(map(results_at, values))
@@ -182,7 +181,7 @@ def sweep(race: Race, key: str) -> Sweep:
     return Sweep(race, key, own, values, results, crossings)
 
 
-def _steps(race: Race, key: str) -> tuple[float, Sequence[float], Callable[[float], Network]]:
+def _steps(race: Race, key: str) -> tuple[float, Sequence[float], Callable[[float], Evaluator]]:
     """The scenario's own value, the others to try, and the network at each."""
     scenario, link = race.predictor.scenario, race.link
     if key == "rtt_ms":
@@ -196,7 +195,7 @@ def _steps(race: Race, key: str) -> tuple[float, Sequence[float], Callable[[floa
     path, span = _SETTINGS[key]
     own = scenario.figure(path).value
     steps = log_steps(span, own, 2 * _PER_DECADE)
-    return own, steps, lambda value: Network(scenario.vary({path: round(value)}))
+    return own, steps, lambda value: Evaluator(scenario.vary({path: round(value)}))
 
 
 def _crossings(
@@ -255,5 +254,5 @@ def map_of(race: Race, field: str) -> WinnerMap:
         [race.without_loss(race.on(replace(link, rtt_ms=ms)))[field] for ms in rtts_ms]
         for link in links
     ]
-    own = race.without_loss(race.predictor.network)[field]
+    own = race.without_loss(race.predictor.evaluator)[field]
     return WinnerMap(race, field, rtts_ms, rates_kbps, results, own)

@@ -130,12 +130,12 @@ def _entrant(scenario: Scenario, written: str) -> Scenario:
 
 
 def _answer(race: Race, by_rtt: Sweep) -> str:
-    link, own = race.link, race.without_loss(race.predictor.network)
+    link, own = race.link, race.without_loss(race.predictor.evaluator)
     verdicts = ", and ".join(who_leads(race, result, field) for field, result in own.items())
     headline = f"At a round trip of {duration(link.rtt_ms)} and {rate(link.down_kbps)}, {verdicts}."
     paragraphs = [" ".join((*_close_leads(race, own), *_jump(by_rtt)))]
     if link.loss_pct:
-        lossy = race.under_loss(race.predictor.network)
+        lossy = race.under_loss(race.predictor.evaluator)
         verdicts = ", and ".join(who_leads(race, result, field) for field, result in lossy.items())
         paragraphs.append(f"That is without loss. At {link.loss_pct:g}% loss, {verdicts}.")
     paragraphs.append(f"Over other round trips: {_findings(by_rtt, opening='until')}")
@@ -176,7 +176,7 @@ def _findings(swept: Sweep, opening: str = "Until") -> str:
 
 
 def _link_table(race: Race, rows: list[dict[str, Any]]) -> Table:
-    own = race.without_loss(race.predictor.network) | race.under_loss(race.predictor.network)
+    own = race.without_loss(race.predictor.evaluator) | race.under_loss(race.predictor.network)
     shown = [
         row
         | {field: result[index] for field, result in own.items()}
