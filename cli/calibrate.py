@@ -7,10 +7,10 @@ import typer
 
 from ..data.errors import InputError
 from .options import FormatOption, StoreOption
-from .output import Format, note, print_rows, say, warn
+from .output import Format, note, print_rows, progress, say, warn
 
 if TYPE_CHECKING:
-    from ..presentation.calibration import Calibration
+    from ..presentation.views.calibration import Calibration
 
 _COLUMNS = ("kind", "preset", "constant", "value", "stored_value", "evidence", "source")
 _FOR_PEOPLE = ("key", "value", "stored_value", "evidence")
@@ -51,17 +51,27 @@ def command(
     if scenario and not measured:
         raise InputError("--scenario describes measurements", "Name files, or give --campaign.")
     if measured:
-        from ..presentation.calibration import calibrate
+        from ..presentation.views.calibration import calibrate
 
-        result = calibrate(files or (), campaign, scenario, store, out.parent if out else Path())
+        with progress("Calibrating"):
+            folder = out.parent if out else Path()
+            result = calibrate(files or (), campaign, scenario, store, folder)
         _show(result, output_format, with_text=not out)
         text = result.scenario_text
     else:
         text = _refit(update_package, output_format)
     if out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text(text, encoding="utf-8")
+        _write(out, text)
         note(f"Wrote {out}.")
+
+
+def _write(out: Path, text: str) -> None:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        out.write_text(text, encoding="utf-8")
+    except OSError:  # A part of a file, as on a full disk, would block the next attempt.
+        out.unlink(missing_ok=True)
+        raise
 
 
 def _refit(update_package: bool, output_format: Format) -> str:

@@ -11,11 +11,11 @@ from ...data.algorithms.types import NO_KEX
 from ...data.combination import PSK, X509
 from ...data.evidence import Grade
 from ...planner.scenario import Scenario
-from ...planner.scenario.tables.handshake import AS_ROOT, CLASSICAL
+from ...planner.scenario.tables.handshake import AS_ROOT, CLASSICAL, POST_QUANTUM
 from ..observed import Run
 from ..observed.matching import is_mutual, known_parts
 from ..observed.types import median_of
-from .draft import Finding
+from .draft import GUESSED, Draft, Finding
 
 _USUAL_CAS = ("RSA-2048", "ECDSA-P-256", "ML-DSA-44", "ML-DSA-65", "ML-DSA-87")
 # X.509 beyond key and signature: from a bare test certificate to one with many extensions.
@@ -25,6 +25,10 @@ _TWO_CERTIFICATES_OVERHEAD_B = 700
 _MOST_CERTIFICATES = 4
 _ENTRY_B = 5
 """What a hidden chain's size also counts for each certificate after the first."""
+_BESIDE_THE_CHAIN_B = {"client": 100, "server": 150}
+"""More than Finished, the usual extensions and all headers, so that a hello takes the rest."""
+_RSA_KEX = "RSA-key-transport"
+_LARGEST_CLASSICAL_SHARE_B = 700
 _KEYS = {
     "server": ("auth", "ca", "intermediates", "server_chain_B"),
     "client": ("client_auth", "client_ca", "client_intermediates", "client_chain_B"),
@@ -45,9 +49,9 @@ class CapturedHandshake:
     ) -> None:
         self._runs, self._catalogue, self._source = runs, scenario.catalogue, source
         self._known = told | known_parts(runs[0])
+        self._known |= {"kex": _RSA_KEX} if self._known.get("kex") == "RSA" else {}
         self.keys: dict[str, Finding] = {}
         self.certificate_overhead: Finding | None = None
-        self.chains_known = True
         self._read()
 
     @property
@@ -59,7 +63,7 @@ class CapturedHandshake:
         self.keys[key] = Finding(value, self._runs[0].evidence, self._source)
 
     def _guess(self, key: str, value: Any) -> None:
-        self.keys[key] = Finding(value, Grade.ASSUMED, "guessed")
+        self.keys[key] = Finding(value, Grade.ASSUMED, GUESSED)
 
     def _algorithm(self, key: str, kind: str, default: str) -> Algorithm:
         found = self._catalogue.find(self._known.get(key, ""), kind)
@@ -98,6 +102,9 @@ class CapturedHandshake:
         auth_key, ca_key, between_key, sizes_key = _KEYS[side]
         leaf = self._algorithm(auth_key, "signature", default)
         chain_B = median_of(self._runs, f"{side}_chain_B")
+        if not chain_B and (flight_B := median_of(self._runs, f"{side}_encrypted_B")):
+            # Joined or padded records hide the messages, so the chain takes what is left.
+            chain_B = flight_B - leaf.output_B - _BESIDE_THE_CHAIN_B[side]
         if credential != X509:
             if chain_B and chain_B >= leaf.public_key_B:
                 self._seen(sizes_key, [round(chain_B)])
@@ -107,7 +114,6 @@ class CapturedHandshake:
         chain = next(self._chains(side, leaf, chain_B, visible_B), None) if chain_B else None
         self._algorithm(ca_key, "signature", (chain.ca if chain else leaf).name)
         if chain is None:
-            self.chains_known = False
             if between_key in self._known:
                 self._guess(between_key, list(self._known[between_key]))
             return leaf
@@ -150,6 +156,26 @@ class CapturedHandshake:
                     least_B = min(a - b for a, b in zip(sizes_B, bare_B, strict=True))
                     if least_B >= _LEAST_OVERHEAD_B and overhead_B <= most_B:
                         yield _Chain(ca, sizes_B, overhead_B)
+
+
+def add_unknown_kex(draft: Draft, runs: Sequence[Run], source: str) -> None:
+    """Adds a key exchange that the catalogue lacks, with the sizes that the packets show."""
+    catalogue, parts = draft.scenario.catalogue, known_parts(runs[0])
+    name = _RSA_KEX if parts.get("kex") == "RSA" else parts.get("kex", "")
+    up_B, down_B = (median_of(runs, f"{side}_share_B") for side in ("client", "server"))
+    if not up_B or catalogue.find(name, "kem"):
+        return
+    is_classical = max(up_B, down_B or 0) <= _LARGEST_CLASSICAL_SHARE_B or name.startswith("FFDHE")
+    like = (CLASSICAL if is_classical else POST_QUANTUM)["kem"]
+    table = {"based_on": like, "public_key_B": round(up_B), "ciphertext_B": round(down_B or up_B)}
+    if name == _RSA_KEX and (key := catalogue.find(parts.get("auth", ""))):
+        # The client encrypts to the server's key, so the server sends no key share.
+        _, private, public = key.implementation("fast").cycles
+        table |= {"public_key_B": 0, "keygen_cycles": 0}
+        table |= {"encaps_cycles": public, "decaps_cycles": private} if public and private else {}
+    else:
+        draft.note("unknown-kex", kex=name, like=like)
+    draft.change({"algorithms": {name: table | {"source": source}}})
 
 
 def commonest_kind(runs: Sequence[Run]) -> list[Run]:

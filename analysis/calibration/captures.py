@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from statistics import median
 from typing import Any
+from bisect import bisect_left
+from functools import cache, partial
 
 import numpy as np
 
@@ -16,12 +18,17 @@ from ...planner.scenario import Scenario
 from ...planner.scenario.tables import table_keys
 from ...planner.scenario.tables.handshake import SEARCHED
 from ..observed import Run
-from ..observed.capture_point import took_extra_round
+from ..observed.capture_point import at_capture, is_smooth, took_extra_round
+from ...planner.evaluator import Evaluator
+from ...planner.prediction import Predictor
+from ...planner.scenario import load_scenario
+from typing import NamedTuple
+from collections.abc import Hashable
 from ..observed.matching import known_parts, label_of
 from ..observed.types import median_of
-from .captured_handshake import CapturedHandshake, commonest_kind, with_handshake
-from .captured_times import CapturedTimes
-from .draft import Draft, Finding, rounded, source_of
+from .captured_handshake import CapturedHandshake, add_unknown_kex, commonest_kind, with_handshake
+from .captured_times import CapturedTimes, timed_runs
+from .draft import GUESSED, Draft, Finding, RefusedFitError, rounded, source_of
 
 _HELLO_KEYS = {
     "up_B": ("tls12_psk_hello_B", "tls12_client_hello_B", "client_hello_B"),
@@ -29,11 +36,17 @@ _HELLO_KEYS = {
 }
 """The keys that may take the bytes that keys and certificates do not explain."""
 _METRIC = {"up_B": "bytes_send", "down_B": "bytes_received"}
-_STEP_B, _REFINEMENTS, _LARGEST_MESSAGE_B = 4, 3, 65_535
+_STEP_B, _EXTENSION_B, _LARGEST_B = 4, 4, 65_535
 _LARGE_HELLO_B = 700
 _SPREAD_FACTOR = 2
 _SAME_PATH_SHARE = 0.2
 """A run of another kind is taken to share the path if its RTT is this close."""
+_BYTES_SHARE, _TIMER_NOISE_MS = 0.02, 5
+# The reader's errors on recordings through a known link.
+_RTT_FACTOR, _FIRM_RATE_FACTOR, _ROUGH_RATE_FACTOR = 1.03, 1.05, 2.0
+_FIRM_BASIS_B = 2000
+_HEADERS_B = {4: 40, 6: 60}
+_TIMESTAMPS_B = 12
 _SHARED_KEYS = ("credential", "mutual", "psk_identity_B", "tag_B")
 _CHAIN_KEYS = ("intermediates", "client_intermediates")
 
@@ -43,32 +56,111 @@ def usable(runs: Sequence[Run]) -> list[Run]:
     return [run for run in runs if run.ok and not run.resumed and run.labels.protocol in PROTOCOLS]
 
 
+class Reproduction(NamedTuple):
+    """A captured handshake beside a scenario's prediction of it, at the same place."""
+
+    cause: str | None
+    """Why the two disagree. None if the bytes are within 2% and the time is inside the range."""
+    facts: dict[str, Hashable]
+
+
+class FittedCapture(NamedTuple):
+    """The handshake that a calibration describes, and its runs."""
+
+    keys: dict[str, Finding]
+    runs: Sequence[Run]
+
+    def reproduction(self, draft: Draft) -> Reproduction:
+        """The one check of a fit. Loss only adds time, so a run with loss may be slower."""
+        scenario = with_handshake(draft.scenario, self.keys)
+        predictor = Predictor(scenario, own=draft.own_benchmarks)
+        prediction, (place, runs) = predictor.predict(), timed_runs(self.runs)
+        model = at_capture(predictor.evaluator, scenario.combination(), place)
+        direct = [run for run in self.runs if not took_extra_round(run)] or self.runs
+        time_ms = median_of(runs, "handshake_ms") or 0
+        facts: dict[str, Hashable] = {"place": place, "captured_ms": time_ms}
+        cause = None
+        if model and prediction.ready_ms:
+            ends = prediction.range["ready_ms"]
+            low_ms, high_ms = (model.handshake_ms * end / prediction.ready_ms for end in ends)
+            facts |= {"model_ms": model.handshake_ms, "low_ms": low_ms, "high_ms": high_ms}
+            pause_ms = (median_of(runs, "server_think_ms") or 0) - model.server_think_ms
+            if time_ms < low_ms - _TIMER_NOISE_MS:
+                cause = "quicker"
+            elif time_ms > high_ms + _TIMER_NOISE_MS and is_smooth(runs[0]):
+                cause = "server-pause" if pause_ms > (time_ms - high_ms) / 2 else "slower"
+                facts["pause_ms"] = pause_ms
+        for field, metric in _METRIC.items():
+            size_B, model_B = median_of(direct, metric), getattr(prediction, field)
+            if size_B and abs(model_B - size_B) > _BYTES_SHARE * size_B:
+                cause = "hello-retry" if took_extra_round(direct[0]) else "bytes"
+                sender = "client" if field == "up_B" else "server"
+                facts |= {"sender": sender, "captured_B": size_B, "model_B": model_B}
+        return Reproduction(cause, facts)
+
+    def report(self, draft: Draft) -> None:
+        """Say how the finished scenario compares. By now, only stated values can disagree."""
+        cause, facts = self.reproduction(draft)
+        if "model_ms" in facts:
+            is_lossy = not is_smooth(timed_runs(self.runs)[1][0])
+            draft.result("lossy-capture" if is_lossy else "capture", **facts)
+        if cause:
+            draft.note("disagrees-in-bytes" if "model_B" in facts else "disagrees-in-time", **facts)
+
+
 def fit_captures(
     draft: Draft, runs: Sequence[Run], may_fit_cpu: bool = True, alike: Sequence[Run] = ()
-) -> Scenario:
-    """Fills in what ``runs`` show, and returns the scenario of the handshake that it described.
+) -> FittedCapture:
+    """Fills in what ``runs`` show of the handshake ``alike``, or else of the commonest one.
 
-    That is the one of ``alike``, or else the commonest.
+    The fit runs on a copy, in which a guess may replace anything. It must reproduce the capture.
+    Only then do its values pass to ``draft``, where what the user stated beats a guess.
     """
     if not alike and (others := len(runs) - len(alike := commonest_kind(runs))):
         draft.note("other-kinds", label=label_of(alike[0]), runs=len(alike), others=others)
-    source = source_of([run.file for run in alike])
     told = _told(draft.base, alike[0])
-    handshake = CapturedHandshake(alike, draft.scenario, told or {}, source)
-    if guessed := handshake.guessed:
-        draft.note("hidden", guessed=guessed)
-    if alike[0].labels.kex != handshake.keys["kex"].value:
-        draft.note("unknown-kex", kex=alike[0].labels.kex)
+    trial = Draft(draft.base)
+    trial.scenario, trial.own_benchmarks = draft.scenario, draft.own_benchmarks
+    try:
+        keys = _fit(trial, runs, alike, told or {})
+    except RefusedFitError:
+        given = draft.base.given
+        bare = {"device": {"role": draft.base.device.role}, "algorithms": given.get("algorithms", {})}
+        trial = Draft(load_scenario(bare))
+        keys = _fit(trial, runs, alike, {})
+    draft.change({"algorithms": trial.scenario.given.get("algorithms")})
     if told is None:
         draft.note("not-today")
     else:
-        _describe_today(draft, handshake.keys)
+        _describe_today(draft, keys)
+    keeps_cpu = not may_fit_cpu or ("device.preset" in trial.findings and draft.names_device)
+    for key, finding in trial.findings.items():
+        is_guess = finding.evidence is Grade.ASSUMED
+        is_kept = (is_guess or told is None) and draft.is_stated(key)
+        is_kept &= finding.value != draft.scenario.figure(key).value or finding.source == GUESSED
+        if not (is_kept or (keeps_cpu and key.startswith("device."))):
+            draft.offer(key, finding)
+    draft.notes += trial.notes
+    return FittedCapture(keys, alike)
+
+
+def _fit(
+    draft: Draft, runs: Sequence[Run], alike: Sequence[Run], told: dict[str, Any]
+) -> dict[str, Finding]:
+    source = source_of([run.file for run in alike])
+    add_unknown_kex(draft, alike, source)
+    handshake = CapturedHandshake(alike, draft.scenario, told, source)
+    if guessed := handshake.guessed:
+        draft.note("hidden", keys=tuple(guessed))
     on_the_path = _on_the_same_path(draft, runs, alike)
     measure_transport(draft, alike, on_the_path, source)
     missing = measure_link(draft, on_the_path, source)
     _fit_sizes(draft, handshake, alike, source)
-    CapturedTimes(draft, handshake.keys, alike, source).fit(missing, may_fit_cpu)
-    return with_handshake(draft.scenario, handshake.keys)
+    CapturedTimes(draft, handshake.keys, alike, missing, source).fit()
+    cause, facts = FittedCapture(handshake.keys, alike).reproduction(draft)
+    if cause:
+        raise RefusedFitError(cause, **facts)
+    return handshake.keys
 
 
 def _told(scenario: Scenario, run: Run) -> dict[str, Any] | None:
@@ -120,46 +212,43 @@ def _fit_sizes(
         draft.offer("library.certificate_overhead_B", handshake.certificate_overhead)
     if str(runs[0].metrics.get("cipher_suite")).endswith("SHA384"):
         draft.offer("library.hash_B", Finding(48, runs[0].evidence, source))
+    if staple_B := median_of(runs, "ocsp_staple_B") or 0:
+        # Version 1.3 has it in the encrypted flight, and 1.2's share goes to its ServerHello below.
+        size_B = load_scenario().library.encrypted_extensions_B + round(staple_B) + _EXTENSION_B
+        draft.offer("library.encrypted_extensions_B", Finding(size_B, Grade.MODELLED, source))
+        draft.note("ocsp-staple", size_B=staple_B)
     direct = [run for run in runs if not took_extra_round(run)]
-    if len(direct) < len(runs):
+    if 0 < len(direct) < len(runs):
         draft.note("hello-retry", count=len(runs) - len(direct))
-    if not handshake.chains_known:
-        draft.note("hidden-sizes")
-    elif handshake.keys["kex"].evidence is not Grade.ASSUMED:
-        for field, metric in _METRIC.items():
-            if size_B := median_of(direct, metric):
-                _fit_hello(draft, handshake, field, Finding(size_B, runs[0].evidence, source))
+    for field, metric in _METRIC.items():
+        if size_B := median_of(direct, metric):
+            _fit_hello(draft, handshake, field, Finding(size_B, runs[0].evidence, source), staple_B)
 
 
-def _fit_hello(draft: Draft, handshake: CapturedHandshake, field: str, total: Finding) -> None:
-    """Sets the first key that this handshake uses, so that one direction has its real size."""
-    scenario, keys = with_handshake(draft.scenario, handshake.keys), table_keys("library")
+def _fit_hello(draft: Draft, handshake: CapturedHandshake, field: str, total: Finding, staple_B: float) -> None:
+    """Sets the keys that this handshake uses, in turn, until one direction has its real size."""
+    keys = table_keys("library")
 
-    def error_B(name: str, size_B: int) -> float:
-        trial = scenario.vary({f"library.{name}": size_B})
-        return float(getattr(Costs(trial).timed(trial.combination()), field) - total.value)
+    def error_B(key: str, size_B: int) -> float:
+        trial = with_handshake(draft.scenario, handshake.keys).vary({key: size_B})
+        return float((Evaluator(trial).value(trial.combination(), field) or 0) - total.value)
 
-    for name in (name for name in _HELLO_KEYS[field] if name in keys):
-        # A hello may be sent twice, or in fragments, so a byte of it can count more than once.
-        sizes_B = [round(keys[name].minimum or 0)]
-        copies = round((error_B(name, sizes_B[0] + _STEP_B) - error_B(name, sizes_B[0])) / _STEP_B)
-        if not copies or error_B(name, sizes_B[0]) > 0:
+    for name in _HELLO_KEYS[field]:
+        key, least_B = f"library.{name}", round(keys[name].minimum or 0)
+        error = cache(partial(error_B, key))
+        if error(least_B) == error(least_B + _STEP_B):
             continue
-        for _ in range(_REFINEMENTS):
-            next_B = round(sizes_B[-1] - error_B(name, sizes_B[-1]) / copies)
-            sizes_B.append(min(max(next_B, sizes_B[0]), _LARGEST_MESSAGE_B))
-        size_B = min(sizes_B, key=lambda size_B: abs(error_B(name, size_B)))
-        draft.offer(f"library.{name}", total._replace(value=size_B))
-        if size_B > _LARGE_HELLO_B:
-            draft.note("large-hello", key=f"library.{name}", size_B=size_B)
-        return
+        # A hello may be sent twice, or in fragments, so a byte of it can count more than once.
+        sizes_B = range(least_B, min(least_B + max(round(-error(least_B)), 0), _LARGEST_B) + 1)
+        above = min(bisect_left(sizes_B, 0, key=error), len(sizes_B) - 1)
+        size_B = min(sizes_B[max(above - 1, 0) : above + 1], key=lambda size_B: abs(error(size_B)))
+        draft.offer(key, total._replace(value=size_B))
+        if size_B > _LARGE_HELLO_B + staple_B:
+            draft.note("large-hello", key=key, size_B=size_B)
+        if error(least_B) <= 0:
+            return
 
 
-# The reader's errors on recordings through a known link.
-_RTT_FACTOR, _FIRM_RATE_FACTOR, _ROUGH_RATE_FACTOR = 1.03, 1.05, 2.0
-_FIRM_BASIS_B = 2000
-_HEADERS_B = {4: 40, 6: 60}
-_TIMESTAMPS_B = 12
 
 
 def measure_link(draft: Draft, runs: Sequence[Run], source: str) -> list[str]:

@@ -1,7 +1,7 @@
 """A scenario that calibration fills in, one value at a time, and its text as TOML."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,15 +13,22 @@ from ...data.presets import FIGURE_PARTS, GradedValue
 from ...planner.device_models import OwnBenchmarks
 from ...planner.scenario import Scenario, scenario_keys
 from ...planner.scenario.tables import DECLARATIONS, PRESET_KIND
-from ..observed import Note
+from ...data.notice import Notice, obstacle, warning
 
 
-class ImplausibleFitError(Exception):
-    """The data asks for a value that no such product has. The note names the likely cause."""
+GUESSED = "guessed"
+"""The source of a value that no file shows."""
+_NAMED_BY = {"device": ("device", "preset"), "library": ("handshake", "library")}
+_GO_WITH_THE_PRESET = ("device.clock_MHz", "device.timings")
+_NAMES_A_DEVICE = ("device.preset", "device.core", "device.clock_MHz", "device.cycle_factor")
 
-    def __init__(self, kind: str, **facts: Any) -> None:
-        super().__init__(kind)
-        self.note = Note(kind, facts)
+
+class RefusedFitError(Exception):
+    """No scenario of a real product explains the data. The notice names the likely cause."""
+
+    def __init__(self, code: str, **facts: Hashable) -> None:
+        super().__init__(code)
+        self.notice = obstacle(f"refused-{code}", **facts)
 
 
 class Finding(NamedTuple):
@@ -48,9 +55,9 @@ class Draft:
         self.findings: dict[str, Finding] = {}
         self.before: dict[str, Any] = {}
         """What each finding replaced."""
-        self.results: list[Note] = []
+        self.results: list[Notice] = []
         """How well each part of the model now matches."""
-        self.notes: list[Note] = []
+        self.notes: list[Notice] = []
         self.own_benchmarks: OwnBenchmarks | None = None
         """The benchmarks that the scenario names."""
 
@@ -78,10 +85,28 @@ class Draft:
         paths = (key.split(".") for key in keys)
         return any(name in self.base.given.get(table, ()) for table, name in paths)
 
-    def note(self, kind: str, **facts: Any) -> None:
-        """Adds a note, once."""
-        if (note := Note(kind, facts)) not in self.notes:
-            self.notes.append(note)
+    def is_stated(self, key: str) -> bool:
+        """Whether the user gave the key's value, or named a preset that has it."""
+        table, _, name = key.partition(".")
+        naming_key = ".".join(_NAMED_BY.get(table, (table, "preset")))
+        if self.typed(key):
+            return self.base.figure(key).source != GUESSED
+        in_preset = name in self.base.figures_of(table) or name.endswith(("rtt_ms", "_kbps"))
+        return in_preset and key != naming_key and self.is_stated(naming_key)
+
+    @property
+    def names_device(self) -> bool:
+        """Whether the user said what the device is."""
+        return any(self.typed(key) and self.is_stated(key) for key in _NAMES_A_DEVICE)
+
+    def note(self, code: str, /, **facts: Hashable) -> None:
+        """Adds a warning, once."""
+        if (notice := warning(f"calibrate-{code}", **facts)) not in self.notes:
+            self.notes.append(notice)
+
+    def result(self, code: str, /, **facts: Hashable) -> None:
+        """Says how well a part of the model now matches."""
+        self.results.append(warning(f"calibrated-{code}", **facts))
 
 
 def rounded(value: float, digits: int = 4) -> float:
@@ -95,8 +120,6 @@ def source_of(files: list[str]) -> str:
     return files[0] + (f" and {more} more" if more else "")
 
 
-_NAMED_BY = {"device": ("device", "preset"), "library": ("handshake", "library")}
-_GO_WITH_THE_PRESET = ("device.clock_MHz", "device.timings")
 
 
 def preset_keys(draft: Draft) -> list[str]:

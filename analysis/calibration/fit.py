@@ -41,13 +41,15 @@ def fit(observed: Observed, scenario: Scenario, store: StoreLike = None) -> Draf
         return f"Fitted to {source_of(list(files))}" if files else ""
 
     logs = source([run.file for run in logged])
-    if captured:
-        fit_captures(draft, captured, may_fit_cpu=not (timed or draft.own_benchmarks))
+    may_fit_cpu = not (timed or draft.own_benchmarks)
+    capture = fit_captures(draft, captured, may_fit_cpu) if captured else None
     fit_traffic(draft, logged, logs)
     LoggedTimes(draft, grouped(draft, timed, by_network=True), logs).fit()
     fit_ram(draft, logged, real.builds, logs)
     fit_flash(draft, real.builds, source([build.file for build in real.builds]))
     fit_energy(draft, real.bursts, store)
+    if capture:
+        capture.report(draft)
     if any(one.evidence is Grade.EMULATED for one in draft.findings.values()):
         draft.note("emulated")
     return draft
@@ -74,10 +76,10 @@ def _without_made_up_data(draft: Draft, observed: Observed) -> Observed:
 def _note_unused(draft: Draft, runs: Sequence[Run], used: int) -> None:
     failed = sum(not run.ok for run in runs)
     resumed = sum(run.ok and run.resumed for run in runs)
-    if len(runs) > used:
-        draft.note(
-            "unused-runs", failed=failed, resumed=resumed, old=len(runs) - used - failed - resumed
-        )
+    counts = {"failed": failed, "resumed": resumed, "old": len(runs) - used - failed - resumed}
+    for kind, count in counts.items():
+        if count:
+            draft.note(f"{kind}-runs", count=count)
 
 
 def _name_benchmarks(draft: Draft, observed: Observed, store: StoreLike) -> None:
@@ -98,5 +100,3 @@ def _name_benchmarks(draft: Draft, observed: Observed, store: StoreLike) -> None
     if not observed.stored and len(observed.benchmarks) > len(on_disk[:1]):
         draft.note("several-benchmarks", count=len(observed.benchmarks))
     draft.own_benchmarks = own_benchmarks(draft.scenario, store)
-    if draft.own_benchmarks:
-        draft.note("benchmarks", warnings=draft.own_benchmarks.warnings)

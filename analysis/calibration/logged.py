@@ -122,7 +122,7 @@ def grouped(draft: Draft, items: Iterable[Item], by_network: bool = False) -> li
         if isinstance(found, Subject):
             groups.setdefault((found, item.labels.network if by_network else None), []).append(item)
         else:
-            draft.note("left-out", label=label_of(item), reason=found)
+            draft.note("left-out" if found else "unnamed", label=label_of(item), reason=found)
     return [Group(*key, members) for key, members in groups.items()]
 
 

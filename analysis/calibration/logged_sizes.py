@@ -6,11 +6,11 @@ from typing import Any
 
 from ...models.memory import Footprint
 from ...planner.costs import Costs
-from ..observed import Build, Note, Run
+from ..observed import Build, Run
 from ..observed.matching import Item
 from ..validation.dataset import Constant, Dataset, Observation, Values
 from ..validation.scores import Score, score
-from .draft import Draft, Finding, ImplausibleFitError
+from .draft import Draft, Finding, RefusedFitError
 from .logged import Group, Subject, fitted_grade, grouped
 from .logged_times import errors_of
 
@@ -48,9 +48,9 @@ def fit_traffic(draft: Draft, runs: Sequence[Run], source: str) -> None:
     if result := _fit(draft, "certificate_overhead_B", 60_000, rows):
         (overhead_B,) = result.values.values()
         if overhead_B > _MOST_CERTIFICATE_OVERHEAD_B:
-            raise ImplausibleFitError("too-many-bytes", overhead_B=overhead_B)
+            raise RefusedFitError("too-many-bytes", overhead_B=overhead_B)
         if not overhead_B and min(result.errors_pct) > _NO_FIT_PCT:
-            raise ImplausibleFitError("too-few-bytes")
+            raise RefusedFitError("too-few-bytes")
         _keep(draft, result, groups, source, "traffic")
 
 
@@ -103,7 +103,7 @@ def _fit_base(
     if result := _fit(draft, key, 1e9, rows):
         (base_B,) = result.values.values()
         if base_B > _MOST_BASE_B[key]:
-            raise ImplausibleFitError("too-much-memory", what=what, base_B=base_B)
+            raise RefusedFitError("too-much-memory", what=what, base_B=base_B)
         _keep(draft, result, groups, source, what)
 
 
@@ -139,9 +139,9 @@ def _keep(
     ((key, size_B),) = result.values.items()
     errors = errors_of(result)
     share = errors["p90_error_pct"] / 100 + (0 if errors["held_out"] else _UNCONFIRMED_SHARE[what])
-    doubt_B = share * fmean(row.observed for row in result.dataset.observations)
-    ends = (max(round(size_B - doubt_B), 0), min(round(size_B + doubt_B + 1), key.high))
+    margin_B = share * fmean(row.observed for row in result.dataset.observations)
+    ends = (max(round(size_B - margin_B), 0), min(round(size_B + margin_B + 1), key.high))
     draft.put({key.path: Finding(size_B, fitted_grade(groups), source, ends, errors)})
-    draft.results.append(Note("logged-sizes", errors | {"what": what}))
+    draft.result("sizes" if errors["held_out"] else "one-size", what=what, **errors)
     if errors["p90_error_pct"] > _POOR_FIT_PCT:
         draft.note("poor-size-fit", what=what, error_pct=errors["p90_error_pct"])

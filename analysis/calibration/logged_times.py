@@ -9,12 +9,13 @@ import numpy as np
 
 from ...planner.costs import Costs
 from ...planner.handshakes import today_of
-from ...planner.network import Network, link_of
+from ...planner.network import link_of
+from ...planner.evaluator import Evaluator
 from ...planner.scenario import Scenario, is_stated
-from ..observed import Note, Run
+from ..observed import Run
 from ..validation.dataset import Constant, Dataset, Observation, Values
 from ..validation.scores import Score, score
-from .draft import Draft, Finding, ImplausibleFitError
+from .draft import Draft, Finding, RefusedFitError
 from .logged import Group, Subject, fitted_grade, on_link
 
 _USUAL = {"cycle_factor": 1.5, "byte_us": 3.0, "handshake_overhead_ms": 10.0, "packet_ms": 1.0}
@@ -73,7 +74,9 @@ class LoggedTimes:
         """Sets the constants that the times tell apart, or refuses them."""
         if not self._times:
             return
-        self._draft.note("set-up", scenario=self._draft.scenario, links=self._described_links())
+        scenario, links = self._draft.scenario, self._described_links()
+        library, stack = scenario.handshake.library, scenario.tcp.preset
+        self._draft.note("set-up", device=scenario.device, library=library, tcp=stack, links=links)
         link_known = all(map(_is_known, self._links.values()))
         cpu_ms, observed_ms = self._predict(self._cpu_cases(), {}), self._observed(self._times)
         as_is = self._score(())
@@ -81,7 +84,7 @@ class LoggedTimes:
         is_close = as_is.summary()["median_error_pct"] < (
             _POOR_FIT_PCT if link_known else _NO_FIT_PCT
         )
-        constants = () if is_hidden and is_close and not self._crypto else self._told_apart()
+        constants = () if is_hidden and is_close and not self._crypto else self._identifiable()
         result = self._score(constants) if constants else as_is
         factor = median(np.divide(self._predict(self._cpu_cases(), result.values), cpu_ms))
         errors = errors_of(result)
@@ -92,7 +95,7 @@ class LoggedTimes:
         for key, value in result.values.items():
             ends = None if is_firm else (value / _LOOSE_FACTOR, value * _LOOSE_FACTOR)
             self._draft.put({key.path: Finding(value, grade, self._source, ends, errors)})
-        self._draft.results.append(Note("logged-times", errors))
+        self._draft.result("times" if errors["held_out"] else "one-time", **errors)
         if not constants:
             self._draft.note("cpu-hidden")
         elif not link_known and not self._crypto:
@@ -117,17 +120,17 @@ class LoggedTimes:
                 np.divide(self._observed(rows), self._predict([r.case for r in rows], {}))
             )
             if not 1 / _MOST_CRYPTO_FACTOR <= shown <= _MOST_CRYPTO_FACTOR:
-                raise ImplausibleFitError("crypto-time", **facts | {"factor": float(shown)})
+                raise RefusedFitError("crypto-time", **facts | {"factor": float(shown)})
             most, least = most * max(shown, 1), least * min(shown, 1)
         signed_pct = median(result.errors_pct)
         if factor > most:
-            raise ImplausibleFitError("too-slow-on-known-link" if known else "too-slow", **facts)
+            raise RefusedFitError("too-slow-on-known-link" if known else "too-slow", **facts)
         if factor < least or signed_pct > _NO_FIT_PCT:
-            raise ImplausibleFitError("too-fast", **facts)
+            raise RefusedFitError("too-fast", **facts)
         if errors["median_error_pct"] > _NO_FIT_PCT:
-            raise ImplausibleFitError("no-fit", **facts, error_pct=errors["median_error_pct"])
+            raise RefusedFitError("no-fit", **facts, error_pct=errors["median_error_pct"])
 
-    def _told_apart(self) -> tuple[Constant, ...]:
+    def _identifiable(self) -> tuple[Constant, ...]:
         """In order of weight, each constant whose effect the earlier ones cannot imitate."""
         rows = [*self._times, *self._crypto]
         cases, observed = [row.case for row in rows], np.array(self._observed(rows))
@@ -156,23 +159,17 @@ class LoggedTimes:
         changes = {key.path: value for key, value in values.items()}
 
         @cache
-        def models(scenario: Scenario, is_today: bool) -> tuple[Costs, Network]:
+        def evaluator_of(scenario: Scenario, is_today: bool) -> Evaluator:
             varied = (today_of(scenario) if is_today else scenario).vary(changes)
-            return Costs(varied, self._draft.own_benchmarks), Network(varied)
+            return Evaluator(varied, own=self._draft.own_benchmarks)
 
         def predicted(scenario: Scenario, subject: Subject, field: str) -> float:
-            costs, network = models(scenario, subject.is_today)
-            timed = costs.timed(subject.combination)
-            assert timed.conversation is not None and timed.crypto_ms is not None
-            if field == "crypto_ms":
-                return timed.crypto_ms
-            transport = network.transport(subject.combination.protocol)
+            evaluator, combination = evaluator_of(scenario, subject.is_today), subject.combination
             if field != "cpu_ms":
-                return float(getattr(transport.run(timed.conversation), field))
-            device, traffic = (
-                costs.scenario.device,
-                transport.run(timed.conversation).handshake_traffic,
-            )
+                return evaluator.value(combination, field) or 0.0
+            timed, outcome = evaluator.costs.timed(combination), evaluator.outcome(combination)
+            assert outcome is not None and timed.crypto_ms is not None
+            device, traffic = evaluator.scenario.device, outcome.handshake_traffic
             bytes_ms = (timed.up_B + timed.down_B) * device.byte_us / 1000
             packets_ms = (traffic.up_packets + traffic.down_packets) * device.packet_ms
             return max(timed.crypto_ms + device.handshake_overhead_ms + bytes_ms + packets_ms, 1e-3)
@@ -190,11 +187,15 @@ class LoggedTimes:
         costs = Costs(subject.within(self._draft.scenario), self._draft.own_benchmarks)
         if is_timed := costs.timed(subject.combination).crypto_ms is not None:
             return is_timed
-        self._draft.note("no-cycles", names=subject.combination.algorithms)
+        self._draft.note("no-cycles", names=tuple(subject.combination.algorithms))
         return False
 
-    def _described_links(self) -> dict[str | None, Any]:
-        return {name: link_of(scenario) for name, scenario in self._links.items()}
+    def _described_links(self) -> tuple[str, ...]:
+        links = {name: link_of(scenario) for name, scenario in self._links.items()}
+        return tuple(
+            f"{name or 'network'} = {link.rtt_ms:g} ms at {link.down_kbps:g} kbit/s"
+            for name, link in links.items()
+        )
 
 
 def _is_known(scenario: Scenario) -> bool:

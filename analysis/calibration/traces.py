@@ -8,8 +8,8 @@ from ...data.store import StoreLike
 from ...planner.handshakes import pinned
 from ...planner.lifetime.draw import value_of
 from ...planner.prediction import Predictor
-from ..observed import Burst, Note
-from .draft import Draft, Finding, ImplausibleFitError, rounded, source_of
+from ..observed import Burst
+from .draft import Draft, Finding, RefusedFitError, rounded, source_of
 from .logged import Group, fitted_grade, grouped
 
 _OF_A_HANDSHAKE = ("device.active_mA", "radio.transmit_mA", "radio.receive_mA", "radio.waiting_mA")
@@ -42,7 +42,7 @@ def fit_energy(draft: Draft, bursts: Sequence[Burst], store: StoreLike) -> None:
         return fmean(burst.at(supply_V) or 0 for burst in items)
 
     if not mean_mJ(whole) > 0:
-        raise ImplausibleFitError("no-energy", energy_mJ=mean_mJ(whole))
+        raise RefusedFitError("no-energy", energy_mJ=mean_mJ(whole))
     notes = list(draft.notes)
     groups = grouped(draft, whole)
     draft.change({"energy": None})
@@ -53,11 +53,10 @@ def fit_energy(draft: Draft, bursts: Sequence[Burst], store: StoreLike) -> None:
     is_plausible = bool(factors) and 1 / _MOST_FACTOR <= median(factors) <= _MOST_FACTOR
     if is_plausible:
         _scale(draft, _SCALED[covers], median(factors), Finding(0, fitted_grade(groups), source))
-        facts = {"factor": median(factors), "covers": covers, "n": len(factors)}
-        draft.results.append(Note("scaled-currents", facts))
+        draft.result("currents", factor=median(factors), covers=covers)
     elif factors:
-        raise ImplausibleFitError(
-            "energy", factor=median(factors), covers=covers, radio=scenario.radio
+        raise RefusedFitError(
+            "energy", factor=median(factors), covers=covers, radio=scenario.radio.preset
         )
     elif len({burst.labels for burst in whole}) > 1:
         draft.note("several-energies")

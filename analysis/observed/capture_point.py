@@ -30,16 +30,14 @@ def took_extra_round(run: Run) -> bool:
 
 def is_smooth(run: Run) -> bool:
     """Whether its time is that of a handshake without loss, seen from one end."""
-    hindered = run.number("retransmitted_B") or took_extra_round(run)
+    hindered = run.number("retransmitted_B") or run.number("late_packets") or took_extra_round(run)
     return bool(run.handshake_ms) and not hindered and taken_at(run) != "between"
 
 
-def at_capture(costs: Costs, combination: Combination, place: str) -> AtCapture | None:
+def at_capture(evaluator: Evaluator, combination: Combination, place: str) -> AtCapture | None:
     """The handshake seen at the ``client`` or the ``server``. None where its time is unknown."""
-    conversation = costs.timed(combination).conversation
-    if conversation is None:
+    if not (events := evaluator.timeline(combination)):
         return None
-    events = Network(costs.scenario).transport(combination.protocol).timeline(conversation)
     own = [one for one in events if one.kind == "message" and one.side == "client"]
     if not (finished := [one.end_ms for one in own if one.label == "Finished"]):
         # On a very slow link a datagram handshake gives up, and takes at least this long.

@@ -53,6 +53,8 @@ def negotiated(handshake: Handshake) -> Iterator[Fact]:
     if server.hello.is_version_13:
         if server.hello.share_B:
             yield Fact("server_share_B", server.hello.share_B, packet)
+        if share_B := client.hello.shares_B.get(server.hello.group or 0):
+            yield Fact("client_share_B", share_B, handshake.first)
         yield Fact("hello_retry", server.count("HelloRetryRequest"), packet)
         yield from _version_13(handshake, packet)
     else:

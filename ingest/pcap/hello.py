@@ -120,6 +120,15 @@ class Hello:
         return int.from_bytes(self.extensions.get(_KEY_SHARE, b"")[2:4])
 
     @property
+    def shares_B(self) -> dict[int, int]:
+        """The size of each of a ClientHello's key shares, by its group."""
+        cursor, sizes_B = Cursor(self.extensions.get(_KEY_SHARE, b""), 2), {}
+        while cursor:
+            group = cursor.number(2)
+            sizes_B[group] = len(cursor.vector(2))
+        return sizes_B
+
+    @property
     def connection_id_B(self) -> int | None:
         """The length of the ID that the sender wants on the records that it receives."""
         value = next(filter(None, map(self.extensions.get, _CONNECTION_ID)), None)

@@ -7,7 +7,7 @@ from support.campaigns import log_text
 from support.captures import path_of
 
 from pqbudget import ingest_paths, predict
-from pqbudget.presentation.calibration import calibrate
+from pqbudget.presentation.views.calibration import calibrate
 
 MUTUAL = {"kex": "ML-KEM-768", "auth": "ML-DSA-44", "mutual": True}
 

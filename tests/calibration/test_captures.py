@@ -8,7 +8,7 @@ from support.captures import FOLDER, as_pcap, index, packets_in, path_of, runs_o
 
 from pqbudget import InputError, choose, ingest_paths, load_scenario, open_store, plan, predict
 from pqbudget.planner.handshakes import today_of
-from pqbudget.presentation.calibration import calibrate, scenario_of_run, starting_scenario
+from pqbudget.presentation.views.calibration import calibrate, scenario_of_run, starting_scenario
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from support.campaigns import log_text, write_campaign
 from support.captures import path_of
 
 from pqbudget import InputError, check, ingest_paths, load_scenario, predict
-from pqbudget.presentation.calibration import calibrate
+from pqbudget.presentation.views.calibration import calibrate
 
 BOARD = {"clock_MHz": 48, "cycle_factor": 2.5, "byte_us": 6, "handshake_overhead_ms": 20}
 LINKS = {"bench": (4, 2000), "field": (90, 300)}

@@ -14,7 +14,7 @@ from support.captures import metrics
 
 from pqbudget import predict
 from pqbudget.ingest.detect import read_file
-from pqbudget.presentation.calibration import calibrate
+from pqbudget.presentation.views.calibration import calibrate
 
 HERE = Path(__file__).parent
 IN_OWN_NETWORK = ("unshare", "--net", "--map-root-user")

@@ -6,7 +6,7 @@ from support.captures import path_of
 import pqbudget
 from pqbudget.analysis.tables.captures import captured_handshakes
 from pqbudget.analysis.tables.trace import error_line
-from pqbudget.presentation.captured import captured_handshake
+from pqbudget.presentation.views.captured import captured_handshake
 from pqbudget.presentation.views.ladder import ladder_plot
 
 

@@ -8,7 +8,7 @@ from dash import html
 from ....analysis.tables.captures import captured_handshakes
 from ....analysis.tables.contents import files_by_kind, reader_warnings
 from ....data.errors import InputError
-from ....presentation.captured import CapturedHandshake, captured_handshake, handshake_label
+from ....presentation.views.captured import CapturedHandshake, captured_handshake, handshake_label
 from ....presentation.views.ladder import ladder_plot
 from ... import controls, widgets
 from ...address import Address, url
@@ -19,7 +19,7 @@ from .campaigns import campaign_of, campaign_select, elsewhere
 from .log import Place, line_link, log_card, parse_place
 
 if TYPE_CHECKING:
-    from ....presentation.calibration import Calibration
+    from ....presentation.views.calibration import Calibration
 
 Row = dict[str, Any]
 
@@ -75,7 +75,7 @@ def handshake_of(address: Address) -> CapturedHandshake:
 
 def scenario_of(address: Address) -> "Calibration":
     """The starting scenario of the capture that holds the address's handshake."""
-    from ....presentation.calibration import starting_scenario
+    from ....presentation.views.calibration import starting_scenario
 
     run, store = _run(address), address.store
     key = (store.path, store.version, run["file_id"])

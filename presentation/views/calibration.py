@@ -6,19 +6,22 @@ from pathlib import Path
 from textwrap import fill
 from typing import Any, NamedTuple
 
-from ..analysis.calibration.captures import fit_captures, usable
-from ..analysis.calibration.draft import Draft, ImplausibleFitError, preset_keys, scenario_text
-from ..analysis.calibration.fit import fit
-from ..analysis.observed import Observed, Paths, observe, read_runs
-from ..data.errors import InputError
-from ..data.formatting import printable
-from ..data.store import StoreLike, open_store
-from ..planner.scenario import Scenario, ScenarioSource, load_scenario
-from ..planner.scenario.tables import PRESET_KIND
-from .text import calibration as words
+from ...analysis.calibration.captured_handshake import with_handshake
+from ...analysis.calibration.captures import fit_captures, usable
+from ...analysis.calibration.draft import Draft, RefusedFitError, preset_keys, scenario_text
+from ...analysis.calibration.fit import fit
+from ...analysis.observed import Observed, Paths, observe, read_runs
+from ...data.errors import InputError
+from ...data.formatting import counted, printable
+from ...data.store import StoreLike, open_store
+from ...planner.scenario import Scenario, ScenarioSource, load_scenario
+from ...planner.scenario.tables import PRESET_KIND
+from ..notices import sentence
+from ...data.evidence import Grade
 
 _NO_FIT = dict.fromkeys(("n", "held_out", "median_error_pct", "p90_error_pct", "max_error_pct"))
 _COMMENT_WIDTH = 100
+_WHAT_TO_GIVE = "Give a packet capture, logs, a benchmark, a linker map or a power trace."
 
 
 class Calibration(NamedTuple):
@@ -45,16 +48,16 @@ def calibrate(
 
 
 def starting_scenario(
-    campaign: str, store: StoreLike = None, file_id: int | None = None
+    campaign: str, store: StoreLike = None, file_id: int | None = None, scenario: ScenarioSource = None
 ) -> Calibration:
-    """A scenario from the captures of a campaign, or from one of them."""
+    """``scenario`` calibrated from the captures of a campaign, or from one of them."""
     opened = open_store(store)
     found = opened.campaign(campaign)
     chosen = read_runs(opened, found, "file_id = coalesce($2, file_id)", file_id)
     runs = [run for run in chosen if run.captured]
     name = runs[0].file if file_id and runs else found.name
     observed = Observed(name, stored=True, runs=runs, campaigns=[found])
-    return _calibration(observed, load_scenario(), opened, Path())
+    return _calibration(observed, load_scenario(scenario), opened, Path())
 
 
 def scenario_of_run(campaign: str, run_id: int, store: StoreLike = None) -> Calibration:
@@ -70,7 +73,9 @@ def scenario_of_run(campaign: str, run_id: int, store: StoreLike = None) -> Cali
     draft = Draft(load_scenario())
     with _refusing():
         alike = [run for run in runs if run.line == alone[0].line]
-        draft.scenario = fit_captures(draft, runs, alike=alike)
+        capture = fit_captures(draft, runs, alike=alike)
+    capture.report(draft)
+    draft.scenario = with_handshake(draft.scenario, capture.keys)
     return _described(draft, Path(), None, [])
 
 
@@ -78,8 +83,9 @@ def scenario_of_run(campaign: str, run_id: int, store: StoreLike = None) -> Cali
 def _refusing() -> Iterator[None]:
     try:
         yield
-    except ImplausibleFitError as error:
-        raise InputError(*words.refusal_of(error.note)) from None
+    except RefusedFitError as error:
+        remedy = sentence(error.notice._replace(code=f"{error.notice.code}-remedy"))
+        raise InputError(f"the fit is refused: {sentence(error.notice)}", remedy) from None
 
 
 def _calibration(
@@ -88,17 +94,18 @@ def _calibration(
     with _refusing():
         draft = fit(observed, scenario, store)
     if not (draft.findings or draft.results):
-        reasons = " ".join(map(words.sentence_of, draft.notes[:2]))
+        reasons = " ".join([*map(sentence, draft.notes[:2]), *observed.warnings[:1]])
         raise InputError(
-            f"nothing in {observed.name} can calibrate a scenario", reasons or words.WHAT_TO_GIVE
+            f"nothing in {observed.name} can calibrate a scenario", reasons or _WHAT_TO_GIVE
         )
     has_logs = observed.stored and any(not run.captured for run in observed.runs)
-    remarks = [*observed.warnings, *map(words.rejection_of, observed.rejected)]
+    remarks = [*observed.warnings, *(f"Left out a file: {one}" for one in observed.rejected)]
+    remarks += map(sentence, draft.own_benchmarks.warnings if draft.own_benchmarks else ())
     return _described(draft, folder, observed.name if has_logs else None, remarks)
 
 
 def _described(draft: Draft, folder: Path, preset: str | None, remarks: list[str]) -> Calibration:
-    verdict, notes = words.verdict_of(draft), list(map(words.sentence_of, draft.notes))
+    verdict, notes = _verdict(draft), list(map(sentence, draft.notes))
     comments = [
         fill(
             printable(" ".join(text.split())),
@@ -122,3 +129,10 @@ def _described(draft: Draft, folder: Path, preset: str | None, remarks: list[str
         )
     rows.sort(key=lambda row: row["kind"] != "devices")
     return Calibration(verdict, rows, draft.scenario, text, [*remarks, *notes])
+
+
+def _verdict(draft: Draft) -> str:
+    guessed = sum(one.evidence is Grade.ASSUMED for one in draft.findings.values())
+    first = f"The scenario takes {counted(len(draft.findings) - guessed, 'value')} from your files"
+    first += f", and guesses {guessed} more." if guessed else "."
+    return " ".join([first, *map(sentence, draft.results)])

@@ -3,17 +3,17 @@
 import re
 from typing import Any, NamedTuple
 
-from ..analysis.observed.capture_point import at_capture
-from ..analysis.tables.captures import captured_timeline, captured_values, place_of
-from ..data.errors import InputError
-from ..data.formatting import number
-from ..data.store import Store
-from ..ingest.pcap.listing import stored_packets
-from ..models.protocols import PROTOCOLS
-from ..planner.explain import Explanation, explain
-from ..planner.prediction import Predictor
+from ...analysis.observed.capture_point import at_capture
+from ...analysis.tables.captures import captured_timeline, captured_values, place_of
+from ...data.errors import InputError
+from ...data.formatting import number
+from ...data.store import Store
+from ...ingest.pcap.listing import stored_packets
+from ...models.protocols import PROTOCOLS
+from ...planner.explain import Explanation, explain
+from ...planner.prediction import Predictor
 from .notices import worded
-from .views.ladder import Ladder
+from .ladder import Ladder
 
 Row = dict[str, Any]
 
@@ -110,10 +110,10 @@ def _prediction(store: Store, run: Row, place: str) -> tuple[Ladder, Row, list[s
     predictor, combination = Predictor(calibration.scenario), calibration.scenario.combination()
     row = worded(predictor.predict(combination).row())
     predicted = {metric: row[field] for metric, field in _PREDICTED.items()}
-    if place != "between" and (times := at_capture(predictor.costs, combination, place)):
+    if place != "between" and (times := at_capture(predictor.evaluator, combination, place)):
         predicted |= times._asdict()
     ladder = Ladder("Predicted", row, _without_data(explain(predictor, combination)))
-    return ladder, predicted, [calibration.verdict, *calibration.warnings, *row["obstacles"]]
+    return ladder, predicted, [calibration.verdict, *calibration.warnings, *map(sentence, row["obstacles"])]
 
 
 def _without_data(workings: Explanation) -> Explanation:
