@@ -61,11 +61,12 @@ def command(
     else:
         text = _refit(update_package, output_format)
     if out:
-        _write(out, text)
+        save_new(out, text)
         note(f"Wrote {out}.")
 
 
-def _write(out: Path, text: str) -> None:
+def save_new(out: Path, text: str) -> None:
+    """Write the whole file, or none."""
     out.parent.mkdir(parents=True, exist_ok=True)
     try:
         out.write_text(text, encoding="utf-8")

@@ -43,7 +43,10 @@ _UNKNOWN_MS = float("nan")
 class Endpoints:
     """The device and its peer."""
 
-    def __init__(self, role: str, processor: Processor, peer: Processor) -> None:
+    def __init__(
+        self, role: str, processor: Processor, peer: Processor, server_delay_ms: float = 0
+    ) -> None:
+        self._server_delay_ms = server_delay_ms
         self.processor, self.peer = processor, peer
         self._side = wire.SIDES.index(role)
         self._flight = cache(self._time_flight)
@@ -100,6 +103,8 @@ class Endpoints:
         )
         times = [(one, self._operation_ms(one, "fast", self.peer)) for one in peers]
         peer_ms = sum([time_ms or 0.0 for _, time_ms in times], 0.0)
+        if message.name == "ServerHello" and not sends:
+            peer_ms += self._server_delay_ms
         send_ms, receive_ms = (device_ms, peer_ms) if sends else (peer_ms, device_ms)
         return (
             (Message(message.name, message.size_B, send_ms, receive_ms),),
@@ -136,7 +141,8 @@ class Costs:
     def endpoints(self) -> Endpoints:
         """The device and its x86 peer."""
         processor = device_processor(self.scenario, self._own)
-        return Endpoints(self.scenario.device.role, processor, peer_processor(self.scenario))
+        role, delay_ms = self.scenario.device.role, self.scenario.network.server_delay_ms
+        return Endpoints(role, processor, peer_processor(self.scenario), delay_ms)
 
     def setup(self, combination: Combination) -> wire.Setup:
         """The combination's algorithms and certificate chains."""

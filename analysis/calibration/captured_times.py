@@ -1,4 +1,4 @@
-"""What a capture's times add: the device's speed, the server's delay, and rates that do not show."""
+"""What a capture's times add: the device's speed, the server's delay, and hidden rates."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
@@ -151,13 +151,17 @@ class CapturedTimes:
             found = factor * draft.scenario.device.cycle_factor
             ends = (rounded(found / _NARROW_FACTOR), rounded(found * _NARROW_FACTOR))
             grade = Grade.MODELLED if pause_ms else Grade.ASSUMED
-            draft.put({"device.cycle_factor": Finding(rounded(found, 3), grade, self._source, ends)})
+            draft.put(
+                {"device.cycle_factor": Finding(rounded(found, 3), grade, self._source, ends)}
+            )
             draft.note("speed-from-pause" if pause_ms else "speed-from-time", think_ms=pause_ms)
 
     def _speed(self, error_ms: Callable[[AtCapture], float]) -> float:
         """The factor on the device's cycles that removes the error, or 0 if there is none."""
         now = self._draft.scenario.device.cycle_factor
-        found = solve(lambda value: error_ms(self._model({"device.cycle_factor": value})), 1e-3, 1e3)
+        found = solve(
+            lambda value: error_ms(self._model({"device.cycle_factor": value})), 1e-3, 1e3
+        )
         return (found or 0) / now
 
     def _use_computer(self, has_large_stack: bool) -> None:

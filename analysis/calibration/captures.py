@@ -1,10 +1,10 @@
 """What packet captures give: today's handshake, the sizes, the transport and the link."""
 
-from collections.abc import Callable, Sequence
-from statistics import median
-from typing import Any
 from bisect import bisect_left
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
+from statistics import median
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,18 +12,14 @@ from ...data.combination import X509
 from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...models.protocols import PROTOCOLS
-from ...planner.costs import Costs
+from ...planner.evaluator import Evaluator
 from ...planner.network import coverage_of
-from ...planner.scenario import Scenario
+from ...planner.prediction import Predictor
+from ...planner.scenario import Scenario, load_scenario
 from ...planner.scenario.tables import table_keys
 from ...planner.scenario.tables.handshake import SEARCHED
 from ..observed import Run
 from ..observed.capture_point import at_capture, is_smooth, took_extra_round
-from ...planner.evaluator import Evaluator
-from ...planner.prediction import Predictor
-from ...planner.scenario import load_scenario
-from typing import NamedTuple
-from collections.abc import Hashable
 from ..observed.matching import known_parts, label_of
 from ..observed.types import median_of
 from .captured_handshake import CapturedHandshake, add_unknown_kex, commonest_kind, with_handshake
@@ -125,7 +121,10 @@ def fit_captures(
         keys = _fit(trial, runs, alike, told or {})
     except RefusedFitError:
         given = draft.base.given
-        bare = {"device": {"role": draft.base.device.role}, "algorithms": given.get("algorithms", {})}
+        bare = {
+            "device": {"role": draft.base.device.role},
+            "algorithms": given.get("algorithms", {}),
+        }
         trial = Draft(load_scenario(bare))
         keys = _fit(trial, runs, alike, {})
     draft.change({"algorithms": trial.scenario.given.get("algorithms")})
@@ -225,7 +224,9 @@ def _fit_sizes(
             _fit_hello(draft, handshake, field, Finding(size_B, runs[0].evidence, source), staple_B)
 
 
-def _fit_hello(draft: Draft, handshake: CapturedHandshake, field: str, total: Finding, staple_B: float) -> None:
+def _fit_hello(
+    draft: Draft, handshake: CapturedHandshake, field: str, total: Finding, staple_B: float
+) -> None:
     """Sets the keys that this handshake uses, in turn, until one direction has its real size."""
     keys = table_keys("library")
 
@@ -247,8 +248,6 @@ def _fit_hello(draft: Draft, handshake: CapturedHandshake, field: str, total: Fi
             draft.note("large-hello", key=key, size_B=size_B)
         if error(least_B) <= 0:
             return
-
-
 
 
 def measure_link(draft: Draft, runs: Sequence[Run], source: str) -> list[str]:

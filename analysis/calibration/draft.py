@@ -9,12 +9,11 @@ import tomli_w
 
 from ...data.errors import InputError
 from ...data.evidence import Grade
+from ...data.notice import Notice, obstacle, warning
 from ...data.presets import FIGURE_PARTS, GradedValue
 from ...planner.device_models import OwnBenchmarks
 from ...planner.scenario import Scenario, scenario_keys
 from ...planner.scenario.tables import DECLARATIONS, PRESET_KIND
-from ...data.notice import Notice, obstacle, warning
-
 
 GUESSED = "guessed"
 """The source of a value that no file shows."""
@@ -118,8 +117,6 @@ def source_of(files: list[str]) -> str:
     """The first file, for a value's ``source``."""
     more = len(set(files)) - 1
     return files[0] + (f" and {more} more" if more else "")
-
-
 
 
 def preset_keys(draft: Draft) -> list[str]:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...planner.costs import Costs
+from ...planner.evaluator import Evaluator
 from ...planner.handshakes import today_of
 from ...planner.network import link_of
-from ...planner.evaluator import Evaluator
 from ...planner.scenario import Scenario, is_stated
 from ..observed import Run
 from ..validation.dataset import Constant, Dataset, Observation, Values

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from ...planner.costs import Costs
-from ...planner.network import Network
+from ...planner.evaluator import Evaluator
 from ...planner.scenario import Combination
 from .types import Run
 
@@ -36,6 +35,8 @@ def is_smooth(run: Run) -> bool:
 
 def at_capture(evaluator: Evaluator, combination: Combination, place: str) -> AtCapture | None:
     """The handshake seen at the ``client`` or the ``server``. None where its time is unknown."""
+    if not isinstance(evaluator, Evaluator):
+        evaluator = Evaluator(evaluator.scenario, own=evaluator._own)
     if not (events := evaluator.timeline(combination)):
         return None
     own = [one for one in events if one.kind == "message" and one.side == "client"]

@@ -21,8 +21,9 @@ def _full(setup: Setup, framing: Framing) -> Handshake:
     reply: Flight = (
         bare("ServerHello", accept_B, IN_CLEAR),
         hellos.server_certificate(setup, server, framing, in_clear=True),
-        messages.server_key_exchange(setup.kex, server.leaf.key),
     )
+    if setup.kex.public_key_B:  # With RSA key transport, the certificate holds the only key.
+        reply += (messages.server_key_exchange(setup.kex, server.leaf.key),)
     answer: Flight = (messages.client_key_exchange(setup.kex),)
     if client := setup.client:
         request_B = framing.tls12_certificate_request_B or round(framing.certificate_request_B)

@@ -27,7 +27,7 @@ class AlgorithmTable:
     kind: str | None = key(None, "Kind.", choices=KINDS)
     level: int | None = key(None, "NIST level; 0 if classical.", maximum=5)
     status: str | None = key(None, "Status. Default: research.", choices=STATUSES)
-    public_key_B: int | None = key(None, "Public key.", minimum=1, maximum=_LARGEST_B)
+    public_key_B: int | None = key(None, "Public key; 0 for RSA key transport.", maximum=_LARGEST_B)
     secret_key_B: int | None = key(None, "Secret key.", minimum=1, maximum=_LARGEST_B)
     ciphertext_B: int | None = key(None, "KEM ciphertext.", minimum=1, maximum=_LARGEST_B)
     signature_B: int | None = key(None, "Typical signature.", minimum=1, maximum=_LARGEST_B)
@@ -94,7 +94,7 @@ def _algorithm(name: str, given: AlgorithmTable, catalogue: Catalogue) -> Algori
         spellings=namesake.spellings if namesake else (),
         level=base.level if given.level is None else given.level,
         status=given.status or base.status,
-        public_key_B=given.public_key_B or base.public_key_B,
+        public_key_B=base.public_key_B if given.public_key_B is None else given.public_key_B,
         secret_key_B=given.secret_key_B or base.secret_key_B,
         output_B=given.ciphertext_B or given.signature_B or base.output_B,
         code_like="" if given.code_B is not None else base.code_like,

@@ -12,12 +12,12 @@ from ...analysis.calibration.draft import Draft, RefusedFitError, preset_keys, s
 from ...analysis.calibration.fit import fit
 from ...analysis.observed import Observed, Paths, observe, read_runs
 from ...data.errors import InputError
+from ...data.evidence import Grade
 from ...data.formatting import counted, printable
 from ...data.store import StoreLike, open_store
 from ...planner.scenario import Scenario, ScenarioSource, load_scenario
 from ...planner.scenario.tables import PRESET_KIND
 from ..notices import sentence
-from ...data.evidence import Grade
 
 _NO_FIT = dict.fromkeys(("n", "held_out", "median_error_pct", "p90_error_pct", "max_error_pct"))
 _COMMENT_WIDTH = 100
@@ -48,7 +48,10 @@ def calibrate(
 
 
 def starting_scenario(
-    campaign: str, store: StoreLike = None, file_id: int | None = None, scenario: ScenarioSource = None
+    campaign: str,
+    store: StoreLike = None,
+    file_id: int | None = None,
+    scenario: ScenarioSource = None,
 ) -> Calibration:
     """``scenario`` calibrated from the captures of a campaign, or from one of them."""
     opened = open_store(store)

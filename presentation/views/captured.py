@@ -12,7 +12,7 @@ from ...ingest.pcap.listing import stored_packets
 from ...models.protocols import PROTOCOLS
 from ...planner.explain import Explanation, explain
 from ...planner.prediction import Predictor
-from .notices import worded
+from ..notices import worded
 from .ladder import Ladder
 
 Row = dict[str, Any]
@@ -113,7 +113,11 @@ def _prediction(store: Store, run: Row, place: str) -> tuple[Ladder, Row, list[s
     if place != "between" and (times := at_capture(predictor.evaluator, combination, place)):
         predicted |= times._asdict()
     ladder = Ladder("Predicted", row, _without_data(explain(predictor, combination)))
-    return ladder, predicted, [calibration.verdict, *calibration.warnings, *map(sentence, row["obstacles"])]
+    return (
+        ladder,
+        predicted,
+        [calibration.verdict, *calibration.warnings, *row["obstacles"]],
+    )
 
 
 def _without_data(workings: Explanation) -> Explanation:

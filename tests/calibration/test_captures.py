@@ -1,14 +1,21 @@
 """A starting scenario from a capture."""
 
+import resource
 import tomllib
+from statistics import median
 
 import pytest
 from support import CHECKOUT
-from support.captures import FOLDER, as_pcap, index, packets_in, path_of, runs_of
+from support.captures import FOLDER, as_pcap, index, metrics, packets_in, path_of, read_raw, runs_of
 
 from pqbudget import InputError, choose, ingest_paths, load_scenario, open_store, plan, predict
+from pqbudget.analysis.observed.capture_point import at_capture
+from pqbudget.cli.calibrate import save_new
 from pqbudget.planner.handshakes import today_of
+from pqbudget.planner.prediction import Predictor
 from pqbudget.presentation.views.calibration import calibrate, scenario_of_run, starting_scenario
+
+METER = CHECKOUT / "examples/water-meter.toml"
 
 
 @pytest.fixture(scope="module")
@@ -19,13 +26,131 @@ def store(tmp_path_factory):
     return open_store(folder)
 
 
-@pytest.mark.parametrize("truth", index("captures"), ids=lambda row: row["file"])
+WITHOUT_RETRY = [row for row in index("captures") if "retry" not in row["file"]]
+REFUSED = {
+    "tls13-hello-retry": "HelloRetryRequest",
+    "dtls13-client-fragment-lost": "the server sent 3,342 B",
+    "dtls_lost_hellos_cut": "is cut off",
+    "dtls_over_6lowpan": "6LoWPAN",
+    "early_data_reply": "resume a session",
+    "split_hello_unanswered_then_closed": "the server never answered",
+    "stalled_slow_device_dtls13": "the client never answered",
+    "failed-client-certificate": "encrypted alert",
+    "failed-no-group": "handshake_failure",
+    "failed-server-certificate": "unknown_ca",
+    "tls10-rsa": "older than 1.2",
+    "tls11-ecdhe": "older than 1.2",
+}
+EVERY_CAPTURE = sorted([*FOLDER.parent.rglob("*.pcap*"), *CHECKOUT.glob("examples/*.pcap*")])
+
+
+@pytest.mark.parametrize("path", EVERY_CAPTURE, ids=lambda path: path.stem)
+def test_every_capture_is_reproduced_or_refused_with_the_cause(path):
+    if path.stem in REFUSED:
+        with pytest.raises(InputError, match=REFUSED[path.stem]):
+            calibrate(path)
+        return
+    predictor = Predictor(today_of(load_scenario(tomllib.loads(calibrate(path).scenario_text))))
+    row = predictor.predict().row()
+    runs = [metrics(run) for run in read_raw(path.read_bytes()).runs]
+    runs = [run for run in runs if not run["resumed"]]
+    for field, metric in (("up_B", "bytes_send"), ("down_B", "bytes_received")):
+        assert row[field] == pytest.approx(median(run[metric] for run in runs), rel=0.02)
+    place, time_ms = runs[0]["taken_at"], median(run["handshake_ms"] for run in runs)
+    model = at_capture(predictor.evaluator, predictor.scenario.combination(), place)
+    low_ms, high_ms = (
+        model.handshake_ms * end / row["ready_ms"] for end in row["range"]["ready_ms"]
+    )
+    assert low_ms <= time_ms
+    assert time_ms <= high_ms or runs[0]["retransmitted_B"] or runs[0]["late_packets"]
+
+
+def today_from(name, **scenario):
+    return plan(calibrate(path_of(name), scenario=scenario).scenario)[0]
+
+
+def test_a_proxys_acks_do_not_shorten_the_handshake():
+    today = today_from("local_ack_tls13")
+    assert today["connect_ms"] + today["ready_ms"] == pytest.approx(1200, rel=0.02)
+
+
+def test_a_proxy_that_ends_the_connection_is_refused(tmp_path):
+    (syn_s, syn), *rest = packets_in("local_ack_tls13")
+    (tmp_path / "proxy.pcap").write_bytes(as_pcap([(syn_s + 0.5995, syn), *rest]))
+    with pytest.raises(InputError, match=r"server took 60\d ms to answer.*proxy"):
+        calibrate(tmp_path / "proxy.pcap")
+
+
+def test_joined_records_keep_their_size():
+    today = today_from("joined_records_rsa")
+    assert today["up_B"] + today["down_B"] == 4813
+
+
+def test_an_ocsp_staple_stays_in_later_steps():
+    scenario = calibrate(path_of("ocsp_staple_1500")).scenario
+    later = {"handshake.kex": "ML-KEM-768", "handshake.auth": "RSA-2048"}
+    without = later | {"library.encrypted_extensions_B": None}
+    assert (
+        predict(scenario.vary(later))["down_B"] > predict(scenario.vary(without))["down_B"] + 1500
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "kex"),
+    [
+        ("kyber_draft_group", "X25519Kyber768Draft00"),
+        ("rsa_key_transport", "RSA-key-transport"),
+        ("tls12-dhe", "FFDHE-2048"),
+    ],
+)
+def test_a_visible_key_exchange_is_never_guessed(name, kex):
+    today = today_from(name)
+    assert (today["kex"], today["auth"]) == (kex, "RSA-2048")
+
+
+def test_the_next_measurement_is_not_another_capture():
+    scenario = calibrate(CHECKOUT / "examples/meter.pcapng", scenario=METER).scenario
+    assert not any("tcpdump" in (row["measure_next"] or "") for row in plan(scenario))
+
+
+def test_a_guess_never_replaces_a_stated_value():
+    result = calibrate(path_of("tls12-ecdsa"), scenario={"network": {"preset": "nb-iot"}})
+    assert (
+        result.scenario.network.down_kbps
+        == result.scenario.vary({"network": None, "network.preset": "nb-iot"}).network.down_kbps
+        < 100
+    )
+    assert result.scenario.network.rtt_ms == pytest.approx(150, rel=0.05)
+    assert any("but the capture shows 163 ms" in text for text in result.warnings)
+
+
+def test_a_capture_of_another_handshake_changes_nothing_stated():
+    before = load_scenario(CHECKOUT / "examples/meter.toml")
+    after = calibrate(path_of("dtls12-mutual"), scenario=before).scenario
+    assert after.dtls.connection_id_B == before.dtls.connection_id_B > 0
+    assert after.network.rtt_ms == before.network.rtt_ms
+    for table, keys in before.given.items():
+        assert {key: after.given[table][key] for key in keys} == keys
+
+
+def test_a_full_disk_leaves_no_file(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            save_new(tmp_path / "new.toml", "[device]")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("truth", WITHOUT_RETRY, ids=lambda row: row["file"])
 def test_the_scenario_has_the_captures_handshake_and_link(truth, store):
     result = starting_scenario(truth["file"], store)
     scenario = load_scenario(tomllib.loads(result.scenario_text))
     today = predict(today_of(scenario))
     assert (today["protocol"], today["kex"]) == (truth["protocol"], truth["kex"])
-    if truth["up_B"] and "retry" not in truth["file"]:
+    if truth["up_B"]:
         assert (today["up_B"], today["down_B"]) == (int(truth["up_B"]), int(truth["down_B"]))
     assert scenario.figure("network.rtt_ms").evidence == "measured"
     for row in result.rows:
@@ -76,17 +201,12 @@ def test_one_run_of_a_capture_becomes_a_scenario(store):
     assert row["ready_ms"] == pytest.approx(2573, rel=0.03)
 
 
-@pytest.mark.parametrize("name", ["failed-no-group", "tls10-rsa"])
-def test_a_capture_without_a_usable_handshake_says_why(name):
-    with pytest.raises(InputError, match="Left out runs"):
-        calibrate(path_of(name))
-
-
 def test_ranges_narrow_only_where_the_capture_shows_something():
     before = load_scenario(CHECKOUT / "examples/water-meter.toml")
     result = calibrate(path_of("tls13-mldsa44-mutual-server-side"), scenario=before)
     wide, narrow = (
-        predict(one)["error_pct"] for one in (before, tomllib.loads(result.scenario_text))
+        {field: (high - low) / (high + low) for field, (low, high) in ranges.items() if high}
+        for ranges in (predict(one)["range"] for one in (before, result.scenario))
     )
     for field in ("ready_ms", "down_B"):
         assert narrow[field] < wide[field] / 2

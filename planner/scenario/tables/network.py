@@ -36,6 +36,7 @@ class Network(Table):
     down_B_per_event: float | None = key(None, "BLE: IP bytes towards the client.", minimum=5)
     up_B_per_event: float | None = key(None, "BLE: IP bytes from the client.", minimum=5)
     backhaul_rtt_ms: float = key(0.0, "BLE: RTT from the gateway on.", maximum=LONGEST_RTT_MS)
+    server_delay_ms: float = key(0.0, "A busy server's wait before it answers.", maximum=1e6)
     nat_timeout_s: float | None = key(
         None, "An idle session dies after this, unless it has a connection ID.", above=0
     )
