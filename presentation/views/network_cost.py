@@ -176,7 +176,7 @@ def _findings(swept: Sweep, opening: str = "Until") -> str:
 
 
 def _link_table(race: Race, rows: list[dict[str, Any]]) -> Table:
-    own = race.without_loss(race.predictor.evaluator) | race.under_loss(race.predictor.network)
+    own = race.without_loss(race.predictor.evaluator) | race.under_loss(race.predictor.evaluator)
     shown = [
         row
         | {field: result[index] for field, result in own.items()}
