@@ -6,6 +6,7 @@ flight is worked out once.
 
 from functools import cache, cached_property
 from math import isnan
+from operator import add
 from typing import NamedTuple
 
 from ..data.algorithms.policies import POLICIES
@@ -74,20 +75,12 @@ class Endpoints:
         return Timed(conversation, crypto_ms, up_B, down_B, operations, peer_untimed)
 
     def _time_flight(self, flight: wire.Flight, index: int, implementation: str) -> _Piece:
-        messages: Flight = ()
-        size_B, crypto_ms = 0, 0.0
-        operations: tuple[wire.Operation, ...] = ()
-        peer_untimed: tuple[wire.Operation, ...] = ()
         sends, opens = index % 2 == self._side, index == self._side
-        for message in flight:
-            one, one_B, own_ms, own, untimed = self._message(message, sends, opens, implementation)
-            messages += one
-            size_B += one_B
-            crypto_ms += own_ms
-            operations += own
-            peer_untimed += untimed
-            opens = False
-        return messages, size_B, crypto_ms, operations, peer_untimed
+        whole: _Piece = ((), 0, 0.0, (), ())
+        for place, message in enumerate(flight):
+            piece = self._message(message, sends, opens and not place, implementation)
+            whole = tuple(map(add, whole, piece))
+        return whole
 
     def _time_message(
         self, message: wire.Message, sends: bool, opens: bool, implementation: str
@@ -146,11 +139,8 @@ class Costs:
 
     def setup(self, combination: Combination) -> wire.Setup:
         """The combination's algorithms and certificate chains."""
-        auth, client_auth, table = (
-            combination.auth,
-            combination.client_auth,
-            self.scenario.handshake,
-        )
+        auth, client_auth = combination.auth, combination.client_auth
+        table = self.scenario.handshake
         client_ca = combination.client_ca or combination.ca
         return wire.Setup(
             self.catalogue[combination.kex],

@@ -1,4 +1,4 @@
-"""A grade for each field: modelled, or assumed where it rests mainly on an assumption."""
+"""A grade for each field: modelled, or assumed where it depends mainly on an assumption."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -27,17 +27,15 @@ _FIELDS = {
 _SYNTHETIC, _STACK = 16, 32
 _TRAFFIC = ("retransmitted_B", "data_MB", "data_cost", "handshakes_MB")
 _MAINLY_SHARE = 0.1
-"""A value rests on assumed TCP settings where plausible others move it by more than this."""
+"""A value depends on assumed TCP settings where plausible others move it by more than this."""
 _AMPLE_KBPS = 10_000
 """From this rate on, a handshake's time hardly depends on it."""
 _FIRM = (Grade.MEASURED, Grade.PUBLISHED, Grade.EMULATED, Grade.MODELLED)
 
 
 def _grade_of_set_keys(scenario: Scenario, table: str, *keys: str) -> Grade:
-    paths = (f"{table}.{key}" for key in keys)
-    return grade_of_keys(
-        scenario, *(one for one in paths if scenario.figure(one).value is not None)
-    )
+    is_set = (key for key in keys if scenario.figure(f"{table}.{key}").value is not None)
+    return grade_of_keys(scenario, *(f"{table}.{key}" for key in is_set))
 
 
 def speed_grade(scenario: Scenario) -> Grade:
@@ -51,17 +49,12 @@ def _link_grade(scenario: Scenario) -> Grade:
     return _grade_of_set_keys(scenario, "network", "rtt_ms", "connection_interval_ms", *slow)
 
 
-def _rests_on_stack(found: Uncertainty | None) -> bool:
-    return found is not None and max(found.below.stack, found.above.stack) > _MAINLY_SHARE
-
-
 class Grades:
-    """Grades for one scenario. Bits stand for the groups of fields that rest on assumptions."""
+    """Grades for one scenario. Bits stand for the groups of fields that depend on assumptions."""
 
     def __init__(self, costs: Costs, of_lifetime: Mapping[str, Grade]) -> None:
         self._costs = costs
         self._of_lifetime = of_lifetime
-        self._of_algorithm = cache(self._grade_algorithm)
         self._of_operation = cache(self._grade_operation)
         self._by_field = cache(self._spell_out)
 
@@ -75,21 +68,16 @@ class Grades:
         """The grade of every value in a prediction."""
         weak = 0
         for name in combination.algorithms:
-            weak |= self._of_algorithm(name)
+            if self._costs.catalogue[name].evidence not in _FIRM:
+                weak |= _BYTES | _TIMES | _MEMORY
         for operation in timed.operations:
             weak |= self._of_operation(operation, combination.implementation)
         if weak & _CRYPTO and session and 2 * session.crypto_ms > session.outcome.authenticated_ms:
             weak |= _TIMES
-        if _rests_on_stack(uncertainties.get("response_ms")) or _rests_on_stack(
-            uncertainties.get("data_MB")
-        ):
-            weak |= _TIMES | _STACK
+        for found in filter(None, map(uncertainties.get, ("response_ms", "data_MB"))):
+            if max(found.below.stack, found.above.stack) > _MAINLY_SHARE:
+                weak |= _TIMES | _STACK
         return self._by_field(weak)
-
-    def _grade_algorithm(self, name: str) -> int:
-        if self._costs.catalogue[name].evidence in _FIRM:
-            return 0
-        return _BYTES | _TIMES | _MEMORY
 
     def _grade_operation(self, operation: Operation, implementation: str) -> int:
         speed = speed_grade(self._costs.scenario)

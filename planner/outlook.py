@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..data.store import StoreLike
@@ -11,7 +12,7 @@ from .handshakes import pinned, today_of
 from .levers import RESUMING_EVERY, Change
 from .lifetime import Product, by_cause
 from .lifetime.checks import BUSY
-from .lifetime.draw import PARTS, value_of
+from .lifetime.draw import PARTS
 from .prediction import Predictor
 from .scenario import Scenario, ScenarioSource, evidence_of, load_scenario
 from .scenario.tables import table_keys
@@ -76,22 +77,20 @@ def battery_outlook(
         {"energy.handshake_mJ": handshake_mJ, "energy.report_mJ": report_mJ}
     )
 
-    def predicting(base: Scenario) -> Predict:
-        def predict(changes: Mapping[str, Any]) -> Row:
-            varied = base.vary(changes)
-            return Predictor(varied, store).predict().row()
+    def estimate(base: Scenario, changes: Mapping[str, Any]) -> Row:
+        varied = base.vary(changes)
+        return Predictor(varied, store).estimate(varied.combination()).row()
 
-        return predict
-
-    predict, predict_classical = predicting(typed), predicting(today_of(scenario))
+    today = today_of(scenario)
+    predict, predict_classical = partial(estimate, typed), partial(estimate, today)
     has_life = row["battery_years"] is not None
     return Outlook(
         scenario,
         row,
-        predict_classical({}),
+        Predictor(today, store).predict().row(),
         _parts(energy, day),
         _sensitivities(scenario, row, product, day, predict) if has_life else [],
-        _rates(scenario, predict, predict_classical) if has_life else [],
+        _rates(scenario, row, predict, predict_classical) if has_life else [],
         []
         if scenario.energy.given or row["report_mJ"] is None
         else _options(scenario, row, predict),
@@ -132,13 +131,15 @@ def _sensitivities(
         share = 1.0 if one.part is None else day[one.part] / sum(day)
         add(one.key, one.label, [years / (1 + share * (f - 1)) for f in one.spread])
     for key, label in _LINK_INPUTS.items():
-        if (value := value_of(scenario, key)) and not scenario.energy.given:
+        if (value := scenario.figure(key).value) and not scenario.energy.given:
             ends = [predict({key: _within(key, value * f)})["battery_years"] for f in (0.5, 2)]
             add(key, label, ends)
     return sorted(found, key=lambda one: one["low_years"] - one["high_years"])
 
 
-def _rates(scenario: Scenario, predict: Predict, predict_classical: Predict) -> list[Row]:
+def _rates(scenario: Scenario, planned: Row, predict: Predict, classical: Predict) -> list[Row]:
+    """Each rate takes the planned rate's range, in proportion."""
+    low, high = (end / planned["battery_years"] for end in planned["range"]["battery_years"])
     may_resume = scenario.usage.full_handshake_every == 1 and scenario.energy.report_mJ is None
     rows = []
     for factor in _RATE_FACTORS:
@@ -149,12 +150,12 @@ def _rates(scenario: Scenario, predict: Predict, predict_classical: Predict) -> 
             break
         resumes = may_resume and levers.resumption(scenario.vary(rate), row)
         resuming = rate | {"usage.full_handshake_every": RESUMING_EVERY}
-        low_years, high_years = row["range"].get("battery_years", (None, None))
+        years = row["battery_years"]
         rows.append(
-            {"reports_per_day": per_day, "battery_years": row["battery_years"]}
-            | {"low_years": low_years, "high_years": high_years, "data_MB": row["data_MB"]}
+            {"reports_per_day": per_day, "battery_years": years, "data_MB": row["data_MB"]}
+            | {"low_years": years and low * years, "high_years": years and high * years}
             | {"resuming_years": predict(resuming)["battery_years"] if resumes else None}
-            | {"classical_years": predict_classical(rate)["battery_years"]}
+            | {"classical_years": classical(rate)["battery_years"]}
         )
     return rows
 

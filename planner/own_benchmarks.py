@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import Any, NamedTuple
 
 from ..data.algorithms import Algorithm, Catalogue, Implementation, Timing
 from ..data.algorithms.catalogue import fold
@@ -11,6 +10,7 @@ from ..data.algorithms.types import OPERATIONS, PerOperation
 from ..data.errors import InputError
 from ..data.evidence import Grade
 from ..data.notice import Notice, warning
+from ..data.row import Row
 from ..data.store import StoreLike, open_store
 from .device_models import OwnBenchmarks
 from .scenario import Scenario
@@ -24,12 +24,6 @@ _Samples = dict[tuple[str | None, str], list[float]]
 """The values of one implementation, by operation and metric."""
 
 
-class _Benchmarks(NamedTuple):
-    rows: Sequence[Mapping[str, Any]]
-    evidence: Grade
-    warnings: Sequence[str] = ()
-
-
 def own_benchmarks(scenario: Scenario, store: StoreLike = None) -> OwnBenchmarks | None:
     """What ``device.timings_file`` or ``device.timings_campaign`` holds, if either is set."""
     device = scenario.device
@@ -38,8 +32,16 @@ def own_benchmarks(scenario: Scenario, store: StoreLike = None) -> OwnBenchmarks
     key = "timings_campaign" if device.timings_file is None else "timings_file"
     name = getattr(device, key)
     try:
-        read = _from_campaign(name, store) if device.timings_file is None else _from_file(scenario)
-        return _figures(scenario, read, name)
+        if device.timings_file is None:
+            opened = open_store(store)
+            evidence = opened.campaign(name).evidence
+            rows = opened.rows("SELECT * FROM primitives WHERE campaign = ?", [name])
+            return _figures(scenario, name, rows, evidence)
+        from ..ingest.detect import read_file
+
+        reading = read_file(scenario.folder / name)
+        rows = [primitive._asdict() for primitive in reading.primitives]
+        return _figures(scenario, name, rows, Grade.MEASURED, reading.warnings)
     except InputError as error:
         if error.line is not None:
             raise
@@ -47,23 +49,15 @@ def own_benchmarks(scenario: Scenario, store: StoreLike = None) -> OwnBenchmarks
         raise scenario.error(problem, error.remedy, "device", key) from None
 
 
-def _from_file(scenario: Scenario) -> _Benchmarks:
-    from ..ingest.detect import read_file
-
-    reading = read_file(scenario.folder / (scenario.device.timings_file or ""))
-    rows = [primitive._asdict() for primitive in reading.primitives]
-    return _Benchmarks(rows, Grade.MEASURED, reading.warnings)
-
-
-def _from_campaign(name: str, store: StoreLike) -> _Benchmarks:
-    opened = open_store(store)
-    evidence = opened.campaign(name).evidence
-    return _Benchmarks(opened.rows("SELECT * FROM primitives WHERE campaign = ?", [name]), evidence)
-
-
-def _figures(scenario: Scenario, benchmarks: _Benchmarks, source: str) -> OwnBenchmarks:
+def _figures(
+    scenario: Scenario,
+    source: str,
+    rows: Sequence[Row],
+    evidence: Grade,
+    of_file: Sequence[str] = (),
+) -> OwnBenchmarks:
     catalogue, clock_MHz = scenario.catalogue, scenario.device.clock_MHz
-    found, unknown = _by_algorithm(benchmarks.rows, catalogue)
+    found, unknown = _by_algorithm(rows, catalogue)
     timings: dict[tuple[str, str], Timing] = {}
     used: dict[str, None] = {}
     caveats: dict[Notice, None] = {}
@@ -77,7 +71,7 @@ def _figures(scenario: Scenario, benchmarks: _Benchmarks, source: str) -> OwnBen
             if any(time_ms):
                 caveats |= dict.fromkeys(_caveats(source, name, by_label[label], time_ms))
                 timings[name, role] = Timing(
-                    time_ms, benchmarks.evidence, source, label, label.endswith("-hw")
+                    time_ms, evidence, source, label, label.endswith("-hw")
                 )
             if memory := _memory(algorithm, role, by_label[label]):
                 implementations[role] = replace(memory, source=f"{source}; {memory.source}")
@@ -99,14 +93,14 @@ def _figures(scenario: Scenario, benchmarks: _Benchmarks, source: str) -> OwnBen
         warnings.append(warning("benchmarks-unknown", names=_listed(unknown), file=source))
     if unused := [name for name in found if name not in used]:
         warnings.append(warning("benchmarks-unused", names=_listed(unused), file=source))
-    for text in benchmarks.warnings[:_MOST_FILE_WARNINGS]:
+    for text in of_file[:_MOST_FILE_WARNINGS]:
         warnings.append(warning("in-file", file=source, text=text))
-    if len(benchmarks.warnings) > _MOST_FILE_WARNINGS:
+    if len(of_file) > _MOST_FILE_WARNINGS:
         warnings.append(warning("more-in-file", file=source))
-    return OwnBenchmarks(timings, catalogue, tuple(warnings), _symmetric_us(benchmarks.rows))
+    return OwnBenchmarks(timings, catalogue, tuple(warnings), _symmetric_us(rows))
 
 
-def _symmetric_us(rows: Sequence[Mapping[str, Any]]) -> float | None:
+def _symmetric_us(rows: Sequence[Row]) -> float | None:
     """The time to encrypt and hash one byte with TLS's usual suite, if the benchmark has both."""
     total_us = 0.0
     for spellings in _SUITE:
@@ -122,7 +116,7 @@ def _symmetric_us(rows: Sequence[Mapping[str, Any]]) -> float | None:
 
 
 def _by_algorithm(
-    rows: Iterable[Mapping[str, Any]], catalogue: Catalogue
+    rows: Iterable[Row], catalogue: Catalogue
 ) -> tuple[dict[str, dict[str, _Samples]], list[str]]:
     """The values by algorithm and implementation, and the names that the catalogue lacks."""
     found: dict[str, dict[str, _Samples]] = {}

@@ -4,13 +4,13 @@ from functools import cache, partial
 
 from ..data.notice import Notice, warning
 from ..data.store import StoreLike
-from ..models.transports.types import Conversation
+from ..models.transports.types import Conversation, LossOutcome, Outcome
 from .budget import BudgetCheck
 from .checks import Checks
 from .costs import Full
 from .device_models import OwnBenchmarks
 from .evaluator import Evaluator, Session
-from .fields import Prediction
+from .fields import VALUES, Prediction
 from .grades import Grades
 from .handshakes import unlike_today
 from .lifetime import Product
@@ -21,6 +21,7 @@ from .ranges.advice import Extrapolation
 from .ranges.estimator import RangeEstimator
 from .scenario import Combination, Scenario
 
+_OF_A_SESSION = [name for name in Outcome._fields + LossOutcome._fields if name in VALUES]
 _Resumption = tuple[Session | None, Conversation | None]
 
 
@@ -54,31 +55,35 @@ class Predictor:
         self._resumed: dict[tuple[str, str, str, int], _Resumption] = {}
 
     def estimate(self, combination: Combination) -> Prediction:
-        """The values, obstacles and margins alone. No limit is ``too_close`` without ranges."""
+        """The values, obstacles and margins, with only the warnings on the product's life.
+
+        It has no ranges, so no limit is ``too_close``.
+        """
         prediction = self._values(combination, self.costs.full(combination))[0]
         self._budget.judge(prediction)
         return prediction
 
-    def _values(
-        self, combination: Combination, full: Full
-    ) -> tuple[Prediction, Session | None, tuple[Notice, ...]]:
+    def _values(self, combination: Combination, full: Full) -> tuple[Prediction, Session | None]:
         timed, footprint = full.timed, full.footprint
         prediction = Prediction(
             combination, timed.up_B, timed.down_B, ram_B=footprint.ram_B, flash_B=footprint.flash_B
         )
         session = self.evaluator.session(combination, timed=timed)
         if session:
-            _add_times(prediction, session)
+            found = session.outcome._asdict() | session.loss._asdict()
+            vars(prediction).update({name: found[name] for name in _OF_A_SESSION})
+            prediction.crypto_ms = session.crypto_ms
         prediction.obstacles = list(self._checks.obstacles(combination, full, session))
         resumed = self._resumption(combination)[0]
-        return prediction, session, self.product.add_life(prediction, session, resumed)
+        prediction.warnings = list(self.product.add_life(prediction, session, resumed))
+        return prediction, session
 
     def predict(self, combination: Combination | None = None) -> Prediction:
         """The prediction of ``combination``, by default the scenario's own."""
         combination = combination or self.scenario.combination()
         full = self.costs.full(combination)
         timed = full.timed
-        prediction, session, of_life = self._values(combination, full)
+        prediction, session = self._values(combination, full)
         uncertainties = self._ranges.add_ranges(prediction, full, self._resumption(combination)[1])
         self._budget.judge(prediction)
         prediction.measure_next = self._ranges.measure_next(prediction, uncertainties)
@@ -94,7 +99,7 @@ class Predictor:
             *self._checks.of_signing(combination, time.above.signing if time else 0.0),
             *self._extrapolation.of(total_B),
             *self._of_scenario,
-            *of_life,
+            *prediction.warnings,
         ]
         return prediction
 
@@ -120,16 +125,3 @@ class Predictor:
                 timed.conversation,
             )
         return self._resumed[key]
-
-
-def _add_times(prediction: Prediction, session: Session) -> None:
-    outcome = session.outcome
-    prediction.connect_ms = outcome.connect_ms
-    prediction.ready_ms = outcome.ready_ms
-    prediction.authenticated_ms = outcome.authenticated_ms
-    prediction.finished_ms = outcome.finished_ms
-    prediction.response_ms = outcome.response_ms
-    prediction.total_p50_ms = session.loss.total_p50_ms
-    prediction.total_p95_ms = session.loss.total_p95_ms
-    prediction.retransmitted_B = outcome.retransmitted_B
-    prediction.crypto_ms = session.crypto_ms

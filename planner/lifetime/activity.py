@@ -1,6 +1,7 @@
 """What a product does all day: handshakes, reports and keep-alives, as radio and CPU see them."""
 
 from collections.abc import Iterable
+from operator import add
 from typing import Any, NamedTuple
 
 from ...data.notice import Notice
@@ -35,30 +36,16 @@ class Exchanges:
 
     def of(self, session: Session) -> tuple[Activity, Activity]:
         """The handshake, and the whole connection: connect, handshake, one report and close."""
-        outcome, loss, crypto_ms = session[:3]
-        start_ms = outcome.connect_ms + loss.mean_delay_ms
-        lost_up_B, lost_down_B, lost_up, lost_down = loss.mean_extra_traffic
-        up_B, down_B, up, down = outcome.handshake_traffic
-        cpu_ms = crypto_ms + self._overhead_ms + self._ms_per_B * (up_B + down_B)
-        handshake = self.seen(
-            start_ms + outcome.finished_ms,
-            cpu_ms,
-            up_B + lost_up_B,
-            down_B + lost_down_B,
-            up + lost_up,
-            down + lost_down,
+        outcome, loss = session.outcome, session.loss
+        tls_B = outcome.handshake_traffic.up_B + outcome.handshake_traffic.down_B
+        cpu_ms = session.crypto_ms + self._overhead_ms + self._ms_per_B * tls_B
+        both = (outcome.connect_ms + loss.mean_delay_ms, cpu_ms, *loss.mean_extra_traffic)
+        handshake = (outcome.finished_ms, 0.0, *outcome.handshake_traffic)
+        connection = (outcome.response_ms, 0.0, *outcome.traffic)
+        return (
+            self.seen(*map(add, both, handshake)),
+            self.seen(*_total([both, connection, self._beyond_short_turn])),
         )
-        up_B, down_B, up, down = outcome.traffic
-        more_ms, _, more_up_B, more_down_B, more_up, more_down = self._beyond_short_turn
-        connection = self.seen(
-            start_ms + outcome.response_ms + more_ms,
-            cpu_ms,
-            up_B + lost_up_B + more_up_B,
-            down_B + lost_down_B + more_down_B,
-            up + lost_up + more_up,
-            down + lost_down + more_down,
-        )
-        return handshake, connection
 
     def least_connection(self, ready_ms: Any, cpu_ms: Any, up_B: Any, down_B: Any) -> Activity:
         """A lower bound on a connection, from bounds on its handshake. They may be arrays."""
@@ -101,7 +88,7 @@ class Exchanges:
         return Activity(turn.times * time_ms, 0.0, *[turn.times * one for one in traffic])
 
 
-def _total(activities: Iterable[Activity]) -> Activity:
+def _total(activities: Iterable[tuple[float, ...]]) -> Activity:
     return Activity._make(map(sum, zip(*activities, strict=True)))
 
 

@@ -41,21 +41,19 @@ _OF_CAPACITY = (1 / 1.1, 1 / 0.9)
 _OF_USABLE_SHARE = (1 / 1.15, 1 / 0.8)
 
 
-def value_of(scenario: Scenario, dotted_key: str) -> float | None:
-    """A numeric key of the scenario, such as ``radio.wake_mJ``."""
-    value: float | None = scenario.figure(dotted_key).value
-    return value
+def value_of(scenario: Scenario, key: str) -> float | None:  # Moved: use scenario.figure.
+    return scenario.figure(key).value
 
 
 def missing_figures(scenario: Scenario) -> list[str]:
     """The keys without which energy cannot be modelled."""
-    return [name for name in _NEEDED if value_of(scenario, name) is None]
+    return [name for name in _NEEDED if scenario.figure(name).value is None]
 
 
 def draw_of(scenario: Scenario, link: Link) -> Draw | None:
     """The device's draw on ``link``, or None where a value is missing."""
-    figures = [value for name in _NEEDED if (value := value_of(scenario, name)) is not None]
-    if len(figures) < len(_NEEDED):
+    figures = [scenario.figure(name).value for name in _NEEDED]
+    if None in figures:
         return None
     active_mA, device_V, transmit_mA, receive_mA, waiting_mA, up_kbps, down_kbps = figures
     radio = scenario.radio

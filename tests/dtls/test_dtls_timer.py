@@ -1,7 +1,5 @@
 """The datagram transport: its timer, loss, lower bound and exchanges."""
 
-import re
-
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -35,7 +33,7 @@ def carried(setup, resumed=False):
 
 
 def cure_ms(advice):
-    return int(re.search(r"dtls\.initial_rto_ms = (\d+)", advice)[1])
+    return dict(advice.facts)["rto_ms"]
 
 
 setups = st.builds(

@@ -4,6 +4,7 @@ from pqbudget import InputError, ingest_paths, load_scenario, predict, validate
 from pqbudget.data.presets import bundled_presets
 from pqbudget.planner.outlook import battery_outlook
 from pqbudget.planner.prediction import Predictor
+from pqbudget.presentation.notices import worded
 from pqbudget.presentation.views.battery import answer_of
 
 METER = load_scenario({"handshake.mutual": True, "network.preset": "nb-iot"})
@@ -118,7 +119,8 @@ def test_a_server_transmits_what_a_client_receives():
 def test_assumed_inputs_give_a_grade_a_range_and_a_driver():
     row = meter()
     assert row["evidence"]["battery_years"] == row["evidence"]["report_mJ"] == "assumed"
-    assert row["battery_low_years"] < row["battery_years"] < row["battery_high_years"]
+    low_years, high_years = row["range"]["battery_years"]
+    assert low_years < row["battery_years"] < high_years
     known = predict(METER, {row["battery_driver"]: METER.figure(row["battery_driver"]).value})
     assert known["battery_years"] == pytest.approx(row["battery_years"])
     assert known["battery_driver"] != row["battery_driver"]
@@ -166,7 +168,7 @@ def test_a_typed_measurement_replaces_the_model():
     assert measured["report_mJ"] == pytest.approx(100 + rest_mJ)
     whole = meter(energy__report_mJ=modelled["report_mJ"])
     assert whole["battery_years"] == pytest.approx(modelled["battery_years"])
-    assert whole["battery_low_years"] > modelled["battery_low_years"]
+    assert whole["range"]["battery_years"][0] > modelled["range"]["battery_years"][0]
 
 
 @pytest.fixture
@@ -209,7 +211,7 @@ def test_a_contradictory_measurement_is_refused(energy):
 
 def test_the_outlook_agrees_with_predict():
     outlook, row = battery_outlook(METER), meter()
-    assert outlook.row == row
+    assert worded(outlook.row) == row
     assert sum(part["report_mJ"] or 0 for part in outlook.parts) == pytest.approx(row["report_mJ"])
     assert sum(part["share_pct"] for part in outlook.parts) == pytest.approx(100)
     years = [rate["battery_years"] for rate in outlook.rates]
@@ -229,5 +231,6 @@ def test_more_loss_never_saves_energy():
 
 
 def test_a_measured_energy_does_not_carry_the_models_error():
-    errors_pct = meter(energy__handshake_mJ=900)["error_pct"]
-    assert "handshake_mJ" not in errors_pct and "report_mJ" in errors_pct
+    ranges = meter(energy__handshake_mJ=900)["range"]
+    assert ranges["handshake_mJ"] == [900, 900]
+    assert ranges["report_mJ"][0] < ranges["report_mJ"][1]

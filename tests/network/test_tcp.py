@@ -151,7 +151,8 @@ def test_lwip_retransmits_its_syn_without_backoff_and_gives_up_after_18_s():
     assert not simulator("lwip", 17_900).run(handshake).gives_up
     outcome = simulator("lwip", 19_000).run(handshake)
     assert outcome.gives_up
-    assert "18,000 ms" in outcome.advice
+    assert outcome.advice.code == "syn-out-of-retries"
+    assert dict(outcome.advice.facts)["retries_ms"] == 18_000
     assert not simulator("lwip", 19_000, syn_retries=7).run(handshake).gives_up
 
 

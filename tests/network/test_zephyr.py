@@ -65,7 +65,7 @@ def test_a_timeout_in_every_round_trip_still_lets_the_window_grow():
     outcome = zephyr("server", 600).run(handshake(*answer))
     assert outcome.ready_ms == pytest.approx(40 + 4 * 600, abs=1e-3)
     assert outcome.retransmissions > 3
-    assert "tcp.initial_rto_ms" in outcome.advice
+    assert outcome.advice.code == "tcp-early-timer"
 
 
 def test_the_rto_grows_by_half_until_the_retries_run_out():
