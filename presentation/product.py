@@ -27,6 +27,7 @@ from ..planner.scenario.tables import GIVEN, PRESET_KIND, table_keys
 from ..planner.scenario.tables.handshake import SEARCHED
 from .key_labels import LABELS, TABLE_LABELS, value_label
 from .parts import Note, Table
+from .render import titled
 from .wording import duration, rate
 
 _EXAMPLE = "water-meter"
@@ -82,8 +83,7 @@ def causes_table(scenario: Scenario, named_rows: Mapping[str, Row]) -> Table:
         for name, row in named_rows.items()
         for cause in by_cause(row)
     ]
-    columns = {"handshake": "Handshake", "cause": "Cause", "energy_J": "Energy (J)"}
-    columns |= {"share_pct": "Share (%)", "data_MB": "Data (MB)", "evidence": "Evidence"}
+    columns = titled("handshake cause energy_J share_pct data_MB evidence")
     title = f"Energy and data by cause, over {scenario.usage.years:g} years"
     return Table(title, rows, columns, empty="They are unknown; the warnings say why.")
 
@@ -105,7 +105,7 @@ def assumptions_table(scenario: Scenario, tables: Sequence[str], caption: str) -
         row["source"] = {"typical": "no reliable source"}.get(source, source)
     rows.sort(key=lambda row: tables.index(row["key"].partition(".")[0]))
     rows.sort(key=lambda row: {"given": 0, "assumed": 1}.get(row["evidence"], 2))
-    columns = {"key": "Key", "value": "Value", "unit": "Unit", "evidence": "Evidence"}
+    columns = titled("key value unit evidence")
     return Table("Assumptions", rows, columns | {"source": "Source", "note": "Note"}, caption)
 
 

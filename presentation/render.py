@@ -4,18 +4,23 @@ import csv
 import io
 import json
 import re
+import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from ..data.formatting import plain, printable, readable
 from ..data.row import Row
 
+ASSETS = Path(__file__).parent / "assets"
 Columns = Sequence[str] | Mapping[str, str] | None
 """The keys to show, or a heading for each of them. Default: all keys."""
 
 _MARKDOWN = re.compile(r"[\\`*|\[\]~$@]|(?<![0-9A-Za-z])_|_(?![0-9A-Za-z])")
 _BLOCK_MARKER = re.compile(r"^(\d+(?=[.)] )|(?=[#+-]))")
 _NUMERAL = re.compile(r"[-+−]?\d[\d,.]*%?(?: [(±t].*)?|–")
+_UNIT = re.compile(r"_(B|MB|J|mJ|mC|mA|V|s|ms|pct)$")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {
@@ -36,6 +41,23 @@ _LATEX = str.maketrans(
         "\ufffd": "?",
     }
 )
+
+
+@cache
+def read_asset(file_name: str) -> dict[str, Any]:
+    """A TOML file of words from ``assets/``."""
+    return tomllib.loads((ASSETS / file_name).read_text("utf-8"))
+
+
+def titled(keys: str, **own: str) -> dict[str, str]:
+    """A heading for each of the space-separated ``keys``: its own, the usual one, or its name."""
+    usual = read_asset("columns.toml") | own
+
+    def from_name(key: str) -> str:
+        name, unit = _UNIT.split(key)[:2] if _UNIT.search(key) else (key, "")
+        return name.replace("_", " ").capitalize() + (unit and f" ({unit.replace('pct', '%')})")
+
+    return {key: usual.get(key) or from_name(key) for key in keys.split()}
 
 
 def escape_markdown(text: str) -> str:

@@ -34,6 +34,7 @@ from ...data.formatting import listed, number
 from ...data.sources import cite
 from ...data.store import StoreLike
 from ..parts import Chart, Note, Part, Table
+from ..render import titled
 from ..study import Study
 from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot
 
@@ -102,8 +103,11 @@ def audit_study(
                 | {"verdict": finding.label, "detail": finding.detail}
                 for claim, finding in findings[published.key].items()
             ],
-            {"claim": "Claim", "reading": "How it is read", "verdict": "Verdict"}
-            | {"detail": "What the tables show"},
+            titled(
+                "claim reading verdict detail",
+                reading="How it is read",
+                detail="What the tables show",
+            ),
             "The wording and the readings are ours. Dilithium includes ML-DSA.",
         ),
         "inferences": _inferences_table(inferences, ranked),
@@ -222,9 +226,7 @@ def _pairs_table(conditions: Sequence[Condition]) -> Table:
         for condition in conditions
         for pair in kemtls_against_pqtls(condition.rows, "handshake_ms")
     ]
-    columns = {"network": "Link", "kex": "Key exchange", "ca": "CA"}
-    columns |= {"auth_kemtls": "KEMTLS's key", "auth_pqtls": "PQTLS's key"}
-    columns |= {"saving_pct": "Time that KEMTLS saves (%)", "evidence": "Evidence"}
+    columns = titled("network kex ca auth_kemtls auth_pqtls saving_pct evidence", network="Link")
     return Table("The pairs that are compared", rows, columns)
 
 

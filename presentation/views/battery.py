@@ -25,6 +25,7 @@ from ..product import (
     study_scenario,
     transport_tables,
 )
+from ..render import titled
 from ..study import Study
 from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour, protocol_marker
 from ..value_tables import shelf_life_caption, side_by_side
@@ -90,8 +91,9 @@ def battery_life_study(
         "energy_table": Table(
             "Energy by part",
             outlook.parts,
-            {"part": "Part", "handshake_mJ": "Full handshake (mJ)", "report_mJ": "Mean report (mJ)"}
-            | {"day_mJ": "A day (mJ)", "share_pct": "Share (%)"},
+            titled(
+                "part handshake_mJ report_mJ day_mJ share_pct", handshake_mJ="Full handshake (mJ)"
+            ),
             "A mean report holds waking, payload, the connected tail and its share of handshakes.",
             no_energy,
         ),
@@ -106,9 +108,7 @@ def battery_life_study(
         "options": Table(
             "What if",
             outlook.options,
-            {"change": "Change", "battery_years": "Battery (years)"}
-            | {"report_mJ": "Mean report (mJ)", "handshakes_per_day": "Handshakes a day"}
-            | {"data_MB": "Data (MB)"},
+            titled("change battery_years report_mJ handshakes_per_day data_MB"),
             shelf_life_caption(scenario, outlook.options),
             empty="Only a modelled energy can follow a change of design.",
             data=_graded(outlook.options, row, "battery_years"),
@@ -247,10 +247,6 @@ def _within_shelf_life(outlook: Outlook, years: Iterable[float | None]) -> list[
     return [one and min(one, shelf_years) for one in years]
 
 
-def _baseline_name(outlook: Outlook) -> str:
-    return "Today" if outlook.scenario.given.get("today") else "Classical"
-
-
 def lifetime_plot(outlook: Outlook) -> Figure:
     """Lifetime against reports a day, with its range, resumption and the baseline."""
     figure = new_plot("Reports per day", "Battery life (years)")
@@ -271,7 +267,7 @@ def lifetime_plot(outlook: Outlook) -> Figure:
         hoverinfo="skip",
     )
     for field, name, line in (
-        ("classical_years", _baseline_name(outlook), {"color": NEUTRAL, "dash": "dashdot"}),
+        ("classical_years", baseline_name(outlook.scenario), {"color": NEUTRAL, "dash": "dashdot"}),
         (
             "resuming_years",
             f"Resuming, 1 in {RESUMING_EVERY} full",
@@ -319,12 +315,12 @@ def causes_plot(outlook: Outlook) -> Figure:
     ):
         known = [field for field in units if cause[field] and outlook.row[field]]
         figure.add_bar(
-            x=[100 * cause[field] / outlook.row[field] for field in known],
-            y=[units[field][0] for field in known],
-            customdata=[f"{number(cause[field])} {units[field][1]}" for field in known],
             name=cause["cause"],
             orientation="h",
             marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay"}},
+            x=[100 * cause[field] / outlook.row[field] for field in known],
+            y=[units[field][0] for field in known],
+            customdata=[f"{number(cause[field])} {units[field][1]}" for field in known],
             hovertemplate="%{customdata}, %{x:.0f}%",
         )
     figure.update_xaxes(range=[0, 100])
@@ -339,15 +335,15 @@ def energy_parts_plot(outlook: Outlook) -> Figure:
     for name, colour, idle in (("Reports", PALETTE[0], False), ("Idle", NEUTRAL, True)):
         some = [part for part in parts if (part["report_mJ"] is None) == idle]
         figure.add_bar(
+            name=name,
+            orientation="h",
+            marker_color=colour,
             x=[part["share_pct"] for part in some],
             y=[part["part"] for part in some],
             text=[
                 f"{part['share_pct']:.2g}%" if part["share_pct"] < 99 else "100%" for part in some
             ],
             customdata=[number(part["day_mJ"]) for part in some],
-            name=name,
-            orientation="h",
-            marker_color=colour,
             textposition="outside",
             cliponaxis=False,
             hovertemplate="%{y}: %{customdata} mJ a day<extra></extra>",
@@ -374,15 +370,15 @@ def sensitivity_plot(outlook: Outlook, most: int = 8) -> Figure:
     ):
         some = [one for one in inputs if (one["evidence"] == "assumed") == assumed]
         figure.add_bar(
+            name=name,
+            orientation="h",
+            marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay"}},
             base=[one["low_years"] for one in some],
             x=[one["high_years"] - one["low_years"] for one in some],
             y=[labels[one["key"]] for one in some],
             customdata=[
                 f"{number(one['low_years'])} to {number(one['high_years'])} years" for one in some
             ],
-            name=name,
-            orientation="h",
-            marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay"}},
             hovertemplate="%{y}: %{customdata}<extra></extra>",
         )
     if inputs:
@@ -416,7 +412,7 @@ def data_plan_plot(outlook: Outlook) -> Figure:
     figure = new_plot("Years in service", "Data used (MB)", height_px=320)
     rows, colour = data_plan_rows(outlook), protocol_colour(outlook.row["protocol"])
     for name, field, line in (
-        (_baseline_name(outlook), "baseline_MB", {"color": NEUTRAL, "dash": "dashdot"}),
+        (baseline_name(outlook.scenario), "baseline_MB", {"color": NEUTRAL, "dash": "dashdot"}),
         ("As planned", "data_MB", {"color": colour, "width": 3}),
     ):
         if rows[0][field] is not None:

@@ -39,6 +39,7 @@ from ..product import (
     study_scenario,
     transport_tables,
 )
+from ..render import titled
 from ..study import Study
 from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour, protocol_marker
 from ..value_tables import grades_of, one_a_line, ranking_table, side_by_side
@@ -225,8 +226,7 @@ def decision_study(
         "algorithms": Table(
             "Algorithms",
             [vars(algorithm) for algorithm in algorithms],
-            {"name": "Name", "status": "Status", "standard": "Standard", "level": "NIST level"}
-            | {"public_key_B": "Public key (B)", "output_B": "Ciphertext or signature (B)"},
+            titled("name status standard level public_key_B output_B"),
         ),
         "assumptions": assumptions_table(
             scenario,

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...analysis.labels import group_label, group_of
 from ...analysis.tables import CampaignTables, campaign_tables, flagged_runs, label_of, runs_of
@@ -17,6 +17,7 @@ from ...data.row import Row
 from ...data.store import Store, StoreLike, open_store
 from ...ingest.records import RunLabels
 from ..parts import Chart, Note, Part, Table
+from ..render import read_asset, titled
 from ..study import Study
 from ..theme import (
     NEUTRAL,
@@ -32,6 +33,7 @@ from ..theme import (
 _MOST_ROWS = 500
 
 _EXAMPLES = 3
+FLAGS = read_asset("flags.toml")
 
 _FLAGGED = "Flagged"
 _FLAGGED_MARKER = {"color": PALETTE[5], "symbol": "x", "size": 9}
@@ -55,13 +57,7 @@ def data_quality_study(
         "checks": Table(
             "The checks",
             flag_counts(tables) if tables.origin else [],
-            {
-                "flag": "Flag",
-                "rows": "Rows",
-                "runs": "Runs",
-                "effect": "Effect",
-                "remedy": "Remedy",
-            },
+            titled("flag rows runs effect remedy"),
             "A row is one combination on one network. No flag removes a run.",
             empty="There are no runs to check.",
         ),
@@ -69,14 +65,17 @@ def data_quality_study(
         "findings": Table(
             "Findings",
             findings,
-            {"flag": "Flag", "combination": "Combination", "runs": "Runs", "detail": "Detail"},
+            titled("flag combination runs detail"),
             empty="No row is flagged.",
         ),
         "flagged_runs": Table(
             "Flagged runs",
             flagged[:_MOST_ROWS],
-            {"flags": "Flags", "combination": "Combination", "handshake_ms": "Time (ms)"}
-            | {"file": "File", "line": "Line", "note": "The board said"},
+            titled(
+                "flags combination handshake_ms file line note",
+                handshake_ms="Time (ms)",
+                note="The board said",
+            ),
             f"The first {_MOST_ROWS} of {len(flagged):,}; `tables --table flagged` has all."
             if len(flagged) > _MOST_ROWS
             else "",
@@ -142,42 +141,6 @@ def _distributions(tables: CampaignTables, store: Store, rows_drawn: int) -> Par
     return Chart(title, lambda: run_distribution(runs, relative=True), caption)
 
 
-class Flag(NamedTuple):
-    """A kind of finding: how to count it, what it does to the tables, and what to do."""
-
-    counted: str
-    effect: str
-    remedy: str
-
-
-_LEFT_OUT = "counted, and left out of the means"
-_KEPT = "kept in the means"
-FLAGS = {
-    "failed": Flag("that failed", _LEFT_OUT, "Read the error in the log."),
-    "cut-off": Flag("cut off before the end", _LEFT_OUT, "Check the cable and the time-out."),
-    "reset": Flag("ended by a reset", _LEFT_OUT, "Look for a watchdog, a brown-out or a fault."),
-    "wrapped-counter": Flag(
-        "with a wrapped 32-bit counter", f"{_KEPT}, which are then wrong", "Count in 64 bits."
-    ),
-    "outlier": Flag("far from the other runs", _KEPT, "Compare the median with the mean."),
-    "no-time": Flag(
-        "without a handshake time", "counted, and missing from the times", "Print one in each run."
-    ),
-    "repeated": Flag(
-        "sharing a file and a number", _KEPT, "Remove those of an earlier firmware, if any."
-    ),
-    "two-humps": Flag(
-        "with bimodal times", "the mean lies between the two peaks", "Look for retransmissions."
-    ),
-    "too-few-runs": Flag(
-        "with too few runs for a reliable mean", "still shown", "Record more runs."
-    ),
-    "mixed-builds": Flag(
-        "with sizes of several builds", "the largest is shown", "Give each build a campaign."
-    ),
-}
-
-
 def finding_rows(tables: CampaignTables) -> list[dict[str, Any]]:
     """One row a finding: its combination, ``flag``, ``runs`` and ``detail``."""
     rows = [
@@ -198,8 +161,8 @@ def flag_counts(tables: CampaignTables) -> list[dict[str, Any]]:
         count = counted(len(runs), "row") if whole_rows else counted(sum(runs), "run")
         counts.append(
             {"flag": name, "rows": len(runs), "runs": None if whole_rows else sum(runs)}
-            | {"summary": f"{count} {flag.counted}"}
-            | {"effect": flag.effect, "remedy": flag.remedy}
+            | {"summary": f"{count} {flag['counted']}"}
+            | {"effect": flag["effect"], "remedy": flag["remedy"]}
         )
     return counts
 

@@ -18,6 +18,7 @@ from ..product import (
     study_scenario,
     transport_tables,
 )
+from ..render import titled
 from ..study import Study
 from ..value_tables import ALGORITHMS_HEADING
 from ..wording import duration, range_words, rate
@@ -207,7 +208,7 @@ def _crossings_table(sweeps: Mapping[str, Sweep]) -> Table:
         for key, swept in sweeps.items()
         for field, crossings in swept.crossings.items()
     ]
-    columns = {"input": "Input", "own": "Here", "until": "Until", "finding": "Who leads"}
+    columns = titled("input own until finding", own="Here", finding="Who leads")
     return Table("Where they cross", rows, columns, "One input changes, and the others stay.")
 
 

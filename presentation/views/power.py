@@ -7,31 +7,15 @@ from operator import itemgetter
 from ...analysis.tables.contents import PowerTraces
 from ...data.formatting import number
 from ...data.row import Row
+from ..render import titled
 from ..theme import Figure, inert, new_plot
 
-TRACE_HEADINGS = {
-    "file": "File",
-    "handshake_mJ": "Handshake (mJ)",
-    "handshake_mC": "Handshake (mC)",
-    "handshake_ms": "Handshake (ms)",
-    "events": "Handshakes",
-    "voltage_V": "Voltage (V)",
-    "duration_s": "Length (s)",
-    "energy_mJ": "Whole trace (mJ)",
-    "mean_current_uA": "Mean (µA)",
-    "idle_current_uA": "Idle (µA)",
-    "peak_mA": "Peak (mA)",
-}
-EVENT_HEADINGS = {
-    "start_s": "Start (s)",
-    "energy_mJ": "Energy (mJ)",
-    "charge_mC": "Charge (mC)",
-    "duration_s": "Length (s)",
-    "peak_mA": "Peak (mA)",
-    "gap_s": "Gaps (s)",
-    "file": "File",
-    "line": "Line",
-}
+TRACE_HEADINGS = titled(
+    "file handshake_mJ handshake_mC handshake_ms events voltage_V "
+    "duration_s energy_mJ mean_current_uA idle_current_uA peak_mA",
+    energy_mJ="Whole trace (mJ)",
+)
+EVENT_HEADINGS = titled("start_s energy_mJ charge_mC duration_s peak_mA gap_s file line")
 
 
 def answer_of(found: PowerTraces) -> list[str]:

@@ -10,6 +10,7 @@ from ...data.formatting import listed, number, readable
 from ...data.row import Row
 from ...data.sources import cite, source_ids
 from ..parts import Chart, Note, Part, Table
+from ..render import titled
 from ..study import Study
 from ..theme import NEUTRAL, PALETTE, Figure, inert, log_axis, new_plot
 
@@ -25,17 +26,14 @@ _KINDS = {
     "Flash": ("flash_B",),
     "Energy": ("handshake_mJ", "report_mJ"),
 }
-_INPUTS = {"rtt_ms": "Round trip (ms)", "down_kbps": "Down (kbit/s)", "up_kbps": "Up (kbit/s)"}
-_INPUTS |= {"loss_pct": "Loss (%)", "total_B": "Handshake (B)"}
+_INPUTS = titled("rtt_ms down_kbps up_kbps loss_pct total_B", rtt_ms="Round trip (ms)")
 _KEY = {"dataset": "Data set", "metric": "Metric"}
-_ERRORS = {"median_error_pct": "Median (%)", "p90_error_pct": "p90 (%)"}
-_ERRORS |= {"max_error_pct": "Worst (%)"}
+_ERRORS = titled("median_error_pct p90_error_pct max_error_pct")
 SCORE_HEADINGS = _KEY | {"n": "Rows", "held_out": "Held out", **_ERRORS, "method": "Method"}
-_UNSEEN_HEADINGS = {"dataset": "Data set", "n": "Rows", "median_error_pct": "Median (%)"}
-_UNSEEN_HEADINGS |= {"p90_error_pct": "p90 (%)", "inside_range_pct": "Inside the range (%)"}
-_UNSEEN_HEADINGS |= {"median_range_factor": "Median high / low"}
-POINT_HEADINGS = {"label": "Row", "observed": "Observed", "predicted": "Predicted"}
-POINT_HEADINGS |= {"error_pct": "Error (%)"}
+_UNSEEN_HEADINGS = titled(
+    "dataset n median_error_pct p90_error_pct inside_range_pct median_range_factor"
+)
+POINT_HEADINGS = titled("label observed predicted error_pct", label="Row")
 
 _COVERAGE = ("inside_range_pct", "median_range_factor")
 _SCORE = ("dataset", "metric", "n", "held_out", *_ERRORS, "method", "evidence")
@@ -78,8 +76,13 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
         "summary": Table(
             "On known set-ups, by kind of value",
             kinds,
-            {"kind": "Value", "datasets": "Data sets", "n": "Rows", "median": "Median error (%)"}
-            | {"p90": "p90 error (%)", "weakest": "Largest p90 on"},
+            titled(
+                "kind datasets n median p90 weakest",
+                kind="Value",
+                median="Median error (%)",
+                p90="p90 error (%)",
+                weakest="Largest p90 on",
+            ),
             "Best to worst of the held-out data sets that test a field of a prediction.",
             "No data set of this selection does.",
         ),
@@ -120,8 +123,7 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
         "notes": Table(
             "Sources and notes",
             _notes(scores),
-            {"dataset": "Data set", "evidence": "Evidence", "source": "Source"}
-            | {"given": "Given", "chosen": "Chosen with its rows in view", "note": "Note"},
+            titled("dataset evidence source given chosen note"),
         ),
         "sources": Note("References", items=_references(scores)),
     }
