@@ -131,7 +131,7 @@ class Measurements:
         }
         network, smooth = first.labels.network, [run for run in runs if is_smooth(run)]
         if smooth and (not network or plain_link(network) == self._link):
-            model = at_capture(self._evaluator.costs, Combination.of(row), taken_at(first))
+            model = at_capture(self._evaluator, Combination.of(row), taken_at(first))
             values |= {
                 "captured_ms": median_of(smooth, "handshake_ms"),
                 "predicted_captured_ms": model and model.handshake_ms,

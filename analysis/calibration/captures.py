@@ -20,7 +20,7 @@ from ...planner.scenario.tables import table_keys
 from ...planner.scenario.tables.handshake import SEARCHED
 from ..observed import Run
 from ..observed.capture_point import at_capture, is_smooth, took_extra_round
-from ..observed.matching import known_parts, label_of
+from ..observed.matching import label_of, match
 from ..observed.types import median_of
 from .captured_handshake import CapturedHandshake, add_unknown_kex, commonest_kind, with_handshake
 from .captured_times import CapturedTimes, timed_runs
@@ -47,27 +47,18 @@ _SHARED_KEYS = ("credential", "mutual", "psk_identity_B", "tag_B")
 _CHAIN_KEYS = ("intermediates", "client_intermediates")
 
 
-def usable(runs: Sequence[Run]) -> list[Run]:
-    """The whole, full handshakes of a protocol that has a model."""
-    return [run for run in runs if run.ok and not run.resumed and run.labels.protocol in PROTOCOLS]
-
-
-class Reproduction(NamedTuple):
-    """A captured handshake beside a scenario's prediction of it, at the same place."""
-
-    cause: str | None
-    """Why the two disagree. None if the bytes are within 2% and the time is inside the range."""
-    facts: dict[str, Hashable]
-
-
 class FittedCapture(NamedTuple):
     """The handshake that a calibration describes, and its runs."""
 
     keys: dict[str, Finding]
     runs: Sequence[Run]
 
-    def reproduction(self, draft: Draft) -> Reproduction:
-        """The one check of a fit. Loss only adds time, so a run with loss may be slower."""
+    def reproduction(self, draft: Draft) -> tuple[str | None, dict[str, Hashable]]:
+        """The one check of a fit: why the scenario misses the capture, and the compared values.
+
+        The cause is None if the bytes are within 2% and the time is inside its range. Loss only
+        adds time, so a run with loss may be slower.
+        """
         scenario = with_handshake(draft.scenario, self.keys)
         predictor = Predictor(scenario, own=draft.own_benchmarks)
         prediction, (place, runs) = predictor.predict(), timed_runs(self.runs)
@@ -92,7 +83,7 @@ class FittedCapture(NamedTuple):
                 cause = "hello-retry" if took_extra_round(direct[0]) else "bytes"
                 sender = "client" if field == "up_B" else "server"
                 facts |= {"sender": sender, "captured_B": size_B, "model_B": model_B}
-        return Reproduction(cause, facts)
+        return cause, facts
 
     def report(self, draft: Draft) -> None:
         """Say how the finished scenario compares. By now, only stated values can disagree."""
@@ -104,15 +95,14 @@ class FittedCapture(NamedTuple):
             draft.note("disagrees-in-bytes" if "model_B" in facts else "disagrees-in-time", **facts)
 
 
-def fit_captures(
-    draft: Draft, runs: Sequence[Run], may_fit_cpu: bool = True, alike: Sequence[Run] = ()
-) -> FittedCapture:
-    """Fills in what ``runs`` show of the handshake ``alike``, or else of the commonest one.
+def fit_captures(draft: Draft, runs: Sequence[Run], may_fit_cpu: bool) -> FittedCapture:
+    """Fills in what ``runs`` show of their most common handshake.
 
     The fit runs on a copy, in which a guess may replace anything. It must reproduce the capture.
     Only then do its values pass to ``draft``, where what the user stated beats a guess.
     """
-    if not alike and (others := len(runs) - len(alike := commonest_kind(runs))):
+    alike = commonest_kind(runs)
+    if others := len(runs) - len(alike):
         draft.note("other-kinds", label=label_of(alike[0]), runs=len(alike), others=others)
     told = _told(draft.base, alike[0])
     trial = Draft(draft.base)
@@ -170,8 +160,7 @@ def _told(scenario: Scenario, run: Run) -> dict[str, Any] | None:
         if scenario.figure(f"today.{key}").given
     }
     told = {key: value[0] if key in SEARCHED else value for key, value in typed.items()}
-    differs = any(told.get(part, name) != name for part, name in known_parts(run).items())
-    return None if differs else told
+    return None if match(run, told, scenario.catalogue).differs else told
 
 
 def _describe_today(draft: Draft, keys: dict[str, Finding]) -> None:

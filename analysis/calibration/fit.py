@@ -6,11 +6,12 @@ from dataclasses import replace
 from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.store import StoreLike
+from ...models.protocols import PROTOCOLS
 from ...planner.own_benchmarks import own_benchmarks
 from ...planner.scenario import Scenario
 from ..observed import Observed, Run
 from ..observed.types import REAL
-from .captures import fit_captures, usable
+from .captures import fit_captures
 from .draft import Draft, Finding, source_of
 from .logged import board_keys, grouped
 from .logged_sizes import fit_flash, fit_ram, fit_traffic
@@ -25,9 +26,10 @@ def fit(observed: Observed, scenario: Scenario, store: StoreLike = None) -> Draf
     """
     draft = Draft(scenario)
     real = _without_made_up_data(draft, observed)
-    logged = [run for run in real.runs if run.ok and not run.captured and not run.resumed]
+    full = [run for run in real.runs if run.ok and not run.resumed]
+    logged = [run for run in full if not run.captured]
     timed = [run for run in logged if (run.handshake_ms or 0) > 0]
-    captured = usable([run for run in real.runs if run.captured])
+    captured = [run for run in full if run.captured and run.labels.protocol in PROTOCOLS]
     _note_unused(draft, real.runs, len(logged) + len(captured))
     if logged and not timed:
         draft.note("no-times")

@@ -1,19 +1,20 @@
 """Ties a log, a build or a trace to the board, the link and the handshake that it measured."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, Generic, NamedTuple
 
-from ...data.combination import PSK
 from ...data.errors import InputError
 from ...data.evidence import Grade, weakest
 from ...data.store import Campaign
 from ...ingest.records import RunLabels
+from ...planner.evaluator import Evaluator
 from ...planner.handshakes import today_of
-from ...planner.scenario import Combination, Scenario
+from ...planner.scenario import Scenario
 from ...planner.scenario.tables import table_keys
-from ...planner.scenario.tables.handshake import SEARCHED, UNUSED_KEYS, HandshakeTable
-from ..observed.matching import Item, label_of
+from ..observed.matching import Item, Subject, label_of, subject_of
+from ..validation.dataset import Values
+from ..validation.scores import Score
 from .draft import Draft
 
 _HARNESS = "gonzalez2022"
@@ -72,18 +73,16 @@ def on_link(campaign: Campaign, setup: Scenario, network: str | None, alone: boo
     return setup.vary(cleared | {"network.preset": preset.name if preset else None} | keys)
 
 
-_LABELLED = ("protocol", "kex", "auth", "ca", "client_auth")
+MOST_FOLDS = 8
+POOR_FIT_PCT, NO_FIT_PCT = 10, 25
 
 
-class Subject(NamedTuple):
-    """A combination, with the chains of ``[today]`` or else those of ``[handshake]``."""
+class Case(NamedTuple):
+    """A value to predict. ``field`` is one of the evaluator's, ``total_B`` or ``cpu_ms``."""
 
-    combination: Combination
-    is_today: bool
-
-    def within(self, scenario: Scenario) -> Scenario:
-        """The scenario to predict it in."""
-        return today_of(scenario) if self.is_today else scenario
+    scenario: Scenario
+    subject: Subject
+    field: str
 
 
 class Group(NamedTuple, Generic[Item]):
@@ -92,18 +91,6 @@ class Group(NamedTuple, Generic[Item]):
     subject: Subject
     network: str | None
     items: list[Item]
-
-
-def subject_of(scenario: Scenario, labels: RunLabels) -> Subject | None:
-    """What the labels name. The scenario supplies the rest, where it names one such handshake."""
-    named = {part: name for part in _LABELLED if (name := getattr(labels, part))}
-    if _is_named_by(scenario.handshake, named):
-        return Subject(_combination(scenario, named, True), False)
-    if _is_named_by(scenario.today, named):
-        return Subject(_combination(today_of(scenario), named, True), True)
-    if "kex" in named and ("auth" in named or scenario.handshake.credential == (PSK,)):
-        return Subject(_combination(scenario, named, False), False)
-    return None
 
 
 def grouped(draft: Draft, items: Iterable[Item], by_network: bool = False) -> list[Group[Item]]:
@@ -132,22 +119,32 @@ def fitted_grade(groups: Iterable[Group[Item]]) -> Grade:
     return grade if grade is Grade.EMULATED else Grade.MODELLED
 
 
-def _is_named_by(table: HandshakeTable, named: dict[str, str]) -> bool:
-    is_one = len(table.kex) == 1 and all(len(getattr(table, key)) <= 1 for key in _LABELLED)
-    return is_one and all(getattr(table, part) in ((), (name,)) for part, name in named.items())
+def predictions(draft: Draft, cases: Sequence[Case], values: Values) -> list[Any]:
+    """Each case with these constants. None where the model has no value."""
+    changes = {key.path: value for key, value in values.items()}
+
+    @cache
+    def evaluator_of(scenario: Scenario, is_today: bool) -> Evaluator:
+        varied = (today_of(scenario) if is_today else scenario).vary(changes)
+        return Evaluator(varied, own=draft.own_benchmarks)
+
+    def predicted(scenario: Scenario, subject: Subject, field: str) -> float | None:
+        evaluator, combination = evaluator_of(scenario, subject.is_today), subject.combination
+        if field not in ("total_B", "cpu_ms"):
+            return evaluator.value(combination, field)
+        timed, device = evaluator.costs.timed(combination), evaluator.scenario.device
+        if field == "total_B":
+            return timed.up_B + timed.down_B
+        outcome = evaluator.outcome(combination)
+        assert outcome is not None and timed.crypto_ms is not None
+        packets = outcome.handshake_traffic.up_packets + outcome.handshake_traffic.down_packets
+        link_ms = (timed.up_B + timed.down_B) * device.byte_us / 1000 + packets * device.packet_ms
+        return max(timed.crypto_ms + device.handshake_overhead_ms + link_ms, 1e-3)
+
+    return [predicted(*case) for case in cases]
 
 
-def _combination(scenario: Scenario, named: dict[str, str], keeps_keys: bool) -> Combination:
-    handshake = scenario.handshake
-    keys: dict[str, object] = {key: getattr(handshake, key)[:1] or None for key in SEARCHED}
-    if not keeps_keys:
-        keys |= dict.fromkeys((*_LABELLED, "client_ca"))
-        if "client_auth" not in named:
-            keys |= dict.fromkeys(("mutual", "client_intermediates", "client_chain_B"))
-    if "auth" in named and handshake.credential[:1] == (PSK,):
-        keys["credential"] = None
-    elif handshake.credential:
-        named = {
-            k: name for k, name in named.items() if k not in UNUSED_KEYS[handshake.credential[0]]
-        }
-    return scenario.vary({"handshake": keys | named}).combination()
+def errors_of(result: Score) -> dict[str, Any]:
+    """The count and the errors of a fit."""
+    summary = result.summary()
+    return {key: summary[key] for key in summary if key in ("n", "held_out") or "error" in key}

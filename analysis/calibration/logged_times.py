@@ -1,26 +1,33 @@
 """Fits the device's CPU to the times in its logs."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import partial
 from statistics import fmean, median
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ...planner.costs import Costs
-from ...planner.evaluator import Evaluator
-from ...planner.handshakes import today_of
 from ...planner.network import link_of
 from ...planner.scenario import Scenario, is_stated
 from ..observed import Run
-from ..validation.dataset import Constant, Dataset, Observation, Values
+from ..observed.matching import Subject
+from ..validation.dataset import Constant, Dataset, Observation
 from ..validation.scores import Score, score
 from .draft import Draft, Finding, RefusedFitError
-from .logged import Group, Subject, fitted_grade, on_link
+from .logged import (
+    MOST_FOLDS,
+    NO_FIT_PCT,
+    POOR_FIT_PCT,
+    Case,
+    Group,
+    errors_of,
+    fitted_grade,
+    on_link,
+    predictions,
+)
 
 _USUAL = {"cycle_factor": 1.5, "byte_us": 3.0, "handshake_overhead_ms": 10.0, "packet_ms": 1.0}
 _BOUNDS = {"cycle_factor": (1e-3, 1e4), "byte_us": (0, 1e5), "packet_ms": (0, 1e5)}
-_MOST_FOLDS = 8
 _LEAST_EFFECT = 0.01
 """Doubling a constant must move some time by this share, in a way that no other constant does."""
 _LEAST_CPU_SHARE = {True: 0.1, False: 0.25}
@@ -28,29 +35,16 @@ _MOST_SLOWDOWN = {True: 12, False: 3}
 """Both by whether the link is known. Unseen boards took 0.5 to 4.2 times the predicted CPU time."""
 _MOST_SPEEDUP = 12
 _MOST_CRYPTO_FACTOR = 100
-_POOR_FIT_PCT, _NO_FIT_PCT = 10, 25
 _ENOUGH_COMBINATIONS = 3
 _LOOSE_FACTOR = 2
 """The range of a constant that no held-out time on a known link confirms."""
-
-
-class _Case(NamedTuple):
-    scenario: Scenario
-    subject: Subject
-    field: str
-
-
-def errors_of(result: Score) -> dict[str, Any]:
-    """The count and the errors of a fit."""
-    summary = result.summary()
-    return {key: summary[key] for key in summary if key in ("n", "held_out") or "error" in key}
 
 
 class LoggedTimes:
     """Median times, each of one combination on one link. Whole combinations are held out."""
 
     def __init__(self, draft: Draft, groups: Sequence[Group[Run]], source: str) -> None:
-        self._draft, self._source = draft, source
+        self._draft, self._source, self._predict = draft, source, partial(predictions, draft)
         self._groups = [group for group in groups if self._is_timed(group.subject)]
         networks = {group.network: group.items[0].campaign for group in self._groups}
         self._links = {
@@ -58,12 +52,12 @@ class LoggedTimes:
             for name, campaign in networks.items()
         }
         subjects = dict.fromkeys(group.subject for group in self._groups)
-        folds = {subject: str(index % _MOST_FOLDS) for index, subject in enumerate(subjects)}
+        folds = {subject: str(index % MOST_FOLDS) for index, subject in enumerate(subjects)}
         field = "finished_ms" if draft.scenario.device.role == "server" else "authenticated_ms"
         self._times: list[Observation] = []
         self._crypto: list[Observation] = []
         for subject, network, runs in self._groups:
-            case = _Case(self._links[network], subject, field)
+            case = Case(self._links[network], subject, field)
             time_ms = median(run.handshake_ms or 0 for run in runs)
             self._times.append(Observation("", time_ms, case, folds[subject]))
             if crypto_ms := [time_ms for run in runs if (time_ms := run.crypto_ms or 0) > 0]:
@@ -78,20 +72,21 @@ class LoggedTimes:
         library, stack = scenario.handshake.library, scenario.tcp.preset
         self._draft.note("set-up", device=scenario.device, library=library, tcp=stack, links=links)
         link_known = all(map(_is_known, self._links.values()))
-        cpu_ms, observed_ms = self._predict(self._cpu_cases(), {}), self._observed(self._times)
+        cpu_cases = [row.case._replace(field="cpu_ms") for row in self._times]
+        cpu_ms, observed_ms = self._predict(cpu_cases, {}), [row.observed for row in self._times]
         as_is = self._score(())
         is_hidden = max(np.divide(cpu_ms, observed_ms)) < _LEAST_CPU_SHARE[link_known]
         is_close = as_is.summary()["median_error_pct"] < (
-            _POOR_FIT_PCT if link_known else _NO_FIT_PCT
+            POOR_FIT_PCT if link_known else NO_FIT_PCT
         )
         constants = () if is_hidden and is_close and not self._crypto else self._identifiable()
         result = self._score(constants) if constants else as_is
-        factor = median(np.divide(self._predict(self._cpu_cases(), result.values), cpu_ms))
+        factor = median(np.divide(self._predict(cpu_cases, result.values), cpu_ms))
         errors = errors_of(result)
         self._check(result, errors, float(factor), link_known)
         grade = fitted_grade(self._groups)
         is_firm = (link_known or self._crypto) and errors["held_out"]
-        is_firm = is_firm and errors["p90_error_pct"] <= _POOR_FIT_PCT
+        is_firm = is_firm and errors["p90_error_pct"] <= POOR_FIT_PCT
         for key, value in result.values.items():
             ends = None if is_firm else (value / _LOOSE_FACTOR, value * _LOOSE_FACTOR)
             self._draft.put({key.path: Finding(value, grade, self._source, ends, errors)})
@@ -100,24 +95,24 @@ class LoggedTimes:
             self._draft.note("cpu-hidden")
         elif not link_known and not self._crypto:
             self._draft.note("link-assumed")
-        if errors["p90_error_pct"] > _POOR_FIT_PCT:
+        if errors["p90_error_pct"] > POOR_FIT_PCT:
             self._draft.note("poor-fit")
 
     def _check(self, result: Score, errors: dict[str, Any], factor: float, known: bool) -> None:
         """``factor`` is the fitted CPU time over that of the scenario's device."""
         folds = len({row.group for row in self._times})
-        follows_the_cpu = folds >= _ENOUGH_COMBINATIONS and errors["p90_error_pct"] < _POOR_FIT_PCT
+        follows_the_cpu = folds >= _ENOUGH_COMBINATIONS and errors["p90_error_pct"] < POOR_FIT_PCT
         most, least = _MOST_SLOWDOWN[known or follows_the_cpu], 1 / _MOST_SPEEDUP
         facts = {
             "factor": factor,
             "device": self._draft.scenario.device,
             "links": self._described_links(),
-            "time_ms": median(self._observed(self._times)),
+            "time_ms": median([row.observed for row in self._times]),
         }
         if self._crypto:
             rows = self._crypto
             shown = median(
-                np.divide(self._observed(rows), self._predict([r.case for r in rows], {}))
+                np.divide([row.observed for row in rows], self._predict([r.case for r in rows], {}))
             )
             if not 1 / _MOST_CRYPTO_FACTOR <= shown <= _MOST_CRYPTO_FACTOR:
                 raise RefusedFitError("crypto-time", **facts | {"factor": float(shown)})
@@ -125,15 +120,15 @@ class LoggedTimes:
         signed_pct = median(result.errors_pct)
         if factor > most:
             raise RefusedFitError("too-slow-on-known-link" if known else "too-slow", **facts)
-        if factor < least or signed_pct > _NO_FIT_PCT:
+        if factor < least or signed_pct > NO_FIT_PCT:
             raise RefusedFitError("too-fast", **facts)
-        if errors["median_error_pct"] > _NO_FIT_PCT:
+        if errors["median_error_pct"] > NO_FIT_PCT:
             raise RefusedFitError("no-fit", **facts, error_pct=errors["median_error_pct"])
 
     def _identifiable(self) -> tuple[Constant, ...]:
         """In order of weight, each constant whose effect the earlier ones cannot imitate."""
         rows = [*self._times, *self._crypto]
-        cases, observed = [row.case for row in rows], np.array(self._observed(rows))
+        cases, observed = [row.case for row in rows], np.array([row.observed for row in rows])
         before = np.array(self._predict(cases, {}))
         most = max(len(self._times) // 2, 1) + bool(self._crypto)
         chosen: list[Constant] = []
@@ -155,40 +150,11 @@ class LoggedTimes:
         tables = (rows for rows in (self._times, self._crypto) if rows)
         return score([Dataset("", "", "", rows, self._predict, constants) for rows in tables])[0]
 
-    def _predict(self, cases: Sequence[_Case], values: Values) -> list[float]:
-        changes = {key.path: value for key, value in values.items()}
-
-        @cache
-        def evaluator_of(scenario: Scenario, is_today: bool) -> Evaluator:
-            varied = (today_of(scenario) if is_today else scenario).vary(changes)
-            return Evaluator(varied, own=self._draft.own_benchmarks)
-
-        def predicted(scenario: Scenario, subject: Subject, field: str) -> float:
-            evaluator, combination = evaluator_of(scenario, subject.is_today), subject.combination
-            if field != "cpu_ms":
-                return evaluator.value(combination, field) or 0.0
-            timed, outcome = evaluator.costs.timed(combination), evaluator.outcome(combination)
-            assert outcome is not None and timed.crypto_ms is not None
-            device, traffic = evaluator.scenario.device, outcome.handshake_traffic
-            bytes_ms = (timed.up_B + timed.down_B) * device.byte_us / 1000
-            packets_ms = (traffic.up_packets + traffic.down_packets) * device.packet_ms
-            return max(timed.crypto_ms + device.handshake_overhead_ms + bytes_ms + packets_ms, 1e-3)
-
-        return [predicted(*case) for case in cases]
-
-    def _cpu_cases(self) -> list[_Case]:
-        return [row.case._replace(field="cpu_ms") for row in self._times]
-
-    @staticmethod
-    def _observed(rows: Sequence[Observation]) -> list[float]:
-        return [row.observed for row in rows]
-
     def _is_timed(self, subject: Subject) -> bool:
-        costs = Costs(subject.within(self._draft.scenario), self._draft.own_benchmarks)
-        if is_timed := costs.timed(subject.combination).crypto_ms is not None:
-            return is_timed
-        self._draft.note("no-cycles", names=tuple(subject.combination.algorithms))
-        return False
+        if self._predict([Case(self._draft.scenario, subject, "crypto_ms")], {}) == [None]:
+            self._draft.note("no-cycles", names=tuple(subject.combination.algorithms))
+            return False
+        return True
 
     def _described_links(self) -> tuple[str, ...]:
         links = {name: link_of(scenario) for name, scenario in self._links.items()}

@@ -35,8 +35,6 @@ def is_smooth(run: Run) -> bool:
 
 def at_capture(evaluator: Evaluator, combination: Combination, place: str) -> AtCapture | None:
     """The handshake seen at the ``client`` or the ``server``. None where its time is unknown."""
-    if not isinstance(evaluator, Evaluator):
-        evaluator = Evaluator(evaluator.scenario, own=evaluator._own)
     if not (events := evaluator.timeline(combination)):
         return None
     own = [one for one in events if one.kind == "message" and one.side == "client"]

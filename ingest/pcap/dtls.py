@@ -9,9 +9,6 @@ from dataclasses import dataclass, field
 
 from . import hello
 from .handshake import (
-    ALERT,
-    CHANGE_CIPHER_SPEC,
-    HANDSHAKE,
     FailedError,
     Handshake,
     Record,
@@ -20,13 +17,18 @@ from .handshake import (
     UnfinishedError,
     fatal_alert,
     message_name,
-    sizes_of,
 )
+from .hello import ALERT, CHANGE_CIPHER_SPEC, HANDSHAKE
 from .packets import Fragments, Packet
 
 _WITH_CONNECTION_ID, _ACK = 25, 26
 _HEADER_B, _MESSAGE_HEADER_B = 13, 12
 _UNIFIED, _HAS_ID, _LONG_SEQUENCE, _HAS_LENGTH, _EPOCH = 0x20, 0x10, 0x08, 0x04, 0x03
+_EARLY_EPOCH, _HANDSHAKE_EPOCH = 1, 2
+_RECORD_NUMBER_B = 16
+_LONGEST_PARTIAL_ACK = 16
+_SMALLEST_FRAGMENT_B = 200
+_RECORDS_WITHOUT_ACK = 3
 
 
 @dataclass(slots=True)
@@ -69,12 +71,12 @@ def _follow(handshake: Handshake) -> None:
         id_B = peer.hello.connection_id_B or 0
         side.later = [record for p in packets for record in _records(p, id_B) if record.epoch]
     if server.hello.is_version_13:
-        find_finished(handshake)
+        _find_finished_13(handshake)
     else:
         for side in handshake.sides:
             _take_finished(side)
         _check_last_messages(handshake)
-    end_s = max(side.records[-1].packets[0].time_s for side in handshake.sides)
+    end_s = max(side.records[-1].time_s for side in handshake.sides)
     if any(len(p.data) < p.payload_B and p.time_s <= end_s for p in handshake.packets):
         raise UnfinishedError("whole datagrams")
 
@@ -201,28 +203,23 @@ def _check_last_messages(handshake: Handshake) -> None:
             raise UnfinishedError(f"the {side.name}'s {name}")
 
 
-_EARLY_EPOCH, _HANDSHAKE_EPOCH = 1, 2
-_RECORD_NUMBER_B = 16
-_LONGEST_PARTIAL_ACK = 16
-_SMALLEST_FRAGMENT_B = 200
-_RECORDS_WITHOUT_ACK = 3
-
-
-def find_finished(handshake: Handshake) -> None:
+def _find_finished_13(handshake: Handshake) -> None:
     """Move each side's flight, and the server's ACK, from ``later`` into the handshake."""
     client, server = handshake.sides
-    sizes = sizes_of(handshake)
+    sizes = handshake.sizes
     for record in client.later:
         if record.epoch == _EARLY_EPOCH:
             client.add_record(record, "early data")
     sent = _flight_records(client, sizes, acks_from_s=float("-inf"))
-    answer_s = _time_s(sent[0]) if sent else float("inf")
+    answer_s = sent[0].time_s if sent else float("inf")
     received = _flight_records(server, sizes, acks_from_s=answer_s)
     try:
         if not sent or not received:
             raise UnfinishedError(f"the {'client' if received else 'server'}'s Finished")
         if len(sent) == 1 and sent[0].body_B == sizes.alert_B:
-            raise FailedError(f"the client sent an encrypted alert in packet {_number(sent[0])}")
+            raise FailedError(
+                f"the client sent an encrypted alert in packet {sent[0].packets[0].number}"
+            )
         finished = next((r for r in sent if r.body_B == sizes.finished_B), sent[-1])
         closing = _closing_records(server, finished, sizes)
     except UnfinishedError:
@@ -232,21 +229,13 @@ def find_finished(handshake: Handshake) -> None:
         raise
     server_is_near = _is_server_near(handshake, answer_s)
     _take_flight(handshake, server, received, answer_s, server_is_near)
-    _take_flight(handshake, client, sent, _time_s(closing[-1]), not server_is_near)
+    _take_flight(handshake, client, sent, closing[-1].time_s, not server_is_near)
     server.flight += 2
     for record in closing:
         server.add_record(record, "ACK" if _is_ack(record, sizes) else "encrypted")
     for side in handshake.sides:
         taken = set(side.records + side.extra)
         side.later = [record for record in side.later if record not in taken]
-
-
-def _time_s(record: Record) -> float:
-    return record.packets[0].time_s
-
-
-def _number(record: Record) -> int:
-    return record.packets[0].number
 
 
 def _is_ack(record: Record, sizes: Sizes, most_numbers: int = 1000) -> bool:
@@ -261,7 +250,7 @@ def _flight_records(side: Side, sizes: Sizes, acks_from_s: float) -> list[Record
         if record.epoch != _HANDSHAKE_EPOCH:
             continue
         may_end_message = bool(records) and records[-1].body_B >= _SMALLEST_FRAGMENT_B
-        may_be_ack = _time_s(record) >= acks_from_s and not may_end_message
+        may_be_ack = record.time_s >= acks_from_s and not may_end_message
         if may_be_ack and _is_ack(record, sizes, _LONGEST_PARTIAL_ACK):
             record.label = "ACK"
             side.extra.append(record)
@@ -272,10 +261,12 @@ def _flight_records(side: Side, sizes: Sizes, acks_from_s: float) -> list[Record
 
 def _closing_records(server: Side, finished: Record, sizes: Sizes) -> list[Record]:
     """What the server sent after the client's Finished, through its ACK."""
-    after = [record for record in server.later if _time_s(record) >= _time_s(finished)]
+    after = [record for record in server.later if record.time_s >= finished.time_s]
     data = [record for record in after if record.epoch > _HANDSHAKE_EPOCH]
     if data and data[0].body_B == sizes.alert_B:
-        raise FailedError(f"the server sent an encrypted alert in packet {_number(data[0])}")
+        raise FailedError(
+            f"the server sent an encrypted alert in packet {data[0].packets[0].number}"
+        )
     for count, record in enumerate(data[:_RECORDS_WITHOUT_ACK], 1):
         if _is_ack(record, sizes):
             return data[:count]
@@ -297,7 +288,7 @@ def _is_server_near(handshake: Handshake, answer_s: float) -> bool:
 def _take_flight(
     handshake: Handshake, side: Side, records: list[Record], answer_s: float, is_near: bool
 ) -> None:
-    sizes = sizes_of(handshake)
+    sizes = handshake.sizes
     flight = _without_repeats(records, answer_s, is_near, sizes)
     if flight is None:
         flight, side.is_size_known = _transmissions(records, sizes)[0], False
@@ -341,11 +332,11 @@ def _without_repeats(
     if is_near and short_sizes(transmissions[0]) == distinct:
         return transmissions[0]
     # The peer answers only once it has the whole flight.
-    arrived = [record for record in records if _time_s(record) <= answer_s]
+    arrived = [record for record in records if record.time_s <= answer_s]
     if arrived and short_sizes(arrived) == distinct:
         return arrived
     whole = [group for group in transmissions if short_sizes(group) == distinct]
-    if len(whole) < 2 and not (whole and arrived and _time_s(whole[0][-1]) >= _time_s(arrived[-1])):
+    if len(whole) < 2 and not (whole and arrived and whole[0][-1].time_s >= arrived[-1].time_s):
         return None
     # Keep the first copy of each size, so that the times are those of the first arrival.
     wanted = [record.body_B for record in max(whole, key=len)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from . import hello
-from .handshake import SMALLEST_PROOF_B, Handshake, Record, Side, Sizes, is_padded, sizes_of
+from .handshake import SMALLEST_PROOF_B, Handshake, Record, Side, Sizes
 from .hello import Cursor, group_name, signature_name
 from .packets import Packet
 
@@ -181,14 +181,14 @@ def _pre_shared_key(handshake: Handshake, packet: Packet) -> Iterator[Fact]:
 
 
 def _certificates_13(handshake: Handshake, packet: Packet) -> Iterator[Fact]:
-    client, sizes = handshake.client, sizes_of(handshake)
+    client, sizes = handshake.client, handshake.sizes
     # The server's choice is encrypted, so the type is known only if the client gave it none.
     offered = client.hello.extensions.get(hello.SERVER_CERTIFICATE_TYPE, b"\1\0")[1:]
     if len(offered) == 1:
         yield Fact("credential", "raw-key" if offered == _RAW_PUBLIC_KEY else "x509", packet)
     finished = client.encrypted[-1]
     is_mutual = sum(r.body_B for r in client.encrypted) > sizes.finished_B + SMALLEST_PROOF_B
-    if not is_padded(handshake.server.encrypted, sizes) or finished.body_B == sizes.finished_B:
+    if not sizes.is_padded(handshake.server.encrypted) or finished.body_B == sizes.finished_B:
         yield Fact("mutual", is_mutual, finished.packets[-1])
     for side in handshake.sides:
         first_of = {record.label: record.packets[0] for record in reversed(side.encrypted)}
@@ -206,7 +206,7 @@ def _certificates_13(handshake: Handshake, packet: Packet) -> Iterator[Fact]:
 def _tickets_13(handshake: Handshake) -> Iterator[Fact]:
     """What a server sends before it has any request is taken to be tickets."""
     client, server = handshake.sides
-    sizes, unasked = sizes_of(handshake), server.later
+    sizes, unasked = handshake.sizes, server.later
     if client.later:
         request_seq = client.later[0].packets[0].seq
         if client.later[0].packets[0] is client.records[-1].packets[-1]:
@@ -222,7 +222,7 @@ def _tickets_13(handshake: Handshake) -> Iterator[Fact]:
 def name_messages(handshake: Handshake) -> None:
     """Label the encrypted records, where each message has records of its own."""
     client, server = handshake.sides
-    sizes = sizes_of(handshake)
+    sizes = handshake.sizes
     proof = ["Certificate", "CertificateVerify"]
     is_requested = len(client.encrypted) > 1
     _name(client, sizes, [[], ["Certificate"], proof])
@@ -250,7 +250,7 @@ def _name(side: Side, sizes: Sizes, choices: list[list[str]]) -> None:
     if last.body_B != sizes.finished_B:
         return
     # A datagram that came after Finished was lost or late, and its place is unknown.
-    times_s = [record.packets[0].time_s for record in side.encrypted]
+    times_s = [record.time_s for record in side.encrypted]
     if not last.packets[0].is_tcp and max(times_s) > times_s[-1]:
         return
     for goes_on in (_fragment_test(side, sizes), lambda _: False):

@@ -8,7 +8,7 @@ import gzip
 import struct
 import zlib
 from collections.abc import Iterator
-from typing import IO, NamedTuple, cast
+from typing import IO, cast
 
 import dpkt
 from dpkt import pcap, pcapng
@@ -25,10 +25,8 @@ Frame = tuple[int, float, int, int, bytes, int]
 """Number, seconds since the first frame, interface, link type, saved bytes, original length."""
 
 
-class _Interface(NamedTuple):
-    link_type: int
-    ticks_per_s: int
-    offset_s: int
+_Interface = tuple[int, int, int]
+"""Link type, ticks a second, and the offset of its times in seconds."""
 
 
 class _DamagedError(Exception):
@@ -141,4 +139,4 @@ def _interface(block: bytes, order: str) -> _Interface:
     (resolution,) = struct.unpack("B", options.get(pcapng.PCAPNG_OPT_IF_TSRESOL, b"\6"))
     (offset_s,) = struct.unpack(order + "q", options.get(pcapng.PCAPNG_OPT_IF_TSOFFSET, bytes(8)))
     base = 2 if resolution & 0x80 else 10
-    return _Interface(description.linktype, base ** (resolution & 0x7F), offset_s)
+    return description.linktype, base ** (resolution & 0x7F), offset_s

@@ -9,7 +9,6 @@ from . import hello
 from .hello import Hello, Suite, cipher_suite
 from .packets import FIN, RST, Packet
 
-CHANGE_CIPHER_SPEC, ALERT, HANDSHAKE, APPLICATION_DATA = 20, 21, 22, 23
 LARGEST_EXTENSIONS_B = 300
 """More than any usual EncryptedExtensions."""
 SMALLEST_PROOF_B = 120
@@ -18,41 +17,9 @@ SMALLEST_PROOF_B = 120
 # RFC 8446's limit, and those that max_fragment_length can ask for.
 _FULL_FRAGMENTS_B = (512, 1024, 2048, 4096, 16384)
 _PADDING_BLOCK_B = 16
-_MESSAGE_NAMES = {
-    0: "HelloRequest",
-    1: "ClientHello",
-    2: "ServerHello",
-    3: "HelloVerifyRequest",
-    4: "NewSessionTicket",
-    11: "Certificate",
-    12: "ServerKeyExchange",
-    13: "CertificateRequest",
-    14: "ServerHelloDone",
-    15: "CertificateVerify",
-    16: "ClientKeyExchange",
-    22: "CertificateStatus",
-}
 _LAST_OF_FLIGHT = ("ClientHello", "HelloRetryRequest", "HelloVerifyRequest", "ServerHelloDone")
 _STALLED_AFTER_S, _GIVEN_UP_AFTER_S, _STALLED_AFTER_SENDINGS = 20, 1, 3
 """A peer has stopped if it is silent this long, or until a close, or for this many sendings."""
-_ALERTS = {
-    0: "close_notify",
-    10: "unexpected_message",
-    20: "bad_record_mac",
-    40: "handshake_failure",
-    42: "bad_certificate",
-    45: "certificate_expired",
-    46: "certificate_unknown",
-    47: "illegal_parameter",
-    48: "unknown_ca",
-    50: "decode_error",
-    51: "decrypt_error",
-    70: "protocol_version",
-    71: "insufficient_security",
-    80: "internal_error",
-    112: "unrecognized_name",
-    115: "unknown_psk_identity",
-}
 
 
 class UnfinishedError(Exception):
@@ -82,6 +49,10 @@ class Record:
     epoch: int = 0
     label: str = ""
     flight: int = 0
+
+    @property
+    def time_s(self) -> float:
+        return self.packets[0].time_s
 
 
 class Message(NamedTuple):
@@ -140,10 +111,7 @@ class Side:
 
     def find(self, name: str) -> Message | None:
         """Its last message of this name."""
-        for message in reversed(self.messages):
-            if message.name == name:
-                return message
-        return None
+        return next((one for one in reversed(self.messages) if one.name == name), None)
 
     def count(self, *names: str) -> int:
         return len([message for message in self.messages if message.name in names])
@@ -184,6 +152,12 @@ class Handshake:
         has_cookie = hello.COOKIE in self.client.hello.extensions
         if self.client.count("ClientHello") != retries + 1 or (has_cookie and not retries):
             raise MissedError("one of the hellos")
+
+    @property
+    def sizes(self) -> "Sizes":
+        """An unknown suite is taken to have the usual tag and hash."""
+        tag_B, hash_B = (suite.tag_B, suite.hash_B) if (suite := self.suite) else (16, 32)
+        return Sizes(tag_B + 1, 4 if self.first.is_tcp else 12, hash_B)
 
     def flights(self) -> dict[int, list[Record]]:
         """The records of each flight, by its number."""
@@ -251,7 +225,7 @@ class Handshake:
             return flight[-1].label.endswith((*_LAST_OF_FLIGHT, "Finished"))
         # A library that joins its messages sends them all in one record.
         sizes_B = [record.body_B for record in flight if record.label == "encrypted"]
-        return sizes_of(self).finished_B in sizes_B or sizes_B[0] > LARGEST_EXTENSIONS_B
+        return self.sizes.finished_B in sizes_B or sizes_B[0] > LARGEST_EXTENSIONS_B
 
 
 def carriers(records: list[Record]) -> list[Packet]:
@@ -261,7 +235,7 @@ def carriers(records: list[Record]) -> list[Packet]:
 
 
 def message_name(kind: int) -> str:
-    return _MESSAGE_NAMES.get(kind, f"message {kind}")
+    return str(hello.code_points("messages").get(kind, f"message {kind}"))
 
 
 def fatal_alert(side: Side, record: Record) -> FailedError | None:
@@ -272,7 +246,7 @@ def fatal_alert(side: Side, record: Record) -> FailedError | None:
     level, code = record.body
     if level == 1 and code:
         return None
-    alert = _ALERTS.get(code, f"number {code}")
+    alert = hello.code_points("alerts").get(code, f"number {code}")
     return FailedError(f"the {side.name} sent the alert {alert} in packet {number}")
 
 
@@ -296,15 +270,7 @@ class Sizes(NamedTuple):
         """Whether a TLS record is as long as it may be, so that its message goes on."""
         return record.body_B - self.overhead_B in _FULL_FRAGMENTS_B
 
-
-def sizes_of(handshake: Handshake) -> Sizes:
-    """An unknown suite is taken to have the usual tag and hash."""
-    suite = handshake.suite
-    tag_B, hash_B = (suite.tag_B, suite.hash_B) if suite else (16, 32)
-    return Sizes(tag_B + 1, 4 if handshake.first.is_tcp else 12, hash_B)
-
-
-def is_padded(records: list[Record], sizes: Sizes) -> bool:
-    """Padding makes the text with its content type a multiple of a block."""
-    tag_B = sizes.overhead_B - 1
-    return len(records) > 1 and all((r.body_B - tag_B) % _PADDING_BLOCK_B == 0 for r in records)
+    def is_padded(self, records: list[Record]) -> bool:
+        """Padding makes the text with its content type a multiple of a block."""
+        texts_B = [record.body_B - self.overhead_B + 1 for record in records]
+        return len(records) > 1 and not any(size_B % _PADDING_BLOCK_B for size_B in texts_B)

@@ -3,14 +3,17 @@
 import hashlib
 import re
 import struct
+import tomllib
 from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dpkt import ssl_ciphersuites
 
 from ...data.algorithms import bundled_catalogue
+from ...data.bundled import reference_path
 
+CHANGE_CIPHER_SPEC, ALERT, HANDSHAKE, APPLICATION_DATA = 20, 21, 22, 23
 CLIENT_HELLO, SERVER_HELLO, HELLO_VERIFY_REQUEST = 1, 2, 3
 SERVER_CERTIFICATE_TYPE, SESSION_TICKET, PRE_SHARED_KEY, EARLY_DATA = 20, 35, 41, 42
 SUPPORTED_VERSIONS, COOKIE = 43, 44
@@ -20,17 +23,6 @@ _KEY_SHARE, _DRAFT_KEY_SHARE = 51, 40
 _CONNECTION_ID = (54, 53, 254)
 """RFC 9146's number, its drafts', and the one that Mbed TLS used up to version 3.2."""
 _RETRY_RANDOM = hashlib.sha256(b"HelloRetryRequest").digest()
-_PROTOCOLS = {
-    0x0300: "ssl3",
-    0x0301: "tls10",
-    0x0302: "tls11",
-    0x0303: "tls12",
-    0x0304: "tls13",
-    0x0100: "dtls10",
-    0xFEFF: "dtls10",
-    0xFEFD: "dtls12",
-    0xFEFC: "dtls13",
-}
 # A record header and a hello's header. The record, or the saved bytes, may end inside the latter.
 _TLS_HELLO = re.compile(
     rb"""\x16 \x03 [\x00-\x04]
@@ -102,7 +94,7 @@ class Hello:
             return None
         if SUPPORTED_VERSIONS in self.extensions or self.suite >> 8 == 0x13:
             return "dtls13" if is_datagram else "tls13"
-        return _PROTOCOLS.get(self.version)
+        return code_points("protocols").get(self.version)
 
     @property
     def is_version_13(self) -> bool:
@@ -167,63 +159,11 @@ def _extensions(cursor: Cursor) -> dict[int, bytes]:
     return found
 
 
-# IANA's TLS Supported Groups, then the Open Quantum Safe code points that Wireshark 4.0 knows.
-_GROUPS = {
-    19: "P-192",
-    21: "P-224",
-    22: "secp256k1",
-    23: "P-256",
-    24: "P-384",
-    25: "P-521",
-    26: "brainpoolP256r1",
-    27: "brainpoolP384r1",
-    28: "brainpoolP512r1",
-    29: "X25519",
-    30: "X448",
-    31: "brainpoolP256r1",
-    32: "brainpoolP384r1",
-    33: "brainpoolP512r1",
-    41: "SM2",
-    0x0100: "FFDHE-2048",
-    0x0101: "FFDHE-3072",
-    0x0102: "FFDHE-4096",
-    0x0103: "FFDHE-6144",
-    0x0104: "FFDHE-8192",
-    0x0200: "ML-KEM-512",
-    0x0201: "ML-KEM-768",
-    0x0202: "ML-KEM-1024",
-    0x11E9: "SecP256r1MLKEM512",
-    0x11EA: "MLKEM512X25519",
-    0x11EB: "SecP256r1MLKEM768",
-    0x11EC: "X25519MLKEM768",
-    0x11ED: "SecP384r1MLKEM1024",
-    0x6399: "X25519Kyber768Draft00",
-    0x639A: "SecP256r1Kyber768Draft00",
-    0x023A: "Kyber512",
-    0x023C: "Kyber768",
-    0x023D: "Kyber1024",
-    0x023E: "Kyber512-90s",
-    0x023F: "Kyber768-90s",
-    0x0240: "Kyber1024-90s",
-    0x2F3A: "P256-Kyber512",
-    0x2F3C: "P384-Kyber768",
-    0x2F3D: "P521-Kyber1024",
-}
-_RFC_8442_SUITES = {
-    0xD001: ("128_GCM_SHA256", 16, 32),
-    0xD002: ("256_GCM_SHA384", 16, 48),
-    0xD003: ("128_CCM_8_SHA256", 8, 32),
-    0xD005: ("128_CCM_SHA256", 16, 32),
-}
-_SIGNATURES_BY_SIZE = (
-    (range(68, 73), "ECDSA-P-256"),
-    (range(100, 105), "ECDSA-P-384"),
-    (range(135, 140), "ECDSA-P-521"),
-    (range(640, 666), "Falcon-512"),
-    (range(1255, 1280), "Falcon-1024"),
-    (range(128, 129), "RSA-1024"),
-    (range(512, 513), "RSA-4096"),
-)
+@cache
+def code_points(kind: str) -> dict[int, Any]:
+    """One table of ``code-points.toml``."""
+    tables = tomllib.loads(reference_path("code-points.toml").read_text(encoding="utf-8"))
+    return {int(code, 0): value for code, value in tables[kind].items()}
 
 
 class Suite(NamedTuple):
@@ -238,15 +178,14 @@ class Suite(NamedTuple):
 
 def group_name(code: int) -> str:
     """A group's name, or its code point if it is unknown."""
-    return _GROUPS.get(code, f"group-0x{code:04X}")
+    return str(code_points("groups").get(code, f"group-0x{code:04X}"))
 
 
 @cache
 def cipher_suite(code: int) -> Suite | None:
     """The suite with this code point, if it is known."""
-    if code in _RFC_8442_SUITES:  # dpkt lacks these.
-        name, *sizes_B = _RFC_8442_SUITES[code]
-        return Suite(f"TLS_ECDHE_PSK_WITH_AES_{name}", "ECDHE", True, *sizes_B)
+    if code in code_points("suites"):
+        return Suite(*code_points("suites")[code])
     if not (suite := ssl_ciphersuites.BY_CODE.get(code)):
         return None
     is_aead = suite.aead or suite.mode == "POLY1305"
@@ -257,7 +196,8 @@ def cipher_suite(code: int) -> Suite | None:
 @cache
 def signature_name(size_B: int) -> str | None:
     """The one standard algorithm whose signatures have this size, if there is just one."""
-    names = {name for sizes, name in _SIGNATURES_BY_SIZE if size_B in sizes}
+    sizes_B = code_points("signatures").items()
+    names: set[str] = {name for least_B, (most_B, name) in sizes_B if least_B <= size_B <= most_B}
     names |= {
         algorithm.name
         for algorithm in bundled_catalogue()

@@ -11,6 +11,36 @@ from dpkt.ip6 import IP6
 
 from .frames import Frame
 
+ETHERNET, RAW_IP, LINUX_COOKED, LINUX_COOKED_V2 = 1, 101, 113, 276
+TCP, UDP = dpkt.ip.IP_PROTO_TCP, dpkt.ip.IP_PROTO_UDP
+
+_DECODERS = {
+    ETHERNET: dpkt.ethernet.Ethernet,
+    LINUX_COOKED: dpkt.sll.SLL,
+    LINUX_COOKED_V2: dpkt.sll2.SLL2,
+}
+# Where the link header has its EtherType, and where it ends. Loopback and raw IP have none.
+_HEADERS: dict[int, tuple[int | None, int]] = {
+    ETHERNET: (12, 14),
+    LINUX_COOKED: (14, 16),
+    LINUX_COOKED_V2: (0, 20),
+    **dict.fromkeys((0, 108), (None, 4)),
+    **dict.fromkeys((12, 14, RAW_IP, 228, 229), (None, 0)),
+}
+_IP_ETHERTYPES = (b"\x08\x00", b"\x86\xdd")
+_LONGEST_LINK_HEADER_B = 256
+_IPV4 = struct.Struct("!2xHHHBB2x4s4s")
+_IPV6 = struct.Struct("!4xHBB16s16s")
+# What dpkt raises on a malformed header, besides its own errors.
+_MALFORMED = (dpkt.Error, struct.error, LookupError, AttributeError, ValueError, TypeError)
+FIN, SYN, RST, ACK = 1, 2, 4, 16
+
+_TCP = struct.Struct("!4xIIBBH")
+_MOST_OPEN_DATAGRAMS = 256
+_FRAGMENT_LIFETIME_S = 30
+# A cooked header's direction, and in version 2 its interface too.
+_COOKED_PLACE = {LINUX_COOKED: slice(0, 2), LINUX_COOKED_V2: slice(4, 11)}
+
 
 class Coverage:
     """A set of offsets, kept as the edges of its ranges: start, end, start, end."""
@@ -65,30 +95,6 @@ class Fragments:
     def joined(self) -> bytes:
         """The bytes up to the first gap."""
         return b"".join(data for _, data in sorted(self._parts))[: self.contiguous_B]
-
-
-ETHERNET, RAW_IP, LINUX_COOKED, LINUX_COOKED_V2 = 1, 101, 113, 276
-TCP, UDP = dpkt.ip.IP_PROTO_TCP, dpkt.ip.IP_PROTO_UDP
-
-_DECODERS = {
-    ETHERNET: dpkt.ethernet.Ethernet,
-    LINUX_COOKED: dpkt.sll.SLL,
-    LINUX_COOKED_V2: dpkt.sll2.SLL2,
-}
-# Where the link header has its EtherType, and where it ends. Loopback and raw IP have none.
-_HEADERS: dict[int, tuple[int | None, int]] = {
-    ETHERNET: (12, 14),
-    LINUX_COOKED: (14, 16),
-    LINUX_COOKED_V2: (0, 20),
-    **dict.fromkeys((0, 108), (None, 4)),
-    **dict.fromkeys((12, 14, RAW_IP, 228, 229), (None, 0)),
-}
-_IP_ETHERTYPES = (b"\x08\x00", b"\x86\xdd")
-_LONGEST_LINK_HEADER_B = 256
-_IPV4 = struct.Struct("!2xHHHBB2x4s4s")
-_IPV6 = struct.Struct("!4xHBB16s16s")
-# What dpkt raises on a malformed header, besides its own errors.
-_MALFORMED = (dpkt.Error, struct.error, LookupError, AttributeError, ValueError, TypeError)
 
 
 class Fragment(NamedTuple):
@@ -186,15 +192,6 @@ def _search(frame: bytes, original_B: int) -> int:
         if is_carried and 0 <= original_B - start - size_B <= 8:
             return start
     return -1
-
-
-FIN, SYN, RST, ACK = 1, 2, 4, 16
-
-_TCP = struct.Struct("!4xIIBBH")
-_MOST_OPEN_DATAGRAMS = 256
-_FRAGMENT_LIFETIME_S = 30
-# A cooked header's direction, and in version 2 its interface too.
-_COOKED_PLACE = {LINUX_COOKED: slice(0, 2), LINUX_COOKED_V2: slice(4, 11)}
 
 
 @dataclass(slots=True, eq=False)

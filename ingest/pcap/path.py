@@ -15,6 +15,14 @@ from .hello import DTLS_RECORD_NUMBER, server_hello
 from .packets import ACK, FIN, RST, SYN, Packet
 from .tcp_stream import distance
 
+SMALL_PACKET_B = 200
+
+_NEAR_SHARE = 0.15
+_SHORTEST_PATH_S = 0.001
+_SHORTEST_GAP_S = 0.0002
+_TIMER_NOISE_S = 0.005
+_LARGE_PACKET_B = 400
+_LARGEST_SEGMENT_B = 1460
 _JITTER = 1.3
 _LOCAL_ACK_SHARE = 0.25
 _TURNS_AFTER_HANDSHAKE = 7
@@ -23,14 +31,15 @@ _TIMER_S = 0.1
 
 
 class Exchange(NamedTuple):
-    elapsed_s: float
+    """A packet, and the answer that it caused."""
+
     sent: Packet
     answer: Packet
     includes_computing: bool = False
 
-
-def _exchange(sent: Packet, answer: Packet, includes_computing: bool = False) -> Exchange:
-    return Exchange(answer.time_s - sent.time_s, sent, answer, includes_computing)
+    @property
+    def elapsed_s(self) -> float:
+        return self.answer.time_s - self.sent.time_s
 
 
 def quickest(exchanges: list[Exchange]) -> Exchange | None:
@@ -55,7 +64,7 @@ def acknowledged_segments(packets: list[Packet], from_client: bool) -> list[Exch
                 end, newest = unacknowledged.popleft()
             # An ACK beyond it also answers a segment that the capture missed.
             if newest and (unacknowledged or not distance(packet.ack, end)):
-                exchanges.append(_exchange(newest, packet))
+                exchanges.append(Exchange(newest, packet))
     return exchanges
 
 
@@ -79,7 +88,7 @@ def _end_to_end_acks(handshake: Handshake, from_client: bool) -> list[Exchange]:
 def _turns(packets: list[Packet]) -> list[Exchange]:
     """The last packet of each burst of data, with the first one that the peer sends next."""
     data = (packet for packet in packets if packet.payload_B and not packet.retransmitted_B)
-    return [_exchange(a, b) for a, b in pairwise(data) if a.from_client != b.from_client]
+    return [Exchange(a, b) for a, b in pairwise(data) if a.from_client != b.from_client]
 
 
 def syn_exchanges(packets: list[Packet], from_client: bool, data: list[Exchange]) -> list[Exchange]:
@@ -92,7 +101,7 @@ def syn_exchanges(packets: list[Packet], from_client: bool, data: list[Exchange]
                 syns.append(packet)
         elif syns and packet.flags & ACK:
             # The answer to a repeated SYN may be for any copy. The data shows which is possible.
-            options = [_exchange(syn, packet) for syn in syns]
+            options = [Exchange(syn, packet) for syn in syns]
             if len(options) > 1:
                 options = [o for o in options if best and o.elapsed_s <= best.elapsed_s * _JITTER]
             return options[:1]
@@ -118,7 +127,7 @@ def dtls_exchanges(handshake: Handshake, from_client: bool) -> list[Exchange]:
         # A client answers a bare cookie at once, but must compute to answer anything else.
         computes = not from_client and (not _is_cookie(records) or _asks_for_share(handshake))
         if before and (is_whole or not (computes or (copies and not answered))):
-            exchanges.append(_exchange((answered or before)[-1], answer, computes))
+            exchanges.append(Exchange((answered or before)[-1], answer, computes))
     best = quickest(exchanges)
     if not best or not is_whole:
         return exchanges
@@ -144,24 +153,14 @@ def _asks_for_share(handshake: Handshake) -> bool:
 
 def _first_turns(handshake: Handshake, from_client: bool, had_repeats: bool) -> list[Exchange]:
     """After repeats, late answers may still come, so only single datagrams count."""
-    end_s = max(r.packets[0].time_s for side in handshake.sides for r in side.records + side.extra)
+    end_s = max(r.time_s for side in handshake.sides for r in side.records + side.extra)
     after = (packet for packet in handshake.packets if packet.time_s >= end_s)
     turns = [list(turn) for _, turn in groupby(after, lambda packet: packet.from_client)]
     return [
-        _exchange(sent[0], answers[0])
+        Exchange(sent[0], answers[0])
         for sent, answers in pairwise(turns[:_TURNS_AFTER_HANDSHAKE])
         if sent[0].from_client == from_client and not (had_repeats and len(sent + answers) > 2)
     ]
-
-
-SMALL_PACKET_B = 200
-
-_NEAR_SHARE = 0.15
-_SHORTEST_PATH_S = 0.001
-_SHORTEST_GAP_S = 0.0002
-_TIMER_NOISE_S = 0.005
-_LARGE_PACKET_B = 400
-_LARGEST_SEGMENT_B = 1460
 
 
 class Rate(NamedTuple):

@@ -13,6 +13,7 @@ from .connections import handshakes_in
 from .facts import Fact, name_messages
 from .frames import Frames
 from .handshake import Handshake
+from .hello import code_points
 from .packets import Decoder, Packet
 from .path import Path, measure
 
@@ -21,12 +22,6 @@ DETAILED_HANDSHAKES = 500
 
 _MOST_LISTED_PACKETS = 60_000
 _MOST_NOTES_SHOWN = 5
-_UNREAD_LINKS = {
-    **dict.fromkeys((191, 195, 215, 230, 283), "IEEE 802.15.4 with 6LoWPAN"),
-    **dict.fromkeys((187, 201, 251, 254, 256, 272), "Bluetooth"),
-    **dict.fromkeys((105, 119, 127, 163), "Wi-Fi with encryption"),
-    270: "LoRaTap",
-}
 _RECORD_AGAIN = "Start `tcpdump -s 0 -w FILE` before the device connects."
 
 
@@ -132,8 +127,8 @@ def _no_handshake(frames: Frames, counts: _Counts) -> InputError:
     if not frames.count:
         remedy = "Copy it again in binary mode, or record it again." if frames.fault else None
         return InputError(frames.fault or "the capture holds no packets", remedy or _RECORD_AGAIN)
-    if not counts.decoded and counts.link_type in _UNREAD_LINKS:
-        problem = f"link type {counts.link_type} ({_UNREAD_LINKS[counts.link_type]}) is not read"
+    if not counts.decoded and (name := code_points("unread_links").get(counts.link_type)):
+        problem = f"link type {counts.link_type} ({name}) is not read"
         return InputError(problem, "Capture the IP packets, at the border router or the server.")
     problem = f"no TLS or DTLS handshake starts in the capture's {frames.count:,} packets"
     reasons = [

@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from operator import attrgetter
 
-from .handshake import APPLICATION_DATA, CHANGE_CIPHER_SPEC, HANDSHAKE, Record
-from .hello import sslv2_hello_size
+from .handshake import Record
+from .hello import APPLICATION_DATA, CHANGE_CIPHER_SPEC, HANDSHAKE, sslv2_hello_size
 from .packets import ACK, FIN, RST, SYN, Coverage, Packet
 
 SSLV2_HELLO = 0x80

@@ -8,10 +8,6 @@ from itertools import pairwise
 
 from . import hello
 from .handshake import (
-    ALERT,
-    APPLICATION_DATA,
-    CHANGE_CIPHER_SPEC,
-    HANDSHAKE,
     LARGEST_EXTENSIONS_B,
     SMALLEST_PROOF_B,
     FailedError,
@@ -22,10 +18,9 @@ from .handshake import (
     Sizes,
     UnfinishedError,
     fatal_alert,
-    is_padded,
     message_name,
-    sizes_of,
 )
+from .hello import ALERT, APPLICATION_DATA, CHANGE_CIPHER_SPEC, HANDSHAKE
 from .packets import ACK, FIN, RST, SYN, Packet
 from .tcp_stream import SSLV2_HELLO, Stream, data_seq, distance
 
@@ -75,7 +70,7 @@ def _follow(handshake: Handshake, up: Stream, down: Stream) -> None:
         raise failure
     handshake.check_hellos()
     if server.hello.is_version_13:
-        find_finished(handshake, up, down)
+        _find_finished_13(handshake, up, down)
         return
     for side in handshake.sides:
         if side.records[-1].label != "Finished":
@@ -147,10 +142,10 @@ def _explained(
     return FailedError(f"the {who} {verb} the connection in packet {closing.number}")
 
 
-def find_finished(handshake: Handshake, up: Stream, down: Stream) -> None:
+def _find_finished_13(handshake: Handshake, up: Stream, down: Stream) -> None:
     """Move each side's records through Finished from ``later`` into the handshake."""
     client, server = handshake.sides
-    sizes = sizes_of(handshake)
+    sizes = handshake.sizes
     if hello.EARLY_DATA in client.hello.extensions:
         _take_early_data(client, server.records[-1].end, down, sizes)
     sent, received = _encrypted(client), _encrypted(server)
@@ -166,7 +161,7 @@ def find_finished(handshake: Handshake, up: Stream, down: Stream) -> None:
     flight = [record for record in received if record.end <= seen_B] or received
     _take(server, _server_finished(handshake, flight, seen_B, sizes), "Finished")
     _take(client, last, "Finished")
-    if is_padded(sent, sizes) and not handshake.uses_psk_13 and len(flight) > 4:
+    if sizes.is_padded(sent) and not handshake.uses_psk_13 and len(flight) > 4:
         client.is_size_known = server.is_size_known = False
         handshake.notes.append("padding hides where the handshake ends")
     _check_refusal(handshake, up, sizes)
@@ -220,7 +215,7 @@ def _client_finished(
     for record in ends:
         if record.body_B == sizes.finished_B:
             return record
-    if is_padded(sent, sizes):
+    if sizes.is_padded(sent):
         ends = sent[:3]
     if ends and ends[0].body_B > sizes.finished_B:
         is_answered = any(
@@ -246,7 +241,7 @@ def _server_finished(
         return min(candidates)[2]
     if not flight or (flight[-1].end < seen_B and not _starts_joined(handshake, flight, sizes)):
         raise UnfinishedError("the server's Finished")
-    if is_padded(flight, sizes):
+    if sizes.is_padded(flight):
         usual = 2 if handshake.uses_psk_13 else 4
         handshake.server.is_size_known = len(flight) <= usual
         handshake.notes.append("the records are padded, which hides the messages' sizes")
@@ -263,7 +258,7 @@ def _starts_joined(handshake: Handshake, flight: list[Record], sizes: Sizes) -> 
     """Whether the server's first encrypted record holds more than EncryptedExtensions."""
     alone_B = sizes.finished_B if handshake.uses_psk_13 else LARGEST_EXTENSIONS_B
     is_closed = any(not sizes.is_full(record) for record in flight)
-    return is_closed and flight[0].body_B > alone_B and not is_padded(flight, sizes)
+    return is_closed and flight[0].body_B > alone_B and not sizes.is_padded(flight)
 
 
 def _check_refusal(handshake: Handshake, up: Stream, sizes: Sizes) -> None:

@@ -102,7 +102,7 @@ def _datagrams(handshake: Handshake) -> Iterator[Fact]:
     if last.from_client or handshake.server.records[-1].flight > client.records[-1].flight:
         yield Fact("last_flight_ms", _ms(last.time_s - handshake.first.time_s), last)
     # Only a ClientHello that is repeated before any answer is sure to come from the timer.
-    answer_s = server.records[0].packets[0].time_s
+    answer_s = server.records[0].time_s
     repeats = [r.packets[0] for r in client.extra if r.label == "ClientHello"]
     if repeats and repeats[0].time_s < answer_s:
         timer_s = repeats[0].time_s - handshake.first.time_s

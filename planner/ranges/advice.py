@@ -67,11 +67,16 @@ UNKNOWN_TIME = (
 )
 
 
-def measure_next(field: str, label: str, uncertainty: Uncertainty) -> str | None:
+def measure_next(
+    field: str, label: str, uncertainty: Uncertainty, is_captured: bool = False
+) -> str | None:
     """One sentence. None where no measurement would narrow the range."""
     direct = _OF_THE_VALUE.get(field, f"{_CAPTURE}, and run `pqbudget check` on the file")
     widths = {one.how: uncertainty.width(one.sources) for one in _MEASUREMENTS}
     widths[direct] = uncertainty.width(["model"])
+    if is_captured:
+        widths[_MEASUREMENTS[0].how] = 0
+        widths[direct] *= field in _OF_THE_VALUE
     best = max(widths, key=widths.__getitem__)
     return f"To narrow the range of {label} most, {best}." if widths[best] else None
 

@@ -1,8 +1,9 @@
 """Gives each value of a prediction its range, and says what to measure next."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 
+from ...data.evidence import Grade
 from ...models.transports.types import Conversation
 from ..budget import LIMITS
 from ..costs import Costs, Full
@@ -43,7 +44,9 @@ class RangeEstimator:
         self._coarse, self._fine = Rounding(1), Rounding(3, self._link.base.evaluator.link.rtt_ms)
         self._of_model = cache(self._transport_errors)
         self._on_the_link = cache(self._times_and_life)
-        self._advice = cache(advice.measure_next)
+        is_captured = scenario.figure("network.rtt_ms").evidence is Grade.MEASURED
+        is_captured &= "rtt_ms" in scenario.given.get("network", ())
+        self._advice = cache(partial(advice.measure_next, is_captured=is_captured))
 
     def add_ranges(
         self, prediction: Prediction, full: Full, resumed: Conversation | None

@@ -1,13 +1,9 @@
 """``calibrate``: a scenario from a user's measurements, with its rows and sentences."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from textwrap import fill
 from typing import Any, NamedTuple
 
-from ...analysis.calibration.captured_handshake import with_handshake
-from ...analysis.calibration.captures import fit_captures, usable
 from ...analysis.calibration.draft import Draft, RefusedFitError, preset_keys, scenario_text
 from ...analysis.calibration.fit import fit
 from ...analysis.observed import Observed, Paths, observe, read_runs
@@ -52,50 +48,26 @@ def starting_scenario(
     store: StoreLike = None,
     file_id: int | None = None,
     scenario: ScenarioSource = None,
+    run_id: int | None = None,
 ) -> Calibration:
-    """``scenario`` calibrated from the captures of a campaign, or from one of them."""
+    """``scenario`` calibrated from the captures of a campaign, or from one file or run of them."""
     opened = open_store(store)
     found = opened.campaign(campaign)
-    chosen = read_runs(opened, found, "file_id = coalesce($2, file_id)", file_id)
-    runs = [run for run in chosen if run.captured]
+    chosen = "file_id = coalesce($2, file_id) AND run_id = coalesce($3, run_id)"
+    runs = [run for run in read_runs(opened, found, chosen, file_id, run_id) if run.captured]
     name = runs[0].file if file_id and runs else found.name
     observed = Observed(name, stored=True, runs=runs, campaigns=[found])
     return _calibration(observed, load_scenario(scenario), opened, Path())
 
 
-def scenario_of_run(campaign: str, run_id: int, store: StoreLike = None) -> Calibration:
-    """A scenario that ``predict`` turns into one captured handshake, on that capture's link."""
-    opened = open_store(store)
-    found = opened.campaign(campaign)
-    alone = usable([run for run in read_runs(opened, found, "run_id = $2", run_id) if run.captured])
-    if not alone:
-        problem = "only a whole, full handshake of TLS or DTLS 1.2 or 1.3 can be predicted"
-        raise InputError(problem, "Pick another run of the capture.")
-    same_file = "file_id = (SELECT file_id FROM runs WHERE campaign = $1 AND run_id = $2)"
-    runs = usable(read_runs(opened, found, same_file, run_id))
-    draft = Draft(load_scenario())
-    with _refusing():
-        alike = [run for run in runs if run.line == alone[0].line]
-        capture = fit_captures(draft, runs, alike=alike)
-    capture.report(draft)
-    draft.scenario = with_handshake(draft.scenario, capture.keys)
-    return _described(draft, Path(), None, [])
-
-
-@contextmanager
-def _refusing() -> Iterator[None]:
-    try:
-        yield
-    except RefusedFitError as error:
-        remedy = sentence(error.notice._replace(code=f"{error.notice.code}-remedy"))
-        raise InputError(f"the fit is refused: {sentence(error.notice)}", remedy) from None
-
-
 def _calibration(
     observed: Observed, scenario: Scenario, store: StoreLike, folder: Path
 ) -> Calibration:
-    with _refusing():
+    try:
         draft = fit(observed, scenario, store)
+    except RefusedFitError as error:
+        remedy = sentence(error.notice._replace(code=f"{error.notice.code}-remedy"))
+        raise InputError(f"the fit is refused: {sentence(error.notice)}", remedy) from None
     if not (draft.findings or draft.results):
         reasons = " ".join([*map(sentence, draft.notes[:2]), *observed.warnings[:1]])
         raise InputError(

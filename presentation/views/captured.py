@@ -11,6 +11,7 @@ from ...data.store import Store
 from ...ingest.pcap.listing import stored_packets
 from ...models.protocols import PROTOCOLS
 from ...planner.explain import Explanation, explain
+from ...planner.handshakes import today_of
 from ...planner.prediction import Predictor
 from ..notices import worded
 from .ladder import Ladder
@@ -104,10 +105,11 @@ def _headline(run: Row) -> str:
 
 
 def _prediction(store: Store, run: Row, place: str) -> tuple[Ladder, Row, list[str]]:
-    from .calibration import scenario_of_run
+    from .calibration import starting_scenario
 
-    calibration = scenario_of_run(run["campaign"], run["run_id"], store)
-    predictor, combination = Predictor(calibration.scenario), calibration.scenario.combination()
+    calibration = starting_scenario(run["campaign"], store, run["file_id"], run_id=run["run_id"])
+    predictor = Predictor(today_of(calibration.scenario))
+    combination = predictor.scenario.combination()
     row = worded(predictor.predict(combination).row())
     predicted = {metric: row[field] for metric, field in _PREDICTED.items()}
     if place != "between" and (times := at_capture(predictor.evaluator, combination, place)):

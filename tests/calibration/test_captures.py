@@ -13,9 +13,7 @@ from pqbudget.analysis.observed.capture_point import at_capture
 from pqbudget.cli.calibrate import save_new
 from pqbudget.planner.handshakes import today_of
 from pqbudget.planner.prediction import Predictor
-from pqbudget.presentation.views.calibration import calibrate, scenario_of_run, starting_scenario
-
-METER = CHECKOUT / "examples/water-meter.toml"
+from pqbudget.presentation.views.calibration import calibrate, starting_scenario
 
 
 @pytest.fixture(scope="module")
@@ -109,8 +107,9 @@ def test_a_visible_key_exchange_is_never_guessed(name, kex):
 
 
 def test_the_next_measurement_is_not_another_capture():
-    scenario = calibrate(CHECKOUT / "examples/meter.pcapng", scenario=METER).scenario
-    assert not any("tcpdump" in (row["measure_next"] or "") for row in plan(scenario))
+    advice = [row["measure_next"] for row in plan(calibrate(path_of("tls12-ecdsa")).scenario)]
+    assert all(advice)
+    assert not any("tcpdump" in text for text in advice)
 
 
 def test_a_guess_never_replaces_a_stated_value():
@@ -196,7 +195,7 @@ def test_the_packets_overrule_a_chain_that_cannot_fit_them():
 def test_one_run_of_a_capture_becomes_a_scenario(store):
     name = "dtls13-psk-mlkem512-cid.pcap"
     last = store.rows("SELECT max(run_id) AS id FROM runs WHERE campaign = ?", [name])[0]["id"]
-    row = predict(scenario_of_run(name, last, store).scenario)
+    row = predict(today_of(starting_scenario(name, store, run_id=last).scenario))
     assert (row["credential"], row["up_B"], row["down_B"]) == ("psk", 2103, 1152)
     assert row["ready_ms"] == pytest.approx(2573, rel=0.03)
 
