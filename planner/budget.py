@@ -51,29 +51,22 @@ class BudgetCheck:
         too close where the limit lies inside the value's range.
         """
         margins_pct: dict[str, float | None] = {}
-        too_close, ranges = [], prediction.range
-        binding = unknown = None
-        least = float("inf")
+        known, too_close, ranges = {}, [], prediction.range
         for key, field, bound, is_minimum in self._bounds:
-            value = getattr(prediction, field)
-            if value is None:
-                margins_pct[key] = None
-                unknown = unknown or key
-                continue
-            room = value - bound if is_minimum else bound - value
-            margins_pct[key] = margin_pct = 100 * room / bound
-            if margin_pct < least or binding is None:
-                binding, least = key, margin_pct
-            if ranges and ranges[field][0] <= bound <= ranges[field][1]:
-                too_close.append(key)
-        if least < 0:
+            margins_pct[key] = value = getattr(prediction, field)
+            if value is not None:
+                room = value - bound if is_minimum else bound - value
+                margins_pct[key] = known[key] = 100 * room / bound
+                if ranges and ranges[field][0] <= bound <= ranges[field][1]:
+                    too_close.append(key)
+        binding = min(known, key=known.__getitem__, default=None)
+        unknown = [key for key in margins_pct if key not in known]
+        if binding and known[binding] < 0:
             outcome = "fails"
         elif unknown:
-            outcome, binding = "unknown", unknown
-        elif prediction.obstacles:
-            outcome = "fails"
+            outcome, binding = "unknown", unknown[0]
         else:
-            outcome = "too close" if too_close else "passes"
+            outcome = "fails" if prediction.obstacles else "too close" if too_close else "passes"
         prediction.passes = outcome in ("passes", "too close")
         prediction.binding_limit, prediction.outcome = binding, outcome
         prediction.margin_pct = margins_pct[binding] if binding else None

@@ -56,25 +56,14 @@ class Endpoints:
 
     def timed(self, handshake: wire.Handshake, implementation: str) -> Timed:
         """``handshake`` on a device that runs ``implementation``."""
-        flights = []
-        sizes_B = [0, 0]
-        crypto_ms = 0.0
-        operations: tuple[wire.Operation, ...] = ()
-        peer_untimed: tuple[wire.Operation, ...] = ()
-        for index, flight in enumerate(handshake.flights):
-            messages, size_B, own_ms, own, untimed = self._flight(flight, index, implementation)
-            flights.append(messages)
-            sizes_B[index % 2] += size_B
-            crypto_ms += own_ms
-            operations += own
-            peer_untimed += untimed
-        up_B, down_B = sizes_B
-        if isnan(crypto_ms):
-            return Timed(None, None, up_B, down_B, operations, peer_untimed)
-        conversation = Conversation(tuple(flights), handshake.ready_after)
-        return Timed(conversation, crypto_ms, up_B, down_B, operations, peer_untimed)
+        pieces = [self._flight(*one, implementation) for one in enumerate(handshake.flights)]
+        flights, sizes_B, times_ms, own, untimed = zip(*pieces, strict=True)
+        sums = sum(sizes_B[::2]), sum(sizes_B[1::2]), sum(own, ()), sum(untimed, ())
+        if isnan(crypto_ms := sum(times_ms)):
+            return Timed(None, None, *sums)
+        return Timed(Conversation(flights, handshake.ready_after), crypto_ms, *sums)
 
-    def _time_flight(self, flight: wire.Flight, index: int, implementation: str) -> _Piece:
+    def _time_flight(self, index: int, flight: wire.Flight, implementation: str) -> _Piece:
         sends, opens = index % 2 == self._side, index == self._side
         whole: _Piece = ((), 0, 0.0, (), ())
         for place, message in enumerate(flight):
@@ -99,13 +88,9 @@ class Endpoints:
         if message.name == "ServerHello" and not sends:
             peer_ms += self._server_delay_ms
         send_ms, receive_ms = (device_ms, peer_ms) if sends else (peer_ms, device_ms)
-        return (
-            (Message(message.name, message.size_B, send_ms, receive_ms),),
-            message.size_B,
-            crypto_ms,
-            own,
-            tuple(operation for operation, time_ms in times if time_ms is None),
-        )
+        timed = Message(message.name, message.size_B, send_ms, receive_ms)
+        untimed = tuple(operation for operation, time_ms in times if time_ms is None)
+        return (timed,), message.size_B, crypto_ms, own, untimed
 
 
 class Full(NamedTuple):

@@ -77,31 +77,22 @@ def assumptions(costs: Costs, combination: Combination) -> list[Row]:
 
 
 def _operations(costs: Costs, handshake: wire.Handshake, implementation: str) -> Iterator[Row]:
-    speed = speed_grade(costs.scenario)
+    device = (implementation, costs.endpoints.processor, speed_grade(costs.scenario))
+    peer = ("fast", costs.endpoints.peer, Grade.MODELLED)
     for index, flight in enumerate(handshake.flights):
         for message in flight:
             for turn, operations in enumerate((message.before, message.after)):
                 side = wire.SIDES[(index + turn) % 2]
                 on_device = side == costs.scenario.device.role
-                end = (
-                    (implementation, costs.endpoints.processor)
-                    if on_device
-                    else ("fast", costs.endpoints.peer)
-                )
-                best = speed if on_device else Grade.MODELLED
+                code, processor, of_cycles = device if on_device else peer
                 yield from (
                     {"side": side, "on_device": on_device, "message": message.name}
                     | {"algorithm": one.algorithm.name, "operation": operation.name}
                     | {"time_ms": one.time_ms, "source": cite(one.source)}
-                    | {"evidence": _scaled(one.evidence, best if one.cycles else one.evidence)}
+                    | {"evidence": weakest([one.evidence, *[of_cycles] * bool(one.cycles)]).value}
                     for operation in operations
-                    for one in durations(operation, *end)
+                    for one in durations(operation, code, processor)
                 )
-
-
-def _scaled(grade: Grade, at_best: Grade = Grade.MODELLED) -> str:
-    """The grade of a time that was worked out from another processor's cycles."""
-    return weakest([grade, at_best]).value
 
 
 def _memory(costs: Costs, combination: Combination) -> list[Row]:
@@ -165,4 +156,4 @@ def _costs(costs: Costs, operation: wire.Operation, implementation: str) -> Iter
         row = _assumption(f"{key}_code_B", code_B, "B", "Linked code.", need)
         listed_B = time.algorithm.implementation(implementation).code_B
         is_derived = need.basis is Basis.PQM4 and code_B != listed_B
-        yield row | {"evidence": Grade(_scaled(need.evidence))} if is_derived else row
+        yield row | {"evidence": weakest([need.evidence, Grade.MODELLED])} if is_derived else row

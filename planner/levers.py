@@ -21,12 +21,9 @@ Overrides = dict[str, Any]
 RESUMING_EVERY = 10
 _CONNECTION_ID_B = 8
 _SHARE_OF_NAT_TIMEOUT = 0.9
-_WINDOW_STEPS_B = (4096, 8192, 16_384)
-_CELL_STEPS = (2, 3, 4)
 _REPORT_SHARES = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
 _RESUMPTION_STEPS = (2, 3, 4, 6, 10, 24, 50, 100)
 _KEEP_ALIVE_STEPS_S = (60, 120, 300, 600, 1200, 1800, 3600, 7200)
-_TIMER_STEPS_MS = (2000, 4000, 8000, 16_000, 32_000, 60_000)
 
 
 class Change(NamedTuple):
@@ -36,6 +33,10 @@ class Change(NamedTuple):
     overrides: Overrides
     is_example: bool = True
     """Whether a table of options shows this step of its lever."""
+
+
+Lever = Callable[[Scenario, Row], list[Change]]
+Applies = Callable[[Scenario, Row], object]
 
 
 def _keep_the_session(scenario: Scenario, row: Row) -> list[Change]:
@@ -92,25 +93,11 @@ def _keep_alive(scenario: Scenario, row: Row) -> list[Change]:
     if schedule.keep_alives_per_day:
         changes.append(Change("send no keep-alives", {"usage.keep_alive_s": 0}))
     changes[:-2] = [one._replace(is_example=False) for one in changes[:-2]]
-    return [_with_proviso(scenario, protocol, change) for change in changes]
-
-
-def _with_proviso(scenario: Scenario, protocol: str, change: Change) -> Change:
-    varied = scenario.vary(change.overrides)
-    if trusts_an_unknown_nat(varied, protocol, schedule_of(varied, protocol)):
-        return change._replace(text=f"{change.text} if the NAT allows it")
-    return change
-
-
-def longer_timer(scenario: Scenario, row: Row) -> list[Change]:
-    """A DTLS timer that waits for the flights which ``row`` sends again."""
-    if not on_datagrams(row["protocol"]) or not row["retransmitted_B"]:
-        return []
-    return [
-        Change(f"set dtls.initial_rto_ms to {rto_ms}", {"dtls.initial_rto_ms": rto_ms}, False)
-        for rto_ms in _TIMER_STEPS_MS
-        if rto_ms > scenario.dtls.initial_rto_ms
-    ]
+    for place, change in enumerate(changes):
+        varied = scenario.vary(change.overrides)
+        if trusts_an_unknown_nat(varied, protocol, schedule_of(varied, protocol)):
+            changes[place] = change._replace(text=f"{change.text} if the NAT allows it")
+    return changes
 
 
 def resumption(scenario: Scenario, row: Row) -> list[Change]:
@@ -136,30 +123,6 @@ def resumption(scenario: Scenario, row: Row) -> list[Change]:
     ]
 
 
-def _small_stack(scenario: Scenario, row: Row) -> list[Change]:
-    change = Change("use small-stack code", {"handshake.implementation": "small-stack"}, False)
-    return [change] if scenario.handshake.implementation == ("fast",) else []
-
-
-def _cached_chain(scenario: Scenario, row: Row) -> list[Change]:
-    change = Change("cache the server's chain (cached = true)", {"handshake.cached": True})
-    can_cache = row["ca"] and offers(scenario, CACHED_CHAIN)
-    return [change] if can_cache and not scenario.handshake.cached else []
-
-
-def _wider_window(scenario: Scenario, row: Row) -> list[Change]:
-    return [
-        Change(f"open the TCP receive window to {one:,} B", {"tcp.receive_window_B": one}, False)
-        for one in _WINDOW_STEPS_B
-        if one > scenario.tcp.receive_window_B and not on_datagrams(row["protocol"])
-    ]
-
-
-def _release_assistance(scenario: Scenario, row: Row) -> list[Change]:
-    change = Change("use release assistance", {"radio.release_assistance": True})
-    return [change] if scenario.radio.tail_s and not scenario.radio.release_assistance else []
-
-
 def _fewer_reports(scenario: Scenario, row: Row) -> list[Change]:
     rates = [float(f"{scenario.usage.reports_per_day * share:.3g}") for share in _REPORT_SHARES]
     return [
@@ -169,28 +132,49 @@ def _fewer_reports(scenario: Scenario, row: Row) -> list[Change]:
     ]
 
 
-def _more_cells(scenario: Scenario, row: Row) -> list[Change]:
-    return [
-        Change(f"fit {cells} cells in parallel", {"battery.cells": cells}, False)
-        for cells in _CELL_STEPS
-        if cells > scenario.battery.cells
+def _raising(key: str, steps: tuple[Any, ...], text: str, applies: Applies) -> Lever:
+    """A lever that sets one key to each higher step. A switch has the one step True."""
+    return lambda scenario, row: [
+        Change(text.format(step), {key: step}, is_example=step is True)
+        for step in steps
+        if step > scenario.figure(key).value and applies(scenario, row)
     ]
 
 
+def _small_stack(scenario: Scenario, row: Row) -> list[Change]:
+    change = Change("use small-stack code", {"handshake.implementation": "small-stack"}, False)
+    return [change] if scenario.handshake.implementation == ("fast",) else []
+
+
+_cached_chain = _raising(
+    "handshake.cached",
+    (True,),
+    "cache the server's chain (cached = true)",
+    lambda scenario, row: row["ca"] and offers(scenario, CACHED_CHAIN),
+)
+_wider_window = _raising(
+    "tcp.receive_window_B",
+    (4096, 8192, 16_384),
+    "open the TCP receive window to {:,} B",
+    lambda _, row: not on_datagrams(row["protocol"]),
+)
+longer_timer = _raising(
+    "dtls.initial_rto_ms",
+    (2000, 4000, 8000, 16_000, 32_000, 60_000),
+    "set dtls.initial_rto_ms to {}",
+    lambda _, row: on_datagrams(row["protocol"]) and row["retransmitted_B"],
+)
+_release_assistance = _raising(
+    "radio.release_assistance", (True,), "use release assistance", lambda one, _: one.radio.tail_s
+)
+_more_cells = _raising("battery.cells", (2, 3, 4), "fit {} cells in parallel", lambda *_: True)
+
 _LIFE = {"battery_years", "data_MB"}
-_TIME_AND_LIFE = {"handshake_s", *_LIFE}
-LEVERS: dict[Callable[[Scenario, Row], list[Change]], set[str]] = {
+LEVERS: dict[Lever, set[str]] = {
     _small_stack: {"ram_KiB", "flash_KiB"},
-    _cached_chain: _TIME_AND_LIFE,
-    _wider_window: _TIME_AND_LIFE,
-    longer_timer: _TIME_AND_LIFE,
-    _release_assistance: _LIFE,
-    _keep_alive: _LIFE,
-    _connection_id: _LIFE,
-    _keep_the_session: _LIFE,
-    resumption: _LIFE,
-    _fewer_reports: _LIFE,
-    _more_cells: _LIFE,
+    **{lever: {"handshake_s", *_LIFE} for lever in (_cached_chain, _wider_window, longer_timer)},
+    **dict.fromkeys((_release_assistance, _keep_alive, _connection_id, _keep_the_session), _LIFE),
+    **dict.fromkeys((resumption, _fewer_reports, _more_cells), _LIFE),
 }
 """Each lever, with the limits that it can help to meet."""
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from ..models.ble import ble_kbps, ble_rtt_ms
 from ..models.energy import COVERAGE, Coverage
-from ..models.transports.datagram import udp_header_B
 from ..models.transports.types import Link
 from ..models.wire import Framing
 from .scenario import Scenario
@@ -48,7 +47,7 @@ def framing_of(scenario: Scenario) -> Framing:
         "tag_B": scenario.handshake.tag_B,
         "connection_id_B": dtls.connection_id_B,
         "cookie": dtls.cookie,
-        "datagram_B": min(dtls.max_datagram_B, link.mtu_B - udp_header_B(link)),
+        "datagram_B": min(dtls.max_datagram_B, link.mtu_B - link.udp_header_B),
     }
     return Framing._make(
         settings[name] if name in settings else getattr(scenario.library, name)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ..analysis.labels import algorithm_names
 from ..data.formatting import listed, number
-from ..data.notice import Notice, Severity
+from ..data.notice import Notice, Severity, caveat
 from ..data.row import Row
 from ..models.protocols import PROTOCOLS
 from ..planner.budget import LIMITS, limits_of
@@ -93,8 +93,8 @@ class Verdict(NamedTuple):
 def first_caveats(caveats: Iterable[str]) -> list[str]:
     """The first three that differ. Later ones are never worked out."""
     found: dict[str, None] = {}
-    for caveat in caveats:
-        found[caveat] = None
+    for text in caveats:
+        found[text] = None
         if len(found) == MOST_CAVEATS:
             break
     return list(found)
@@ -161,11 +161,8 @@ def _poor_coverage(what_if: WhatIf) -> Iterator[str]:
 
 def _timer_edge(what_if: WhatIf) -> Iterator[str]:
     if jump := what_if.jump:
-        yield (
-            f"The RTT lies beside a retransmission timer's edge: at {number(jump.rtt_ms)} ms the "
-            f"handshake takes {rounded(jump.row, 'total_p95_ms', 1000)} s, not "
-            f"{rounded(what_if.row, 'total_p95_ms', 1000)} s."
-        )
+        there, here = (rounded(row, "total_p95_ms", 1000) for row in (jump.row, what_if.row))
+        yield sentence(caveat("timer-edge", rtt_ms=number(jump.rtt_ms), there_s=there, here_s=here))
 
 
 def _released_library(what_if: WhatIf) -> Iterator[str]:
@@ -173,37 +170,20 @@ def _released_library(what_if: WhatIf) -> Iterator[str]:
     if row["passes"] and any(one.code == "development-build" for one in notices_of(row)):
         released = what_if.predict({"library.code": _RELEASE})
         if missed := missed_limits(released):
-            yield (
-                "These values are of a development build of wolfSSL. The release misses on "
-                f"{limits_words(released, what_if.scenario, missed)}. To plan for it, set "
-                f'handshake.library = "{_RELEASE}".'
-            )
+            words = limits_words(released, what_if.scenario, missed)
+            yield sentence(caveat("release-misses", missed=words, release=_RELEASE))
 
 
-def _never_reconnects(what_if: WhatIf) -> Iterator[str]:
-    scenario, per_day = what_if.scenario, what_if.row["handshakes_per_day"]
+def _defaults(what_if: WhatIf) -> Iterator[str]:
+    scenario, row, battery = what_if.scenario, what_if.row, what_if.scenario.battery
     is_default = not scenario.figure("usage.reconnects_per_day").given
-    if scenario.usage.session == "kept" and is_default and (per_day or 0) < _RARE_PER_DAY:
-        yield (
-            "The session is taken never to drop, so handshakes cost almost no battery or data. "
-            "Set usage.reconnects_per_day."
-        )
+    if scenario.usage.keeps_session and is_default and row["handshakes_per_day"] < _RARE_PER_DAY:
+        yield sentence(caveat("never-reconnects"))
+    if scenario.on_battery and row["battery_years"] and not scenario.given.get("battery"):
+        yield sentence(caveat("default-battery", name=battery.preset, mAh=battery.capacity_mAh))
 
 
-def _default_battery(what_if: WhatIf) -> Iterator[str]:
-    battery = what_if.scenario.battery
-    if (
-        what_if.on_battery
-        and what_if.row["battery_years"]
-        and not what_if.scenario.given.get("battery")
-    ):
-        yield (
-            f"No battery is named, so the years are for the default cell, {battery.preset} "
-            f"({battery.capacity_mAh:,.0f} mAh). Set battery.preset."
-        )
-
-
-DEFAULTS = (_never_reconnects, _default_battery)
+DEFAULTS = (_defaults,)
 """Defaults that shape every step alike."""
 PRODUCT_RISKS = (_released_library, _noticed, _poor_coverage, _timer_edge)
 """These come from the product, its library and its link, so one step's mention is enough."""

@@ -11,6 +11,7 @@ from ...data.notice import Notice
 
 SHORT_MESSAGE_B = 86
 """A request or reply of 64 B in its TLS record."""
+_TCP_BEYOND_UDP_B = 20 - 8
 
 
 class Message(NamedTuple):
@@ -57,6 +58,11 @@ class Link:
     """Up to this many TCP segments that are sent together are lost together."""
     flow_control: bool = False
     """Whether the link blocks a sender, so that its RTO starts only when its queue is empty."""
+
+    @property
+    def udp_header_B(self) -> int:
+        """IP and UDP headers of one packet."""
+        return max(0, self.header_B - _TCP_BEYOND_UDP_B)
 
 
 class Traffic(NamedTuple):

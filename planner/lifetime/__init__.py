@@ -132,16 +132,12 @@ class Product:
                 notices += (warning("too-lossy-for-energy" if too_lossy else "no-time-for-energy"),)
             return notices
         activities = routine.activities(full, resumed)
-        self._add_data(prediction, daily_use.daily_bytes(routine.schedule, activities))
-        return routine.notices + self._add_energy(prediction, routine, activities)
-
-    def _add_data(self, prediction: Prediction, daily_B: tuple[float, float, float]) -> None:
-        handshakes_B, reports_B, keep_alives_B = daily_B
-        prediction.handshakes_MB = handshakes_B * self._MB_per_daily_B
-        prediction.reports_MB = reports_B * self._MB_per_daily_B
-        prediction.keep_alives_MB = keep_alives_B * self._MB_per_daily_B
-        prediction.data_MB = data_MB = sum(daily_B) * self._MB_per_daily_B
+        daily_B = daily_use.daily_bytes(routine.schedule, activities)
+        by_cause_MB = [one * self._MB_per_daily_B for one in daily_B]
+        prediction.handshakes_MB, prediction.reports_MB, prediction.keep_alives_MB = by_cause_MB
+        prediction.data_MB = data_MB = sum(by_cause_MB)
         prediction.data_cost = data_MB * self._usage.price_per_MB
+        return routine.notices + self._add_energy(prediction, routine, activities)
 
     def _add_energy(
         self, prediction: Prediction, routine: Routine, activities: Activities | None
@@ -197,21 +193,16 @@ def _grades(scenario: Scenario, measured: Measured) -> Mapping[str, Grade]:
     usage = scenario.usage
     keep_alives = [radio] if usage.keeps_session and usage.keep_alive_s else []
     life = weakest([report, *keep_alives, grade_of_keys(scenario, "battery.capacity_mAh")])
-    cause = weakest([report, radio])
     return {
         "handshake_mJ": handshake,
         "report_mJ": report,
-        "battery_years": life,
-        "data_MB": count,
+        **dict.fromkeys(("battery_years", "energy_J"), life),
+        **dict.fromkeys(("handshakes_J", "reports_J"), weakest([report, radio])),
+        **dict.fromkeys(("data_MB", "handshakes_MB", "handshakes_per_day"), count),
         "data_cost": weakest([count, grade_of_keys(scenario, "usage.price_per_MB")]),
-        "handshakes_per_day": count,
-        "energy_J": life,
-        "handshakes_J": cause,
-        "reports_J": cause,
         "keep_alives_J": radio,
         "sleep_J": grade_of_keys(scenario, sleep_current(scenario)[1]),
         "self_discharge_J": grade_of_keys(scenario, "battery.self_discharge_pct_per_year"),
-        "handshakes_MB": count,
         "reports_MB": Grade.MODELLED,
         "keep_alives_MB": Grade.MODELLED,
     }
@@ -231,14 +222,8 @@ def by_cause(row: Mapping[str, Any]) -> list[dict[str, Any]]:
     for cause, (energy, data) in _CAUSES.items():
         energy_J, data_MB = row[energy], data and row[data]
         if energy_J or data_MB:
-            known = total_J and energy_J is not None
-            rows.append(
-                {
-                    "cause": cause,
-                    "energy_J": energy_J,
-                    "share_pct": 100 * energy_J / total_J if known else None,
-                    "data_MB": data_MB,
-                    "evidence": row["evidence"][data if energy_J is None else energy],
-                }
-            )
+            share_pct = 100 * energy_J / total_J if total_J and energy_J is not None else None
+            values = {"energy_J": energy_J, "share_pct": share_pct, "data_MB": data_MB}
+            evidence = row["evidence"][data if energy_J is None else energy]
+            rows.append({"cause": cause, **values, "evidence": evidence})
     return rows

@@ -1,7 +1,7 @@
 """A scenario's measured energy: typed, read from a power trace, or taken from a campaign."""
 
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...data.errors import InputError, suggest
 from ...data.evidence import Grade, weakest
@@ -10,6 +10,7 @@ from ...data.store import StoreLike, open_store
 from ..scenario import Scenario
 
 _NO_VOLTAGE = "records current but no voltage", "Add supply_V to [energy]."
+_CAMPAIGNS = "SELECT DISTINCT campaign FROM power_events"
 _NAMED_BY = ("protocol", "kex", "auth", "client_auth", "ca")
 
 
@@ -77,9 +78,7 @@ def _from_campaign(
     store = open_store(store)
     events = store.rows("SELECT * FROM power_events WHERE campaign = ?", [name])
     if not events:
-        known = [
-            row["campaign"] for row in store.rows("SELECT DISTINCT campaign FROM power_events")
-        ]
+        known = [row["campaign"] for row in store.rows(_CAMPAIGNS)]
         remedy = suggest(name, known) if known else "Add one with `pqbudget ingest`."
         raise refusal("holds no power trace", remedy)
     wanted = scenario.combination()._asdict()
@@ -89,16 +88,14 @@ def _from_campaign(
     whole = [event for event in events if not event["gap_s"]]
     if not whole:
         raise refusal("has a gap in every event", "Record the trace again.")
-    energies_mJ = [_event_mJ(event, scenario.energy.supply_V) for event in whole]
-    if None in energies_mJ:
+    supply_V = scenario.energy.supply_V
+    if supply_V is None and any(event["energy_mJ"] is None for event in whole):
         raise refusal(*_NO_VOLTAGE)
+    energies_mJ = [
+        one["charge_mC"] * supply_V if one["energy_mJ"] is None else one["energy_mJ"]
+        for one in whole
+    ]
     left_out = len(events) - len(whole)
     warnings = [warning("events-have-gaps", campaign=name, count=left_out)] if left_out else []
     grade = weakest(Grade(event["evidence"]) for event in whole)
-    return fmean(mJ for mJ in energies_mJ if mJ is not None), grade, warnings
-
-
-def _event_mJ(event: dict[str, Any], supply_V: float | None) -> float | None:
-    if event["energy_mJ"] is not None:
-        return float(event["energy_mJ"])
-    return None if supply_V is None else event["charge_mC"] * supply_V
+    return fmean(energies_mJ), grade, warnings

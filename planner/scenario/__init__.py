@@ -186,8 +186,8 @@ def load_scenario(
     if isinstance(source, Scenario):
         return source.vary(overrides) if overrides else source
     if source is None or isinstance(source, Mapping):
-        return _from_mapping(source or {}, overrides, Origin())
-    return _from_file(read_toml(source), overrides, Path(source).parent)
+        return _loaded(source or {}, overrides, Path())
+    return _loaded(read_toml(source), overrides, Path(source).parent)
 
 
 def parse_scenario(
@@ -196,22 +196,20 @@ def parse_scenario(
     overrides: Mapping[str, Any] | None = None,
 ) -> Scenario:
     """A scenario from an upload's text or a form's keys. However varied, it may name no file."""
-    if isinstance(source, Mapping):
-        return _from_mapping(source, overrides, Origin(may_name_files=False))
-    return _from_file(parse_toml(source, name), overrides, None)
+    return _loaded(source if isinstance(source, Mapping) else parse_toml(source, name), overrides)
 
 
-def _from_mapping(
-    tables: Mapping[str, Any], overrides: Mapping[str, Any] | None, origin: Origin
+def _loaded(
+    source: TomlFile | Mapping[str, Any],
+    overrides: Mapping[str, Any] | None,
+    folder: Path | None = None,
 ) -> Scenario:
-    given, _ = apply_overrides({}, tables)
-    return Scenario(apply_overrides(given, overrides or {})[0], origin)
-
-
-def _from_file(
-    file: TomlFile, overrides: Mapping[str, Any] | None, folder: Path | None
-) -> Scenario:
-    given, overridden = apply_overrides(file.data, overrides or {})
+    """Without a ``folder``, the scenario may name no file."""
+    if isinstance(source, TomlFile):
+        file, tables = source, source.data
+    else:
+        file, tables = None, apply_overrides({}, source)[0]
+    given, overridden = apply_overrides(tables, overrides or {})
     return Scenario(given, Origin(file, overridden, may_name_files=folder is not None), folder)
 
 

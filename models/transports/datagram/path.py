@@ -12,13 +12,7 @@ ACK = "ACK"
 COOKIE_REQUESTS = ("HelloRetryRequest", "HelloVerifyRequest")
 HELLOS = ("ClientHello", "ServerHello", *COOKIE_REQUESTS)
 _CHANGE_CIPHER_SPEC = "ChangeCipherSpec"
-_TCP_BEYOND_UDP_B = 20 - 8
 _MAX_DATAGRAMS = 10_000
-
-
-def udp_header_B(link: Link) -> int:
-    """IP and UDP headers of one packet."""
-    return max(0, link.header_B - _TCP_BEYOND_UDP_B)
 
 
 @dataclass(frozen=True)
@@ -49,7 +43,7 @@ class DatagramPath:
 
     def ip_B(self, size_B: int) -> int:
         """``size_B`` of records with the headers of their datagrams."""
-        return size_B + self.count(size_B) * udp_header_B(self.link)
+        return size_B + self.count(size_B) * self.link.udp_header_B
 
 
 class Fragment(NamedTuple):
@@ -131,7 +125,7 @@ class Channel:
         self.payload_B = self.datagrams = 0
         self._side: Literal["client", "server"] = "server" if sender else "client"
         self._delay_ms, self._ms_per_B = path.delay_ms(sender), path.ms_per_B(sender)
-        self._header_B = udp_header_B(path.link)
+        self._header_B = path.link.udp_header_B
         self._losses, self._events = losses, events
 
     def send(

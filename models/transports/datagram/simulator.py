@@ -16,7 +16,7 @@ from ..types import (
     Outcome,
     Traffic,
 )
-from .path import ACK, DatagramPath, Fragments, fragmented, udp_header_B
+from .path import ACK, DatagramPath, Fragments, fragmented
 from .trial import Delays, Trial, delays, shape_of, traffic_of
 
 _PATIENCE_MS = 150_000
@@ -79,7 +79,7 @@ class DatagramSimulator:
     def least_ms(self, conversation: Conversation) -> float:
         """Each flight that the client waits for, at the link's rate. An ACK's size may shrink."""
         path, last = self.path, conversation.ready_after
-        with_headers = 1 + udp_header_B(self.link) / path.datagram_B
+        with_headers = 1 + self.link.udp_header_B / path.datagram_B
         total_ms = 0.0
         for index, flight in enumerate(conversation.flights[: last + last % 2]):
             size_B = sum([one.size_B for one in flight if one.name != ACK])

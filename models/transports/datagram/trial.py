@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..random_loss import Losses, LossGaps, TrialCache
 from ..types import Event, Traffic
 from .endpoint import Dtls12Endpoint, Dtls13Endpoint, Endpoint
-from .path import ACK, Channel, DatagramPath, Fragment, Fragments, udp_header_B
+from .path import ACK, Channel, DatagramPath, Fragment, Fragments
 
 _TIMER_LAG_MS = 1.0
 """A datagram that is due together with the timer comes first, as no timer fires early."""
@@ -120,7 +120,7 @@ class Delays(NamedTuple):
 
 def traffic_of(trial: Trial, path: DatagramPath) -> Traffic:
     """The IP traffic of a trial's handshake."""
-    up, down, header_B = trial.up, trial.down, udp_header_B(path.link)
+    up, down, header_B = trial.up, trial.down, path.link.udp_header_B
     return Traffic(
         up.payload_B + up.datagrams * header_B,
         down.payload_B + down.datagrams * header_B,
