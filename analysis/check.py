@@ -217,8 +217,9 @@ def _groups(items: Iterable[Item]) -> list[list[Item]]:
     """
     kinds: dict[tuple[object, ...], list[Item]] = {}
     for item in items:
-        kind = (label_of(item), item.labels.network, item.evidence, getattr(item, "captured", 0))
-        kinds.setdefault((*kind, getattr(item, "ok", True)), []).append(item)
+        of_run = (item.captured, item.link, item.ok) if isinstance(item, Run) else (True,)
+        kind = (label_of(item), item.labels.network, item.evidence, *of_run)
+        kinds.setdefault(kind, []).append(item)
     groups = sorted((group for kind, group in kinds.items() if kind[-1]), key=len, reverse=True)
     for failed in (group for kind, group in kinds.items() if not kind[-1]):
         fitting = [group for group in groups if _may_be_alike(failed[0], group[0])]
@@ -233,7 +234,13 @@ def _groups(items: Iterable[Item]) -> list[list[Item]]:
 def _may_be_alike(one: Run | Build | Burst, other: Run | Build | Burst) -> bool:
     networks = {one.labels.network, other.labels.network} - {None}
     is_as_real = (one.evidence in REAL) == (other.evidence in REAL)
-    return len(networks) < 2 and is_as_real and not match(one, known_parts(other)).differs
+    links = {item.link for item in (one, other) if isinstance(item, Run)} - {None}
+    return (
+        len(networks) < 2
+        and len(links) < 2
+        and is_as_real
+        and not match(one, known_parts(other)).differs
+    )
 
 
 def _of_parts(

@@ -13,6 +13,7 @@ from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.store import Campaign, Store, StoreLike, open_store
 from ..tables.cells import COMBINATION, combination_of, sql_list
+from ..tables.links import captured_links
 from .types import REAL, TLS_GROUPS, Build, Burst, Note, Observed, Run
 
 __all__ = ["Build", "Burst", "Note", "Observed", "Run"]
@@ -21,7 +22,7 @@ Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 _USUAL_DEFAULT = "defaults taken: evidence = measured."
 _RUNS = f"""
-    SELECT {COMBINATION}, status, file, line, evidence, names, numbers, texts,
+    SELECT {COMBINATION}, status, file_id, file, line, evidence, names, numbers, texts,
         file_id IN (SELECT file_id FROM files WHERE campaign = $1 AND format LIKE 'pcap%')
             AS captured,
         line = max(line) OVER (PARTITION BY file_id) AS is_last
@@ -70,6 +71,7 @@ def observe(files: Paths = (), campaign: str | None = None, store: StoreLike = N
 def read_runs(store: Store, campaign: Campaign, condition: str = "true", *params: Any) -> list[Run]:
     """The runs that meet an SQL ``condition``, whose parameters start at ``$2``."""
     rows = store.rows(_RUNS.format(condition=condition), [campaign.name, *params])
+    links = captured_links(store, campaign.name)
     return [
         Run(
             combination_of(row),
@@ -86,6 +88,7 @@ def read_runs(store: Store, campaign: Campaign, condition: str = "true", *params
                 )
             },
             row["status"] == "cut-off" and (row["captured"] or row["is_last"]),
+            links.get(row["file_id"]),
         )
         for row in rows
     ]

@@ -40,6 +40,8 @@ class Run:
     metrics: Mapping[str, Any]
     outlasted_recording: bool = False
     """Whether it is cut off only because the recording stopped, which is no failure."""
+    link: str | None = None
+    """What tells its link from those of the campaign's other captures."""
 
     @property
     def ok(self) -> bool:

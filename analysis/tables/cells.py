@@ -8,6 +8,7 @@ from ...data.row import Row
 from ...data.store import Store
 from ...ingest.records import RunLabels
 from ..statistics import Sample
+from .links import with_links
 
 COMBINATION = ", ".join(RunLabels._fields)
 
@@ -97,12 +98,12 @@ def read_cells(store: Store, campaign: str) -> dict[RunLabels, Cell]:
             )
         return cells[combination]
 
-    for row in store.rows(_RUNS, [campaign]):
+    for row in store.rows(with_links(store, campaign, _RUNS), [campaign]):
         cell = cell_of(row)
         cell.statuses[row["status"]] = row["runs"]
         if row["status"] == "ok":
             cell.repeated = row["repeated"]
-    for row in store.rows(_METRICS, [campaign]):
+    for row in store.rows(with_links(store, campaign, _METRICS), [campaign]):
         cell, name, low, high = cell_of(row), row["metric"], row["low"], row["high"]
         if name in OF_THE_BUILD:
             least, greatest = cell.sizes.get(name, (low, high))

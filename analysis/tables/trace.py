@@ -11,6 +11,7 @@ from ...ingest.records import RunLabels
 from .campaign import CampaignTables, campaign_tables
 from .cells import COMBINATION, TIMES, combination_of
 from .formulas import Quantity, time_metric
+from .links import with_links
 from .published import CITATION, TABLE
 from .quality import ROW_FLAGS
 
@@ -58,7 +59,9 @@ def runs_behind(
         sql = f"""SELECT run, run_id, network, status AS metric, NULL AS value, status,
                 file_id, file, line
             FROM runs WHERE {where} AND list_contains(?, status) ORDER BY run, file, line"""
-        return store.rows(sql, [*values, _STATUSES_OF_COUNT[column]])
+        return store.rows(
+            with_links(store, tables.campaign, sql), [*values, _STATUSES_OF_COUNT[column]]
+        )
     made = _quantity(tables, row, column)
     behind = []
     if made.metrics:
@@ -69,7 +72,9 @@ def runs_behind(
         sql = f"""SELECT run, run_id, network, metric, value, file_id, file, line FROM measurements
             WHERE {where} AND list_contains(?, metric) AND value IS NOT NULL AND (ok OR ?)
             ORDER BY run, file, line"""
-        behind += store.rows(sql, [*values, list(made.metrics), of_the_build])
+        behind += store.rows(
+            with_links(store, tables.campaign, sql), [*values, list(made.metrics), of_the_build]
+        )
     if made.size_file:
         sql = """SELECT NULL AS run, NULL AS run_id, NULL AS network,
                 coalesce(symbol, object, library, section) AS metric, flash_B AS value,
@@ -175,7 +180,9 @@ def _runs(
         WHERE {condition}
         ORDER BY {COMBINATION}, run, file, line
     """
-    found = open_store(store).rows(sql, [*values, *values, list(TIMES), *(condition_values or [])])
+    store = open_store(store)
+    sql = with_links(store, tables.campaign, sql)
+    found = store.rows(sql, [*values, *values, list(TIMES), *(condition_values or [])])
     return [_timed(run, tables) for run in found]
 
 

@@ -52,6 +52,11 @@ class Catalogue:
             raise InputError(f"{spelling[:80]!r} is no algorithm", self._remedy(spelling, kind))
         return found
 
+    def likely_kind(self, spelling: str) -> str:
+        """The kind of the name that ``spelling`` nearly is. Most other names are of signatures."""
+        nearest = get_close_matches(fold(spelling)[:80], self._by_spelling, n=1, cutoff=0.75)
+        return self._by_spelling[nearest[0]].kind if nearest else "signature"
+
     def adding(self, algorithm: Algorithm) -> "Catalogue":
         """This catalogue with one more algorithm, or with new values for one that it has."""
         return Catalogue([*(_holding(one, algorithm) for one in self), algorithm])

@@ -1,14 +1,15 @@
 """One name for each algorithm and operation, however a benchmark spells it."""
 
 import re
+from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...data.algorithms import canonical_name, find_algorithm
 from ..labels import labels_in_path
 
 FAMILY = (
-    r"(?<![\w/-])(?:RNG|AES|SHA|MD5|HMAC|CTR_DRBG|CHACHA|ChaCha|POLY|Poly|RSA|(?:FF)?DHE?\b"
+    r"(?<![\w/-])(?:RNG|AES|SHA|MD5|HMAC|CTR_DRBG|CHA|ChaCha|POLY|Poly|RSA|(?:FF)?DHE?\b"
     r"|ECC|ECDH|ECDSA|CURVE|ED\b|ML-KEM|ML-DSA|KYBER|DILITHIUM|FALCON|SPHINCS|SLH-DSA|LMS|XMSS"
     r"|E?FRODOKEM)"
 )
@@ -18,8 +19,8 @@ _OPERATIONS = {
     spelling: operation
     for operation, spellings in {
         "keygen": ("keygen", "keygens", "key gen", "key generation", "keypair", "gen", "kg"),
-        "encaps": ("encaps", "encap", "encapsulation"),
-        "decaps": ("decaps", "decap", "decapsulation"),
+        "encaps": ("encaps", "encap", "encapsulation", "encapsulate"),
+        "decaps": ("decaps", "decap", "decapsulation", "decapsulate"),
         "sign": ("sign", "signs", "signing", "signature"),
         "verify": ("verify", "verification", "open"),
         "agree": ("agree", "key agreement"),
@@ -50,6 +51,35 @@ class Scheme(NamedTuple):
 def operation_name(printed: str) -> str:
     """``key gen`` and ``keypair`` give keygen. An unknown operation stays as printed."""
     return _OPERATIONS.get(printed.casefold(), printed)
+
+
+def is_known_operation(printed: str) -> bool:
+    """Whether ``printed`` is a spelling of a public-key operation."""
+    return printed.casefold() in _OPERATIONS
+
+
+def symmetric_name(printed: str) -> str | None:
+    """One name for a TLS cipher or a hash: ``AES-GCM-128`` and ``AES-128-GCM-enc`` are the same."""
+    letters = re.sub(r"[^a-z0-9]", "", printed.casefold())
+    if aes := re.fullmatch(r"(?:id)?aes(128|256)?(gcm|ccm)(128|256)?(?:enc)?", letters):
+        return f"AES-{aes[1] or aes[3] or 128}-{aes[2].upper()}"
+    if sha := re.fullmatch(r"sha([23]?)(256|384|512)|shake(128|256)", letters):
+        return f"SHAKE{sha[3]}" if sha[3] else f"SHA{sha[1].strip('2')}-{sha[2]}"
+    return "ChaCha20-Poly1305" if re.fullmatch("cha(?:cha20)?poly(?:1305)?", letters) else None
+
+
+def symmetric_us_per_B(rows: Iterable[Mapping[str, Any]]) -> dict[str, float]:
+    """The time for one byte, by :func:`symmetric_name`, from rows of ``primitives``.
+
+    Of several block sizes, the nearest to 1 KiB counts, and of several implementations the fastest.
+    """
+    found: dict[str, list[tuple[int, float]]] = {}
+    for row in rows:
+        if row["metric"] == "throughput_B_per_s" and (name := symmetric_name(row["algorithm"])):
+            block = re.fullmatch(r"(\d+) B blocks", row["operation"] or "")
+            distance_B = abs(int(block[1]) - 1024) if block else 0
+            found.setdefault(name, []).append((distance_B, 1e6 / row["value"]))
+    return {name: min(costs)[1] for name, costs in found.items()}
 
 
 def is_signature_operation(operation: str | None) -> bool:

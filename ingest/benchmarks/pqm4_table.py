@@ -1,130 +1,165 @@
-"""pqm4's ``benchmarks.csv`` and ``benchmarks.md``: tables of speed, stack, hashing and size."""
+"""Tables with a row for each algorithm: pqm4's ``benchmarks.csv`` and ``.md``, or a user's own.
+
+The header says what each column holds, so columns may come in any order or be left out.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...data.algorithms import canonical_name
-from ...data.errors import InputError
-from ..delimited import decimal_mark, is_summary_row, parse_number, split_row
-from ..faults import Fault, as_warnings, shown
-from ..records import Primitive, Reading
+from ..delimited import DELIMITERS, decimal_mark, is_summary_row, parse_number, split_row
+from ..faults import shown
+from ..records import Reading
 from ..terminal import clean_lines, lines_holding
-from .names import operation_name
-from .prefixes import without_prefixes
+from .names import is_known_operation, operation_name
+from .prefixes import without_prefixes, without_tags
+from .results import MS_IN, Results
 
-_HEADER = re.compile(
-    r'(?P<markdown>\| *)?"?\bscheme"? *(?P<delimiter>[,;\t|]) *"?implementation"? *(?P=delimiter)'
-    r"(?=.*\[(?:cycles|bytes|%)\])",
-    re.IGNORECASE,
-)
+_PQM4_HEADER = re.compile(r'(?:\| *)?"?\bscheme"? *[,;\t|] *"?implementation\b(?=.*\[)', re.I)
+_HINTS = ("cheme", "CHEME", "lgorithm", "LGORITHM", "rimitive", "alg", "Alg")
+_NAMES = {
+    **dict.fromkeys(("scheme", "algorithm", "alg", "algo", "primitive"), "algorithm"),
+    **dict.fromkeys(("implementation", "impl", "variant", "library"), "implementation"),
+    **dict.fromkeys(("operation", "op", "function"), "operation"),
+}
 _SIZES = {".text": "text_B", ".data": "data_B", ".bss": "bss_B", "total": "code_B"}
 _OTHER_SIZE = re.compile(r"\b(?:size|code|flash|rom)\b|^\.")
-_METRICS = {"cycles": "cycles", "bytes": "stack_B", "%": "hash_pct"}
+_PQM4_METRICS = {"cycles": "cycles", "bytes": "stack_B", "%": "hash_pct"}
+_PQM4_COLUMN = re.compile(r"([^\[\]]{1,60}?) ?\[(cycles|bytes|%)\](?: ?\((\w+)\))?")
+_UNITS = {
+    **{unit: ("time_ms", ms) for unit, ms in MS_IN.items()},
+    **{f"{prefix}cycles": ("cycles", 1e3**power) for power, prefix in enumerate(("", "k", "m"))},
+    **{f"stack{unit}": ("stack_B", 1.0) for unit in ("", " b", " bytes")},
+}
+_FILLERS = {"mean", "avg", "average", "time", "duration", "cpu", "clock", "per", "op", "count"}
+_STATISTICS = ("min", "max", "median")
 _TABLE_OF_METRIC = {"cycles": "speed_rows", "stack_B": "stack_rows", "hash_pct": "hashing_rows"}
-_COLUMN = re.compile(r"([^\[\]]{1,60}?) ?\[(cycles|bytes|%)\](?: ?\((mean|avg|median|min|max)\))?")
 _STATISTIC = re.compile(r"(AVG|MIN|MAX): *([^\s<]*)\s*(?:<br ?/?>\s*)?")
-_EXECUTIONS = re.compile(r"\((\d{1,12}) executions?\)$")
+_EXECUTIONS = re.compile(r" *\((\d{1,12}) executions?\)$")
 _NO_VALUE = re.compile(r"[-:]*|n/a", re.IGNORECASE)
 
-_Column = tuple[str | None, str]
+
+class _Column(NamedTuple):
+    operation: str | None
+    metric: str
+    factor: float = 1.0
+    suffix: str = ""
+
+
+class _Header(NamedTuple):
+    """By position: the algorithm, implementation and operation, and the columns of values."""
+
+    names: dict[str, int]
+    columns: dict[int, _Column]
+    width: int
 
 
 def recognises(text: str, name: str) -> bool:
-    """Whether ``text`` holds the header of one of the tables."""
-    return any(map(_HEADER.search, lines_holding(text, "mplementation", "MPLEMENTATION")))
+    """Whether ``text`` holds the header of such a table."""
+    lines = map(without_tags, lines_holding(text, *_HINTS))
+    return any(_PQM4_HEADER.search(line) or _delimiter(line) for line in lines)
 
 
 def read(text: str, name: str) -> Reading:
     """Every value of every table."""
-    lines = without_prefixes(clean_lines(text, name), _HEADER)
-    header = next(filter(None, map(_HEADER.match, lines)), None)
-    if header is None:
-        raise InputError("no table of pqm4 found", "Keep its Scheme,Implementation header.", name)
-    rows = list(_rows(lines, header["delimiter"]))
-    is_markdown = header["delimiter"] == "|" and (header["markdown"] or "AVG:" in text)
-    samples = ((line, cell) for line, cells in rows for cell in cells[2:])
-    mark = "." if is_markdown else decimal_mark(samples, header["delimiter"], name)
-    reading = Reading("pqm4-markdown" if is_markdown else "pqm4-csv")
+    lines = list(map(without_tags, clean_lines(text, name)))
+    if not any(map(_delimiter, lines)):
+        lines = without_prefixes(lines, _PQM4_HEADER)
+    first = next(filter(_delimiter, lines), "")
+    delimiter = _delimiter(first) or ","
+    is_markdown = delimiter == "|" and (first.startswith("|") or "AVG:" in text)
+    is_pqm4 = any(_PQM4_COLUMN.fullmatch(cell.casefold()) for cell in _cells(first, delimiter))
+    format_name = "pqm4-markdown" if is_markdown else "pqm4-csv"
+    results = Results(format_name if is_pqm4 else "benchmark-csv", "the table", name)
+    rows = []
+    for line, printed in enumerate(lines, 1):
+        cells = _cells(printed, delimiter := _delimiter(printed) or delimiter)
+        filled = sum(not _NO_VALUE.fullmatch(cell) for cell in cells)
+        if filled > 1 and not printed.startswith("#") and not is_summary_row(cells):
+            rows.append((line, cells))
+    samples = ((line, cell) for line, cells in rows for cell in cells)
+    mark = "." if is_markdown else decimal_mark(samples, delimiter, name)
     counts = Counter(speed_rows=0, stack_rows=0, hashing_rows=0, size_rows=0)
-    faults: list[Fault] = []
-    columns: list[_Column | None] = []
+    header, first_names = None, _header(_cells(first, _delimiter(first) or delimiter)).names
     for line, cells in rows:
-        if any(map(_column, cells[2:])):
-            is_whole = [cell.casefold() for cell in cells[:2]] == ["scheme", "implementation"]
-            columns = [_column(cell) for cell in cells[2:]] if is_whole else []
-        elif not columns:
-            if any(parse_number(cell, mark) or _STATISTIC.match(cell) for cell in cells[2:]):
-                faults.append((line, f"the row of {shown(cells[0])} has no readable header"))
-        elif row := _row(cells, columns, mark, line, faults):
-            reading.primitives += row
-            counts[_TABLE_OF_METRIC.get(next(filter(None, columns))[1], "size_rows")] += 1
-    if not reading.primitives:
-        nothing = lines.index(header.string) + 1, "pqm4's tables have no rows"
-        line, problem = faults[0] if faults else nothing
-        raise InputError(problem, "Write the file again with convert_benchmarks.py.", name, line)
-    reading.totals = dict(counts)
-    reading.warnings = as_warnings(faults)
+        if (found := _header(cells)).columns or "algorithm" in found.names:
+            # All of pqm4's tables name a row alike, so any other header is damaged.
+            is_whole = _delimiter(lines[line - 1]) and (not is_pqm4 or found.names == first_names)
+            header = found if is_whole else None
+        elif header is None:
+            if is_pqm4 and any(parse_number(c, mark) or _STATISTIC.match(c) for c in cells[2:]):
+                results.report(line, f"the row of {shown(cells[0])} has no readable header")
+        elif _add_row(results, header, cells, mark, line):
+            counts[_TABLE_OF_METRIC.get(next(iter(header.columns.values()))[1], "size_rows")] += 1
+    reading = results.reading("Give a row of numbers for each algorithm, below the header.")
+    reading.totals = dict(counts) if is_pqm4 else {"rows": counts.total()}
     return reading
 
 
-def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Headers and rows, without titles, rules and totals."""
-    for line, printed in enumerate(lines, 1):
-        if header := _HEADER.match(printed):
-            delimiter = header["delimiter"]
-        cells = [cell.strip("*` ") for cell in split_row(printed.removeprefix("|"), delimiter)]
-        is_empty = all(map(_NO_VALUE.fullmatch, cells[1:]))
-        if not (is_empty or printed.startswith("#") or is_summary_row(cells)):
-            yield line, cells
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip("*` ") for cell in split_row(line.removeprefix("|"), delimiter)]
+
+
+def _delimiter(line: str) -> str | None:
+    """The delimiter, if ``line`` is a header. One with ops/sec is wolfSSL's."""
+    if any(hint in line for hint in _HINTS) and not re.search("ops/.?sec", line, re.IGNORECASE):
+        for delimiter in DELIMITERS:
+            names, columns, _ = _header(_cells(line, delimiter))
+            says_what = "operation" in names or any(
+                column.operation or column.metric in _SIZES.values() for column in columns.values()
+            )
+            if "algorithm" in names and columns and says_what:
+                return delimiter
+    return None
+
+
+def _header(cells: list[str]) -> _Header:
+    headings = list(enumerate(map(str.casefold, cells)))
+    names = {_NAMES[heading]: at for at, heading in reversed(headings) if heading in _NAMES}
+    columns = {at: column for at, heading in headings if (column := _column(heading))}
+    return _Header(names, columns, len(cells))
 
 
 def _column(heading: str) -> _Column | None:
-    found = _COLUMN.fullmatch(heading.casefold())
-    if not found:
+    """What a heading such as ``Sign [cycles] (min)``, ``cycles`` or ``verify_ms`` holds."""
+    words = re.findall(r"[^\W_]+", heading)
+    suffix = next((f"_{word}" for word in words if word in _STATISTICS), "")
+    words = [word for word in words if word not in _FILLERS and word not in _STATISTICS]
+    for split in range(min(len(words), 3)):
+        operation, unit = " ".join(words[:split]), _UNITS.get(" ".join(words[split:]))
+        if unit and (not operation or is_known_operation(operation)):
+            return _Column(operation_name(operation) or None, *unit, suffix)
+    if not (found := _PQM4_COLUMN.fullmatch(heading)) or found[3] in ("sd", "stdev", "stddev"):
         return None
-    subject, unit, statistic = found.groups()
-    if subject in _SIZES:
-        return None, _SIZES[subject]
-    if unit == "bytes" and _OTHER_SIZE.search(subject):
+    if found[1] in _SIZES:
+        return _Column(None, _SIZES[found[1]])
+    if found[2] == "bytes" and _OTHER_SIZE.search(found[1]):
         return None
-    return operation_name(subject), _METRICS[unit] + _suffix(statistic)
+    return _Column(operation_name(found[1]), _PQM4_METRICS[found[2]], 1.0, suffix)
 
 
-def _suffix(statistic: str | None) -> str:
-    return f"_{statistic}" if statistic in ("min", "max", "median") else ""
-
-
-def _statistics(cell: str) -> list[tuple[str, str]]:
-    """Markdown puts the mean, minimum and maximum into one cell."""
-    if cell and not _STATISTIC.sub("", cell):
-        return [(_suffix(label.lower()), value) for label, value in _STATISTIC.findall(cell)]
-    return [("", cell)]
-
-
-def _row(
-    cells: list[str], columns: list[_Column | None], mark: str, line: int, faults: list[Fault]
-) -> list[Primitive]:
-    scheme, implementation, *values = cells
-    width = max(index for index, column in enumerate(columns, 1) if column)
-    is_shifted = parse_number(implementation, mark) is not None or '"' in scheme
-    if not scheme or is_shifted or len(values) < width or any(values[len(columns) :]):
-        faults.append((line, f"the row of {shown(scheme)} does not have its header's columns"))
-        return []
-    executions = _EXECUTIONS.search(scheme)
-    algorithm = canonical_name(scheme[: executions.start()].strip() if executions else scheme)
-    row = []
-    for column, cell in zip(columns, values, strict=False):
-        for suffix, text in _statistics(cell):
+def _add_row(results: Results, header: _Header, cells: list[str], mark: str, line: int) -> bool:
+    named = {kind: cells[at] for kind, at in header.names.items() if at < len(cells)}
+    scheme, implementation = named.get("algorithm", ""), named.get("implementation") or None
+    is_shifted = '"' in scheme or any(parse_number(c, mark) is not None for c in named.values())
+    if not scheme or is_shifted or len(cells) <= max(header.columns) or any(cells[header.width :]):
+        results.report(line, f"the row of {shown(scheme)} does not have its header's columns")
+        return False
+    algorithm, values = canonical_name(_EXECUTIONS.sub("", scheme)), []
+    for at, cell in enumerate(cells):
+        column = header.columns.get(at)
+        # Markdown puts the mean, minimum and maximum into one cell.
+        statistics = [] if _STATISTIC.sub("", cell) else _STATISTIC.findall(cell)
+        for label, text in statistics or [("AVG", cell)]:
             value = parse_number(text.removesuffix("%"), mark)
             if column and value is not None and value >= 0:
-                operation, metric = column
-                row.append(
-                    Primitive(algorithm, implementation, operation, metric + suffix, value, line)
-                )
+                operation = column.operation or operation_name(named.get("operation", "")) or None
+                suffix = column.suffix if label == "AVG" else f"_{label.lower()}"
+                values.append((operation, column.metric + suffix, value * column.factor))
             elif not _NO_VALUE.fullmatch(cell) and (column or value is not None):
-                faults.append((line, f"{shown(cell)} is not a value of a known column"))
-    if row and executions:
-        count = float(executions[1])
-        row.append(Primitive(algorithm, implementation, None, "executions", count, line))
-    return row
+                results.report(line, f"{shown(cell)} is not a value of a known column")
+    if values and (executions := _EXECUTIONS.search(scheme)):
+        values.append((None, "executions", float(executions[1])))
+    results.add_as_printed(line, algorithm, implementation, values)
+    return bool(values)

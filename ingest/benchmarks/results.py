@@ -71,6 +71,18 @@ class Results:
         kind = "throughputs" if any("_per_" in metric for metric in metrics) else "operations"
         totals[kind] = (totals[kind] or 0) + 1
 
+    def add_as_printed(
+        self,
+        line: int,
+        algorithm: str,
+        implementation: str | None,
+        values: list[tuple[str | None, str, float]],
+    ) -> None:
+        """A table's row of ``(operation, metric, value)``, in which a zero is a value."""
+        self._reading.primitives += [
+            Primitive(algorithm, implementation, *value, line) for value in values
+        ]
+
     def report(self, line: int, problem: str) -> None:
         """Something about a line that the user must know."""
         self._faults.append((line, problem))

@@ -55,8 +55,11 @@ def _is_known(key: str, name: str) -> bool:
 
 def _remedy(key: str, name: str) -> str:
     """What a scenario would be told of the same name."""
+    catalogue = bundled_catalogue()
     try:
-        protocol_name(name) if key == "protocol" else bundled_catalogue().get(name, _KINDS[key])
+        if key == "protocol":
+            protocol_name(name)
+        catalogue.get(name, _KINDS.get(key) or catalogue.likely_kind(name))
     except InputError as error:
         return error.remedy
     return ""

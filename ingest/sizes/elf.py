@@ -19,6 +19,7 @@ from .placement import place_unlinked
 from .shares import read_layout, shares_of, to_reading
 
 FORMAT = "elf"
+_WIDEST_ALIGNMENT_B = 32
 
 
 def read(stream: BinaryIO, rules: Rules) -> Reading:
@@ -64,7 +65,31 @@ def _sections(elf: Any) -> dict[int, Section]:
             offset_B = header["sh_offset"] - segment.p_offset
             if 0 <= offset_B < segment.p_filesz and segment.p_paddr + offset_B != section.address:
                 section.load_address = segment.p_paddr + offset_B
+    for segment in segments if elf["e_machine"] == "EM_ARM" else ():
+        _uncompress(list(sections.values()), segment)
     return sections
+
+
+def _uncompress(sections: list[Section], segment: Any) -> None:
+    """armlink gives compressed RW data its size in flash. In RAM it is larger.
+
+    It reaches to the zeroed section of the same name, or else fills the rest of its segment.
+    """
+    zeroed = {section.name: section for section in sections if not section.has_content}
+    stored = range(segment.p_paddr, segment.p_paddr + segment.p_filesz)
+    own = [
+        section for section in sections if section.has_content and section.image_address in stored
+    ]
+    # Other linkers give what runs elsewhere a segment of its own.
+    spanned = range(segment.p_vaddr, segment.p_vaddr + segment.p_memsz)
+    copied = [section for section in own if section.writable and section.address not in spanned]
+    for section in sorted(copied, key=lambda section: section.name not in zeroed):
+        if section.name in zeroed:
+            saved_B = zeroed[section.name].address - section.end
+        else:
+            saved_B = segment.p_memsz - sum(one.size_B for one in (*own, *zeroed.values()))
+        if saved_B >= _WIDEST_ALIGNMENT_B:
+            section.saved_B, section.size_B = saved_B, section.size_B + saved_B
 
 
 def _add_symbols(elf: Any, sections: dict[int, Section]) -> bool:

@@ -79,13 +79,18 @@ def _sections(text: str, start: int) -> list[Section]:
         section = Section(header[1], int(header[2], 16), int(header[3], 16), line)
         if header[4] and int(header[4], 16) != section.address:
             section.load_address = int(header[4], 16)
-            if section.name in copied_at_start and not names.is_zeroed(section.name):
-                section.has_content = True
         body = text.find("\n", header.end(), end) + 1 or end
         section.pieces = _pieces(text, body, end, line + text.count("\n", begin, body))
         if not section.pieces and text.find(" ** ", body, end) >= 0:
             # gold lists what it made itself under no input section.
             section.pieces = None
+        # Start-up code asks where initial values are, but a script also measures padding so.
+        is_padding = section.pieces is not None and all(
+            map(names.is_zeroed_input, section.piece_names)
+        )
+        is_asked_for = section.load_address is not None and section.name in copied_at_start
+        if is_asked_for and not is_padding and not names.is_zeroed(section.name):
+            section.has_content = True
         sections.append(section)
     return sections
 

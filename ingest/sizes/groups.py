@@ -19,6 +19,7 @@ TLS = "tls"
 HEAP_STACK = "heap-stack"
 OTHER = "other"
 PADDING = "(padding)"
+COMPRESSION = "(saved by compression)"
 UNNAMED = "(no symbol)"
 
 Rules = Mapping[str, Sequence[str]]

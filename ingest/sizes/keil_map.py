@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 
 from ..records import Reading
-from .groups import PADDING, Kind, Rules, Share
+from .groups import COMPRESSION, PADDING, Kind, Rules, Share
 from .layout import Piece, Section, Symbol, cut_off_error
 from .placement import Placed
 from .shares import shares_of, to_reading
@@ -47,7 +47,7 @@ def read(text: str, name: str, rules: Rules) -> Reading:
     flash_left_B = int(rom[1]) - sum(share[4] or 0 for share in shares)
     ram_left_B = int(rw[1]) - sum(share[5] or 0 for share in shares)
     if flash_left_B or ram_left_B:
-        label = "(saved by compression)" if flash_left_B < 0 else PADDING if shares else None
+        label = COMPRESSION if flash_left_B < 0 else PADDING if shares else None
         line = text.count("\n", 0, rom.start()) + 1
         shares.append(("", label, None, Kind.FILLER, flash_left_B, ram_left_B, line))
     return to_reading(FORMAT, shares, rules)

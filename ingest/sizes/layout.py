@@ -51,6 +51,8 @@ class Section:
     has_content: bool | None = None
     writable: bool | None = None
     in_ram: bool | None = None
+    saved_B: int = 0
+    """How much less flash than ``size_B`` its compressed initial values take."""
 
     @property
     def end(self) -> int:

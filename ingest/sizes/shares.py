@@ -8,7 +8,7 @@ from typing import Any
 from ...data.errors import InputError, suggest
 from ..records import Reading, Size
 from . import names
-from .groups import HEAP_STACK, PADDING, Kind, Rules, Share, assign_groups
+from .groups import COMPRESSION, HEAP_STACK, PADDING, Kind, Rules, Share, assign_groups
 from .layout import Layout, Piece, Section
 from .placement import Placed, capacities, place
 
@@ -40,6 +40,8 @@ def shares_of(placed: list[Placed], gaps: str = PADDING) -> list[Share]:
             (source, symbol, name, kind, size_B * in_flash, size_B * in_ram, line)
             for source, symbol, kind, size_B, line in _parts(section, gaps)
         ]
+        if section.saved_B:
+            shares.append(("", COMPRESSION, name, Kind.FILLER, -section.saved_B, 0, section.line))
     return shares
 
 

@@ -7,7 +7,7 @@ from support import CHECKOUT
 from support.campaigns import log_text, write_campaign
 from support.captures import path_of
 
-from pqbudget import InputError, check, ingest_paths
+from pqbudget import InputError, check, ingest_paths, predict
 
 BUILD = {"protocol": "tls13", "kex": "ML-KEM-768", "auth": "ML-DSA-44", "ca": "ML-DSA-44"}
 MAP = CHECKOUT / "firmware-logs/qemu-cortex-m4/maps/tls13_ML-KEM-768_ML-DSA-44_ML-DSA-44.map"
@@ -122,6 +122,10 @@ def test_a_trace_bounds_the_battery_life(tmp_path):
     row = only({"battery_years": 10}, trace, usage={"reports_per_day": 24}, **tables)
     assert row["outcome"] == "fails"
     assert row["measured"] == pytest.approx(1000 * 3600 / (100 * 24) / 365.25, rel=0.01)
+    asleep = {"usage": {"reports_per_day": 24}, "device": {"sleep_uA": 2}, **tables}
+    assert only({"battery_years": 1}, trace, **asleep)["outcome"] == "passes"
+    asleep["device"] = {"sleep_uA": 500}
+    assert only({"battery_years": 1}, trace, **asleep)["outcome"] == "unmeasured"
 
 
 @pytest.mark.parametrize(
@@ -136,3 +140,83 @@ def test_a_trace_bounds_the_battery_life(tmp_path):
 def test_a_check_that_could_judge_nothing_is_refused(budget, arguments, problem):
     with pytest.raises(InputError, match=problem):
         check({"budget": budget}, **arguments)
+
+
+INPUTS = CHECKOUT / "tests/check/inputs"
+
+
+def outcomes(scenario, files, **options):
+    result = check(INPUTS / scenario, INPUTS / files, **options)
+    return result.passes, {row["limit"]: (row["outcome"], row["measured"]) for row in result}
+
+
+def test_runs_that_time_out_are_infinitely_long_and_their_memory_counts():
+    expected = {"ram_KiB": ("fails", 120_000 / 1024), "handshake_s": ("fails", None)}
+    assert outcomes("limits.toml", "timeouts.csv") == (False, expected)
+    assert (
+        "too many handshakes fail" in check(INPUTS / "limits.toml", INPUTS / "timeouts.csv").answer
+    )
+
+
+@pytest.mark.parametrize(("failures", "outcome"), [(4, "passes"), (6, "fails")])
+def test_failures_without_labels_count_among_the_runs_that_they_may_be_of(
+    tmp_path, failures, outcome
+):
+    rows = ["mlkem768,ok,900"] * (100 - failures) + [",failed,"] * failures
+    (tmp_path / "runs.csv").write_text("\n".join(["kex,status,handshake_ms", *rows, ""]))
+    assert only({"handshake_s": 10}, tmp_path / "runs.csv")["outcome"] == outcome
+
+
+def test_only_the_last_run_of_a_log_may_be_cut_off(tmp_path):
+    good = log_text(BUILD | {"handshake_ms": 900}, "serial")
+    unfinished = "*** Booting Zephyr OS build v2.6.0 ***\n[benchmark]kex:mlkem768\n"
+    (tmp_path / "end.log").write_text(good * 3 + unfinished)
+    (tmp_path / "middle.log").write_text(good + unfinished + good * 2)
+    assert only({"handshake_s": 10}, tmp_path / "end.log")["outcome"] == "passes"
+    assert only({"handshake_s": 10}, tmp_path / "middle.log")["outcome"] == "fails"
+
+
+def test_a_sliver_of_a_limit_does_not_pass_it():
+    passes, rows = outcomes("data.toml", "bytes.csv", allow_unmeasured=True)
+    assert (passes, rows) == (False, {"data_MB": ("unmeasured", pytest.approx(0.0094))})
+    (row,) = check(INPUTS / "data.toml", INPUTS / "bytes.csv")
+    assert row["worst_case"] > predict(INPUTS / "data.toml")["data_MB"] > 6000
+
+
+@pytest.mark.parametrize(
+    ("limit", "run", "tight", "roomy"),
+    [
+        ("ram_KiB", {"peak_stack": 4000}, 8, 200),
+        ("ram_KiB", {"peak_mem": 4000}, 5, 200),
+        ("flash_KiB", {"rom_size_ca_cert": 4000}, 20, 500),
+        ("handshake_s", {"handshake_ms": 900, "network": "nb-iot"}, 1, 30),
+    ],
+)
+def test_an_unmeasured_part_counts_at_the_top_of_its_range(tmp_path, limit, run, tight, roomy):
+    log = write_log(tmp_path / "a.log", run)
+    row = only({limit: tight}, log)
+    assert row["outcome"] == "unmeasured"
+    assert row["measured"] < tight < row["worst_case"]
+    assert only({limit: roomy}, log)["outcome"] == "passes"
+    unknown = write_log(tmp_path / "b.log", run | {"auth": "HAWK-512"})
+    assert only({limit: roomy}, unknown)["outcome"] == "unmeasured"
+
+
+def test_files_that_settle_no_limit_fail_even_if_unmeasured_limits_are_allowed(cli):
+    cli("check", INPUTS / "flash.toml", INPUTS / "size.txt", "--allow-unmeasured", status=1)
+
+
+def test_a_log_on_lte_m_is_of_the_live_network():
+    passes, rows = outcomes("live.toml", "slow-ltem.csv", allow_unmeasured=True)
+    assert (passes, rows) == (False, {"handshake_s": ("fails", pytest.approx(30, abs=0.1))})
+
+
+@pytest.mark.parametrize("heading", ["peak_heap_KiB", "Peak heap (KiB)"])
+def test_a_column_is_read_in_its_unit(tmp_path, heading):
+    runs = tmp_path / "runs.csv"
+    runs.write_text((INPUTS / "kib.csv").read_text().replace("peak_heap_KiB", heading))
+    assert outcomes("limits.toml", runs)[1]["ram_KiB"] == ("fails", 120 + 4000 / 1024)
+
+
+def test_a_column_of_failures_counts():
+    assert outcomes("limits.toml", "failedcol.csv")[1]["handshake_s"] == ("fails", None)

@@ -231,3 +231,12 @@ def test_real_maps_need_no_guess(shared):
     maps = [*shared.glob("samples/map-gnu/*"), *shared.glob("samples/map-lld/*")]
     assert maps
     assert [path.name for path in maps if "guess" in "".join(read_file(path).warnings)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "flash_B", "ram_B"),
+    [("armlink_packed_rw.axf", 1200, 6144), ("zephyr_esp32_align_pad.map", 12_544, 768)],
+)
+def test_compressed_data_and_padding_that_is_not_stored(name, flash_B, ram_B):
+    totals = read_file(FILES / name).totals
+    assert (totals["flash_B"], totals["ram_B"]) == (flash_B, ram_B)

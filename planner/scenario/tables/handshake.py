@@ -83,8 +83,9 @@ class HandshakeTable(Table):
         elif name in ("auth", "client_auth"):
             kinds = {PROTOCOLS[protocol].auth_kind for protocol in typed.get("protocol", ())}
             kind = "kem" if kinds == {"kem"} else "signature"
-            # Without a protocol either kind would do, so a typing error is matched against both.
-            value = [(catalogue.find(one, kind) or catalogue.get(one)).name for one in value]
+            for unknown in (one for one in value if not catalogue.find(one)):
+                kind = kind if len(kinds) == 1 else catalogue.likely_kind(unknown)
+            value = [catalogue.get(one, kind).name for one in value]
         elif name in _ROLE_KIND:
             value = tuple(
                 one
