@@ -209,8 +209,10 @@ def _fit_sizes(
     if 0 < len(direct) < len(runs):
         draft.note("hello-retry", count=len(runs) - len(direct))
     for field, metric in _METRIC.items():
-        if size_B := median_of(direct, metric):
-            _fit_hello(draft, handshake, field, Finding(size_B, runs[0].evidence, source), staple_B)
+        if total_B := median_of(direct, metric):
+            _fit_hello(
+                draft, handshake, field, Finding(total_B, runs[0].evidence, source), staple_B
+            )
 
 
 def _fit_hello(
@@ -225,7 +227,7 @@ def _fit_hello(
 
     for name in _HELLO_KEYS[field]:
         key, least_B = f"library.{name}", round(keys[name].minimum or 0)
-        error = cache(partial(error_B, key))
+        error: Callable[[int], float] = cache(partial(error_B, key))
         if error(least_B) == error(least_B + _STEP_B):
             continue
         # A hello may be sent twice, or in fragments, so a byte of it can count more than once.

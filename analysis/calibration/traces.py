@@ -6,7 +6,6 @@ from statistics import fmean, median
 from ...data.evidence import weakest
 from ...data.store import StoreLike
 from ...planner.handshakes import pinned
-from ...planner.lifetime.draw import value_of
 from ...planner.prediction import Predictor
 from ..observed import Burst
 from .draft import Draft, Finding, RefusedFitError, rounded, source_of
@@ -74,5 +73,5 @@ def _modelled_mJ(draft: Draft, group: Group[Burst], covers: str, store: StoreLik
 
 
 def _scale(draft: Draft, keys: Sequence[str], factor: float, like: Finding) -> None:
-    values = {key: value for key in keys if (value := value_of(draft.scenario, key))}
+    values = {key: value for key in keys if (value := draft.scenario.figure(key).value)}
     draft.put({key: like._replace(value=rounded(value * factor)) for key, value in values.items()})

@@ -172,8 +172,8 @@ class Handshake:
         """Say why it did not finish. The capture goes on until ``now_s``."""
         cut = next((p for p in self.packets if len(p.data) < p.payload_B), None)
         is_seen_whole = not (cut or self.client.is_missed or self.server.is_missed)
-        stall = is_seen_whole and not isinstance(error, MissedError) and self._stall(now_s)
-        failure = isinstance(error, FailedError) and str(error)
+        stall = self._stall(now_s) if is_seen_whole and not isinstance(error, MissedError) else None
+        failure = str(error) if isinstance(error, FailedError) else None
         if stall or failure:
             self.status, self.notes = "failed", [", and ".join(filter(None, (stall, failure)))]
         else:
