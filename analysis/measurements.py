@@ -149,7 +149,7 @@ class Measurements:
         kinds: dict[tuple[object, ...], list[Run]] = {}
         for run in read_runs(self._store, self._store.campaign(campaign), _DETAILED, protocol, kex):
             if run.captured and run.evidence in REAL and not run.resumed:
-                where = run.labels.network, taken_at(run)
+                where = run.labels.network, run.link, taken_at(run)
                 kinds.setdefault((*known_parts(run).items(), is_mutual(run), where), []).append(run)
         return list(kinds.values())
 

@@ -6,17 +6,13 @@ from ...data.algorithms import canonical_name
 from ..faults import shown
 from ..records import Reading
 from .names import operation_name
-from .prefixes import benchmark_lines, holds, without_prefixes
+from .prefixes import benchmark_lines, recogniser, without_prefixes
 from .results import MS_IN, NUMBER, Results, number
 
 _HEADER = re.compile(r"Operation *\| *Iterations *\|(?=.*\): mean)")
 _TIME = re.compile(r"time \((us|ns)\): mean", re.IGNORECASE)
 _RULE = re.compile(r"[-:| ]*")
-
-
-def recognises(text: str, name: str) -> bool:
-    """Whether ``text`` holds the table's header."""
-    return holds(text, _HEADER, "Iterations")
+recognises = recogniser(_HEADER, "Iterations")
 
 
 def read(text: str, name: str) -> Reading:

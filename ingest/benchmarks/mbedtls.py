@@ -6,7 +6,7 @@ from ...data.algorithms import canonical_name
 from ..faults import shown
 from ..records import Reading
 from .names import FAMILY, curve_algorithm, operation_name
-from .prefixes import benchmark_lines, holds, without_prefixes
+from .prefixes import benchmark_lines, recogniser, without_prefixes
 from .results import Results, bytes_in, number
 
 _NUMBER = r"\d{1,20}(?:\.\d{1,12})?"
@@ -28,11 +28,7 @@ _ROW = re.compile(rf"{FAMILY}(?=[\w ()-]{{0,30}} :)")
 _FAILURE = re.compile(r"FAILED|Feature (?:Not Supported|unsupported)", re.IGNORECASE)
 # A rate is rounded down to a whole number, so from here down a time may be over 25% too long.
 _COARSE_RATE = 3
-
-
-def recognises(text: str, name: str) -> bool:
-    """Whether ``text`` holds one of the benchmark's results. It prints no banner."""
-    return " : " in text and holds(text, _SIGNATURE, "/s", " ms/")
+recognises = recogniser(_SIGNATURE, "/s", " ms/")
 
 
 def read(text: str, name: str) -> Reading:

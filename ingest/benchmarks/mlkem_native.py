@@ -8,7 +8,7 @@ import re
 from ...data.algorithms import canonical_name, find_algorithm
 from ..records import Reading
 from . import names
-from .prefixes import benchmark_lines, holds
+from .prefixes import benchmark_lines, recogniser
 from .results import Results, number
 
 _CYCLES = r" cycles(?: \((?:avg|median)\))? ?="
@@ -21,11 +21,7 @@ _PARAMETER_SET = re.compile(
     r"(?:ML-?(?:KEM|DSA)[-_ ]?|run_bench_(?:components_)?)(512|768|1024|44|65|87)(?!\d)", re.I
 )
 _NAMES_NO_RUN = re.compile(r"\.[acoS]\b|\b(?:AR|AS|CC|LD|Compile)\b|\|.*\|.*\|")
-
-
-def recognises(text: str, name: str) -> bool:
-    """Whether ``text`` holds a count of cycles or its percentiles."""
-    return holds(text, _SIGNATURE, "cycles =", "cycles=", "cycles (", "percentiles:")
+recognises = recogniser(_SIGNATURE, "cycles =", "cycles=", "cycles (", "percentiles:")
 
 
 def read(text: str, name: str) -> Reading:

@@ -5,7 +5,7 @@ import re
 from ...data.algorithms import canonical_name
 from ..records import Reading
 from .names import curve_algorithm, is_signature_operation, operation_name
-from .prefixes import benchmark_lines, holds, without_prefixes
+from .prefixes import benchmark_lines, recogniser, without_prefixes
 from .results import NUMBER, Results, most_exact, number, steps
 
 _HEADER = re.compile(
@@ -18,11 +18,7 @@ _LIKE_RATES = re.compile(r"\S+\s+\d+\.\d\b")
 _COLON_AFTER_NAME = re.compile(r":(?= +\d+\.\d{4}s )")
 _SIZED = re.compile(r"(\d+) bits? (?:(\w+) \((.+)\)|(ffdh))|(rsa|dsa) ?(\d+)(?: bits)?")
 _OPERATIONS = {"op": "agree", "encr.": "encrypt", "decr.": "decrypt"}
-
-
-def recognises(text: str, name: str) -> bool:
-    """Whether ``text`` holds the header of one of the tables."""
-    return holds(text, _HEADER, "sign/s", "keygens/s", "keygen/s", "op/s", "type ")
+recognises = recogniser(_HEADER, "sign/s", "keygens/s", "keygen/s", "op/s", "type ")
 
 
 def read(text: str, name: str) -> Reading:

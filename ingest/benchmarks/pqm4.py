@@ -8,14 +8,14 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ...data.algorithms import canonical_name
-from ...data.errors import InputError
 from ..delimited import parse_number
-from ..faults import Fault, as_warnings, shown
+from ..faults import shown
 from ..records import Primitive, Reading
 from ..terminal import is_boot_banner
 from . import names
 from .names import Scheme
 from .prefixes import benchmark_lines, candidates, without_prefixes
+from .results import Results
 
 _METRICS = {"cycles": "cycles", "hash cycles": "hash_cycles", "stack usage": "stack_B"}
 _SIZES = {".text": "text_B", ".data": "data_B", ".bss": "bss_B", ".total": "code_B"}
@@ -77,9 +77,8 @@ class _Parser:
     def __init__(self, name: str) -> None:
         self._name = name
         self._scheme = names.scheme_in_path(name)
-        self._reading = Reading("pqm4")
+        self._results = Results("pqm4", "pqm4", name)
         self._counts = Counter(iterations=0, passed_checks=0, failed_checks=0, error_keys=0)
-        self._faults: list[Fault] = []
         self._awaited: tuple[str | None, str, int] | None = None
         self._values: dict[tuple[str | None, str], tuple[float, int]] = {}
         self._failed = False
@@ -100,7 +99,7 @@ class _Parser:
             self._counts["error_keys"] += verdict["bad"] == "ERROR KEYS"
             if verdict["bad"]:
                 self._failed = True
-                self._faults.append((number, f"the board's check failed: {shown(verdict['bad'])}"))
+                self._results.report(number, f"the board's check failed: {shown(verdict['bad'])}")
         elif _BOUNDARY.fullmatch(line) or is_boot_banner(line):
             self._end_iteration()
             self._from_the_port = True
@@ -129,15 +128,15 @@ class _Parser:
         awaited, self._awaited = self._awaited, None
         value = parse_number(text.removesuffix("cycles").removesuffix("bytes").strip())
         if value is None or value < 0:
-            self._faults.append((number, f"{shown(text)} is not a count"))
+            self._results.report(number, f"{shown(text)} is not a count")
         elif is_unfinished and self._from_the_port:
-            self._faults.append((number, f"the log ends in {shown(text)}, which may lack digits"))
+            self._results.report(number, f"the log ends in {shown(text)}, which may lack digits")
         elif awaited:
             self._values[awaited[:2]] = value, number
 
     def _give_up_waiting(self) -> None:
         if self._awaited:
-            self._faults.append((self._awaited[2], "no value follows this label"))
+            self._results.report(self._awaited[2], "no value follows this label")
             self._awaited = None
 
     def _end_iteration(self) -> None:
@@ -152,7 +151,9 @@ class _Parser:
         for (operation, metric), (value, line) in values.items():
             metric = "profiled_cycles" if profiled and metric == "cycles" else metric
             metric = f"failed_{metric}" if failed else metric
-            self._reading.primitives.append(Primitive(*scheme, operation, metric, value, line))
+            self._results.found.primitives.append(
+                Primitive(*scheme, operation, metric, value, line)
+            )
 
     def _scheme_from_flags(self, values: Iterable[tuple[str | None, str]]) -> Scheme:
         signs = any(names.is_signature_operation(operation) for operation, _ in values)
@@ -163,14 +164,10 @@ class _Parser:
     def finish(self) -> Reading:
         self._give_up_waiting()
         self._end_iteration()
-        reading = self._reading
-        if not any(self._counts.values()):
-            line, problem = self._faults[0] if self._faults else (None, "pqm4 printed no result")
-            raise InputError(problem, "Run the benchmark again.", self._name, line)
+        reading = self._results.found
         reading.totals = dict(self._counts)
         if not reading.primitives:
             reading.warnings.append("this log holds verdicts but no cycle counts or sizes")
         if self._unnamed:
             reading.warnings.append(names.unnamed_warning("pqm4"))
-        reading.warnings += as_warnings(self._faults)
-        return reading
+        return self._results.reading("Run the benchmark again.", any(self._counts.values()))

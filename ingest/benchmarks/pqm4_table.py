@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...data.algorithms import canonical_name
 from ..delimited import DELIMITERS, decimal_mark, is_summary_row, parse_number, split_row
 from ..faults import shown
-from ..records import Reading
+from ..records import Primitive, Reading
 from ..terminal import clean_lines, lines_holding
 from .names import is_known_operation, operation_name
 from .prefixes import without_prefixes, without_tags
@@ -161,5 +161,5 @@ def _add_row(results: Results, header: _Header, cells: list[str], mark: str, lin
                 results.report(line, f"{shown(cell)} is not a value of a known column")
     if values and (executions := _EXECUTIONS.search(scheme)):
         values.append((None, "executions", float(executions[1])))
-    results.add_as_printed(line, algorithm, implementation, values)
+    results.found.primitives += [Primitive(algorithm, implementation, *one, line) for one in values]
     return bool(values)

@@ -22,9 +22,9 @@ _TAGS = re.compile(
 )
 
 
-def holds(text: str, pattern: re.Pattern[str], *hints: str) -> bool:
-    """Whether ``pattern`` is on a line of ``text``. Only lines with one of ``hints`` are tried."""
-    return any(map(pattern.search, candidates(text, *hints)))
+def recogniser(pattern: re.Pattern[str], *hints: str) -> Callable[[str, str], bool]:
+    """A reader's test for ``pattern`` on a line. For speed, only lines with a hint are tried."""
+    return lambda text, _name: any(map(pattern.search, candidates(text, *hints)))
 
 
 def candidates(text: str, *hints: str) -> Iterator[str]:

@@ -45,7 +45,7 @@ class Results:
     """What one tool printed in the file called ``name``."""
 
     def __init__(self, format_name: str, tool: str, name: str) -> None:
-        self._reading = Reading(format_name, totals={"operations": 0, "throughputs": 0})
+        self.found = Reading(format_name, totals={"operations": 0, "throughputs": 0})
         self._tool = tool
         self._name = name
         self._faults: list[Fault] = []
@@ -63,25 +63,13 @@ class Results:
         if not known.keys() - {"executions"}:
             self.report(line, f"the result of {shown(algorithm)} is zero, so it was not measured")
             return
-        self._reading.primitives += [
+        self.found.primitives += [
             Primitive(algorithm, implementation, operation, metric, value, line)
             for metric, value in known.items()
         ]
-        totals = self._reading.totals
+        totals = self.found.totals
         kind = "throughputs" if any("_per_" in metric for metric in metrics) else "operations"
         totals[kind] = (totals[kind] or 0) + 1
-
-    def add_as_printed(
-        self,
-        line: int,
-        algorithm: str,
-        implementation: str | None,
-        values: list[tuple[str | None, str, float]],
-    ) -> None:
-        """A table's row of ``(operation, metric, value)``, in which a zero is a value."""
-        self._reading.primitives += [
-            Primitive(algorithm, implementation, *value, line) for value in values
-        ]
 
     def report(self, line: int, problem: str) -> None:
         """Something about a line that the user must know."""
@@ -91,13 +79,15 @@ class Results:
         """A line that looks like a result but cannot be read."""
         self.report(line, f"{shown(text)} is cut off or garbled")
 
-    def reading(self, remedy: str = "Record the benchmark again, to its end.") -> Reading:
+    def reading(
+        self, remedy: str = "Record the benchmark again, to its end.", has_verdicts: bool = False
+    ) -> Reading:
         """The results in the order of their lines. A file without any is refused."""
         self._faults = sorted(set(self._faults))
-        if not self._reading.primitives:
+        if not (self.found.primitives or self.found.runs or has_verdicts):
             nothing = None, f"{self._tool} printed no result"
             line, problem = self._faults[0] if self._faults else nothing
             raise InputError(problem, remedy, self._name, line)
-        self._reading.primitives.sort(key=lambda row: row.line)
-        self._reading.warnings = as_warnings(self._faults)
-        return self._reading
+        self.found.primitives.sort(key=lambda row: row.line)
+        self.found.warnings += as_warnings(self._faults)
+        return self.found

@@ -7,12 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...data.errors import InputError
 from ..delimited import parse_number
-from ..faults import Fault, as_warnings, shown
 from ..labels import canonical_label, labels_in_path
 from ..records import Measurement, Reading, Run, RunLabels
-from .prefixes import benchmark_lines, holds, without_prefixes
+from .prefixes import benchmark_lines, recogniser, without_prefixes
+from .results import Results
 
 _BLOCK = re.compile(r"wolfSSL (Client|Server) Benchmark on ([^\s:]+)(?: with group ([^:]*))?:?$")
 _HEADER = re.compile(r"Side\s+Cipher\s.{0,300}Connect Avg ms")
@@ -40,28 +39,23 @@ class _Side(NamedTuple):
     measured: dict[str, Measurement]
 
 
-def recognises(text: str, name: str) -> bool:
-    """Whether ``text`` holds the heading of a block or of the table."""
-    return holds(text, _HEADING, "Benchmark on", "Conns")
+recognises = recogniser(_HEADING, "Benchmark on", "Conns")
 
 
 def read(text: str, name: str) -> Reading:
     """One run for each cipher suite and group. The server's metrics start with ``server_``."""
-    faults: list[Fault] = []
+    results = Results("wolfssl-tls-bench", "tls_bench", name)
     pairs: list[dict[str, _Side]] = []
     lines = without_prefixes(benchmark_lines(text, name), _HEADING)
-    for side in list(_sides(lines, faults)):
+    for side in list(_sides(lines, results)):
         other = pairs[-1].get("Server" if side.side == "Client" else "Client") if pairs else None
         if not other or side.side in pairs[-1] or other[2:4] != side[2:4]:
             pairs.append({})
         pairs[-1][side.side] = side
-    if not pairs:
-        line, problem = faults[0] if faults else (None, "tls_bench printed no result")
-        raise InputError(problem, "Record its standard error too, with 2>&1.", name, line)
-    labels = RunLabels(**labels_in_path(name))
-    warnings = ["tls_bench prints means: each run stands for all connections of a cipher suite"]
-    runs = [_run(pair, labels) for pair in pairs]
-    return Reading("wolfssl-tls-bench", runs=runs, warnings=warnings + as_warnings(faults))
+    runs = [_run(pair, RunLabels(**labels_in_path(name))) for pair in pairs]
+    warning = "tls_bench prints means: each run stands for all connections of a cipher suite"
+    results.found = Reading(results.found.format, runs, warnings=[warning])
+    return results.reading("Record its standard error too, with 2>&1.")
 
 
 def _measurement(label: str, text: str, line: int) -> Measurement:
@@ -70,7 +64,7 @@ def _measurement(label: str, text: str, line: int) -> Measurement:
     return Measurement(metric, None if value is None else value * factor, text, line)
 
 
-def _sides(lines: list[str], faults: list[Fault]) -> Iterator[_Side]:
+def _sides(lines: list[str], results: Results) -> Iterator[_Side]:
     block = None
     for number, line in enumerate(lines, 1):
         label, _, rest = (part.strip() for part in line.partition(":"))
@@ -85,7 +79,7 @@ def _sides(lines: list[str], faults: list[Fault]) -> Iterator[_Side]:
             words = line.split()[2:]
             group, values = words[: -len(_METRICS)], words[-len(_METRICS) :]
             if len(values) < len(_METRICS) or not (values[0].isdigit() and values[1].isdigit()):
-                faults.append((number, f"{shown(line)} is cut off or garbled"))
+                results.unreadable(number, line)
                 continue
             measured = {
                 label: _measurement(label, value, number)

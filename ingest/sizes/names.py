@@ -3,14 +3,15 @@
 import re
 from functools import lru_cache
 
-_NOT_ALLOCATED = re.compile(
+is_never_allocated = re.compile(
     r"\.?z?debug(?:$|_(?:info|abbrev|line|str|loc|r[an]|aranges|frame|mac|pub|addr|types|names"
     r"|gnu|[sw]|func|var|cu|tu))|\.(?:comment|line|stab(?:str|\..*)?|symtab|(?:sh)?strtab|pdr"
     r"|[\w.]+\.attributes|xtensa\.info|xt\.(?:prop|lit|insn).*|mdebug.*|defmt.*|llvm.*|gdb_index"
     r"|stack_sizes|note\.gnu-stack|note\.gnu\.(?:avr|gold).*|gnu_debug.*|gnu\.(?:lto|warning).*"
     r"|group|iar\..*)$|/discard/",
     re.IGNORECASE,
-)
+).match
+"""Whether this is debugging or tool information, which no device holds."""
 _ZEROED = re.compile(
     r"bss|no_?init|uninit|no_?load|dummy|ram_vector|(?<![a-z])(?:zi|zero)(?![a-z])", re.IGNORECASE
 )
@@ -21,17 +22,20 @@ _CODE = re.compile(r"text|code|func|literal|^i\.|^\.iram\d*(?:\.|$)|^\.(?:init|f
 _SURELY_CODE = re.compile(
     r"(?<![a-z])(?:i?ram|itcm)?(?:text|code|func(?:tion)?s?)(?![a-z])|^\.iram\d*(?:\.|$)", re.I
 )
-_READ_ONLY = re.compile(
+is_read_only = re.compile(
     r"[._]*(?:text|rodata|(?:isr_|int)?vec(?:tor)?s?(?:_table)?|rom_start|ARM(?:\.ex.*)?|eh_frame"
     r"|flash[._](?:text|rodata|appdesc)|(?:er_)?i?rom\d*|er_ro)$",
     re.IGNORECASE,
-)
-_INITIALISED = re.compile(r"(?:[._]*|.*ram\d*[._])(?:s?datas?\d*|relocate)$|rw_i?ram", re.I)
+).match
+"""Whether this is one of the usual sections of code and constants."""
+is_initialised = re.compile(r"(?:[._]*|.*ram\d*[._])(?:s?datas?\d*|relocate)$|rw_i?ram", re.I).match
+"""Whether this is the usual section of variables with initial values."""
 _FLASH_WORD = re.compile(
     r"flash|(?<!p)rom|xip|(?<![a-z])(?:nor|[mr]ram)|[qo]spi|nvm|uicr|fuse|otp|eeprom", re.IGNORECASE
 )
 _RAM_WORD = re.compile(r"(?<!prog)(?<!pa)ram|tcm|ccm|scratch|[id]lm|noncache|no_?cache", re.I)
-_BOOKKEEPING_REGION = re.compile(r"idt_list|devnull|discard", re.IGNORECASE)
+is_bookkeeping = re.compile(r"idt_list|devnull|discard", re.IGNORECASE).search
+"""Whether this region exists only during the build."""
 _OWN_SECTION = re.compile(
     r"(?:\.(?:text|literal|s?rodata|constdata|data\.rel(?:\.ro)?(?:\.local)?|[st]?data|[st]?bss)"
     r"(?:\.(?:startup|unlikely|hot|exit))?|i)\.(?!str\d|cst\d|\.?L[_.]|(?:startup|unlikely)$)"
@@ -40,12 +44,10 @@ _OWN_SECTION = re.compile(
 _MEMBER = re.compile(r"(.+\.(?:a|lib|l|rlib))\((.*)\)", re.IGNORECASE)
 # These change from build to build, which would make every object look new in a comparison.
 _CARGO_HASH = re.compile(r"-[0-9a-f]{16}(?:\.[^/()]*rcgu(?=\.o)|(?=\.rlib))|(?<=\()[0-9a-f]{16}-")
-_LINK_TIME_OBJECT = re.compile(r"\.ltrans\d*|lto\.tmp|\.lto(?:\.\d+)?\.o|lto-llvm|<artificial>")
-
-
-def is_never_allocated(section: str) -> bool:
-    """Whether this is debugging or tool information, which no device holds."""
-    return _NOT_ALLOCATED.match(section) is not None
+is_link_time_object = re.compile(
+    r"\.ltrans\d*|lto\.tmp|\.lto(?:\.\d+)?\.o|lto-llvm|<artificial>"
+).search
+"""Whether this is a temporary file of link-time optimisation."""
 
 
 def is_heap_or_stack(section: str) -> bool:
@@ -85,16 +87,6 @@ def is_zeroed_input(section: str) -> bool:
     return section.startswith((".bss", ".sbss", ".tbss", ".noinit", "COMMON", ".scommon"))
 
 
-def is_read_only(section: str) -> bool:
-    """Whether this is one of the usual sections of code and constants."""
-    return _READ_ONLY.match(section) is not None
-
-
-def is_initialised(section: str) -> bool:
-    """Whether this is the usual section of variables with initial values."""
-    return _INITIALISED.match(section) is not None
-
-
 def names_ram(name: str) -> bool | None:
     """True where a region's or section's name says RAM, False where it says flash."""
     if _FLASH_WORD.search(name) and not re.search(r"(?<![a-z])[ps]*ram", name, re.IGNORECASE):
@@ -102,20 +94,10 @@ def names_ram(name: str) -> bool | None:
     return True if _RAM_WORD.search(name) else None
 
 
-def is_bookkeeping(region: str) -> bool:
-    """Whether this region exists only during the build."""
-    return _BOOKKEEPING_REGION.search(region) is not None
-
-
 def symbol_of(section: str) -> str | None:
     """The symbol after which ``-ffunction-sections`` and its like name a section."""
     match = _OWN_SECTION.fullmatch(section)
     return match[1] if match and not section.endswith(".__stub") else None
-
-
-def is_link_time_object(source: str) -> bool:
-    """Whether this is a temporary file of link-time optimisation."""
-    return _LINK_TIME_OBJECT.search(source) is not None
 
 
 @lru_cache(maxsize=4096)

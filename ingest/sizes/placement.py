@@ -64,7 +64,9 @@ def place_unlinked(sections: list[Section]) -> list[Placed]:
         has_content = section.has_content
         if has_content is None:
             has_content = not names.is_zeroed(kind)
-        writable = names.is_initialised(kind) if section.writable is None else section.writable
+        writable = (
+            bool(names.is_initialised(kind)) if section.writable is None else section.writable
+        )
         placed.append(Placed(section, has_content, writable or not has_content))
     return placed
 
