@@ -100,6 +100,8 @@ def command(
             readings.append((name, outcome))
             for warning in outcome.warnings:
                 warn(warning if warning.startswith(name) else f"{name}: {warning}")
+            if outcome.totals.get("energy_mJ", 0) is None:
+                warn(f"{name}: the trace has no voltage, so its energy is unknown. Give --voltage.")
     if not readings:
         raise typer.Exit(2)
     _print(readings, by, output_format)

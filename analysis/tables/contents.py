@@ -74,7 +74,6 @@ def benchmark_values(store: Store, campaign: str, search: str = "") -> list[dict
 
 
 _ENERGY_OF = {"energy_mJ": "charge_mC", "handshake_mJ": "handshake_mC"}
-_NO_VOLTAGE = "energy is unknown"
 
 
 class PowerTraces(NamedTuple):
@@ -103,7 +102,7 @@ def power_traces(store: Store, campaign: str, voltage_V: float | None = None) ->
         voltage_V,
         [_with_energy(trace, voltage_V) for trace in traces.values()],
         [_with_energy(event, voltage_V) for event in events],
-        [warning for warning in warnings if _NO_VOLTAGE not in warning],
+        warnings,
     )
 
 

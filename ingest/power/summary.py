@@ -247,12 +247,7 @@ def _doubts(survey: _Survey, trace: Trace, settings: PowerSettings) -> list[str]
         doubts.append("the mean current is negative: check the probe's polarity")
     if survey.charge_C / survey.duration_s > _SUSPECT_MEAN_A:
         doubts.append(f"the mean current is above {_SUSPECT_MEAN_A:g} A: check its unit")
-    if survey.energy_J is None:
-        doubts.append(
-            "energy is unknown, as the trace has no voltage: give --voltage, or voltage_V under "
-            "[power] in campaign.toml"
-        )
-    elif survey.volt_seconds is not None and settings.voltage_V:
+    if survey.volt_seconds is not None and settings.voltage_V:
         measured_V = survey.volt_seconds / survey.duration_s
         if abs(measured_V / settings.voltage_V - 1) > _VOLTAGE_TOLERANCE:
             doubts.append(f"the trace's {measured_V:.3g} V is used, not {settings.voltage_V:g} V")

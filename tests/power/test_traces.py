@@ -140,7 +140,6 @@ def test_an_event_points_at_its_first_row(any_blocks):
 def test_energy_is_unknown_without_a_voltage():
     reading = read(PPK2)
     assert reading.totals["energy_mJ"] is reading.power_events[0].energy_mJ is None
-    assert "--voltage" in reading.warnings[0]
 
 
 def test_settings_choose_what_counts_as_a_handshake(any_blocks):
