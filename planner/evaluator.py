@@ -47,17 +47,17 @@ class Evaluator:
     def __init__(
         self, scenario: Scenario, link: Link | None = None, own: OwnBenchmarks | None = None
     ) -> None:
-        self.scenario, self.link, self._own = scenario, link or link_of(scenario), own
+        self.scenario, self.link, self.own = scenario, link or link_of(scenario), own
         self._transports: dict[tuple[str, object], Transport] = {}
 
     @cached_property
     def costs(self) -> Costs:
         """The messages, CPU time and memory, which no link changes."""
-        return Costs(self.scenario, self._own)
+        return Costs(self.scenario, self.own)
 
     def on(self, link: Link) -> "Evaluator":
         """The same scenario on another link."""
-        other = Evaluator(self.scenario, link, self._own)
+        other = Evaluator(self.scenario, link, self.own)
         other.costs = self.costs
         return other
 

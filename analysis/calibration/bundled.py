@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,9 @@ from ...data.bundled import reference_path
 from ...data.evidence import Grade
 from ...data.presets import GradedValue, bundled_presets
 from ...planner.ranges.measured_errors import ERRORS_FILE, POINTS_FILE, p90_factor, stored_points
-from ..validation.dataset import Constant, Dataset
-from ..validation.fitting import Problem
-from ..validation.scores import Score, all_datasets, scores
+from ..validation.dataset import Constant, Dataset, Fit
+from ..validation.loading import all_datasets
+from ..validation.scores import FOLDS_FILE, Score, fit_name, scores
 from .draft import preset_text
 
 CONSTANTS_FILE = "constants.toml"
@@ -25,20 +26,34 @@ _MOST_ROUNDS = 4
 Fitted = dict[Constant, GradedValue]
 
 
-def refit() -> Fitted:
-    """Every bundled constant, fitted afresh to all rows of its data sets."""
+@cache
+def bundled_fits() -> list[Fit]:
+    """One for each set of constants that data sets share."""
     sharing: dict[tuple[Constant, ...], list[Dataset]] = {}
     for dataset in all_datasets():
-        if dataset.constants:
-            sharing.setdefault(dataset.constants, []).append(dataset)
+        sharing.setdefault(dataset.constants, []).append(dataset)
+    return [Fit(datasets) for constants, datasets in sharing.items() if constants]
+
+
+def refit() -> Fitted:
+    """Every bundled constant, fitted afresh to all rows of its data sets."""
     fitted = {}
-    for datasets in sharing.values():
-        names = " and ".join(dict.fromkeys(dataset.name for dataset in datasets))
-        for constant, value in Problem(datasets).values().items():
-            fitted[constant] = GradedValue(
-                value, Grade.MODELLED, datasets[0].source, f"Fitted to {names}."
-            )
+    for fit in bundled_fits():
+        note = f"Fitted to {' and '.join(dict.fromkeys(one.name for one in fit.datasets))}."
+        for constant, value in fit.of_all_rows().items():
+            fitted[constant] = GradedValue(value, Grade.MODELLED, fit.datasets[0].source, note)
     return fitted
+
+
+def _refit_folds() -> dict[str, dict[str, list[float]]]:
+    """The constants without each fold, with which ``validate`` predicts that fold."""
+    return {
+        fit_name(fit.datasets[0].constants): {
+            fold: [float(f"{value:.7g}") for value in values.values()]
+            for fold, values in fit.without_each_fold().items()
+        }
+        for fit in bundled_fits()
+    }
 
 
 def constant_rows(fitted: Fitted) -> list[dict[str, Any]]:
@@ -90,7 +105,11 @@ def _store(path: Path, text: str) -> bool:
 
 def _store_scores(folder: Path) -> None:
     """The points come first, because the ranges that the rows score are made from them."""
-    scored = scores()
+    folds = (
+        json.dumps(_refit_folds(), ensure_ascii=False).replace("], ", "],\n").replace("}, ", "},\n")
+    )
+    _store(folder / FOLDS_FILE, folds + "\n")
+    scored = list(scores())
     points = [point for score in scored for point in score.points()]
     table = io.StringIO()
     csv.writer(table, lineterminator="\n").writerows([points[0], *map(dict.values, points)])
@@ -105,11 +124,11 @@ def _stored_score(score: Score) -> dict[str, Any]:
     dataset = score.dataset
     seen: dict[str, list[float]] = {}
     for row in dataset.observations:
-        for name, value in row.inputs.items():
+        for name, value in row.case.inputs().items():
             seen.setdefault(name, []).append(float(f"{value:.6g}"))
     ranges = {name: [min(values), max(values)] for name, values in seen.items()}
     return score.summary() | {
-        "fields": dataset.fields,
+        "fields": dataset.tests,
         "scope": {**dataset.scope},
         "ranges": ranges,
     }

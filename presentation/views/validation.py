@@ -260,7 +260,7 @@ def scores_study(scores: Sequence[Row]) -> Study:
         "given": Table(given, labels, ("dataset", "given", "chosen")),
     }
     brief = [name for name, table in tables.items() if table.rows]
-    return Study("Validation", QUESTION, _answer(scores, _by_kind(scores)), tables, brief=brief)
+    return Study("Validation", QUESTION, _on_unseen_boards(scores).strip(), tables, brief=brief)
 
 
 def _columns(rows: Sequence[Row], *names: str) -> list[Row]:

@@ -3,8 +3,7 @@
 import pytest
 
 from pqbudget import InputError, load_scenario, predict
-from pqbudget.analysis.validation.dataset import read_rows
-from pqbudget.analysis.validation.dtls import scenario_of
+from pqbudget.analysis.validation.loading import read_rows
 from pqbudget.models.protocols import PROTOCOLS
 from pqbudget.planner.costs import Costs
 from pqbudget.planner.network import Network, framing_of
@@ -27,15 +26,16 @@ def sizes_B(**handshake):
 
 
 def test_every_datagram_and_record_is_as_wolfssl_sent_it():
-    for row in read_rows("wolfssl-dtls-bytes.csv"):
-        scenario = scenario_of(row)
+    for row in read_rows("wolfssl-dtls-bytes"):
+        keys = {key: cell for key, cell in row.items() if "." in key}
+        scenario = load_scenario(keys | {"handshake.library": "wolfssl-minimal"})
         flights = (flight.split(":") for flight in row["datagrams"].split())
         measured = [(side, int(size)) for side, sizes in flights for size in sizes.split("+")]
-        signature_varies_B = 2 if "ECDSA" in row["auth"] else 0
+        signature_varies_B = 2 if "ECDSA" in row.get("handshake.auth", "") else 0
         assert datagrams(scenario) == [
             (side, pytest.approx(size_B, abs=signature_varies_B)) for side, size_B in measured
         ], row
-        protocol, framing = PROTOCOLS[row["protocol"]], framing_of(scenario)
+        protocol, framing = PROTOCOLS[row["handshake.protocol"]], framing_of(scenario)
         assert protocol.request_B(100, framing) == 100 + int(row["request_overhead_B"])
         assert protocol.reply_B(10, framing) == 10 + int(row["reply_overhead_B"])
 

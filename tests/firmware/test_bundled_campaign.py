@@ -7,8 +7,8 @@ from statistics import median
 
 import pytest
 
-from pqbudget.analysis.validation.emulated import CAMPAIGN, datasets
-from pqbudget.analysis.validation.scores import score
+from pqbudget.analysis.validation import validate
+from pqbudget.analysis.validation.emulated import CAMPAIGN
 from pqbudget.data.bundled import bundled_path
 from pqbudget.ingest import serial_log
 from pqbudget.ingest.detect import read_file
@@ -84,7 +84,7 @@ def test_a_map_agrees_with_what_its_firmware_printed(cells, build):
 
 
 def test_the_models_predict_it_with_nothing_fitted():
-    summaries = {one.dataset.metric: one.summary() for one in score(datasets())}
+    summaries = {row["metric"]: row for row in validate(CAMPAIGN)}
     assert {(row["n"], row["constants"]) for row in summaries.values()} == {
         (3 * len(MANIFEST["builds"]), 0)
     }

@@ -3,7 +3,7 @@
 import pytest
 
 from pqbudget import predict
-from pqbudget.analysis.validation.board_speeds import core_values
+from pqbudget.analysis.validation.boards import core_values
 from pqbudget.data.algorithms.basis import Basis
 from pqbudget.models.compute import durations
 from pqbudget.models.operation_memory import needs

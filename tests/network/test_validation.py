@@ -5,10 +5,12 @@ import json
 import pytest
 
 from pqbudget import InputError, predict, validate
-from pqbudget.analysis.calibration.bundled import constant_rows
+from pqbudget.analysis.calibration.bundled import bundled_fits, constant_rows, refit
+from pqbudget.analysis.papers import observed_handshakes
 from pqbudget.analysis.validation import stored_scores, validation_points
-from pqbudget.analysis.validation.scores import all_datasets, scores
-from pqbudget.data.presets import GradedValue
+from pqbudget.analysis.validation.loading import all_datasets
+from pqbudget.analysis.validation.scores import scores
+from pqbudget.planner.evaluator import Evaluator
 
 STALE = "Run: pqbudget calibrate --update-package"
 ERRORS = ("median_error_pct", "p90_error_pct", "max_error_pct")
@@ -40,21 +42,50 @@ def test_gonzalez_is_held_out_in_seven_groups():
 
 
 def test_what_is_stored_is_what_a_fresh_run_gives():
-    fresh = scores()
+    fresh = list(scores())
     assert len(fresh) == len(stored_scores()), STALE
     for score, stored in zip(fresh, stored_scores(), strict=True):
         for key, value in score.summary().items():
             wanted = pytest.approx(value, rel=0.02, abs=0.05) if key in ERRORS else value
             assert stored[key] == wanted, STALE
-        assert stored["fields"] == list(score.dataset.fields), STALE
+        assert stored["fields"] == list(score.dataset.tests), STALE
     predicted = [figure for score in fresh for figure in score.predicted]
     stored = [point["predicted"] for point in validation_points()]
     assert stored == pytest.approx(predicted, rel=0.005), STALE
     rows = [row for score in fresh for row in score.dataset.observations]
     assert [point["label"] for point in validation_points()] == [row.label for row in rows], STALE
-    fitted = {key: GradedValue(value) for score in fresh for key, value in score.values.items()}
-    for row in constant_rows(fitted):
+
+
+def test_the_stored_constants_are_those_of_a_fresh_fit():
+    for row in constant_rows(refit()):
         assert row["stored_value"] == pytest.approx(row["value"], rel=0.01, abs=0.01), STALE
+    for fit in bundled_fits():
+        folds = fit.without_each_fold()
+        for dataset in fit.datasets:
+            (stored,) = (one for one in scores(dataset.name) if one.dataset is dataset)
+            fresh = [dataset.model([row.case], folds[row.fold])[0] for row in dataset.observations]
+            assert stored.predicted == pytest.approx(fresh, rel=0.02), STALE
+
+
+def test_validate_computes_its_predictions(monkeypatch):
+    monkeypatch.setattr(Evaluator, "value", lambda *_: 1.0)
+    assert all(row["median_error_pct"] > 99 for row in validate("openssl-bytes"))
+
+
+def test_the_papers_rows_are_those_of_their_tables():
+    fields = {"gonzalez2022-times": "authenticated_ms", "gonzalez2022-memory": "ram_B"}
+    fields |= {"gonzalez2022-traffic": "total_B", "tasopoulos2022-traffic": "total_B"}
+    fields |= {f"tasopoulos2022-times-{role}": "authenticated_ms" for role in ("client", "server")}
+    fields |= {"schoeffel2022-times": "authenticated_ms", "schoeffel2022-energy": "handshake_mJ"}
+    fields |= {"buerstinghaus2020-times": "crypto_ms"}
+    for dataset in (one for one in all_datasets() if one.name in fields):
+        for row in dataset.observations:
+            printed = [
+                one.values.get(fields[dataset.name])
+                for one in observed_handshakes()
+                if dataset.name.startswith(one.paper) and one.combination == row.case.combination
+            ]
+            assert pytest.approx(row.observed, abs=0.06) in printed, row.label
 
 
 @pytest.mark.parametrize(

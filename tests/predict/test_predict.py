@@ -6,8 +6,7 @@ from support.campaigns import write_campaign
 
 from pqbudget import InputError, ingest_paths, load_scenario, paper_tables, predict
 from pqbudget.analysis.validation import validate
-from pqbudget.analysis.validation.dataset import read_rows
-from pqbudget.analysis.validation.wire_sizes import openssl_scenario
+from pqbudget.analysis.validation.loading import read_rows
 from pqbudget.data.evidence import Grade
 from pqbudget.data.published import published_rows
 from pqbudget.data.store.manifest import MANIFEST
@@ -55,10 +54,11 @@ def test_the_papers_own_set_up_is_modelled_and_its_sizes_do_not_extrapolate():
 
 
 def test_openssl_bytes_come_out_within_8_bytes():
-    for row in read_rows("openssl-bytes.csv"):
-        predicted = predict(openssl_scenario(row))
-        assert predicted["up_B"] == pytest.approx(int(row["bytes_c2s"]), abs=8)
-        assert predicted["down_B"] == pytest.approx(int(row["bytes_s2c"]), abs=8)
+    for row in read_rows("openssl-bytes"):
+        keys = {key: cell for key, cell in row.items() if "." in key}
+        predicted = predict({"handshake.library": "openssl"}, keys)
+        assert predicted["up_B"] == pytest.approx(int(row["up_B"]), abs=8)
+        assert predicted["down_B"] == pytest.approx(int(row["down_B"]), abs=8)
 
 
 def test_the_papers_sizes_come_out_of_a_scenario():

@@ -7,8 +7,8 @@ from support import CHECKOUT
 
 from pqbudget import predict, validate
 from pqbudget.analysis.validation import stored_scores
-from pqbudget.analysis.validation.labels import NOT_STATED, label_of
-from pqbudget.analysis.validation.scores import all_datasets
+from pqbudget.analysis.validation.dataset import NOT_STATED
+from pqbudget.analysis.validation.loading import all_datasets
 from pqbudget.planner.lifetime import Product
 from pqbudget.planner.ranges import cpu, lifetime, measured_errors, sizes
 
@@ -77,11 +77,9 @@ def test_the_papers_small_errors_stand_beside_what_they_were_given():
 
 def test_every_data_set_is_labelled_and_nothing_fitted_is_no_default():
     for dataset in all_datasets():
-        label = label_of(dataset.name)
-        assert NOT_STATED not in (label.given, label.chosen), f"Label {dataset.name}"
-        assert dataset.constants or dataset.in_sample or label.method != NOT_STATED, dataset.name
-        assert label.method != "nothing fitted" or label.chosen == "Nothing."
-    assert label_of("a new one").method == NOT_STATED
+        assert NOT_STATED not in (dataset.given, dataset.chosen), f"Label {dataset.name}"
+        assert dataset.in_sample or dataset.method != NOT_STATED, dataset.name
+        assert dataset.method != "nothing fitted" or dataset.chosen == "Nothing."
 
 
 def test_the_cellular_energy_check_runs_the_code_that_predicts(monkeypatch):
@@ -136,4 +134,4 @@ def test_validate_reports_the_ranges_of_each_board_left_out(cli):
     (fresh,) = json.loads(cli("validate", "unseen-rw612-ram", "--format", "json").stdout)
     assert fresh["inside_range_pct"] == SCORES["unseen-rw612-ram"]["inside_range_pct"]
     assert validate("linux")[0]["inside_range_pct"] is None
-    assert cli("validate", "unseen-rw612-ram").stdout.startswith("Boards that were left out")
+    assert "Boards that were left out" in cli("validate", "unseen-rw612-ram").stdout
