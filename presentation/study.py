@@ -198,6 +198,6 @@ def _display(parts: Iterable[Part]) -> None:
 
     for part in list(parts):
         if get_ipython() is None:
-            print(part.to_text())
+            print(part.to_text(), end="")
         else:
             display(*part.bundles(), raw=True)  # type: ignore[no-untyped-call]
