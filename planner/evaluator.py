@@ -102,6 +102,7 @@ class Evaluator:
             tickets = 1 if resumed else self.scenario.library.tickets_after_full
             ticket_B = self.costs.ticket_B(combination)
             reply_B += tickets * PROTOCOLS[protocol].ticket_message_B(ticket_B, self.costs.framing)
+        conversation = conversation._replace(reply_B=reply_B)
         outcome = self.run(protocol, conversation, reply_B=reply_B)
         return Session(outcome, self.under_loss(protocol, conversation), crypto_ms)
 
@@ -118,7 +119,9 @@ class Evaluator:
         reply_B: int = SHORT_MESSAGE_B,
     ) -> Outcome:
         """Any conversation on the protocol's transport, without loss."""
-        return self.transport(protocol).run(conversation, request_B, reply_B)
+        return self.transport(protocol).run(
+            conversation._replace(request_B=request_B, reply_B=reply_B)
+        )
 
     def under_loss(self, protocol: str, conversation: Conversation) -> LossOutcome:
         """What the link's loss does to a conversation."""

@@ -7,11 +7,13 @@ rate and flight size, so that comparisons between them are not changed by chance
 import math
 import random
 from collections.abc import Callable
+from functools import cache
 from typing import Generic, TypeVar
 
 SEED = 2022
 _POOL = 8191
 _STRIDE = 37
+_LONGEST_GAP = 1e15
 _MAX_CACHED_LOSSES = 4
 _IRRATIONALS = tuple(math.sqrt(prime) for prime in (2, 3, 5, 7, 11, 13, 17, 19, 23))
 
@@ -23,14 +25,7 @@ class LossGaps:
 
     def __init__(self, loss_pct: float, seed: int = SEED) -> None:
         self._log_delivered = math.log1p(-loss_pct / 100) if loss_pct < 100 else -math.inf
-        draw = random.Random(seed).random
-        self._shift = draw()
-        self._pool = [self._to_gap(draw()) for _ in range(_POOL)]
-
-    def _to_gap(self, uniform: float) -> float:
-        if not self._log_delivered:
-            return math.inf
-        return min(math.log1p(-uniform) / self._log_delivered, 1e15) // 1
+        self._shift, *self._pool = _uniforms(seed)
 
     def gap(self, stage: int, trial: int, losses: int) -> float:
         """How many packets get through after this many losses, before the next.
@@ -38,9 +33,20 @@ class LossGaps:
         First gaps are spread evenly over the trials (a Kronecker sequence), which makes the
         percentiles stable.
         """
+        if not self._log_delivered:
+            return math.inf
         if losses:
-            return self._pool[(trial * _STRIDE + stage * 1009 + losses) % _POOL]
-        return self._to_gap((self._shift + trial * _IRRATIONALS[stage % len(_IRRATIONALS)]) % 1)
+            uniform = self._pool[(trial * _STRIDE + stage * 1009 + losses) % _POOL]
+        else:
+            uniform = (self._shift + trial * _IRRATIONALS[stage % len(_IRRATIONALS)]) % 1
+        gap = math.log1p(-uniform) / self._log_delivered
+        return gap // 1 if gap < _LONGEST_GAP else _LONGEST_GAP
+
+
+@cache
+def _uniforms(seed: int) -> list[float]:
+    draw = random.Random(seed).random
+    return [draw() for _ in range(1 + _POOL)]
 
 
 class Losses:
@@ -58,10 +64,8 @@ class Losses:
             self.since_last += 1
             return False
         self.gaps.append(self._gap)
-        self._gap, self.since_last = (
-            self._loss_gaps.gap(self._stage, self._trial, len(self.gaps)),
-            0,
-        )
+        self._gap = self._loss_gaps.gap(self._stage, self._trial, len(self.gaps))
+        self.since_last = 0
         return True
 
 

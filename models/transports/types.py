@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple, Protocol
 
 from ...data.notice import Notice
 
+SIDES: tuple[Literal["client", "server"], ...] = ("client", "server")
+
 SHORT_MESSAGE_B = 86
 """A request or reply of 64 B in its TLS record."""
 _TCP_BEYOND_UDP_B = 20 - 8
@@ -39,6 +41,16 @@ class Conversation(NamedTuple):
 
     flights: tuple[Flight, ...]
     ready_after: int
+    request_B: int = SHORT_MESSAGE_B
+    reply_B: int = SHORT_MESSAGE_B
+
+    def with_exchange(self) -> list[Flight]:
+        """The flights with the request as early as it may go, and the reply straight after."""
+        flights, index = list(self.flights), self.ready_after + self.ready_after % 2
+        flights += [()] * (index + 2 - len(flights))
+        flights[index] += (Message("Request", self.request_B),)
+        flights[index + 1] += (Message("Reply", self.reply_B),)
+        return flights
 
 
 @dataclass(frozen=True)
@@ -118,6 +130,9 @@ class LossOutcome(NamedTuple):
     mean_extra_traffic: Traffic
 
 
+EventKind = Literal["syn", "segment", "retransmission", "ack", "message", "compute", "stall"]
+
+
 class Event(NamedTuple):
     """A span of a timeline, in ms from the first packet.
 
@@ -125,7 +140,7 @@ class Event(NamedTuple):
     ``stall`` (data waits for the window to open) take place at ``side``.
     """
 
-    kind: Literal["syn", "segment", "retransmission", "ack", "message", "compute", "stall"]
+    kind: EventKind
     side: Literal["client", "server"]
     start_ms: float
     end_ms: float
@@ -138,12 +153,7 @@ class Transport(Hashable, Protocol):
 
     link: Link
 
-    def run(
-        self,
-        conversation: Conversation,
-        request_B: int = SHORT_MESSAGE_B,
-        reply_B: int = SHORT_MESSAGE_B,
-    ) -> Outcome:
+    def run(self, conversation: Conversation) -> Outcome:
         """The handshake without loss, and the request and reply that follow it."""
 
     def under_loss(self, conversation: Conversation) -> LossOutcome:

@@ -1,8 +1,19 @@
 """The bytes of the messages from which the protocols build their flights."""
 
-from .chains import build_chain, raw_key
 from .records import Records
-from .types import SIDES, Chain, Flight, Framing, Handshake, Message, Operation, Parts, Setup
+from .types import (
+    SIDES,
+    Chain,
+    Flight,
+    Framing,
+    Handshake,
+    Message,
+    Operation,
+    Parts,
+    Setup,
+    build_chain,
+    raw_key,
+)
 
 __all__ = [
     "SIDES",

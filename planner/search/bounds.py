@@ -1,9 +1,13 @@
-"""Values that no combination can beat, for a whole grid at once and without simulation.
+"""Values that no combination can beat, for a whole space at once and without simulation.
 
 Bytes and CPU time are sums over a combination's parts. So one handshake for each choice on each
-axis gives them for the whole grid.
+axis gives them for a whole grid, and the link's rate and RTT turn them into times and energy.
 """
 
+from bisect import bisect_right
+from collections.abc import Mapping
+from itertools import accumulate, product
+from math import inf, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,18 +16,84 @@ from numpy.typing import NDArray
 from ...data.combination import Combination
 from ...models.transports.types import Conversation, Message
 from ...models.wire import SIDES
+from ..fields import Prediction
 from ..lifetime.activity import on_datagrams
 from ..lifetime.checks import outlives_cell
+from ..policy import ROLES
 from ..prediction import Predictor
-from .space import Grid
+from .space import Grid, Space
 
 Array = NDArray[np.float64]
+Places = NDArray[np.intp]
 
 _SLACK = 0.97
 """Record headers and lists of signature schemes are not quite sums over the parts."""
+_MEMORY_SLACK = 0.995
 _IMPLEMENTATION = Combination._fields.index("implementation")
 _NEVER_MS = 1e30
 """Stands for an unknown time, which ranks last. Unlike infinity, it survives arithmetic."""
+_LONGEST_YEARS = 1000.0
+_MEMORY = ("ram_B", "flash_B")
+
+
+class Bounds:
+    """The least cost of each row, by field. Years are negated, and unknown is infinite."""
+
+    def __init__(self, predictor: Predictor, space: Space) -> None:
+        self.scenario, self._costs, self._grids = predictor.scenario, predictor.costs, space.grids
+        self._starts = [0, *accumulate(prod(map(len, grid)) for grid in space.grids)]
+        self.size = space.size
+        each = [bounds_of(predictor, grid) for grid in space.grids]
+        self._least = {field: np.concatenate([one[field] for one in each]) for field in each[0]}
+        self.is_evaluated, self._has_memory = np.zeros((2, self.size), dtype=bool)
+
+    def combination(self, place: int) -> Combination:
+        """The combination at a place in the space."""
+        index = bisect_right(self._starts, place) - 1
+        rest, names = place - self._starts[index], []
+        for axis in reversed(self._grids[index]):
+            rest, choice = divmod(rest, len(axis))
+            names.append(axis[choice])
+        return Combination._make(reversed(names))
+
+    def within(self, most: Mapping[str, float]) -> Places:
+        """The rows that may cost at most this much on each field."""
+        return np.flatnonzero(np.all([self._least[name] <= most[name] for name in most], axis=0))
+
+    def least(self, field: str, places: Places) -> Array:
+        """The least that these rows cost."""
+        return self._least[field][places]
+
+    def is_blocked(self, places: Places, least: Mapping[str, Array]) -> NDArray[np.bool_]:
+        """Which of these rows have an obstacle, given their least memory."""
+        blocked = self.least("obstacles", places) >= 1
+        device = self.scenario.device
+        for field, size_KiB in zip(_MEMORY, (device.ram_KiB, device.flash_KiB), strict=True):
+            blocked |= (least[field] > (size_KiB or inf) * 1024) & (least[field] < inf)
+        return blocked
+
+    def measure_memory(self, places: Places) -> bool:
+        """Replaces the bounds on memory with the values. False if that was already done."""
+        new = places[~self._has_memory[places]]
+        for place in new.tolist():
+            footprint = self._costs.full(self.combination(place)).footprint
+            for field in _MEMORY:
+                self._least[field][place] = _cost(footprint, field)
+        self._has_memory[new] = True
+        return bool(len(new))
+
+    def record(self, place: int, estimate: Prediction) -> None:
+        """Replaces a row's bounds with its values."""
+        self.is_evaluated[place] = True
+        for field, least in self._least.items():
+            least[place] = _cost(estimate, field)
+
+
+def _cost(values: object, field: str) -> float:
+    value = getattr(values, field)
+    if field == "obstacles":
+        return bool(value)
+    return inf if value is None else -value if field == "battery_years" else value
 
 
 class _Sums(NamedTuple):
@@ -48,7 +118,47 @@ def bounds_of(predictor: Predictor, grid: Grid) -> dict[str, Array]:
         mean = full_share * mean + (1 - full_share) * _resumed(predictor, grid, first.protocol)
     life = predictor.product.at_best(first, *mean)
     blocked = np.full(len(total_ms), float(_is_blocked(predictor, first.protocol)))
-    return {"obstacles": blocked, "total_p95_ms": total_ms, "response_ms": response_ms, **life}
+    life["battery_years"] = -life.get("battery_years", _LONGEST_YEARS + 0 * up_B)
+    timed = {"total_p95_ms": total_ms, "response_ms": response_ms, **life}
+    is_unknown = crypto_ms > _NEVER_MS / 2
+    return {
+        **{field: np.where(is_unknown, inf, bound) for field, bound in timed.items()},
+        **dict(zip(_MEMORY, _memory(predictor, grid), strict=True)),
+        "obstacles": blocked,
+    }
+
+
+def _memory(predictor: Predictor, grid: Grid) -> Array:
+    """RAM and flash. Relatives share code, so these are no sums over the parts.
+
+    Each family of algorithms on an axis is replaced by its smallest member, which leaves few
+    enough combinations to evaluate. Where another member needs less of one, that is subtracted.
+    """
+    first = Combination._make(axis[0] for axis in grid)
+
+    def memory_B(combination: Combination) -> list[float]:
+        footprint = predictor.costs.full(combination).footprint
+        return [min(_cost(footprint, field), _NEVER_MS) for field in _MEMORY]
+
+    smallest, families, savings_B = [], [], np.zeros((*[1] * len(grid), len(_MEMORY)))
+    for index, (role, axis) in enumerate(zip(Combination._fields, grid, strict=True)):
+        sizes_B = np.array([memory_B(first._replace(**{role: name})) for name in axis])
+        members: dict[object, list[int]] = {}
+        for place, name in enumerate(axis):
+            one = predictor.costs.catalogue[name] if name and role in ROLES else None
+            is_known = tuple(sizes_B[place] < _NEVER_MS)
+            family = (one.family, one.hybrid, one.uses_keccak, is_known) if one else name
+            members.setdefault(family, []).append(place)
+        leaders = [min(some, key=lambda place: sizes_B[place].sum()) for some in members.values()]
+        family_of = {place: at for at, some in enumerate(members.values()) for place in some}
+        families.append([family_of[place] for place in range(len(axis))])
+        smallest.append([axis[place] for place in leaders])
+        saved_B = np.minimum(sizes_B - sizes_B[leaders][families[-1]], 0)
+        savings_B = savings_B + saved_B.reshape(-1, *[1] * (len(grid) - 1 - index), len(_MEMORY))
+    least_B = np.array([memory_B(Combination._make(one)) for one in product(*smallest)])
+    least_B = least_B.reshape(*map(len, smallest), len(_MEMORY))[np.ix_(*families)] + savings_B
+    least_B = np.where(least_B > _NEVER_MS / 2, inf, _MEMORY_SLACK * least_B)
+    return least_B.reshape(-1, len(_MEMORY)).T
 
 
 def _is_blocked(predictor: Predictor, protocol: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import inf
-from operator import attrgetter, le
+from operator import attrgetter
 from typing import Any
 
 from ..fields import Prediction
@@ -40,20 +40,10 @@ def rank_key(prediction: Prediction, objective: str) -> RankKey:
     return (*_standing(prediction), inf if cost is None else cost, *costs_of(prediction))
 
 
-def best_key(shortfall_pct: float, is_blocked: bool, objective: float) -> RankKey:
-    """The least key of a prediction that misses by at least, and costs at least, this much."""
-    return (1, shortfall_pct) if shortfall_pct > 0 else (int(is_blocked), 0, 0, objective)
-
-
 def costs_of(prediction: Prediction) -> Costs:
     """The prediction's ``COSTS``."""
     costs: Costs = _costs_of(prediction)
     return tuple([inf if cost is None else cost for cost in costs]) if None in costs else costs
-
-
-def beats(one: Costs, other: Costs) -> bool:
-    """Whether ``one`` is better on some cost and worse on none."""
-    return one != other and all(map(le, one, other))
 
 
 def _shortfall_pct(row: Prediction) -> float:

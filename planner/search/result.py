@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import count, islice
 from threading import RLock
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from ...data.collector import collector_paused
 from ...data.notice import Notice, warning
@@ -16,24 +16,27 @@ from ..prediction import Predictor
 from ..scenario import Scenario
 from . import parts
 from .ranking import Row, costs_of, pareto_front
-from .searcher import Searcher
 from .space import Space, search_space
 from .what_if import NearestMiss, WhatIf
 
+if TYPE_CHECKING:
+    from .searcher import Progress, Searcher
+
 _MUCH_LESS = 0.9
-
-
-class Alternative(NamedTuple):
-    """The best combination that has what ``reason`` names."""
-
-    reason: str
-    prediction: Prediction
 
 
 class Ranking:
     """Every allowed combination, best first. With ``top``, rows are predicted only on demand."""
 
-    def __init__(self, scenario: Scenario, store: StoreLike = None, top: int | None = None) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        store: StoreLike = None,
+        top: int | None = None,
+        progress: "Progress | None" = None,
+    ) -> None:
+        from .searcher import Searcher  # It needs NumPy, which a single prediction does not.
+
         self.scenario, self._store, self._top = scenario, store, top
         self._space = space = search_space(scenario)
         self.searched_count = space.size
@@ -43,11 +46,11 @@ class Ranking:
         self._searcher = searcher = Searcher(Predictor(scenario, store))
         self.objective = searcher.objective
         """The field that orders what passes: ``report_mJ``, ``total_p95_ms`` or ``response_ms``."""
-        self._bounded = searcher.bounded(space) if top and searcher.is_large(space) else None
+        self._bounded = searcher.bounded(space) if top and space.grids else None
         self._rows: list[Row] = []
         self._lock = RLock()
         with collector_paused():
-            self._unranked = iter(self._bounded or searcher.rank_whole(space))
+            self._unranked = iter(self._bounded or searcher.rank_whole(space, progress))
             self.first_rows(top if self._bounded and top else space.size)
 
     def first_rows(self, wanted: int) -> list[Row]:
@@ -83,8 +86,13 @@ class Ranking:
     @cached_property
     def alternatives(self) -> list[Row]:
         """Other choices than ``shippable``, each with the ``reason`` to pick it."""
-        found = alternatives(self._searcher, self._space, self._lead) if self._lead else []
-        return [self._row(prediction) | {"reason": reason} for reason, prediction in found]
+        if self._lead is None:
+            return []
+        found: dict[object, Row] = {self._lead.combination: {}}
+        for reason, one in _alternatives(self._searcher, self._space, self._lead):
+            if one and one.combination not in found:
+                found[one.combination] = self._row(one) | {"reason": reason}
+        return list(found.values())[1:]
 
     @cached_property
     def baseline(self) -> Row:
@@ -132,47 +140,31 @@ def shippable_part(scenario: Scenario, space: Space) -> Space:
     )
 
 
-def alternatives(searcher: Searcher, space: Space, lead: Prediction) -> list[Alternative]:
-    """Each differs from ``lead`` and from the others. Research protocols come first."""
-    found = {lead.combination: Alternative("", lead)}
-    for reason, part in _parts(searcher.predictor.scenario, space):
-        if best := searcher.best(part):
-            found.setdefault(best.combination, Alternative(reason, best))
-    standard = searcher.best(parts.with_protocols(space, lambda one: one.post_quantum_standard))
-    if standard and (
-        standard.passes > lead.passes or _is_much_less(standard, lead, searcher.objective)
-    ):
-        found.setdefault(standard.combination, Alternative("the best in any library", standard))
-    for other in _other_build(searcher, space, lead):
-        found.setdefault(other.prediction.combination, other)
-    return list(found.values())[1:]
-
-
-def _is_much_less(one: Prediction, lead: Prediction, field: str) -> bool:
-    cost, lead_cost = getattr(one, field), getattr(lead, field)
-    return bool(cost and lead_cost and cost < _MUCH_LESS * lead_cost)
-
-
-def _parts(scenario: Scenario, space: Space) -> Iterator[tuple[str, Space]]:
+def _alternatives(
+    searcher: "Searcher", space: Space, lead: Prediction
+) -> Iterator[tuple[str, Prediction | None]]:
+    """Each reason to pick something else than ``lead``, and the best combination for it."""
+    scenario, best = searcher.predictor.scenario, searcher.best
     for protocol in PROTOCOLS.values():
         if not protocol.standard:
             research = parts.with_protocols(space, protocol.__eq__)
-            yield (
-                f"what {protocol.label} would give",
-                parts.first_filled(parts.in_library(scenario, research), research),
-            )
+            research = parts.first_filled(parts.in_library(scenario, research), research)
+            yield f"what {protocol.label} would give", best(research)
     shippable = shippable_part(scenario, space)
-    yield "only final standards", parts.in_final_standards(scenario, shippable)
-    yield "a hybrid key exchange", parts.with_hybrid(scenario, shippable)
+    yield "only final standards", best(parts.in_final_standards(scenario, shippable))
+    yield "a hybrid key exchange", best(parts.with_hybrid(scenario, shippable))
     for level in (3, 5):
-        yield f"NIST level {level}", parts.at_level(scenario, shippable, level)
-
-
-def _other_build(searcher: Searcher, space: Space, lead: Prediction) -> Iterator[Alternative]:
-    """The same algorithms in the other build, where that saves something."""
+        yield f"NIST level {level}", best(parts.at_level(scenario, shippable, level))
+    standard = best(parts.with_protocols(space, lambda one: one.post_quantum_standard))
+    if standard and (standard.passes > lead.passes or _saves(standard, lead, searcher.objective)):
+        yield "the best in any library", standard
     same = lead.combination._asdict()
-    part = space.where(lambda field, name: (name == same[field]) != (field == "implementation"))
-    other = searcher.best(part)
+    other = best(space.where(lambda key, name: (name == same[key]) != (key == "implementation")))
     for field, reason in (("ram_B", "less RAM"), ("crypto_ms", "less CPU time")):
-        if other and _is_much_less(other, lead, field):
-            yield Alternative(reason, other)
+        if other and _saves(other, lead, field):
+            yield reason, other
+
+
+def _saves(one: Prediction, lead: Prediction, field: str) -> bool:
+    cost, lead_cost = getattr(one, field), getattr(lead, field)
+    return bool(cost and lead_cost and cost < _MUCH_LESS * lead_cost)

@@ -1,14 +1,15 @@
 """One combination, predicted again under changes that could alter the decision."""
 
-from collections.abc import Callable, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import NamedTuple
 
 from ...data.combination import Combination
 from ...data.store import StoreLike
 from .. import levers
 from ..budget import Limit, limits_of
+from ..fields import Prediction
 from ..handshakes import pinned
 from ..levers import Change, Overrides
 from ..prediction import Predictor
@@ -43,10 +44,15 @@ class WhatIf:
         self.scenario, self.row, self._store = scenario, row, store
         self.on_battery = objective_of(scenario) == "report_mJ"
 
-    def predict(self, changes: Mapping[str, Any]) -> Row:
+    def predict(self, changes: Overrides) -> Row:
         """The row's combination with other keys."""
-        varied = pinned(self.scenario, Combination.of(self.row)).vary(changes)
-        return Predictor(varied, self._store).predict().row()
+        return self._predictor(changes).predict().row()
+
+    def _predictor(self, changes: Overrides) -> Predictor:
+        return Predictor(pinned(self.scenario, Combination.of(self.row)).vary(changes), self._store)
+
+    def _estimate(self, changes: Overrides) -> Prediction:
+        return self._predictor(changes).estimate(Combination.of(self.row))
 
     @cached_property
     def nearest_miss(self) -> NearestMiss | None:
@@ -54,7 +60,13 @@ class WhatIf:
         margins_pct = list(self.row["margins_pct"].values())
         if None in margins_pct or min(margins_pct, default=0) >= 0:
             return None
-        return nearest_miss(self.scenario, self.row, lambda keys: self.predict(keys)["passes"])
+        scenario, row = self.scenario, self.row
+        limits = limits_of(scenario.budget)
+        missed = {limit: limits[limit] for limit in limits if row["margins_pct"][limit.key] < 0}
+        changes, keys = [_looser_limits(row, missed)], {limit.key for limit in missed}
+        for steps in () if scenario.energy.given else levers.steps_to_meet(scenario, row, keys):
+            changes += islice((one for one in steps if self._estimate(one.overrides).passes), 1)
+        return NearestMiss(row, changes)
 
     @cached_property
     def in_poor_coverage(self) -> Row | None:
@@ -80,30 +92,12 @@ class WhatIf:
         return None
 
 
-def nearest_miss(scenario: Scenario, row: Row, passes: Callable[[Overrides], bool]) -> NearestMiss:
-    """What would make ``row`` pass. ``passes`` predicts it again under other keys."""
-    missed = {
-        limit: value
-        for limit, value in limits_of(scenario.budget).items()
-        if row["margins_pct"][limit.key] < 0
-    }
-    changes = [_looser_limits(row, missed)]
-    keys = {limit.key for limit in missed}
-    for steps in () if scenario.energy.given else levers.steps_to_meet(scenario, row, keys):
-        if change := next((step for step in steps if passes(step.overrides)), None):
-            changes.append(change)
-    return NearestMiss(row, changes)
-
-
-def _three_digits(value: float, rounding: str) -> float:
-    return float(Context(prec=3, rounding=rounding).create_decimal(value))
-
-
 def _looser_limits(row: Row, missed: dict[Limit, float]) -> Change:
     words, overrides = [], {}
     for limit, value in missed.items():
         rounding = ROUND_FLOOR if limit.is_minimum else ROUND_CEILING
-        needed = _three_digits(row[limit.field] / limit.field_per_unit, rounding)
+        digits = Context(prec=3, rounding=rounding)
+        needed = float(digits.create_decimal(row[limit.field] / limit.field_per_unit))
         overrides[f"budget.{limit.key}"] = needed
         verb = "lower" if limit.is_minimum else "raise"
         words.append(f"{verb} {limit.key} from {value:g} to {needed:g}")

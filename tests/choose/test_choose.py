@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pqbudget import InputError, choose, load_scenario, predict
 from pqbudget.data.combination import Combination
 from pqbudget.planner import handshakes
-from pqbudget.planner.search import search_space, searcher
+from pqbudget.planner.search import search_space
 from pqbudget.planner.search.ranking import COSTS, pareto_front
 
 SMALL = load_scenario(
@@ -209,16 +209,16 @@ def test_the_front_is_what_nothing_beats(points):
             "handshake.protocol": st.sampled_from([["tls13", "dtls13"], "dtls13"]),
             "dtls.connection_id_B": st.just(8),
             "handshake.cached": st.just(True),
+            "network.loss_pct": st.just(2),
+            "device.ram_KiB": st.just(48),
             "handshake.library": st.just("rustls"),
         },
     ),
     st.integers(1, 12),
 )
-def test_the_quick_search_gives_the_verdict_and_rows_of_the_exhaustive_one(monkeypatch, keys, top):
-    monkeypatch.setattr(searcher, "_FEW", inf)
+def test_the_quick_search_gives_the_verdict_and_rows_of_the_exhaustive_one(keys, top):
     whole = choose(SMALL, keys)
     verdict, alternatives = whole.verdict, whole.alternatives
-    monkeypatch.setattr(searcher, "_FEW", 0)
     quick = choose(SMALL, keys, top=top)
     assert quick.first_rows(top) == whole.rows[:top]
     assert (quick.verdict, quick.alternatives) == (verdict, alternatives)
@@ -232,17 +232,16 @@ def test_the_quick_search_skips_most_of_a_large_space_and_agrees():
     keys |= {"handshake.kex": ["ML-KEM-512", "HQC-1"], "handshake.implementation": "fast"}
     whole, quick = choose(keys), choose(keys, top=20)
     assert quick.first_rows(20) == whole.rows[:20]
-    assert quick._searcher.predict.cache_info().currsize < whole.searched_count / 4
+    assert quick._searcher.estimate.cache_info().currsize < whole.searched_count / 4
 
 
-def test_an_obstacle_that_every_row_has_does_not_force_a_full_search(monkeypatch):
+def test_an_obstacle_that_every_row_has_does_not_force_a_full_search():
     keys = {"network.preset": "lte-m", "usage.reports_per_day": 0.1, "budget.battery_years": 22}
     whole = choose(SMALL, keys)
-    monkeypatch.setattr(searcher, "_FEW", 0)
     quick = choose(SMALL, keys, top=2)
     assert all(row["obstacles"] for row in whole.rows) and not quick.passes
     assert quick.first_rows(2) == whole.rows[:2]
-    assert quick._searcher.predict.cache_info().currsize < whole.searched_count
+    assert quick._searcher.estimate.cache_info().currsize < whole.searched_count
 
 
 def test_what_the_device_cannot_hold_ranks_below_what_it_can():

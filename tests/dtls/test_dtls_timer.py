@@ -33,7 +33,7 @@ def carried(setup, resumed=False):
 
 
 def cure_ms(advice):
-    return dict(advice.facts)["rto_ms"]
+    return dict(getattr(advice, "notice", advice).facts)["rto_ms"]
 
 
 setups = st.builds(

@@ -256,7 +256,7 @@ def bounds_and_row(keys):
     predictor = Predictor(scenario)
     (grid,) = search_space(scenario).grids
     bounds = {field: values[0] for field, values in bounds_of(predictor, grid).items()}
-    return bounds, predictor.predict().row()
+    return bounds | {"battery_years": -bounds["battery_years"]}, predictor.predict().row()
 
 
 @settings(seeded, max_examples=60)

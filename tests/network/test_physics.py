@@ -41,8 +41,8 @@ def test_the_milestones_come_in_order(path, handshake):
 
 @given(paths(), conversations())
 def test_the_timeline_adds_up_to_the_outcome(path, handshake):
-    outcome = simulator_for(path).run(handshake, 300, 40)
-    events = simulator_for(path).timeline(handshake, 300, 40)
+    outcome = simulator_for(path).run(handshake._replace(request_B=300, reply_B=40))
+    events = simulator_for(path).timeline(handshake._replace(request_B=300, reply_B=40))
     header_B = path.link.header_B
     for side, flights, extra_B, total_B, packets in (
         ("client", handshake.flights[::2], 300, outcome.traffic.up_B, outcome.traffic.up_packets),

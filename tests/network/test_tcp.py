@@ -106,7 +106,7 @@ def test_a_later_finished_delays_authentication_but_not_the_request():
 
 
 def test_traffic_counts_headers_acks_and_the_close():
-    outcome = simulator().run(conversation(300, 2000, 58), 100, 50)
+    outcome = simulator().run(conversation(300, 2000, 58)._replace(request_B=100, reply_B=50))
     assert outcome.handshake_traffic == (44 + 358 + 5 * 40, 44 + 2000 + 4 * 40, 6, 5)
     assert outcome.traffic == (44 + 458 + 8 * 40, 44 + 2050 + 7 * 40, 9, 8)
 

@@ -184,21 +184,9 @@ class Dtls12Endpoint(Endpoint):
 class Dtls13Endpoint(Endpoint):
     """DTLS 1.3: ACKs confirm single records, and an ACK that leaves a gap asks for the rest."""
 
-    def __init__(
-        self,
-        side: int,
-        flights: tuple[Fragments, ...],
-        path: DatagramPath,
-        out: Channel,
-        initial_rto_ms: float,
-    ) -> None:
-        super().__init__(side, flights, path, out, initial_rto_ms)
-        self._to_acknowledge: list[RecordNumber] = []
-        self._ack_timer_runs = False
-        self._saw_protected = False
-        self._retransmitted_ms = -math.inf
-        self._server_hello = len(flights) - 3
-        """The flight that starts with ServerHello. The client's last flight and the ACK follow."""
+    _to_acknowledge: tuple[RecordNumber, ...] = ()
+    _ack_timer_runs = _saw_protected = False
+    _retransmitted_ms = -math.inf
 
     def rto_to_outwait(self, silence_ms: float) -> float:
         """The least initial RTO with which it would send nothing in this much silence."""
@@ -221,7 +209,7 @@ class Dtls13Endpoint(Endpoint):
         return self._rto_ms * (_ACK_TIMER_SHARE if self._ack_timer_runs else 1)
 
     def _has_keys(self) -> bool:
-        hello = self._server_hello
+        hello = len(self._flights) - 3  # The client's last flight and the ACK follow ServerHello's.
         if self._awaited != hello:
             return self._awaited > hello
         return self._processed >= self._flights[hello][0].end
@@ -242,7 +230,7 @@ class Dtls13Endpoint(Endpoint):
                 self._acknowledge()
             return
         self._rto_ms, self._ack_timer_runs = self._initial_rto_ms, True
-        self._to_acknowledge.append(content)
+        self._to_acknowledge += (content,)
         if self._is_old(flight, place):
             self._acknowledge()
             self._retransmit()
@@ -271,7 +259,7 @@ class Dtls13Endpoint(Endpoint):
             self._compute(self._flights[flight][0].send_ms, ACK)
             self.out.note("message", self.now_ms, *self._acknowledge(), ACK)
         else:
-            self._to_acknowledge = []
+            self._to_acknowledge = ()
             super()._send_flight(flight)
 
     def _retransmit(self) -> None:
@@ -282,8 +270,8 @@ class Dtls13Endpoint(Endpoint):
 
     def _acknowledge(self) -> tuple[float, int]:
         """Sends an ACK, and gives the time at which it is due and its size."""
-        ack = Ack(tuple(self._to_acknowledge[:_MOST_ACKED]), self._has_keys())
-        self._to_acknowledge = []
+        ack = Ack(self._to_acknowledge[:_MOST_ACKED], self._has_keys())
+        self._to_acknowledge = ()
         record_B = self._path.record_B[self.side] if ack.protected else _PLAIN_RECORD_B
         size_B = record_B + 2 + _RECORD_NUMBER_B * len(ack.records)
         return self.out.send(self.now_ms, size_B, ack, "ack", ACK), size_B

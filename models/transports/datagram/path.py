@@ -2,11 +2,11 @@
 
 from collections import deque
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ....data.errors import InputError
 from ..random_loss import Losses
-from ..types import Conversation, Event, Link
+from ..types import SIDES, Conversation, Event, EventKind, Link
 
 ACK = "ACK"
 COOKIE_REQUESTS = ("HelloRetryRequest", "HelloVerifyRequest")
@@ -102,7 +102,6 @@ def _check_count(name: str, size_B: int, count: int) -> None:
         )
 
 
-Kind = Literal["segment", "retransmission", "ack"]
 RecordNumber = tuple[int, int, int]
 """A flight, a place in it, and which copy of that fragment."""
 
@@ -123,13 +122,13 @@ class Channel:
         self.arrivals: deque[tuple[float, RecordNumber | Ack]] = deque()
         self.free_ms = 0.0
         self.payload_B = self.datagrams = 0
-        self._side: Literal["client", "server"] = "server" if sender else "client"
+        self._side = SIDES[sender]
         self._delay_ms, self._ms_per_B = path.delay_ms(sender), path.ms_per_B(sender)
         self._header_B = path.link.udp_header_B
         self._losses, self._events = losses, events
 
     def send(
-        self, now_ms: float, size_B: int, content: RecordNumber | Ack, kind: Kind, label: str
+        self, now_ms: float, size_B: int, content: RecordNumber | Ack, kind: EventKind, label: str
     ) -> float:
         """Queues a datagram, and gives the time at which it is due."""
         self.payload_B += size_B
@@ -137,8 +136,7 @@ class Channel:
         due_ms = self.occupy(now_ms, size_B + self._header_B)
         if not (self._losses and self._losses.drops_next()):
             self.arrivals.append((due_ms, content))
-        if self._events is not None:
-            self._events.append(Event(kind, self._side, now_ms, due_ms, size_B, label))
+        self.note(kind, now_ms, due_ms, size_B, label)
         return due_ms
 
     def occupy(self, now_ms: float, ip_B: int) -> float:
@@ -146,14 +144,7 @@ class Channel:
         self.free_ms = max(now_ms, self.free_ms) + ip_B * self._ms_per_B
         return self.free_ms + self._delay_ms
 
-    def note(
-        self,
-        kind: Literal["message", "compute", "segment"],
-        start_ms: float,
-        end_ms: float,
-        size_B: int,
-        label: str,
-    ) -> None:
+    def note(self, kind: EventKind, start_ms: float, end_ms: float, size_B: int, name: str) -> None:
         """Adds to the timeline, if one is kept."""
         if self._events is not None:
-            self._events.append(Event(kind, self._side, start_ms, end_ms, size_B, label))
+            self._events.append(Event(kind, self._side, start_ms, end_ms, size_B, name))

@@ -6,16 +6,7 @@ from functools import cached_property, lru_cache
 
 from ....data.notice import Notice, obstacle, warning
 from ..random_loss import SEED, LossGaps
-from ..types import (
-    NO_TRAFFIC,
-    SHORT_MESSAGE_B,
-    Conversation,
-    Event,
-    Exchange,
-    LossOutcome,
-    Outcome,
-    Traffic,
-)
+from ..types import NO_TRAFFIC, Conversation, Event, Exchange, LossOutcome, Outcome, Traffic
 from .path import ACK, DatagramPath, Fragments, fragmented
 from .trial import Delays, Trial, delays, shape_of, traffic_of
 
@@ -36,27 +27,20 @@ class DatagramSimulator:
         self.path, self.link = path, path.link
         self._seed = seed
         self._patience_ms = max(_PATIENCE_MS, _PATIENCE_RTOS * path.initial_rto_ms)
-        self._latest: tuple[Conversation, Outcome] | None = None
+        self._outcome = lru_cache(maxsize=1)(self._simulate)
         self._hopeless = lru_cache(maxsize=4096)(self._fails_by_far)
         self._delays = lru_cache(maxsize=16_384)(self._simulate_loss)
 
-    def run(
-        self,
-        conversation: Conversation,
-        request_B: int = SHORT_MESSAGE_B,
-        reply_B: int = SHORT_MESSAGE_B,
-    ) -> Outcome:
+    def run(self, conversation: Conversation) -> Outcome:
         """The handshake without loss, and the request and reply that follow it.
 
         Where it never ends, the times and the traffic are those at which the simulation stops.
         """
-        self._latest = conversation, self._simulate(conversation, request_B, reply_B)
-        return self._latest[1]
+        return self._outcome(conversation)
 
     def under_loss(self, conversation: Conversation) -> LossOutcome:
         """Percentiles of ``ready_ms``, and the mean cost of loss."""
-        latest = self._latest
-        outcome = latest[1] if latest and latest[0] is conversation else self.run(conversation)
+        outcome = self.run(conversation)
         if outcome.gives_up:
             return LossOutcome(None, None, 0.0, NO_TRAFFIC)
         if not self.link.loss_pct:
@@ -71,7 +55,7 @@ class DatagramSimulator:
     def timeline(self, conversation: Conversation) -> list[Event]:
         """Every datagram, message and computation without loss, in order of start."""
         flights, events = fragmented(conversation, self.path), list[Event]()
-        exchange_B = (SHORT_MESSAGE_B, SHORT_MESSAGE_B)
+        exchange_B = conversation.request_B, conversation.reply_B
         limit_ms = self._limit_ms(self._without_timers(flights))
         Trial(flights, self.path, self.path.initial_rto_ms, limit_ms, None, exchange_B, events)
         return sorted(events, key=lambda event: event.start_ms)
@@ -126,8 +110,8 @@ class DatagramSimulator:
     def _limit_ms(self, without_timers: Trial) -> float:
         return without_timers.stopped_ms + self._patience_ms
 
-    def _simulate(self, conversation: Conversation, request_B: int, reply_B: int) -> Outcome:
-        path, exchange_B = self.path, (request_B, reply_B)
+    def _simulate(self, conversation: Conversation) -> Outcome:
+        path, exchange_B = self.path, (conversation.request_B, conversation.reply_B)
         flights = fragmented(conversation, path)
         trial = needed = self._without_timers(flights, exchange_B)
         if needed.quiet_rto_ms > path.initial_rto_ms or needed.stopped_ms > _PATIENCE_MS / 3:

@@ -6,16 +6,15 @@ A schedule for each number of segments, as ``Simulator`` caches them, cannot sho
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Literal
 
 from ..random_loss import SEED
-from ..types import SHORT_MESSAGE_B, Conversation, Event, Flight, Outcome, Traffic, record_B
+from ..types import SIDES, Conversation, Event, Flight, Outcome, Traffic, record_B
 from .connect import MSS_OPTION_B
 from .endpoint import SYN_ACK, Endpoint, LinuxEndpoint, Segment
+from .flights import syn_events
 from .path import NetworkPath
-from .simulator import CLOSING_PACKETS, Simulator, advice, with_exchange
-from .timeline import SIDES, syn_events
+from .simulator import CLOSING_PACKETS, Simulator, advice
 from .zephyr import ZephyrEndpoint
 
 
@@ -97,34 +96,13 @@ def simulator_for(path: NetworkPath, seed: int = SEED) -> Simulator:
 class PacketSimulator(Simulator):
     """Replaces the times without loss. What loss adds still comes from the segment-level trials."""
 
-    def __init__(self, path: NetworkPath, seed: int = SEED) -> None:
-        super().__init__(path, seed)
-        self._outcome = lru_cache(maxsize=8)(self._measure)
-
-    def run(
-        self,
-        conversation: Conversation,
-        request_B: int = SHORT_MESSAGE_B,
-        reply_B: int = SHORT_MESSAGE_B,
-    ) -> Outcome:
-        """The handshake without loss, and the request and reply that follow it."""
-        return self._outcome(conversation, request_B, reply_B)
-
-    def timeline(
-        self,
-        conversation: Conversation,
-        request_B: int = SHORT_MESSAGE_B,
-        reply_B: int = SHORT_MESSAGE_B,
-    ) -> list[Event]:
+    def timeline(self, conversation: Conversation) -> list[Event]:
         """Every packet, message, computation and stall without loss, in order of start."""
-        flights = with_exchange(conversation, request_B, reply_B)
+        flights = conversation.with_exchange()
         events = syn_events(self._connection, self._routes[0])
         for side, application in enumerate(self._simulate(flights)):
             events += _events(application, side, flights)
         return sorted(events, key=lambda event: event.start_ms)
-
-    def _ready_ms(self, conversation: Conversation) -> float:
-        return self.run(conversation).ready_ms
 
     def _endpoint(self, side: int) -> Endpoint:
         route, peer_mss_B = self._routes[side], self._routes[1 - side].mss_B
@@ -145,9 +123,9 @@ class PacketSimulator(Simulator):
         run_both(client, server)
         return client, server
 
-    def _measure(self, conversation: Conversation, request_B: int, reply_B: int) -> Outcome:
-        flights, ready_after = conversation
-        ends = client, server = self._simulate(with_exchange(conversation, request_B, reply_B))
+    def _measure(self, conversation: Conversation) -> Outcome:
+        flights, ready_after, *_ = conversation
+        ends = client, server = self._simulate(conversation.with_exchange())
         connect_ms = self._connection.connect_ms
 
         def done_ms(application: Application, flight: int) -> float:

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from ....data.notice import Notice, obstacle, warning
 from ..random_loss import SEED
 from ..types import (
     NO_TRAFFIC,
-    SHORT_MESSAGE_B,
     Conversation,
     Event,
     Exchange,
@@ -20,10 +19,9 @@ from ..types import (
     record_B,
 )
 from .connect import MSS_OPTION_B, Connection, connect, route_after_connect
-from .flights import Direction, TimedFlight
+from .flights import Direction, TimedFlight, connect_events, flight_events
 from .loss import Trials
 from .path import NetworkPath, Route, routes
-from .timeline import connect_events, flight_events
 
 MAX_FLIGHTS = 16
 
@@ -36,6 +34,7 @@ class Simulator:
     def __init__(self, path: NetworkPath, seed: int = SEED) -> None:
         self.path, self.link = path, path.link
         self._seed = seed
+        self._outcome = lru_cache(maxsize=1)(self._measure)
         up, down = routes(path)
         self._connection = connection = connect(up)
         direction = cache(Direction)
@@ -58,14 +57,12 @@ class Simulator:
             syns * syn_B + syn_acks * up.header_B, syn_acks * syn_B, syns + syn_acks, syn_acks
         )
 
-    def run(
-        self,
-        conversation: Conversation,
-        request_B: int = SHORT_MESSAGE_B,
-        reply_B: int = SHORT_MESSAGE_B,
-    ) -> Outcome:
+    def run(self, conversation: Conversation) -> Outcome:
         """The handshake without loss, and the request and reply that follow it."""
-        flights, ready_after = conversation
+        return self._outcome(conversation)
+
+    def _measure(self, conversation: Conversation) -> Outcome:
+        flights, ready_after, *_ = conversation
         timings = self._time_flights(flights)
         now_ms = ready_ms = client_done_ms = 0.0
         retransmissions, gives_up = 0, self._connection.gives_up
@@ -77,9 +74,7 @@ class Simulator:
             retransmissions += timing.retransmissions
             gives_up = gives_up or timing.gives_up
         shared = ready_after + ready_after % 2
-        exchange = self._time_flights(
-            with_exchange(conversation, request_B, reply_B), timings[:shared]
-        )
+        exchange = self._time_flights(conversation.with_exchange(), timings[:shared])
         return Outcome(
             self._connection.connect_ms,
             ready_ms,
@@ -96,10 +91,10 @@ class Simulator:
 
     def under_loss(self, conversation: Conversation) -> LossOutcome:
         """Percentiles of connect plus ``ready_ms``, and the mean cost of loss."""
-        total_ms = self._connection.connect_ms + self._ready_ms(conversation)
+        total_ms = self._connection.connect_ms + self.run(conversation).ready_ms
         if not self.path.link.loss_pct:
             return LossOutcome(total_ms, total_ms, 0.0, NO_TRAFFIC)
-        flights, ready_after = conversation
+        flights, ready_after, *_ = conversation
         timings = self._time_flights(flights)
         windows = self._start_windows(timings)
         shapes = tuple(
@@ -116,14 +111,9 @@ class Simulator:
         p50_ms, p95_ms = [total_ms + one if one < math.inf else None for one in delays_ms]
         return LossOutcome(p50_ms, p95_ms, *self._trials.means(shapes))
 
-    def timeline(
-        self,
-        conversation: Conversation,
-        request_B: int = SHORT_MESSAGE_B,
-        reply_B: int = SHORT_MESSAGE_B,
-    ) -> list[Event]:
+    def timeline(self, conversation: Conversation) -> list[Event]:
         """Every packet, message, computation and stall without loss, in order of start."""
-        flights = with_exchange(conversation, request_B, reply_B)
+        flights = conversation.with_exchange()
         timings = self._time_flights(flights)
         events = connect_events(self._connection, self._directions[0].route)
         now_ms = self._connection.connect_ms
@@ -158,12 +148,6 @@ class Simulator:
             sizes_B[1 - side] += (timing.acks + extra_acks) * self.link.header_B
             packets[1 - side] += timing.acks + extra_acks
         return Exchange(time_ms, Traffic(*sizes_B, *packets))
-
-    def _ready_ms(self, conversation: Conversation) -> float:
-        flights, ready_after = conversation
-        *earlier, last = self._time_flights(flights[: ready_after + 1])
-        last_ms = last.done_ms if ready_after % 2 else last.written_ms
-        return sum([timing.done_ms for timing in earlier], 0.0) + last_ms
 
     def _time_flights(
         self, flights: Sequence[Flight], known: Sequence[TimedFlight] = ()
@@ -200,16 +184,6 @@ class Simulator:
     @cached_property
     def _trials(self) -> Trials:
         return Trials(self._directions, self._connection, self.path.link.loss_pct, self._seed)
-
-
-def with_exchange(conversation: Conversation, request_B: int, reply_B: int) -> list[Flight]:
-    """The flights with the request as early as it may go, and the reply straight after."""
-    flights = list(conversation.flights)
-    index = conversation.ready_after + conversation.ready_after % 2
-    flights += [()] * (index + 2 - len(flights))
-    flights[index] += (Message("Request", request_B),)
-    flights[index + 1] += (Message("Reply", reply_B),)
-    return flights
 
 
 def advice(
