@@ -41,10 +41,6 @@ _OF_CAPACITY = (1 / 1.1, 1 / 0.9)
 _OF_USABLE_SHARE = (1 / 1.15, 1 / 0.8)
 
 
-def value_of(scenario: Scenario, key: str) -> float | None:  # Moved: use scenario.figure.
-    return scenario.figure(key).value
-
-
 def missing_figures(scenario: Scenario) -> list[str]:
     """The keys without which energy cannot be modelled."""
     return [name for name in _NEEDED if scenario.figure(name).value is None]
