@@ -76,16 +76,6 @@ class Handshake(NamedTuple):
         each = (message.parts for flight in self.flights for message in flight)
         return Parts(*map(sum, zip(*each, strict=True)))
 
-    def operations(self, side: str) -> list[Operation]:
-        """What the client or the server computes, in order."""
-        own = SIDES.index(side)
-        return [
-            operation
-            for index, flight in enumerate(self.flights)
-            for message in flight
-            for operation in (message.before if index % 2 == own else message.after)
-        ]
-
 
 class Certificate(NamedTuple):
     """A key, the algorithm that signed it, and the DER size. Nobody signs a raw key."""

@@ -14,6 +14,12 @@ NAMES = {
 }
 
 
+def operations(shake, side):
+    own = ("client", "server").index(side)
+    messages = [(index, one) for index, flight in enumerate(shake.flights) for one in flight]
+    return [op for index, one in messages for op in (one.before if index % 2 == own else one.after)]
+
+
 def handshake(resumed=False, library_keys=None, **keys):
     keys = {"library": "rustls", "kex": "ML-KEM-512"} | keys
     scenario = load_scenario({"handshake": keys, "library": library_keys or {}})
@@ -25,7 +31,7 @@ def ladder(shake):
 
 
 def work(shake, side):
-    return " ".join(operation.name for operation in shake.operations(side))
+    return " ".join(operation.name for operation in operations(shake, side))
 
 
 def size_B(shake, name):
@@ -69,8 +75,8 @@ def test_messages_flights_and_parts_add_up(keys, resumed):
 def test_each_encapsulation_is_decapsulated_by_the_other_end(keys):
     shake = handshake(**keys)
     for sender, receiver in (("client", "server"), ("server", "client")):
-        sent = [op.algorithm.name for op in shake.operations(sender) if op.name == "encaps"]
-        read = [op.algorithm.name for op in shake.operations(receiver) if op.name == "decaps"]
+        sent = [op.algorithm.name for op in operations(shake, sender) if op.name == "encaps"]
+        read = [op.algorithm.name for op in operations(shake, receiver) if op.name == "decaps"]
         assert sent == read
 
 
@@ -142,7 +148,7 @@ def test_a_mixed_chain_pairs_each_key_with_its_issuers_signature():
     shake = handshake(auth="Falcon-512", intermediates=["mldsa44"], ca="mldsa87", root_sent=True)
     ders_B = [897 + 2420 + 200, 1312 + 4627 + 200, 2592 + 4627 + 200]
     assert size_B(shake, "Certificate") == 8 + sum(5 + der_B for der_B in ders_B) + 2 * 22
-    verified = [op.algorithm.name for op in shake.operations("client") if op.name == "verify"]
+    verified = [op.algorithm.name for op in operations(shake, "client") if op.name == "verify"]
     assert verified == ["ML-DSA-44", "ML-DSA-87", "Falcon-512"]
 
 
