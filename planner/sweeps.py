@@ -222,7 +222,7 @@ def _crossings(
     return found
 
 
-_PER_DECADE = 4
+_MAP_PER_DECADE = 4
 
 
 @dataclass(frozen=True)
@@ -247,8 +247,8 @@ def winner_map(
 
 def map_of(race: Race, field: str) -> WinnerMap:
     """The same for a race that is already set up."""
-    rtts_ms = log_steps(RTT_MS, race.link.rtt_ms, _PER_DECADE)
-    rates_kbps = log_steps(DOWN_KBPS, race.link.down_kbps, _PER_DECADE)
+    rtts_ms = log_steps(RTT_MS, race.link.rtt_ms, _MAP_PER_DECADE)
+    rates_kbps = log_steps(DOWN_KBPS, race.link.down_kbps, _MAP_PER_DECADE)
     links = [with_rate(race.link, kbps) for kbps in rates_kbps]
     results = [
         [race.without_loss(race.on(replace(link, rtt_ms=ms)))[field] for ms in rtts_ms]
