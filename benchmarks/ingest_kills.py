@@ -17,8 +17,8 @@ from typing import Any
 from timing import PQBUDGET, run_once, verdict
 
 from pqbudget import InputError, ingest_paths, open_store
-from pqbudget.data.store.compaction import MOST_SMALL_SEGMENTS
 from pqbudget.data.store.schema import STORED
+from pqbudget.data.store.writer import MOST_SMALL_SEGMENTS
 
 KILLS = 100
 FILES = 5_000

@@ -2,16 +2,14 @@
 
 import gc
 import os
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from .options import FormatOption, StoreOption
-from .output import Format, note, print_rows
+from .output import Format, note, print_rows, progress
 
 _MOST_LISTED = 20
 
@@ -29,10 +27,6 @@ def command(
     replace: Annotated[
         bool, typer.Option("--replace", help="Keep only these files in the campaign.")
     ] = False,
-    keep_both: Annotated[
-        bool,
-        typer.Option("--keep-both", help="Where a file has changed, keep its stored version too."),
-    ] = False,
     store: StoreOption = None,
     output_format: FormatOption = Format.TABLE,
 ) -> None:
@@ -43,15 +37,14 @@ def command(
 
     # A large campaign makes millions of tuples and no cycles, so collecting often is wasted.
     gc.set_threshold(200_000)
-    with _progress_bar() as progress:
+    with progress("Reading files") as advance:
         summary = ingest_paths(
             paths,
             store,
             campaign,
-            progress,
+            advance,
             lambda: note("Waiting for another ingest to finish."),
             replace=replace,
-            keep_both=keep_both,
         )
     _list_some([f"{file}: {reason}" for file, reason in summary.skipped], "skipped")
     _list_some(summary.warnings, "warning")
@@ -70,22 +63,3 @@ def _list_some(lines: Sequence[str], label: str) -> None:
         lines = [*lines[:half], f"... and {left_out:,} more ...", *lines[-half:]]
     for line in lines:
         note(f"{label}: {line}")
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Reading", total=None)
-
-        def show(done: int, found: int) -> None:
-            if done % (found // 500 + 1) == 0 or done == found:
-                bar.update(task, completed=done, total=found)
-
-        yield show

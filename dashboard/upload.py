@@ -42,10 +42,12 @@ def _save(upload: FileStorage, folder: Path) -> None:
     upload.save(path)
 
 
-def _told(summary: IngestSummary, folder: Path) -> list[str]:
+def _report(summary: IngestSummary, folder: Path) -> list[str]:
     lines = [
         f"{one.campaign}: {one.added} added, {one.replaced} replaced, {one.unchanged} unchanged, "
-        f"{one.skipped} skipped and {one.rejected} rejected files. Runs read: {one.runs}."
+        f"{one.skipped} skipped and {one.rejected} rejected files. Runs read: {one.runs}. "
+        f"New runs: {one.new_runs}."
+        + (f" Files removed: {one.removed}." if one.removed else "")
         + (f" Runs displaced: {one.displaced_runs}." if one.displaced_runs else "")
         for one in summary.campaigns
     ]
@@ -88,11 +90,7 @@ def _ingest(store: Store) -> dict[str, Any]:
         before = _held(store, campaign)
         try:
             summary = ingest_upload(
-                entries if len(entries) == 1 else [folder],
-                store,
-                campaign,
-                replace=answer == "replace",
-                keep_both=answer == "keep-both",
+                entries if len(entries) == 1 else [folder], store, campaign, answer
             )
         except NameClashError as question:
             return {"lines": [str(question)], "answers": _ANSWERS}
@@ -100,7 +98,7 @@ def _ingest(store: Store) -> dict[str, Any]:
             return {"lines": [str(error).replace(f"{folder}/", "")]}
     landed = [one.campaign for one in summary.campaigns if one.read]
     address = _landing(store, landed[0], before) if landed else None
-    return {"lines": _told(summary, folder), "go": address}
+    return {"lines": _report(summary, folder), "go": address}
 
 
 def _load_scenario(store: Store) -> dict[str, Any]:

@@ -92,6 +92,13 @@ def find_settings_file(folder: Path) -> Path | None:
     return next((folder / name for name in spellings if (folder / name).is_file()), None)
 
 
+def stored_settings(values: dict[str, Any]) -> CampaignSettings:
+    """The settings whose ``values`` a store has kept."""
+    from .toml_file import TomlFile
+
+    return _settings_of(TomlFile(FILE_NAME, "", values))
+
+
 def load_campaign_settings(path: str | PathLike[str], name: str | None = None) -> CampaignSettings:
     """Read and check a ``campaign.toml``. Errors call it ``name``."""
     from .toml_file import read_toml

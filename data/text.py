@@ -2,6 +2,9 @@
 
 import codecs
 import re
+from collections.abc import Iterator
+from io import BytesIO
+from typing import BinaryIO
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -12,6 +15,8 @@ _BYTE_ORDER_MARKS = (
 )
 # Not any printable run: Japanese and Chinese in UTF-16 are made of printable bytes too.
 _WORD_OR_NUMBER = re.compile(r"[a-z]{5}|[0-9]{3}")
+# A terminal that adds its own CR to a board's CRLF writes CR CR LF.
+_LINE_ENDING = re.compile(r"\r\r?\n|\r")
 _JUDGED_B = 65_536
 
 
@@ -42,8 +47,20 @@ def decode_text(raw: bytes) -> str:
 
     Line numbers everywhere count the ``\\n`` of this text, from 1.
     """
-    text = raw.decode(guess_encoding(raw), errors="replace")
-    if "\r" in text:
-        # A terminal that adds its own CR to a board's CRLF writes CR CR LF.
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return text
+    return "".join(text_pieces(BytesIO(raw), len(raw)))
+
+
+def text_pieces(stream: BinaryIO, piece_B: int) -> Iterator[str]:
+    """The text of ``stream`` as :func:`decode_text` gives it, in pieces that are not empty."""
+    stream.seek(0)
+    encoding = guess_encoding(stream.read(_JUDGED_B))
+    stream.seek(0)
+    held = ""
+    for piece in codecs.iterdecode(iter(lambda: stream.read(piece_B), b""), encoding, "replace"):
+        # A CR at the end may be the start of a CRLF.
+        text = held + piece
+        held = "\r" * (text.endswith("\r") + text.endswith("\r\r"))
+        if text := text.removesuffix(held):
+            yield _LINE_ENDING.sub("\n", text) if "\r" in text else text
+    if held:
+        yield "\n" * len(held)

@@ -16,8 +16,8 @@ from ..data.store.snapshot import BUNDLED_STORE
 from ..data.store.writer import LOCK, writing
 from .pipeline.campaign_update import Options
 from .pipeline.ingestion import Ingestion
+from .pipeline.report import IngestSummary
 from .pipeline.sources import open_source
-from .pipeline.summary import IngestSummary
 
 # Bundled rows stand in the same views as a user's, whose ids count from 1.
 FIRST_BUNDLED_ID = 9_000_000_001
@@ -28,10 +28,13 @@ def build_bundled_store(logs: Path, target: Path) -> IngestSummary:
     with TemporaryDirectory(prefix="pqbudget-") as scratch:
         with writing(Path(scratch)) as writer:
             writer.manifest.next_file_id = writer.manifest.next_run_id = FIRST_BUNDLED_ID
-            ingestion = Ingestion(writer, campaign=None, options=Options(), progress=None)
-            for root in sorted(path.parent for path in logs.glob(f"*/{FILE_NAME}")):
-                ingestion.take_source(open_source(root, f"{logs.name}/{root.name}", [root], None))
-            summary = ingestion.finish()
+            roots = sorted(path.parent for path in logs.glob(f"*/{FILE_NAME}"))
+            sources = [
+                open_source(root, f"{logs.name}/{root.name}", [root], None) for root in roots
+            ]
+            summary = Ingestion(writer, campaign=None, options=Options(), progress=None).run(
+                sources
+            )
             for entry in writer.manifest.campaigns:
                 entry.ingested_at = None
         if summary.rejected:

@@ -5,7 +5,9 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from io import FileIO
+from itertools import count
 from pathlib import Path
 from threading import Event
 from typing import Literal
@@ -14,8 +16,7 @@ import serial
 
 from ..data import limits
 from ..data.errors import InputError
-from . import capture_file
-from .blocks import ends_of
+from .labels import labels_for_name
 from .records import Run
 from .run_builder import RunBuilder
 from .serial_log import feed_port_line
@@ -82,7 +83,7 @@ class _Recorder:
             self._write(piece)
             self._line += piece
             if len(self._line) > limits.LINE_B:
-                self._line = bytearray(ends_of(bytes(self._line)))
+                self._line[2000:-2000] = "\ufffd".encode()  # A result may stand at an end of noise.
             if piece.endswith(b"\n"):
                 self._end_line()
 
@@ -139,6 +140,22 @@ def _open(port: str, baud: int) -> serial.Serial:
     return link
 
 
+def create_file(folder: Path, labels: Mapping[str, str]) -> tuple[Path, FileIO]:
+    """A new, unbuffered file in ``folder``, with the labels in its name."""
+    folder.mkdir(parents=True, exist_ok=True)
+    stamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%SZ")
+    attempts = count(1)
+    while True:
+        attempt = next(attempts)
+        # The letter makes a later capture of the same second sort after the first.
+        repeat = f"n{attempt}" if attempt > 1 else ""
+        path = folder / f"capture-{stamp}{repeat}{labels_for_name(labels)}.log"
+        try:
+            return path, FileIO(path, "xb")
+        except FileExistsError:
+            continue
+
+
 def _record(
     link: serial.Serial, recorder: _Recorder, timeout_s: float, send: bytes, stop: Event
 ) -> tuple[Ending, str]:
@@ -186,7 +203,7 @@ def capture(
     ``stop`` is set, or when the port goes. Each byte is in the file before the next is read.
     """
     with _open(port, baud) as link:
-        path, file = capture_file.create(out, labels or {})
+        path, file = create_file(out, labels or {})
         with file:
             recorder = _Recorder(file, runs, on_run)
             if on_open:

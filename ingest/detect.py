@@ -1,10 +1,14 @@
-"""Recognises a file by its content, and hands it to its reader."""
+"""Recognises a file by its content, and hands it to its reader.
+
+Text is kept in the store. The formats in ``STREAMED_FORMATS`` are read straight from the disk, and
+only their results are kept.
+"""
 
 import io
 import os
 import stat
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -12,33 +16,108 @@ from typing import BinaryIO, NamedTuple
 from ..data import limits
 from ..data.errors import InputError
 from ..data.text import decode_text
-from .blocks import line_blocks
+from .pcap import is_capture
+from .power.columns import find_trace_header
 from .records import Reading
 from .settings import ReadSettings
-from .streamed_formats import HEAD_B, StreamedFormat, streamed_format
-from .unknown import UnknownFormatError, foreign_binary
+from .unknown import foreign_binary
 
-__all__ = [
-    "Content",
-    "UnknownFormatError",
-    "check_size",
-    "read_bytes",
-    "read_content",
-    "read_file",
-    "read_stream",
-]
+HEAD_B = 65_536
+BATCH_RUNS = 4000
 
-# Only a file above this size can hold a line over the limit.
-LARGE_LOG_B = limits.LINE_B
+_SESSION_MEMBERS = (b"session.raw", b"minimap.raw", b"metadata.json")
+
+
+class StreamedFormat(NamedTuple):
+    """``recognises`` gets a file's first ``HEAD_B`` bytes and its name.
+
+    ``read`` gets the seekable stream at its start, those bytes, the name and the settings.
+    ``what`` and ``remedy`` word the refusal of a file over ``limit_B``.
+    """
+
+    what: str
+    limit_B: int
+    remedy: str
+    recognises: Callable[[bytes, str], bool]
+    read: Callable[[BinaryIO, bytes, str, ReadSettings], Reading]
+
+
+def _is_elf(head: bytes, name: str) -> bool:
+    return head.startswith(b"\x7fELF")
+
+
+def _read_elf(stream: BinaryIO, head: bytes, name: str, settings: ReadSettings) -> Reading:
+    from .sizes import elf
+
+    return elf.read(stream, settings.groups)
+
+
+def _is_capture(head: bytes, name: str) -> bool:
+    return is_capture(head)
+
+
+def _read_capture(stream: BinaryIO, head: bytes, name: str, settings: ReadSettings) -> Reading:
+    from .pcap import reader
+
+    return reader.read(stream)
+
+
+def _is_power_trace(head: bytes, name: str) -> bool:
+    return _is_session(head, name) or find_trace_header(_lines_of(head)) is not None
+
+
+def _read_power_trace(stream: BinaryIO, head: bytes, name: str, settings: ReadSettings) -> Reading:
+    from .power import csv_trace, profilers
+    from .power.summary import summarise
+
+    if _is_session(head, name):
+        return summarise(profilers.open_session(stream), settings.power)
+    trace = csv_trace.open_trace(stream, _lines_of(head), name, settings.power)
+    return summarise(trace, settings.power)
+
+
+def _is_session(head: bytes, name: str) -> bool:
+    """A .ppk2 file is a zip, whose first member's name starts at byte 30."""
+    return head.startswith(b"PK") and (
+        name.lower().endswith(".ppk2") or head.startswith(_SESSION_MEMBERS, 30)
+    )
+
+
+def _lines_of(head: bytes) -> list[str]:
+    if head.startswith(b"PK\x03\x04") or head.startswith(b"ustar", 257):
+        return []
+    lines = decode_text(head[:HEAD_B]).split("\n")
+    return lines[:-1] if len(head) >= HEAD_B else lines
+
+
+# Formats with a signature come first: a power trace is known only by its header line.
+STREAMED_FORMATS = (
+    StreamedFormat(
+        "an ELF file", limits.LOG_OR_MAP_B, "Strip its debug sections.", _is_elf, _read_elf
+    ),
+    StreamedFormat(
+        "a packet capture",
+        limits.CAPTURE_B,
+        "Split it with `editcap -c`.",
+        _is_capture,
+        _read_capture,
+    ),
+    StreamedFormat(
+        "a power trace",
+        limits.POWER_TRACE_B,
+        "Export a shorter part.",
+        _is_power_trace,
+        _read_power_trace,
+    ),
+)
+
+
+def _streamed_format(head: bytes, name: str) -> StreamedFormat | None:
+    """The format of a file that starts with ``head``; None for text, which the store keeps."""
+    return next((each for each in STREAMED_FORMATS if each.recognises(head, name)), None)
+
 
 _DEFAULTS = ReadSettings()
-
-
-class Content(NamedTuple):
-    """What a file holds, in batches for a large log, and whether the store keeps the file."""
-
-    results: Reading | Iterator[Reading]
-    is_kept: bool
 
 
 def read_file(
@@ -66,22 +145,20 @@ def read_stream(
     stream: BinaryIO, size_B: int, name: str, settings: ReadSettings = _DEFAULTS
 ) -> Reading:
     """Everything in a seekable stream of ``size_B`` bytes."""
+    runs = []
     try:
-        results = read_content(stream, size_B, name, settings).results
-        if isinstance(results, Reading):
-            return results
-        batches = list(results)
+        for batch in read_batches(stream, size_B, name, settings):
+            runs += batch.runs + (batch.rows.runs() if batch.rows else [])
     except InputError as error:
         if error.path:
             raise
         raise error.at(name) from error
-    batches[-1].runs = [run for batch in batches for run in batch.runs]
-    return batches[-1]
+    return replace(batch, runs=runs)
 
 
 def check_size(head: bytes, size_B: int, name: str) -> StreamedFormat | None:
     """Refuse a file over the limit of its format. Returns the format, if it is a streamed one."""
-    if streamed := streamed_format(head, name):
+    if streamed := _streamed_format(head, name):
         limits.check_size(size_B, streamed.limit_B, streamed.what, streamed.remedy)
     elif refusal := foreign_binary(head, name):
         raise refusal
@@ -90,22 +167,26 @@ def check_size(head: bytes, size_B: int, name: str) -> StreamedFormat | None:
     return streamed
 
 
-def read_content(stream: BinaryIO, size_B: int, name: str, settings: ReadSettings) -> Content:
-    """Like :func:`read_stream`, in bounded memory where the format allows it."""
+def read_batches(
+    stream: BinaryIO, size_B: int, name: str, settings: ReadSettings
+) -> Iterator[Reading]:
+    """Like :func:`read_stream`, in bounded memory. Only the last batch holds more than runs."""
+    from .text_file import read_text
+
     stream.seek(0)
     head = stream.read(HEAD_B)
     stream.seek(0)
-    if streamed := check_size(head, size_B, name):
-        return Content(streamed.read(stream, head, name, settings), is_kept=False)
-    from .large_log import read_in_batches
-    from .text_file import read_text
-
-    if size_B > LARGE_LOG_B:
-        if batches := read_in_batches(stream, name, settings):
-            return Content(batches, is_kept=True)
-        deque(line_blocks(stream), maxlen=0)
-        stream.seek(0)
-    return Content(read_text(decode_text(stream.read(size_B)), name, settings), is_kept=True)
+    if not (streamed := check_size(head, size_B, name)):
+        yield from read_text(stream, name, settings)
+        return
+    reading = streamed.read(stream, head, name, settings)
+    runs, reading.is_text = reading.runs, False
+    # The store's rows take more memory than the runs that they come from.
+    starts = range(0, len(runs), BATCH_RUNS)
+    yield from (
+        replace(reading, runs=runs[n : n + BATCH_RUNS], totals={}, warnings=[]) for n in starts[:-1]
+    )
+    yield replace(reading, runs=runs[starts[-1] if runs else 0 :])
 
 
 def _check_text_size(size_B: int, name: str) -> None:

@@ -1,4 +1,4 @@
-"""Runs from any firmware's own lines, described by ``[patterns]`` in ``campaign.toml``."""
+"""Runs and benchmarks from a firmware's own lines, as ``[patterns]`` describes them."""
 
 import re
 from collections.abc import Mapping
@@ -8,21 +8,22 @@ from typing import Self
 
 import regex
 
+from ..data.algorithms import canonical_name
 from ..data.errors import InputError, suggest
-from .faults import shown
-from .labels import LABELS, labels_in_path
-from .metric_names import lacks_unit, standard_metric
-from .records import Reading, Run
+from .benchmarks.names import operation_name, scheme_in_path
+from .faults import Fault, as_warnings, shown
+from .labels import LABELS, labels_in_path, lacks_unit, ms_in_unit, standard_metric
+from .records import Primitive, Reading
 from .run_builder import RunBuilder, parse_value
 from .terminal import clean_lines, is_boot_banner
 
-_FORMAT = "line-patterns"
 _KEYS = ("lines", "start", "ok", "failed")
 _TIME_A_LINE_S = 1.0
 _LONGEST_LINE = 4_000
 _FIELD = re.compile(r"\{([A-Za-z_]\w*|)\}")
 _END_OF_VALUE = r"(?=[.,;:)\]]?(?:\s|$)|[,;](?!\d))"
 _TIMES = {"handshake_ms", "cycles_connect"}
+_BENCHMARK_LABELS = {"algorithm", "implementation", "operation"}
 _EXAMPLE = 'lines = ["handshake took {handshake_ms} ms"]'
 
 _Pattern = regex.Pattern[str]
@@ -41,7 +42,9 @@ class LinePatterns:
     def from_table(cls, table: object, path: str | PathLike[str] | None = None) -> Self:
         """Check and compile the ``[patterns]`` table of the manifest at ``path``."""
         if not isinstance(table, Mapping):
-            raise InputError("patterns is no table", f"Write [patterns], then {_EXAMPLE}.", path)
+            raise InputError(
+                "[patterns] must be a table", f"Write [patterns], then {_EXAMPLE}.", path
+            )
         compiled = {}
         for key, given in table.items():
             if key not in _KEYS:
@@ -52,7 +55,7 @@ class LinePatterns:
                 raise InputError(f"patterns.{key} must hold text", remedy, path)
             compiled[key] = tuple(_compile(source, key, path) for source in sources)
         patterns = cls(**compiled)
-        if patterns.metric_names() <= {*LABELS, "run"}:
+        if patterns.metric_names() <= {*LABELS, *_BENCHMARK_LABELS, "run"}:
             raise InputError("[patterns] names no metric", f"Add one, as in {_EXAMPLE}.", path)
         return patterns
 
@@ -73,59 +76,79 @@ class LinePatterns:
     def read(self, text: str, name: str) -> Reading:
         """Every run in ``text``."""
         reader = PatternReader(self, name)
-        reader.feed(text)
+        reader.feed(text, 1)
         return reader.finish()
 
 
 class PatternReader:
-    """Reads a log with the user's patterns, whole or a block at a time."""
+    """Reads a log with the user's patterns, a block at a time."""
+
+    format = "line-patterns"
 
     def __init__(self, patterns: LinePatterns, name: str) -> None:
         self._patterns = patterns
         self._name = name
-        self._builder = RunBuilder(labels_in_path(name), "reset" if patterns.ok else "ok")
-        # With a start line, figures may follow the verdict, so the run stays open.
+        self._unfinished = "reset" if patterns.ok else "ok"
+        self._builder = RunBuilder(labels_in_path(name), self._unfinished)
+        # With a start line, values may follow the verdict, so the run stays open.
         self._verdict: tuple[str, int] | None = None
+        self._is_below: dict[str, bool] = {}
+        self._names = patterns.metric_names()
+        self._benchmark = _Benchmark(name) if "operation" in self._names else None
 
-    def feed(self, text: str, first_line: int = 1) -> None:
-        """Reads the next lines."""
+    def feed(self, text: str, first_line: int) -> None:
         for number, line in enumerate(clean_lines(text, self._name), first_line):
             if line:
-                self._take(line, number)
+                self._read_line(line, number)
 
-    def take_runs(self) -> Reading:
-        """The runs that have ended, which the reader then forgets."""
-        return self._checked(Reading(_FORMAT, self._builder.take_runs()))
+    def take(self) -> Reading:
+        return self._checked(Reading(self.format, self._builder.take_runs()))
+
+    def finish(self) -> Reading:
+        self._end_run()
+        self._builder.close("cut-off" if self._patterns.ok else "ok")
+        reading = self._checked(self._builder.reading(self.format, self._name))
+        if self._benchmark:
+            reading.primitives = self._benchmark.results
+            reading.warnings += as_warnings(self._benchmark.faults)
+        if not (reading.runs or reading.primitives):
+            remedy = "Compare [patterns] in campaign.toml with what the board prints."
+            raise InputError("no pattern finds a value", remedy, self._name)
+        return reading
 
     def _checked(self, reading: Reading) -> Reading:
         """Without a line for success, a run that lacks its time was cut off."""
-        needed = self._patterns.metric_names() & _TIMES
+        times = self._names & _TIMES
         for run in () if self._patterns.ok else reading.runs:
-            if run.status == "ok" and not _has_figures(run, needed):
+            metrics = {each.metric for each in run.measurements}
+            if run.status == "ok" and not (metrics & times if times else metrics):
                 run.status = "cut-off"
         return reading
 
-    def _take(self, line: str, number: int) -> None:
+    def _read_line(self, line: str, number: int) -> None:
         patterns, builder = self._patterns, self._builder
-        start, figures, failed, ok = (
+        start, values, failed, ok = (
             _matches(group, line, self._name, number)
             for group in (patterns.start, patterns.lines, patterns.failed, patterns.ok)
         )
-        if start or is_boot_banner(line):
-            self._settle()
-            if start:
-                builder.start(number)
-            else:
-                builder.boot(number, "reset" if patterns.ok else "ok")
         fields = {
             key: text.strip()
-            for match in (*start, *figures, *failed, *ok)
+            for match in (*start, *values, *failed, *ok)
             for key, text in match.groupdict().items()
             if text is not None
         }
+        if self._benchmark and self._benchmark.takes(fields, number):
+            return
+        if start:
+            self._end_run()
+            builder.start(number)
+        elif is_boot_banner(line):
+            self._end_run()
+            builder.boot(number, self._unfinished)
         named = {standard_metric(key): text for key, text in fields.items()}
-        if any(builder.holds(metric.name) for metric in named):
-            self._settle()
+        if self._opens_a_run([metric.name for metric in named]):
+            self._verdict = self._verdict or (self._unfinished, number)
+            self._end_run()
         for metric, text in named.items():
             value = parse_value(text)
             builder.check_comma(metric.name, text, number)
@@ -135,26 +158,58 @@ class PatternReader:
             if failed or not self._verdict:
                 self._verdict = "failed" if failed else "ok", number
             if not patterns.start:
-                self._settle()
+                self._end_run()
 
-    def _settle(self) -> None:
+    def _opens_a_run(self, names: list[str]) -> bool:
+        """Whether a line repeats a name of the current run, or is a banner over the next runs.
+
+        A label that first appears below the values of an unfinished run is printed that way.
+        """
+        builder = self._builder
+        if any(map(builder.holds, names)):
+            return True
+        is_open = not builder.first_runs or bool(self._patterns.ok and not self._verdict)
+        labels = [name for name in names if name in LABELS]
+        for label in labels:
+            self._is_below.setdefault(label, builder.has_values and is_open)
+        return builder.has_values and not all(self._is_below[label] for label in labels)
+
+    def _end_run(self) -> None:
         if self._verdict:
             self._builder.end(*self._verdict)
             self._verdict = None
 
-    def finish(self) -> Reading:
-        """The remaining runs, and the warnings."""
-        self._settle()
-        self._builder.close("cut-off" if self._patterns.ok else "ok")
-        if not self._builder.runs:
-            remedy = "Compare [patterns] in campaign.toml with what the board prints."
-            raise InputError("no line matches a pattern", remedy, self._name)
-        return self._checked(self._builder.reading(_FORMAT, self._name))
 
+class _Benchmark:
+    """Results of single algorithms. A name holds for later lines, so a banner may give it."""
 
-def _has_figures(run: Run, needed: set[str]) -> bool:
-    metrics = {each.metric for each in run.measurements}
-    return bool(metrics & needed if needed else metrics)
+    def __init__(self, name: str) -> None:
+        self.results: list[Primitive] = []
+        self.faults: list[Fault] = []
+        scheme = scheme_in_path(name)
+        self._labels = {"algorithm": scheme.algorithm} if scheme else {}
+
+    def takes(self, fields: dict[str, str], line: int) -> bool:
+        """Record the line if it is the benchmark's, and not a handshake's."""
+        if not fields.keys() & {*_BENCHMARK_LABELS, "cycles", "time_ms", "time_us", "time_s"}:
+            return False
+        labels = self._labels
+        labels |= {key: fields[key] for key in _BENCHMARK_LABELS & fields.keys()}
+        for metric, text in fields.items():
+            if metric in (*_BENCHMARK_LABELS, "run"):
+                continue
+            value = parse_value(text)
+            if not value or value < 0:
+                self.faults.append((line, f"{metric} must be a number above 0, not {shown(text)}"))
+            elif not labels.keys() >= {"algorithm", "operation"}:
+                self.faults.append((line, "no line so far names the algorithm and the operation"))
+            else:
+                if factor := ms_in_unit(metric):
+                    metric, value = "time_ms", value * factor
+                names = canonical_name(labels["algorithm"]), labels.get("implementation")
+                operation = operation_name(labels["operation"])
+                self.results.append(Primitive(*names, operation, metric, value, line))
+        return True
 
 
 def _matches(

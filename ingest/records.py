@@ -1,7 +1,7 @@
 """What a reader hands to the store. Line numbers count from 1."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 
 class RunLabels(NamedTuple):
@@ -72,13 +72,21 @@ class PowerEvent(NamedTuple):
     line: int | None
 
 
+class UnreadRows(Protocol):
+    """Lines of a table that are not parsed yet."""
+
+    def runs(self) -> list[Run]:
+        """Parse them, one by one."""
+
+
 @dataclass(slots=True)
 class Reading:
     """Everything that one file holds.
 
     ``totals`` are values of the whole file, such as ``flash_B`` and ``ram_B``; one that the
     file cannot tell is None. ``listing`` is the text that the store keeps in place of a packet
-    capture.
+    capture. Of a file that ``is_text``, it keeps the content. ``rows`` are more runs, in a batch
+    of a long table.
     """
 
     format: str
@@ -89,3 +97,5 @@ class Reading:
     totals: dict[str, float | None] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     listing: str | None = None
+    is_text: bool = True
+    rows: "UnreadRows | None" = None

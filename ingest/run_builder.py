@@ -7,8 +7,7 @@ from functools import lru_cache
 from ..data.errors import InputError
 from .delimited import has_doubtful_comma, parse_number
 from .faults import Fault, as_warnings, shown
-from .labels import LABELS, canonical_label
-from .metric_names import metric_alias
+from .labels import LABELS, canonical_label, metric_alias
 from .records import Measurement, Reading, Run, RunLabels
 
 LARGEST_COUNT = 2**64
@@ -19,13 +18,13 @@ _WHOLE = re.compile(
 )
 _COUNTED = re.compile(_WHOLE.pattern + r"|.*_(?:ms|us|mJ)$")
 _OF_THE_BUILD = ("rom_size_", "elf_text_size")
-_HEXADECIMAL = re.compile(r"0[xX][0-9a-fA-F]{1,16}")
+_HEXADECIMAL = re.compile(r"-?0[xX][0-9a-fA-F]{1,16}")
 _NOTES_KEPT = 10
 
 
 @lru_cache(maxsize=4096)
 def is_counted(metric: str) -> bool:
-    """Whether ``metric`` is a count, size or duration, which must be a number from 0 up."""
+    """Whether ``metric`` is a count, size or duration, which must be a number, 0 or more."""
     return _COUNTED.match(metric) is not None or metric_alias(metric) is not None
 
 
@@ -81,7 +80,7 @@ class RunBuilder:
 
     def _clear(self) -> None:
         self._first_line: int | None = None
-        self._under_way = False
+        self._under_way = self._is_started = False
         self._names: set[str] = set()
         self._measurements: list[Measurement] = []
         self._notes: list[str] = []
@@ -95,6 +94,11 @@ class RunBuilder:
     def holds(self, name: str) -> bool:
         """Whether the current run has the label or metric ``name`` already."""
         return name in self._names
+
+    @property
+    def has_values(self) -> bool:
+        """Whether the current run has a metric already."""
+        return bool(self._measurements)
 
     def add(self, name: str, text: str, line: int, value: float | None = None) -> None:
         """A label or a metric. ``value`` stands in for ``text`` where the caller has parsed it."""
@@ -112,7 +116,7 @@ class RunBuilder:
         else:
             value = parse_value(text) if value is None else value
             if (value is None or not 0 <= value <= LARGEST_COUNT) and is_counted(name):
-                kind = "no number" if value is None else "negative or too large"
+                kind = "not a number" if value is None else "negative or too large"
                 self.malformed(f"the value {shown(text)} of {shown(name)} is {kind}", line)
                 value = None
             self._measurements.append(Measurement(name, value, text, line))
@@ -141,9 +145,10 @@ class RunBuilder:
             self._notes.append(text)
 
     def start(self, line: int) -> None:
-        """A line that opens a run, and so closes any before it."""
-        if self._under_way:
+        """A line that opens a run, and so closes any before it. Labels alone are its banner."""
+        if self._is_started or (self._under_way and self._measurements):
             self.end(self._on_repeat, line)
+        self._is_started = True
         self.note("", line)
 
     def boot(self, line: int, status: str = "reset") -> None:
@@ -187,11 +192,6 @@ class RunBuilder:
         """Hand over the ended runs, except the last: later lines may still add to it."""
         taken, self.runs = self.runs[:-1], self.runs[-1:]
         return taken
-
-    def lines_read(self) -> set[int]:
-        """The lines that gave a value to a run that is still held."""
-        ended = (each for run in self.runs for each in run.measurements)
-        return {each.line for each in (*ended, *self._measurements)}
 
     def close(self, status: str = "cut-off", any_order: bool = False) -> None:
         """The log is over. A run that is still open gets ``status``.

@@ -2,17 +2,36 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress
+from typing import NamedTuple
 
+from ..data.algorithms import find_algorithm
+from ..data.combination import find_protocol
 from ..data.errors import InputError
-from .delimited import Header, decimal_mark, find_header, rows_below, split_row
+from .delimited import (
+    Header,
+    decimal_mark,
+    find_header,
+    is_summary_row,
+    parse_number,
+    rows_below,
+    split_row,
+)
 from .faults import Fault, as_warnings, shown
-from .labels import LABELS, canonical_label, labels_in_path
-from .metric_names import Metric, lacks_unit, ms_in_unit, standard_metric
+from .labels import (
+    LABELS,
+    Metric,
+    canonical_label,
+    factor_of_unit,
+    is_unit,
+    labels_in_path,
+    lacks_unit,
+    ms_in_unit,
+    standard_metric,
+)
 from .records import Measurement, Reading, Run, RunLabels
 from .run_builder import LARGEST_COUNT, is_counted, is_whole, parse_value
-from .run_rows import RunShape
 from .terminal import clean_line, clean_rows, head_lines
 
 _HEADLINE_METRICS = {"handshake_ms", "cycles_connect", "bytes_send", "bytes_received", "peak_mem"}
@@ -24,10 +43,16 @@ _STATUS |= dict.fromkeys(
 )
 _STATUS |= dict.fromkeys(("good", "wahr", "vrai", "verdadero"), "ok")
 _STATUS |= {"cut-off": "cut-off", "reset": "reset"}
+# Columns in which anything but zero, "no" or "ok" means that the run failed.
+_FAILURE = re.compile(
+    r"(?:is_|has_|handshake_|tls_)?(?:fail(?:ed|ure)?|timed?_?out|aborted|err(?:or|no)?|rc|ret(?:val)?"
+    r"|(?:err|error|ret|return|exit|result|status)_?(?:code|value|status|message|msg))"
+)
 _NO_ERROR = {"no", "n", "false", "f", "falsch", "no error"}
+_YES = {"yes", "y", "true", "t", "wahr", "vrai", "verdadero"}
 _NO_VALUE = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
-_UNSCALED_UNITS = {"b", "byte", "bytes", "cycles", "%"}
 _LONGEST_HEADING = 200
+_LONGEST_CELL = 2_000
 # A line with a word after a delimiter, and the next line.
 _LIKE_A_HEADER = re.compile(
     r'^(?!\[benchmark|CMD_)([^\n,;\t|]*+[,;\t|][ "]*+[^\W\d].*)(?=\n(.+))', re.M
@@ -60,48 +85,85 @@ def first_header_line(text: str) -> int | None:
 
 def read(text: str, name: str) -> Reading:
     """The runs of the table. A value that cannot be read refuses the file."""
-    lines = clean_rows(text, name)
-    header = find_header(lines, _is_header)
-    if header is None:
-        raise InputError("no header of runs found", "Name a column handshake_ms.", name)
-    faults: list[Fault] = []
-    rows = list(rows_below(lines, header))
-    if rows and (with_units := _with_units(header.cells, rows[0][1])):
-        header, rows = header._replace(cells=with_units), rows[1:]
-    columns = _columns(header, name, faults)
-    rows = _only_runs(rows, columns, len(lines), name, faults)
-    if not rows:
-        raise InputError("the table has no runs", "Add a row a run.", name, header.line)
-    mark = decimal_mark(_fractions(rows, columns), header.delimiter, name, _counts(rows, columns))
-    table = _Table(name, columns, mark)
-    runs = [table.run(row, is_unfinished=row[0] == len(lines)) for row in rows]
-    if table.has_a_row_a_metric:
-        runs = _joined(runs)
-    if not any(each.value is not None for run in runs for each in run.measurements) and all(
-        run.status != "failed" for run in runs
-    ):
-        raise InputError("the table has no figures", "Fill in handshake_ms.", name, header.line)
-    return Reading("runs-csv", runs=runs, warnings=as_warnings(faults))
+    reader = TableReader(name)
+    reader.feed(text, 1)
+    return reader.finish()
+
+
+class TableReader:
+    """Reads a table a block at a time. The first block settles its columns and its decimal mark."""
+
+    format = "runs-csv"
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._table: Table | None = None
+        self._ready = Reading(self.format)
+        self._open_row, self._next_line = "", 1
+
+    def feed(self, text: str, first_line: int) -> None:
+        text, first_line = self._open_row + text, first_line - self._open_row.count("\n")
+        # A quoted cell may go on in the next block.
+        is_open = text.count('"') % 2 and len(text) - text.rfind('"') < _LONGEST_CELL
+        end = text.rfind("\n", 0, text.rfind('"')) + 1 if is_open else len(text)
+        text, self._open_row = (text[:end], text[end:]) if end else (text, "")
+        self._next_line = first_line + text.count("\n")
+        if self._table is None:
+            self._table = Table(text, self._name)
+            self._ready.runs = self._table.runs_in(text, first_line)
+        elif self._table.has_a_row_a_metric or self._ready.rows:
+            self._ready.runs += self._table.runs_in(text, first_line)
+        else:
+            self._ready.rows = TableRows(self._table, text, first_line)
+
+    def take(self) -> Reading:
+        ready, self._ready = self._ready, Reading(self.format)
+        return ready
+
+    def finish(self) -> Reading:
+        table, reading = self._table, self._ready
+        assert table is not None
+        if reading.rows:
+            reading.runs, reading.rows = reading.rows.runs(), None
+        reading.runs += table.runs_in(self._open_row, self._next_line) + table.unfinished_runs()
+        if not table.has_results:
+            remedy = "Add a row for each run, and fill in handshake_ms."
+            raise InputError(
+                "the table has no runs with values", remedy, self._name, table.header.line
+            )
+        reading.runs.sort(key=lambda run: run.line)
+        reading.warnings = as_warnings(sorted(table.faults))
+        return reading
+
+
+class TableRows(NamedTuple):
+    """A block of a long table, still as text, so that the store can parse it in bulk."""
+
+    table: "Table"
+    text: str
+    first_line: int
+
+    def runs(self) -> list[Run]:
+        return self.table.runs_in(self.text, self.first_line)
 
 
 def _with_units(headings: list[str], cells: list[str]) -> list[str] | None:
     """The headings completed by ``cells``, if those are a row of units that agree with them."""
     units = [cell.strip("()[]") for cell in cells]
     units = ["" if unit.casefold() in _NO_VALUE else unit for unit in units]
-    if not any(units) or not all(_is_unit(unit) for unit in units if unit):
+    if not any(units) or not all(is_unit(unit) for unit in units if unit):
         return None
     completed = list(headings)
     for index, (heading, unit) in enumerate(zip(headings, units, strict=False)):
         metric = standard_metric(heading)
-        if unit and (lacks_unit(metric.name) or _ANY_DURATION.fullmatch(f"{metric.name}_{unit}")):
-            completed[index] = f"{heading} {unit}"
-        elif unit and metric.name == "handshake_ms" and ms_in_unit(unit) != metric.factor:
+        joined = f"{heading} {unit}"
+        if factor_of_unit(standard_metric(joined).name, unit) or _ANY_DURATION.fullmatch(
+            f"{metric.name}_{unit}"
+        ):
+            completed[index] = joined
+        elif factor_of_unit(metric.name, unit) not in (None, metric.factor):
             return None
     return completed
-
-
-def _is_unit(text: str) -> bool:
-    return ms_in_unit(text) is not None or text.casefold() in _UNSCALED_UNITS
 
 
 def _fractions(rows: list[_Row], columns: list[Metric]) -> list[tuple[int, str]]:
@@ -112,7 +174,7 @@ def _fractions(rows: list[_Row], columns: list[Metric]) -> list[tuple[int, str]]
         for cell, counted in zip(cells, is_known, strict=False):
             if "." in cell or "," in cell:
                 number, _, unit = cell.rpartition(" ")
-                (known if counted else unknown).append((line, number if ms_in_unit(unit) else cell))
+                (known if counted else unknown).append((line, number if is_unit(unit) else cell))
     return known or unknown
 
 
@@ -163,91 +225,116 @@ def _columns(header: Header, name: str, faults: list[Fault]) -> list[Metric]:
     return columns
 
 
-def _only_runs(
-    rows: list[_Row], columns: list[Metric], last_line: int, name: str, faults: list[Fault]
-) -> list[_Row]:
-    if not rows:
-        return []
-    names = [column.name for column in columns]
-    width = max(index for index, each in enumerate(names, 1) if each)
-    shape = RunShape(names, [cells for _, cells in rows], _verdict_among(names))
-    runs = []
-    for line, cells in rows:
-        if reason := shape.why_no_run(cells, is_cut=line == last_line and len(cells) < width):
-            faults.append((line, reason))
-        elif any(cells[width:]):
+class Table:
+    """The columns of a table that starts in ``text``, and the rules that make a row a run."""
+
+    def __init__(self, text: str, name: str) -> None:
+        lines = clean_rows(text, name)
+        header = find_header(lines, _is_header)
+        if header is None:
+            raise InputError("no header of runs found", "Name a column handshake_ms.", name)
+        self.header, self.faults = header, list[Fault]()
+        rows = list(rows_below(lines, header))
+        with_units = _with_units(header.cells, rows[0][1]) if rows else None
+        self._last_heading_line = rows.pop(0)[0] if with_units else header.line
+        self.columns = _columns(
+            header._replace(cells=with_units or header.cells), name, self.faults
+        )
+        names = [column.name for column in self.columns]
+        self._name, self._labels = name, labels_in_path(name)
+        self._width = max(index for index, each in enumerate(names, 1) if each)
+        self._verdict = next((each for each in _VERDICTS if each in names), None)
+        self._failures = [Metric(each) for each in names if _FAILURE.fullmatch(each.casefold())]
+        self._shape = _RunShape(names, [cells for _, cells in rows] or [[]], self._verdict)
+        rows = [row for row in rows if not self._shape.why_no_run(row[1], False)]
+        rows = [row for row in rows if not any(row[1][self._width :])]
+        cells = _fractions(rows, self.columns)
+        self.mark = decimal_mark(cells, header.delimiter, name, _counts(rows, self.columns))
+        self.has_a_row_a_metric = "metric" in names and "value" in names
+        self.has_results = False
+        self._unfinished: dict[tuple[RunLabels, int | None], Run] = {}
+
+    def decides_the_run(self, column: Metric) -> bool:
+        """Whether ``column`` gives a run its labels or its status, and not just a value."""
+        return column.name in (*LABELS, self._verdict, "") or column in self._failures
+
+    def runs_in(self, text: str, first_line: int) -> list[Run]:
+        """The runs of some lines. A last line without its ending may have been cut off."""
+        lines, runs = clean_rows(text, self._name), []
+        above = self.header._replace(line=max(self._last_heading_line + 1 - first_line, 0))
+        for number, cells in rows_below(lines, above):
+            line, is_cut = (
+                first_line + number - 1,
+                number == len(lines) and len(cells) < self._width,
+            )
+            if reason := self._shape.why_no_run(cells, is_cut):
+                self.faults.append((line, reason))
+            else:
+                runs.append(self._run(line, cells, is_cut))
+        return self._joined(runs) if self.has_a_row_a_metric else runs
+
+    def unfinished_runs(self) -> list[Run]:
+        """The runs to which a later row could have added a metric."""
+        return list(self._unfinished.values())
+
+    def _run(self, line: int, cells: list[str], is_cut: bool) -> Run:
+        if any(cells[self._width :]):
             raise InputError(
-                f"this row has more cells than the header's {width}",
+                f"this row has more cells than the header's {self._width}",
                 "Name every column, and quote values that hold the delimiter, such as decimal "
                 "commas.",
-                name,
+                self._name,
                 line,
             )
-        else:
-            runs.append((line, cells))
-    return runs
-
-
-def _verdict_among(names: list[str]) -> str | None:
-    return next((each for each in _VERDICTS if each in names), None)
-
-
-class _Table:
-    def __init__(self, name: str, columns: list[Metric], mark: str) -> None:
-        self._name = name
-        self._columns = columns
-        self._mark = mark
-        self._labels = labels_in_path(name)
-        names = [column.name for column in columns]
-        self._verdict = _verdict_among(names)
-        self._width = max(index for index, each in enumerate(names, 1) if each)
-        self.has_a_row_a_metric = "metric" in names and "value" in names
-
-    def run(self, row: _Row, is_unfinished: bool) -> Run:
-        line, cells = row
         given = {
             column: cell
-            for column, cell in zip(self._columns, cells, strict=False)
+            for column, cell in zip(self.columns, cells, strict=False)
             if column.name and cell.casefold() not in _NO_VALUE
         }
         labels = {key: given.pop(Metric(key)) for key in LABELS if Metric(key) in given}
         named = {key: canonical_label(key, spelling) for key, spelling in labels.items()}
-        number = parse_value(given.get(Metric("run"), ""), self._mark)
+        number = parse_value(given.get(Metric("run"), ""), self.mark)
         run = Run(line, "ok", [], RunLabels(**self._labels | named))
         if number is not None and number.is_integer() and 0 <= number < 2**31:
             run.run = int(number)
             del given[Metric("run")]
-        verdict = given.pop(Metric(self._verdict or ""), None)
+        if verdict := given.pop(Metric(self._verdict or ""), None):
+            run.status = self._status(verdict, line)
+            run.note = f"{self._verdict}: {verdict}" if run.status == "failed" else None
+        for column in self._failures if run.status == "ok" else ():
+            if self._is_failure(column.name.casefold(), given.get(column, "0"), bool(verdict)):
+                run.status, run.note = "failed", f"{column.name}: {given[column]}"
         if self.has_a_row_a_metric:
             metric, value = given.get(Metric("metric")), given.get(Metric("value"))
             given = {standard_metric(metric): value} if metric and value else {}
         run.measurements = [self._measurement(*each, line) for each in given.items()]
-        if verdict:
-            run.status = self._status(verdict, line)
-            run.note = f"{self._verdict}: {verdict}" if run.status == "failed" else None
-        elif error := self._error_among(given):
-            run.status, run.note = "failed", f"error: {error}"
-        has_figures = any(each.value is not None for each in run.measurements)
-        is_cut = is_unfinished and len(cells) < self._width
-        if is_cut or not (verdict or run.note or has_figures or self.has_a_row_a_metric):
+        has_values = any(each.value is not None for each in run.measurements)
+        self.has_results |= has_values or run.status == "failed"
+        if is_cut or not (verdict or run.note or has_values or self.has_a_row_a_metric):
             run.status = "cut-off"
         return run
 
-    def _error_among(self, given: dict[Metric, str]) -> str | None:
-        """A message or negative code under ``error``. A positive number may be an error bar."""
-        cell = given.get(Metric("error"), "")
-        word, code = cell.casefold(), parse_value(cell, self._mark)
-        is_message = code is None and word not in _NO_ERROR and _STATUS.get(word) != "ok"
-        return cell if is_message or word in ("yes", "true") or (code or 0) < 0 else None
+    def _is_failure(self, column: str, cell: str, is_called_ok: bool) -> bool:
+        word, code = cell.casefold(), parse_value(cell, self.mark)
+        if code is None:
+            is_message = word not in _NO_ERROR and _STATUS.get(word) != "ok"
+            return word in _YES or (is_message and not is_called_ok)
+        if code <= 0 or is_called_ok:
+            return code < 0
+        if code == 1:
+            # wolfSSL_connect() and SSL_connect() return 1 for success.
+            return not column.startswith(("ret", "rc"))
+        # A larger number may be the time-out's setting, and a fraction an error bar.
+        return code.is_integer() and not column.startswith("time")
 
     def _measurement(self, metric: Metric, cell: str, line: int) -> Measurement:
-        value = parse_value(cell, self._mark)
+        value = parse_value(cell, self.mark)
         number, _, unit = cell.rpartition(" ")
-        if value is None and metric.name == "handshake_ms" and (factor := ms_in_unit(unit)):
-            metric, value = Metric(metric.name, factor), parse_value(number, self._mark)
+        if value is None and (factor := factor_of_unit(metric.name, unit)):
+            metric, value = Metric(metric.name, factor), parse_value(number, self.mark)
         if is_counted(metric.name) and (value is None or not 0 <= value <= LARGEST_COUNT):
             raise InputError(
-                f"the value {shown(cell)} of {shown(metric.name)} is no number from 0 up",
+                f"the value {shown(cell)} of {shown(metric.name)} must be a number, 0 or more",
                 "Correct it, or leave the cell empty.",
                 self._name,
                 line,
@@ -264,20 +351,133 @@ class _Table:
             )
         return _STATUS.get(verdict.casefold().rstrip(".!"), "failed")
 
+    def _joined(self, rows: list[Run]) -> list[Run]:
+        """Rows of one combination and run number are one run, until a metric comes again."""
+        ended = []
+        for row in rows:
+            run = self._unfinished.setdefault((row.combination, row.run), row)
+            if run is row:
+                continue
+            if _metrics(run) & _metrics(row):
+                ended.append(run)
+                self._unfinished[row.combination, row.run] = row
+            else:
+                run.measurements += row.measurements
+                if row.status != "ok":
+                    run.status, run.note = row.status, row.note
+        # A run of an earlier block that has every metric of this block is complete.
+        if len(metrics := set().union(*map(_metrics, rows))) > 1:
+            for key, run in list(self._unfinished.items()):
+                if run.line < rows[0].line and _metrics(run) >= metrics:
+                    ended.append(self._unfinished.pop(key))
+        return ended
 
-def _joined(rows: list[Run]) -> list[Run]:
-    """Rows of one combination and run number are one run, until a metric comes again."""
-    runs = []
-    latest: dict[tuple[RunLabels, int | None], tuple[Run, set[str]]] = {}
-    for row in rows:
-        metrics = {each.metric for each in row.measurements}
-        run, held = latest.get((row.combination, row.run), (None, metrics))
-        if run is None or held & metrics:
-            latest[row.combination, row.run] = row, metrics
-            runs.append(row)
-        else:
-            held |= metrics
-            run.measurements += row.measurements
-            if row.status != "ok":
-                run.status, run.note = row.status, row.note
-    return runs
+
+def _metrics(run: Run) -> set[str]:
+    return {each.metric for each in run.measurements}
+
+
+Cells = Sequence[str]
+
+# Such as a misspelt ML-KEM-786, but not P95.
+_LIKE_AN_ALGORITHM = re.compile(r"[A-Za-z]{2}\S*\d")
+
+
+class _RunShape:
+    """Tells a table's runs from summaries and remarks. ``names`` are the columns' standard names.
+
+    A summary's title may be any word in any language, or missing. What gives it away is that it
+    lacks what identifies the runs: their number, or their labels.
+    """
+
+    def __init__(self, names: Sequence[str], rows: Sequence[Cells], verdict: str | None) -> None:
+        self._names = names
+        self._first_row = rows[0]
+        self._verdict = names.index(verdict) if verdict else None
+        self._serial = _serial_column(names, rows, verdict)
+        serials = [_at(cells, self._serial) for cells in rows]
+        # Under another heading, a lone number may be a name, such as a commit's.
+        self._numbered = (
+            any(map(_is_serial_number, serials)) if "run" in names else _count_up(serials)
+        )
+        self._serials_have_digits = "run" in names and any(map(_has_digit, serials))
+        # Only a mutual handshake has a client_auth, and a table may mix both kinds.
+        self._labels = [at for at, name in enumerate(names) if name in {*LABELS} - {"client_auth"}]
+        first = next((cells for cells in rows if self._labels_of(cells)), ())
+        self._expected = [at for at in self._labels if _at(first, at)]
+        self._familiar = {
+            label for cells in rows if not self._lacking(cells) for label in self._labels_of(cells)
+        }
+
+    def why_no_run(self, cells: Cells, is_cut: bool) -> str | None:
+        """What sets the row apart from the runs, if anything does."""
+        filled = [cell for cell in cells if cell]
+        is_remark = filled == [cells[0]] and " " in cells[0] and cells[0][0].isalpha()
+        if is_remark or is_summary_row(cells):
+            return f"{shown(filled[0])} is a remark or a summary, not a run"
+        if cells == self._first_row and not any(map(_has_digit, cells)):
+            # Units that contradict the header must refuse the table, not be passed over.
+            return None
+        serial = _at(cells, self._serial)
+        if serial and self._is_unlike_serials(serial):
+            return f"{shown(serial)} stands where the runs have a number, so this row is no run"
+        verdict = _at(cells, self._verdict)
+        if is_cut or verdict[:1].isalpha() or verdict == "0":
+            return None
+        lacking = self._lacking(cells)
+        labels = self._labels_of(cells)
+        if (serial or labels) and all(map(self._is_familiar, labels)):
+            lacking = []
+        if self._serial is not None and not serial:
+            lacking = [self._serial]
+        if not lacking:
+            return None
+        what = ", ".join(self._names[at] or "first cell" for at in lacking)
+        return (
+            f"this row lacks the {what} that the runs have, and is left out; fill it in for a run"
+        )
+
+    def _is_unlike_serials(self, serial: str) -> bool:
+        if self._numbered:
+            return not _is_serial_number(serial)
+        return self._serials_have_digits and not _has_digit(serial)
+
+    def _labels_of(self, cells: Cells) -> list[str]:
+        return [label for at in self._labels if (label := _at(cells, at))]
+
+    def _lacking(self, cells: Cells) -> list[int]:
+        return [at for at in self._expected if not _at(cells, at)]
+
+    def _is_familiar(self, label: str) -> bool:
+        return label in self._familiar or bool(
+            _LIKE_AN_ALGORITHM.match(label) or find_algorithm(label) or find_protocol(label)
+        )
+
+
+def _serial_column(names: Sequence[str], rows: Sequence[Cells], verdict: str | None) -> int | None:
+    """The column ``run``, or else a first column of other meaning that most rows fill."""
+    if "run" in names and any(_at(cells, names.index("run")) for cells in rows):
+        return names.index("run")
+    first = next((at for at in range(len(names)) if names[at] or _at(rows[0], at)), 0)
+    if names[first] in (*LABELS, "metric", verdict) or is_counted(names[first]):
+        return None
+    return first if sum(bool(_at(cells, first)) for cells in rows) > len(rows) / 2 else None
+
+
+def _count_up(cells: Sequence[str]) -> bool:
+    """Whether a column starts with two different numbers or times."""
+    return len(set(cells[:2])) == 2 and all(map(_is_serial_number, cells[:2]))
+
+
+def _is_serial_number(cell: str) -> bool:
+    """A count, a date or a time of day."""
+    is_stamp = cell[:1].isdigit() and sum(map(cell.count, "-/.:")) >= 2
+    return is_stamp or any(parse_number(cell, mark) is not None for mark in ".,")
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
+
+
+def _at(cells: Cells, column: int | None) -> str:
+    return cells[column] if column is not None and column < len(cells) else ""

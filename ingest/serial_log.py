@@ -45,34 +45,44 @@ def is_from_the_port(text: str) -> bool:
     return _TAGGED_MESSAGE.search(text) is not None
 
 
-def format_name(on_the_port: bool) -> str:
-    return "harness-serial" if on_the_port else "harness-saved"
-
-
 def read(text: str, name: str) -> Reading:
     """Every run in ``text``, whether it ended well or not."""
-    builder = RunBuilder(labels_in_path(name))
-    on_the_port = _TAG.search(text) is not None
-    if on_the_port:
-        for number, line in enumerate(split_lines(text, name), 1):
-            feed_port_line(builder, line, number)
-    else:
-        feed_saved(builder, clean_lines(text, name), name)
-    return finish(builder, on_the_port, name)
+    reader = HarnessReader(name, on_the_port=_TAG.search(text) is not None)
+    reader.feed(text, 1)
+    return reader.finish()
 
 
-def finish(builder: RunBuilder, on_the_port: bool, name: str) -> Reading:
-    """Close a log whose lines ``builder`` has been given."""
-    # The harness's merge step writes the other networks' times below the first's verdict.
-    builder.close(any_order=not on_the_port)
-    if not builder.runs:
-        builder.note("the file holds no readable result", 1)
-        builder.close()
-    reading = builder.reading(format_name(on_the_port), name)
-    if on_the_port and _starts_in_mid_run(builder.first_runs):
-        first = builder.first_runs[0].line
-        reading.warnings.append(f"line {first}: the log starts in mid-run; that run lacks metrics")
-    return reading
+class HarnessReader:
+    """Reads a harness log a block at a time."""
+
+    def __init__(self, name: str, on_the_port: bool) -> None:
+        self._name, self._on_the_port = name, on_the_port
+        self.format = "harness-serial" if on_the_port else "harness-saved"
+        self._builder = RunBuilder(labels_in_path(name))
+
+    def feed(self, text: str, first_line: int) -> None:
+        if self._on_the_port:
+            for number, line in enumerate(split_lines(text, self._name), first_line):
+                feed_port_line(self._builder, line, number)
+        else:
+            _feed_saved(self._builder, clean_lines(text, self._name), self._name, first_line)
+
+    def take(self) -> Reading:
+        return Reading(self.format, self._builder.take_runs())
+
+    def finish(self) -> Reading:
+        builder = self._builder
+        # The harness's merge step writes the other networks' times below the first's verdict.
+        builder.close(any_order=not self._on_the_port)
+        if not builder.runs:
+            builder.note("the file holds no readable result", 1)
+            builder.close()
+        reading = builder.reading(self.format, self._name)
+        if self._on_the_port and _starts_in_mid_run(builder.first_runs):
+            line = builder.first_runs[0].line
+            problem = "the log starts in mid-run; that run lacks metrics"
+            reading.warnings.append(f"line {line}: {problem}")
+        return reading
 
 
 def _starts_in_mid_run(runs: list[Run]) -> bool:
@@ -127,7 +137,7 @@ def _command(builder: RunBuilder, name: str, value: str, number: int) -> None:
         builder.note(value if name == "error" else f"{name}: {value}", number)
 
 
-def feed_saved(builder: RunBuilder, lines: list[str], name: str, first_line: int = 1) -> None:
+def _feed_saved(builder: RunBuilder, lines: list[str], name: str, first_line: int) -> None:
     """Give ``builder`` cleaned lines of a saved log."""
     rows: list[tuple[int, str, str | None]] = []
     delimiter = ","

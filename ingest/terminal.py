@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from ..data import limits
-from ..data.errors import InputError
+from .blocks import line_too_long
 
 _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]{0,32}[ -/]{0,2}[@-~]|\][^\x07\x1b]{0,256}(?:\x07|\x1b\\)|[()][0-9A-B]|[78c])"
@@ -90,12 +90,7 @@ def split_lines(text: str, name: str | None = None) -> list[str]:
     lines = text.split("\n")
     if len(text) > limits.LINE_B and max(map(len, lines)) > limits.LINE_B:
         number = next(n for n, line in enumerate(lines, 1) if len(line) > limits.LINE_B)
-        raise InputError(
-            f"this line is over the limit of {limits.LINE_B / 1e6:.0f} MB for a line",
-            "Check that the file is a text log, or delete the line.",
-            name,
-            number,
-        )
+        raise line_too_long(number, name)
     return lines
 
 

@@ -2,7 +2,7 @@
 
 from os import PathLike
 
-from .campaigns import Campaign
+from .manifest import Campaign
 from .reader import Store, open_store
 
 StoreLike = Store | str | PathLike[str] | None

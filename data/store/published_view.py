@@ -43,17 +43,14 @@ _CONTEXT: dict[str, Callable[[Row], Row]] = {
 
 
 @cache
-def published_figures() -> list[Row]:
+def published_values() -> list[Row]:
     """The rows of the ``published`` view."""
     return [
-        figure
-        for table in TABLES
-        for row in published_rows(table)
-        for figure in _figures(table, row)
+        value for table in TABLES for row in published_rows(table) for value in _values(table, row)
     ]
 
 
-def _figures(table: str, row: Row) -> list[Row]:
+def _values(table: str, row: Row) -> list[Row]:
     paper = paper_of(table)
     context = row | (_CONTEXT[table](row) if table in _CONTEXT else {})
     context |= {key: _algorithm(context[key]) for key in _ALGORITHM_COLUMNS if key in context}

@@ -1,17 +1,17 @@
 """Reads a store. Takes no lock and writes nothing, so it can run beside an ingest."""
 
+import hashlib
 import os
 import re
 import threading
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from unicodedata import normalize
 
 from ..errors import InputError, suggest
-from .campaigns import Campaign
-from .manifest import MANIFEST
-from .originals import bytes_from_text
+from .manifest import MANIFEST, Campaign
 from .schema import STORED, VIEWS
 from .snapshot import Snapshot
 
@@ -171,7 +171,7 @@ class Store:
             raise InputError(problem, "Use the original file.", file["file"])
         if file["format"] in ("pcap", "pcapng"):
             return f"{file['file']}.txt", text.encode()
-        if (raw := bytes_from_text(text, file["sha256"])) is None:
+        if (raw := _bytes_from_text(text, file["sha256"])) is None:
             raise InputError(
                 "an earlier release stored only the text of this file, not its exact bytes",
                 "Read the column `text` of the view `files`, or use the original file.",
@@ -196,3 +196,15 @@ def open_store(path: "str | os.PathLike[str] | Store | None" = None) -> Store:
     The folder need not exist, and is not created: the bundled data is always there.
     """
     return path if isinstance(path, Store) else Store(store_path(path))
+
+
+def _bytes_from_text(text: str, sha256: str) -> bytes | None:
+    """The way to save ``text`` that has the checksum ``sha256``, if there is one.
+
+    A file has no row in ``originals`` if it is its text in UTF-8, or if format 1 stored it.
+    """
+    ways = product(
+        ("utf-8", "utf-16-le", "utf-16-be"), ("", "\ufeff"), ("\n", "\r\n", "\r\r\n", "\r")
+    )
+    saved = ((mark + text.replace("\n", ending)).encode(codec) for codec, mark, ending in ways)
+    return next((raw for raw in saved if hashlib.sha256(raw).hexdigest() == sha256), None)

@@ -1,13 +1,15 @@
-"""Takes whole campaigns out of a store."""
+"""Removes and renames whole campaigns."""
 
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from unicodedata import normalize
 
+import pyarrow as pa
+
+from ..campaign import check_campaign_name
 from ..errors import InputError, suggest
-from .campaigns import Campaign, describe_campaign
-from .manifest import CampaignEntry, Manifest, load_manifest
+from .manifest import Campaign, CampaignEntry, Manifest, describe_campaign, load_manifest
 from .reader import Store, store_path
 from .snapshot import bundled_campaigns
 from .writer import writing
@@ -33,6 +35,33 @@ def remove_campaigns(
     return [describe_campaign(entry) for entry in removed.values()]
 
 
+def rename_campaign(
+    name: str, new_name: str, store: Store | str | os.PathLike[str] | None = None
+) -> str:
+    """Give an ingested campaign another name, and return that as it is stored."""
+    folder = store.path if isinstance(store, Store) else store_path(store)
+    new_name = check_campaign_name(new_name)
+
+    def renamed(table: str, rows: pa.Table) -> pa.Table:
+        if "campaign" not in rows.column_names:
+            return rows
+        return rows.set_column(0, "campaign", pa.repeat(new_name, len(rows)))
+
+    _entries([name], load_manifest(folder), folder)
+    with writing(folder) as writer:
+        [entry] = _entries([name], writer.manifest, folder).values()
+        taken = {each.name for each in writer.manifest.campaigns} | bundled_campaigns().keys()
+        if new_name != entry.name:
+            if new_name in taken:
+                raise InputError(
+                    f"there is a campaign {new_name!r} already", "Choose another name."
+                )
+            writer.check(entry)
+            entry.name = new_name
+            entry.segments = [writer.rewrite([segment], renamed) for segment in entry.segments]
+    return new_name
+
+
 def _entries(names: list[str], manifest: Manifest, folder: Path) -> dict[str, CampaignEntry]:
     own = {entry.name: entry for entry in manifest.campaigns}
     names = [name if name in own else normalize("NFC", name) for name in names]
@@ -40,10 +69,10 @@ def _entries(names: list[str], manifest: Manifest, folder: Path) -> dict[str, Ca
         if name in own:
             continue
         if name in bundled_campaigns():
-            problem = f"the campaign {name!r} ships with pqbudget, and cannot be removed"
+            problem = f"the campaign {name!r} ships with pqbudget, and cannot be removed or renamed"
             remedy = "Name only campaigns that you ingested."
         else:
             problem = f"there is no campaign {name!r}"
             remedy = suggest(name, own) if own else "No campaign was ingested here; check --store."
-        raise InputError(problem, f"{remedy} Nothing was removed.", folder)
+        raise InputError(problem, f"{remedy} Nothing was changed.", folder)
     return {name: own[name] for name in names}

@@ -53,7 +53,7 @@ RUN = (
 RUN_ID = _whole("run_id", "Identifies a run in this store")
 FORMAT = _text("format", "The reader that recognised the file")
 METRIC = _text("metric", "What was measured; the name tells the unit")
-VALUE = _real("value", "The figure, in the metric's unit")
+VALUE = _real("value", "The value, in the metric's unit")
 ALGORITHM = _text("algorithm", "The algorithm, in the catalogue's spelling where it has one")
 OPERATION = _text("operation", "Such as keygen, encaps or verify")
 
@@ -130,11 +130,11 @@ VIEWS = {
         ),
     ),
     "totals": View(
-        "One row a figure of a whole file, such as a build's flash_B or a trace's energy_mJ",
+        "One row a value of a whole file, such as a build's flash_B or a trace's energy_mJ",
         (CAMPAIGN, *COMBINATION, FORMAT, METRIC, VALUE, FILE_ID, FILE, EVIDENCE),
     ),
     "primitives": View(
-        "One row a figure of an algorithm's own benchmark",
+        "One row a value of an algorithm's own benchmark",
         (
             CAMPAIGN,
             ALGORITHM,
@@ -160,7 +160,7 @@ VIEWS = {
         ),
     ),
     "published": View(
-        "One row a figure that a paper printed",
+        "One row a value that a paper printed",
         (
             _text("paper", "First author and year, such as gonzalez2022"),
             _text("table", "The table's file, without .csv"),

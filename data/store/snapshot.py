@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..bundled import reference_path
 from ..errors import InputError
-from .campaigns import describe_campaign
-from .manifest import CampaignEntry, Manifest, Part, find_damage, load_manifest
+from .manifest import CampaignEntry, Manifest, Part, describe_campaign, find_damage, load_manifest
 from .schema import TABLES, column_names
 
 if TYPE_CHECKING:
@@ -164,9 +163,9 @@ class Snapshot:
 
     def _computed_rows(self, view: str) -> list[dict[str, Any]]:
         if view == "published":
-            from .published_view import published_figures
+            from .published_view import published_values
 
-            return published_figures()
+            return published_values()
         if view == "campaigns":
             return [
                 vars(campaign)

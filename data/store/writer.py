@@ -6,17 +6,17 @@ killed writer leaves behind, the next one sweeps away.
 
 import errno
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
-import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from ..errors import InputError
-from .arrays import from_values
 from .manifest import (
     MANIFEST,
     PART_NAME,
@@ -27,16 +27,23 @@ from .manifest import (
     Segment,
     find_damage,
     load_manifest,
+    measure_file,
     save_manifest,
     sync_folder,
 )
-from .parts import NewParts, row_groups
 from .schema import CONTENT_TABLES, STORED
 
 LOCK = "writer.lock"
 
+SMALL_SEGMENT_B = 1_000_000
+MOST_SMALL_SEGMENTS = 4
+
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _REWRITTEN_AT_ONCE_B = 16_000_000
+
+
+Change = Callable[[str, pa.Table], pa.Table]
+"""Gets the name of a table and some of its rows, and returns the rows to keep."""
 
 
 class WriteFailedError(Exception):
@@ -50,24 +57,10 @@ class Writer:
         self.folder = folder
         self.manifest = manifest
 
-    def take_ids(self, files: int, runs: int) -> tuple[int, int]:
-        """Reserve so many ids, and return the first of each kind."""
-        first = self.manifest.next_file_id, self.manifest.next_run_id
-        self.manifest.next_file_id += files
-        self.manifest.next_run_id += runs
-        return first
-
-    def new_parts(self) -> closing[NewParts]:
+    def new_parts(self) -> "closing[NewParts]":
         """The files of a new segment."""
         self.manifest.next_part += 1
         return closing(NewParts(self.folder, self.manifest.next_part - 1))
-
-    def write_parts(self, tables: Mapping[str, pa.Table]) -> dict[str, Part]:
-        """Write a Parquet file for each table that has rows."""
-        with self.new_parts() as parts:
-            for name, table in tables.items():
-                parts.append(name, table)
-            return parts.finish()
 
     def check(self, campaign: CampaignEntry) -> None:
         """Refuse to build on a damaged file."""
@@ -75,37 +68,41 @@ class Writer:
             if damage := find_damage(self.folder, campaign.name, part):
                 raise damage
 
-    def read(self, segment: Segment, name: str, columns: list[str] | None) -> Iterator[pa.Table]:
-        """The rows that ``segment`` has in the table ``name``, in batches."""
-        if name in segment.parts:
-            yield from row_groups(self.folder, segment.parts[name], columns)
+    def read(
+        self, segments: Iterable[Segment], name: str, columns: list[str] | None = None
+    ) -> Iterator[pa.Table]:
+        """The rows that ``segments`` have in the table ``name``, as they were batched."""
+        for part in (segment.parts[name] for segment in segments if name in segment.parts):
+            with (self.folder / part.path).open("rb") as file:
+                parquet = pq.ParquetFile(file, pre_buffer=False)
+                for group in range(parquet.num_row_groups):
+                    yield parquet.read_row_group(group, columns, use_threads=False)
 
-    def without(self, segments: list[Segment], file_ids: Collection[int]) -> list[Segment]:
-        """``segments`` less every row of some files. Only those that hold any are rewritten."""
-        remaining = []
-        for segment in segments:
-            batches = self.read(segment, "files", ["file_id"])
-            held = [file_id for batch in batches for file_id in batch["file_id"].to_pylist()]
-            dropped = [file_id for file_id in held if file_id in file_ids]
-            if len(dropped) < len(held):
-                remaining.append(self.rewrite([segment], dropped) if dropped else segment)
-        return remaining
-
-    def rewrite(self, segments: list[Segment], dropped_file_ids: Collection[int] = ()) -> Segment:
+    def rewrite(self, segments: list[Segment], change: Change = lambda name, rows: rows) -> Segment:
         """One new segment with the rows of ``segments``, which must have the same settings."""
-        dropped = from_values(list(dropped_file_ids), "BIGINT")
         with self.new_parts() as parts:
             for name in dict.fromkeys(name for segment in segments for name in segment.parts):
                 held: list[pa.Table] = []
-                held_B = 0
-                for table in (each for one in segments for each in self.read(one, name, None)):
-                    held.append(table.filter(pc.invert(pc.is_in(table["file_id"], dropped))))
-                    if (held_B := held_B + table.nbytes) > _REWRITTEN_AT_ONCE_B:
+                for table in self.read(segments, name):
+                    held.append(change(name, table))
+                    if sum(each.nbytes for each in held) > _REWRITTEN_AT_ONCE_B:
                         parts.append(name, pa.concat_tables(held))
-                        held, held_B = [], 0
+                        held = []
                 if held:
                     parts.append(name, pa.concat_tables(held))
             return replace(segments[0], parts=parts.finish())
+
+    def compact(self, campaign: CampaignEntry) -> None:
+        """Merge small segments, since a query pays for every file that it opens."""
+        alike: dict[tuple[str, str, bool], list[Segment]] = {}
+        for segment in campaign.segments:
+            if sum(part.size_B for part in segment.parts.values()) < SMALL_SEGMENT_B:
+                key = (segment.evidence, segment.read_with, segment.harness_layout)
+                alike.setdefault(key, []).append(segment)
+        for small in alike.values():
+            if len(small) > MOST_SMALL_SEGMENTS:
+                others = [each for each in campaign.segments if each not in small]
+                campaign.segments = [*others, self.rewrite(small)]
 
     def remove(self, campaigns: Collection[CampaignEntry]) -> None:
         """Commit the removal of ``campaigns`` at once, even on a full disk."""
@@ -192,3 +189,66 @@ def _sweep(folder: Path, committed: Manifest) -> None:
                 # Windows will not delete a file that a reader has open; the next writer will.
                 with suppress(PermissionError):
                     path.unlink()
+
+
+# Showing one log reads one row group, so those that hold text are small.
+_ROW_GROUP_ROWS = {"files": 8_192, "originals": 8_192}
+_MOSTLY_DISTINCT = {"text", "content", "sha256", "value", "run_id", "file_id"}
+_LOOKED_UP = ["campaign", "file_id", "run_id", "first_line", "last_line"]
+
+
+class NewParts:
+    """Call :meth:`append` with the rows, then :meth:`finish`, and always :meth:`close`."""
+
+    def __init__(self, folder: Path, number: int) -> None:
+        self._folder, self._number = folder, number
+        self._open: dict[str, tuple[BinaryIO, pq.ParquetWriter]] = {}
+        self._rows: dict[str, int] = {}
+
+    def append(self, name: str, table: pa.Table) -> None:
+        """Add rows to the part of the table ``name``. They must have its first rows' types."""
+        if not table.num_rows:
+            return
+        if name not in self._open:
+            (self._folder / name).mkdir(exist_ok=True)
+            file = (self._folder / self._path(name)).open("wb")
+            self._open[name] = file, _parquet_writer(file, table.schema)
+        self._open[name][1].write_table(table, _ROW_GROUP_ROWS.get(name))
+        self._rows[name] = self._rows.get(name, 0) + table.num_rows
+
+    def finish(self) -> dict[str, Part]:
+        """Wait until the disk has every part, and describe them for the manifest."""
+        parts = {}
+        for name, (file, writer) in self._open.items():
+            writer.close()
+            file.flush()
+            os.fsync(file.fileno())
+            sync_folder(self._folder / name)
+            path = self._path(name)
+            parts[name] = Part(path, self._rows[name], *measure_file(self._folder / path))
+        return parts
+
+    def close(self) -> None:
+        """After a failure, such as a full disk, the unfinished files are left for the sweep."""
+        for file, writer in self._open.values():
+            with suppress(OSError, pa.ArrowException):
+                writer.close()
+            writer.is_open = False
+            with suppress(OSError):
+                file.close()
+
+    def _path(self, name: str) -> str:
+        return f"{name}/part-{self._number:06}.parquet"
+
+
+def _parquet_writer(file: BinaryIO, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(
+        file,
+        schema,
+        compression="zstd",
+        use_dictionary=[name for name in schema.names if name not in _MOSTLY_DISTINCT],
+        dictionary_pagesize_limit=1 << 24,
+        write_statistics=_LOOKED_UP,
+        write_batch_size=1 << 16,
+        store_schema=False,
+    )

@@ -2,6 +2,6 @@
 
 from .campaign_update import NameClashError
 from .ingestion import ingest_paths, ingest_upload
-from .summary import CampaignSummary, IngestSummary
+from .report import CampaignSummary, IngestSummary
 
 __all__ = ["CampaignSummary", "IngestSummary", "NameClashError", "ingest_paths", "ingest_upload"]

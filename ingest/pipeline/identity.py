@@ -1,190 +1,203 @@
-"""The rule for a file's identity within a campaign.
+"""Decides which of the files and measurements that an ingest has read are stored already.
 
-A file is known by its place (its full path) and its bytes. A file that was just read is:
+A file that was just read is the first of these that fits:
 
-1. moved, if a stored file has its bytes and is no longer in its own place;
-2. else changed, if a stored file has its place;
-3. else a copy, if another folder or archive gave the same bytes under the same path;
-4. else new.
-
-A stored file stands for at most one file of a command, so identical runs stay apart. Only an
-archive's members may repeat files that the same command reads.
+1. A stored file, read again with other settings, or moved: it takes that file's place.
+2. A copy: another file starts with all of its text, and has no other labels or run number.
+3. A stored file that has grown: it takes that file's place.
+4. A new or changed file. Its leading measurements may repeat stored ones, which then move to it,
+   with its labels. The file that was stored under its name keeps the rest as an earlier version.
 """
 
-import hashlib
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
-from sys import intern
-from typing import NamedTuple
+from itertools import chain
+from operator import attrgetter
 
-from ...data.store.manifest import CampaignEntry, Segment, SourceEntry
+import numpy as np
+
+from ...data.store.manifest import Segment
 from ...data.store.writer import Writer
-from ..records import RunLabels
-
-_BLOCK_B = 1 << 20
-
-
-class StoredFile(NamedTuple):
-    """A row of the view ``files``. A campaign may have a million, so each holds its path once."""
-
-    file_id: int
-    source: str
-    prefix: str
-    full_path: str
-    sha256: str
-    read_with: str
-    is_kept: bool
-
-    @property
-    def file(self) -> str:
-        return self.full_path[len(self.prefix) :]
-
-    @property
-    def place(self) -> str | None:
-        """None for an upload, and for an earlier version that was kept."""
-        return self.full_path if self.prefix and not self.is_kept else None
-
-    @property
-    def name(self) -> str:
-        return self.full_path.rpartition("/")[2]
-
-
-Pairs = list[tuple[StoredFile, StoredFile]]
+from .contents import COPY_MARK, MOST_COMPARED, Contents, Ids, StoredFile
 
 
 @dataclass
 class Matches:
-    """The files that were read, each paired with the stored file that it matches."""
+    """What the files that were read turned out to be, and what leaves the store for them."""
 
-    moved: Pairs = field(default_factory=list)
-    changed: Pairs = field(default_factory=list)
-    copies: Pairs = field(default_factory=list)
     new: list[StoredFile] = field(default_factory=list)
+    changed: list[StoredFile] = field(default_factory=list)
+    moved: list[tuple[StoredFile, StoredFile]] = field(default_factory=list)
+    copies: list[tuple[StoredFile, StoredFile]] = field(default_factory=list)
+    earlier_versions: list[StoredFile] = field(default_factory=list)
+    dropped_file_ids: set[int] = field(default_factory=set)
+    repeated_keys: dict[int, Ids] = field(default_factory=dict)
 
 
-def place_prefix(source: SourceEntry) -> str:
-    """What stands before a file's path in its place."""
-    return source.location and f"{source.location.rstrip('/')}/"
+class Matcher:
+    """Applies the rules above. ``stored`` are the campaign's files, and ``read`` are new ones."""
 
+    def __init__(
+        self,
+        writer: Writer,
+        stored: list[StoredFile],
+        read: list[StoredFile],
+        is_gone: Callable[[StoredFile], bool],
+    ) -> None:
+        self._read, self._is_gone = read, is_gone
+        self._live = {file.file_id: file for file in stored}
+        self._counts = Counter(file.sha256 for file in chain(stored, read))
+        segments = list({id(file.segment): file.segment for file in chain(stored, read)}.values())
+        self._contents = Contents(writer, segments)
+        self._has_series = len(stored) + len(read) > 1 and any(map(_has_series, segments))
+        self._matches = Matches()
 
-def stored_files(
-    writer: Writer, campaign: CampaignEntry, segments: Iterable[Segment]
-) -> Iterator[StoredFile]:
-    """The files in some segments of ``campaign``."""
-    prefixes = {source.name: place_prefix(source) for source in campaign.sources}
-    kept = set(campaign.kept_file_ids)
-    for segment in segments:
-        for batch in writer.read(segment, "files", ["file_id", "source", "file", "sha256"]):
-            for file_id, source, file, sha256 in zip(*batch.to_pydict().values(), strict=True):
-                prefix = prefixes[source]
-                yield StoredFile(
-                    file_id,
-                    intern(source),
-                    prefix,
-                    prefix + file,
-                    sha256,
-                    segment.read_with,
-                    file_id in kept,
+    def match(
+        self, unseen: list[StoredFile], earlier: list[StoredFile], keeps_builds: bool
+    ) -> Matches:
+        """``unseen`` are the stored files that this ingest has not found unchanged in their places.
+
+        ``earlier`` are the earlier versions. With ``keeps_builds``, a rebuilt map stays too.
+        """
+        matches, self._earlier = self._matches, earlier
+        rest = self._take_same_bytes(unseen)
+        previous = {file.place: file for file in unseen if file.file_id in self._live}
+        if any(not file.folder for file in rest[:1]):
+            previous |= {file.file: file for file in previous.copy().values()}
+        digests = {file.sha256 for file in rest if self._counts[file.sha256] > 1}
+        twins: dict[tuple[str, str | None], list[StoredFile]] = defaultdict(list)
+        for file in self._live.values():
+            if file.sha256 in digests:
+                self._original_among(twins, file)
+        # Of identical files, the one under a stored name stays, else the plainest path.
+        if previous or digests:
+            rest.sort(
+                key=lambda file: (
+                    file.place not in previous,
+                    bool(COPY_MARK.search(file.file)),
+                    len(file.place),
                 )
+            )
+        for file in rest:
+            old = previous.pop(file.place, None) if previous else None
+            old = old if old and old.file_id in self._live else None
+            original = self._original_among(twins, file) if file.sha256 in digests else None
+            if old and self._contents.is_build(old):
+                self._retire(old, is_dropped=not keeps_builds)
+            elif not original and (old or (self._has_series and not file.segment.harness_layout)):
+                original = self._take_repeats(file, old)
+            if original:
+                matches.copies.append((file, original))
+                matches.dropped_file_ids.add(file.file_id)
+                continue
+            self._live[file.file_id] = file
+            (matches.changed if old else matches.new).append(file)
+        return matches
 
+    def _take_same_bytes(self, unseen: list[StoredFile]) -> list[StoredFile]:
+        """Pair the files that were read again or moved, and return the others."""
+        rest, digests = self._read, {file.sha256 for file in self._read}
+        alike = [file for file in unseen if file.sha256 in digests]
+        for part in ("place", "file", "name", "sha256") if alike else ():
+            key, waiting = attrgetter("sha256", part), defaultdict(list)
+            for old in alike:
+                if old.file_id in self._live and (part == "place" or self._is_gone(old)):
+                    waiting[key(old)].append(old)
+            read, rest = rest, []
+            for file in read:
+                olds = waiting.get(key(file), [])
+                old = next((one for one in olds if self._may_be_renamed(one, file)), None)
+                if not old:
+                    rest.append(file)
+                    continue
+                olds.remove(old)
+                if self._has_series and len(self._contents.of(old)) < len(self._contents.of(file)):
+                    self._take_repeats(file, old)
+                self._retire(old, is_dropped=True)
+                self._live[file.file_id] = file
+                if part == "place" and file.segment.read_with != old.segment.read_with:
+                    self._matches.changed.append(file)
+                else:
+                    self._matches.moved.append((file, old))
+        return rest
 
-def combinations_of(writer: Writer, segments: Iterable[Segment]) -> dict[int, tuple[str, ...]]:
-    """What the path and campaign.toml say of each file, by its id."""
-    return {
-        row[0]: row[1:]
-        for segment in segments
-        for batch in writer.read(segment, "files", ["file_id", *RunLabels._fields])
-        for row in zip(*batch.to_pydict().values(), strict=True)
-    }
+    def _original_among(
+        self, twins: dict[tuple[str, str | None], list[StoredFile]], file: StoredFile
+    ) -> StoredFile | None:
+        """The file of which ``file`` is a copy. If there is none, it joins the ``twins``."""
+        number = self._contents.run_number(file)
+        candidates = chain(twins[file.sha256, number or "any"], twins[file.sha256, None])
+        if not (original := next((one for one in candidates if self._agree(one, file)), None)):
+            twins[file.sha256, number].append(file)
+            twins[file.sha256, "any"].append(file)
+        return original
 
+    def _agree(self, one: StoredFile, other: StoredFile) -> bool:
+        """Whether two files have the same labels and run number. A copy may lack labels."""
+        numbers = {self._contents.run_number(one), self._contents.run_number(other)} - {None}
+        labels = zip(*map(self._contents.labels, (one, other)), strict=True)
+        differing = [pair for pair in labels if pair[0] != pair[1]]
+        if differing and (one.name == other.name or COPY_MARK.search(f"{one.name}/{other.name}")):
+            differing = list(filter(all, differing))
+        return len(numbers) < 2 and not differing
 
-def match_files(
-    read: list[StoredFile],
-    unseen: list[StoredFile],
-    seen: list[StoredFile],
-    archives: Collection[str],
-    is_gone: Callable[[StoredFile], bool],
-    labels_of: Callable[[StoredFile], object],
-) -> Matches:
-    """Apply the rule to the files that were ``read``.
+    def _may_be_renamed(self, old: StoredFile, file: StoredFile) -> bool:
+        """A rename may correct labels, but in the harness's layout a number names another run."""
+        if old.place == file.place:
+            return True
+        if not file.size_B:
+            return self._agree(old, file)
+        in_layout = old.segment.harness_layout and file.segment.harness_layout
+        return not in_layout or self._contents.run_number(old) == self._contents.run_number(file)
 
-    ``seen`` are the stored files that this command found unchanged in their places, and ``unseen``
-    the others. ``archives`` names the sources that were unpacked.
-    """
-    matches, free = Matches(), {file.file_id: file for file in unseen}
+    def _take_repeats(self, file: StoredFile, old: StoredFile | None) -> StoredFile | None:
+        """Move to ``file`` the stored measurements that it repeats, or return its original."""
+        contents, grown = self._contents, []
+        new = contents.of(file)
+        starting_alike = map(self._live.get, contents.files_starting_like(new))
+        for other in filter(None, (old, *starting_alike, *self._earlier[-MOST_COMPARED:])):
+            if other.file_id not in self._live or not (other is old or other.size_B):
+                continue
+            agree = self._agree(other, file)
+            if (other is old or agree or self._is_gone(other)) and contents.extends(file, other):
+                grown.append(other)
+            elif (
+                agree
+                and not grown
+                and (other is old or file.size_B)
+                and contents.extends(other, file)
+            ):
+                return other
+        places = {each.place for each in filter(None, (old, *grown))}
+        versions = [
+            each for each in self._earlier if each.place in places and each.file_id in self._live
+        ]
+        repeated = contents.repeated(file, [*filter(None, [old]), *grown], versions, self._live)
+        owners = [self._live[each] for each in np.unique(contents.all.file_id[repeated]).tolist()]
+        if not (old or grown) and len(repeated) == len(new) > 0:
+            return owners[0]
+        contents.is_taken[repeated] = True
+        for owner in owners:
+            self._matches.repeated_keys[owner.file_id] = contents.taken_keys(owner)
+        for other in (*grown, *(owner for owner in owners if not len(contents.of(owner)))):
+            self._retire(other, is_dropped=True)
+        if old and old.file_id in self._live:
+            self._retire(old, is_dropped=False)
+        return None
 
-    def pair(key: Callable[[StoredFile], object], candidates: Iterable[StoredFile]) -> Pairs:
-        nonlocal read
-        waiting: dict[object, list[StoredFile]] = {}
-        for file in reversed([file for file in candidates if file.file_id in free]):
-            waiting.setdefault(key(file), []).append(file)
-        pairs, rest = [], []
-        for file in read:
-            if waiting and (found := waiting.get(key(file))):
-                pairs.append((file, free.pop(found.pop().file_id)))
-            else:
-                rest.append(file)
-        read = rest
-        return pairs
-
-    # Labels from the folder's own name tell two empty logs of one name apart.
-    def as_copy(file: StoredFile) -> object:
-        return file.sha256, file.file, labels_of(file)
-
-    all_read, digests = read, {file.sha256 for file in read}
-    placed = [file for file in unseen if file.place]
-    # Files that were read again because campaign.toml changed.
-    matches.changed += pair(lambda file: (file.place, file.sha256), placed)
-    alike = [file for file in free.values() if file.sha256 in digests]
-    gone = list(filter(is_gone, alike))
-    matches.moved += pair(lambda file: (file.sha256, file.file), gone)
-    matches.moved += pair(lambda file: (file.sha256, file.name), gone)
-    matches.moved += pair(lambda file: file.sha256, gone)
-    matches.changed += pair(lambda file: file.place, placed)
-    # A file that was moved onto another one displaces it too.
-    by_place = {file.place: file for file in placed if file.file_id in free}
-    for file, _ in matches.moved:
-        if file.place in by_place:
-            matches.changed.append((file, free.pop(by_place[file.place].file_id)))
-    matches.copies += pair(as_copy, alike)
-
-    unmatched = {file.file_id for file in read}
-    packed = {file.sha256 for file in read if file.source in archives}
-    others = (*seen, *(file for file in all_read if file.file_id not in unmatched))
-    originals = {as_copy(file): file for file in others if file.sha256 in packed}
-    for file in sorted(read, key=lambda file: file.source in archives):
-        original = originals.setdefault(as_copy(file), file) if file.sha256 in packed else file
-        if original is not file and file.source in archives:
-            matches.copies.append((file, original))
+    def _retire(self, file: StoredFile, is_dropped: bool) -> None:
+        if is_dropped:
+            self._live.pop(file.file_id, None)
+            self._matches.dropped_file_ids.add(file.file_id)
         else:
-            matches.new.append(file)
-    return matches
+            self._matches.earlier_versions.append(file)
+            self._earlier.append(file)
 
 
-def is_in_place(place: str, sha256: str) -> bool:
-    """Whether the disk still has these bytes at ``place``, or the archive that held them."""
-    path = Path(place)
-    try:
-        return has_digest(path, sha256) or any(parent.is_file() for parent in path.parents)
-    except OSError:
+def _has_series(segment: Segment) -> bool:
+    """Whether a file of the segment may hold several measurements."""
+    counts = {name: part.rows for name, part in segment.parts.items()}
+    if counts.keys() & {"primitives", "power_events"}:
         return True
-
-
-def has_digest(path: Path, sha256: str) -> bool:
-    """Whether ``path`` is a regular file with this SHA-256."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == sha256
-
-
-def starts_with(path: Path, size_B: int, sha256: str) -> bool:
-    """Whether ``path`` is a file whose first ``size_B`` bytes have this SHA-256."""
-    digest, left_B = hashlib.sha256(), size_B
-    with suppress(OSError), path.open("rb") as file:
-        while block := file.read(min(left_B, _BLOCK_B)):
-            digest.update(block)
-            left_B -= len(block)
-    return size_B > 0 and digest.hexdigest() == sha256
+    return counts.get("runs", 0) > (1 if "totals" in counts else counts["files"])

@@ -1,34 +1,40 @@
 """One ingest: every path that was named, in one commit."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import ExitStack
+from itertools import count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...data.campaign import check_campaign_name
 from ...data.errors import InputError
+from ...data.store.manifest import CampaignEntry
 from ...data.store.reader import Store, store_path
+from ...data.store.snapshot import bundled_campaigns
 from ...data.store.writer import Writer, writing
 from ..archives import archive_stem, unpack
 from .campaign_update import CampaignUpdate, Options
+from .contents import COPY_MARK, starts_with, stored_files
 from .intake import Intake
+from .report import IngestSummary, unknown_names
 from .sources import (
     Source,
+    Walk,
     existing_paths,
     group_by_root,
     location_of,
     open_source,
     printable_name,
     unpacked_root,
+    unreadable,
 )
-from .summary import IngestSummary
-from .unknown_names import UnknownNames
-from .uploads import campaign_for_upload
-from .walk import Walk, unreadable
 
 StrPath = str | os.PathLike[str]
 Progress = Callable[[int, int], None]
+
+_FILES_SAMPLED = 20
 
 
 def ingest_paths(
@@ -39,7 +45,6 @@ def ingest_paths(
     on_wait: Callable[[], None] | None = None,
     *,
     replace: bool = False,
-    keep_both: bool = False,
 ) -> IngestSummary:
     """Add files, folders and archives to a store, which is created if need be.
 
@@ -49,27 +54,21 @@ def ingest_paths(
     the store. InputError means that nothing was changed.
 
     With ``replace``, the campaign ends up with these files alone; if one is rejected, nothing
-    changes. With ``keep_both``, a file that changed in its place keeps its stored version too.
+    changes. Otherwise no measurement leaves the store, and none counts twice.
     """
-    if replace and keep_both:
-        raise InputError("--replace and --keep-both contradict each other", "Give one of them.")
-    return _ingest(paths, store, campaign, Options(replace, keep_both), progress, on_wait)
+    return _ingest(paths, store, campaign, Options(replace), progress, on_wait)
 
 
 def ingest_upload(
-    paths: Iterable[StrPath],
-    store: Store,
-    campaign: str | None = None,
-    *,
-    replace: bool = False,
-    keep_both: bool = False,
+    paths: Iterable[StrPath], store: Store, campaign: str | None = None, answer: str | None = None
 ) -> IngestSummary:
     """Like :func:`ingest_paths`, for temporary copies of files whose own place is unknown.
 
-    Without ``campaign``, different files never join an earlier campaign. With it, other bytes
-    under a stored file's name raise NameClashError, unless one of the flags says what to do.
+    Without ``campaign``, different files never join an earlier campaign. With it, other contents
+    under a stored name raise NameClashError, until the ``answer`` is keep-both or replace.
     """
-    options = Options(replace and campaign is not None, keep_both, uploaded=True)
+    is_typed = campaign is not None
+    options = Options(is_typed and answer == "replace", uploaded=True, asks=is_typed and not answer)
     return _ingest(paths, store, campaign, options)
 
 
@@ -90,12 +89,7 @@ def _ingest(
     ]
     folder = store.path if isinstance(store, Store) else store_path(store)
     with writing(folder, on_wait) as writer:
-        ingestion = Ingestion(writer, campaign, options, progress)
-        for source in sources:
-            ingestion.take_source(source)
-        for archive in archives:
-            ingestion.take_archive(archive, location_of(archive))
-        summary = ingestion.finish()
+        summary = Ingestion(writer, campaign, options, progress).run(sources, archives)
         if not summary.campaigns:
             skipped = f" ({len(summary.skipped)} other files skipped)" if summary.skipped else ""
             raise InputError(
@@ -115,64 +109,132 @@ class Ingestion:
         self._writer, self._campaign = writer, campaign
         self._options, self._progress = options, progress
         self._summary = IngestSummary()
-        self._names = UnknownNames()
-        self._updates: dict[str, CampaignUpdate] = {}
-        self._files_done = self._files_found = 0
+        self._sources: list[Source] = []
+        self._scratch = ExitStack()
+        self._files_done, self._files_found = 0.0, 0
 
-    def take_source(self, source: Source) -> None:
-        """Take a folder's files, then the archives and other campaigns inside it."""
-        if self._options.uploaded and source.campaign not in self._updates:
-            source.campaign = campaign_for_upload(self._writer, source, self._campaign is not None)
-        if source.campaign not in self._updates:
-            self._updates[source.campaign] = CampaignUpdate(
-                self._writer, source.campaign, self._options, self._summary
-            )
-        update = self._updates[source.campaign]
-        walk = Walk(source, self._summary)
-        listings = [listing for listing in walk if listing.names]
+    def run(self, sources: Iterable[Source], archives: Iterable[Path] = ()) -> IngestSummary:
+        """List and unpack everything, choose the campaigns, read the files, and settle."""
+        updates: dict[str, CampaignUpdate] = {}
+        with self._scratch:
+            for source in sources:
+                self._add_source(source)
+            for archive in archives:
+                self._add_archive(archive, location_of(archive))
+            groups = defaultdict(list)
+            for source in self._sources:
+                groups[source.campaign].append(source)
+            for group in groups.values():
+                name = self._campaign_for(group)
+                if name not in updates:
+                    updates[name] = CampaignUpdate(self._writer, name, self._options, self._summary)
+                for source in group:
+                    self._read(source, name, updates[name])
+        return self._finish(updates)
+
+    def _read(self, source: Source, campaign: str, update: CampaignUpdate) -> None:
+        source.campaign = campaign
+        self._summary.of(campaign).skipped += len(source.skipped)
+        self._summary.skipped += source.skipped
         self._summary.warnings += source.settings.warnings
+        for error in source.rejected:
+            self._summary.reject(campaign, error)
         update.apply_ignore(source)
-        if listings:
-            self._files_found += sum(len(listing.names) for listing in listings)
-            intake = Intake(self._writer, source, update, self._summary, self._names)
-            with closing(intake):
-                while listings:
-                    intake.take(listings.pop(0), self._advance if self._progress else None)
-                intake.finish()
-        for root in sorted(walk.other_roots):
-            self._take_root(root, source.locate(root), source.unpacked, source)
-        for archive in sorted(walk.archives):
-            self.take_archive(archive, source.locate(archive), source)
+        if source.listings:
+            Intake(source, update, self._advance).run()
 
-    def take_archive(self, archive: Path, location: str, parent: Source | None = None) -> None:
-        """Unpack an archive into a temporary folder, and take that."""
+    def _campaign_for(self, sources: list[Source]) -> str:
+        """The campaign that ``sources`` continue, else their own name, numbered if it is taken."""
+        first, uploaded = sources[0], self._options.uploaded
+        name, own = first.campaign, {each.name: each for each in self._writer.manifest.campaigns}
+        bundled = bundled_campaigns().keys() - own.keys()
+        if uploaded and self._campaign and name in bundled:
+            raise InputError(f"the campaign {name!r} ships with pqbudget", "Type another name.")
+        if self._campaign or (not uploaded and (name in own or first.settings.name)):
+            return name
+        for entry in reversed(own.values()):
+            is_renamed = first.settings.name and COPY_MARK.sub("", entry.name) != name
+            if not is_renamed and self._continues(entry, sources):
+                return entry.name
+        numbered = (name if number == 1 else f"{name} ({number})" for number in count(1))
+        return next(each for each in numbered if not uploaded or each not in {*own, *bundled})
+
+    def _continues(self, entry: CampaignEntry, sources: list[Source]) -> bool:
+        """Whether ``sources`` are a folder of ``entry`` again: moved, packed or downloaded."""
+        names = {COPY_MARK.sub("", each) for one in sources for each in (one.name, one.campaign)}
+        if any(
+            one.chosen == [one.root] and one.location == stored.location
+            for one in sources
+            for stored in entry.sources
+        ):
+            return True
+        related = {
+            stored.name
+            for stored in entry.sources
+            if names & {COPY_MARK.sub("", stored.name), COPY_MARK.sub("", entry.name)}
+            or (stored.location and not os.path.exists(stored.location))  # noqa: PTH110 (never raises)
+        }
+        if not related or not all(source.chosen == [source.root] for source in sources):
+            return False
+        paths = defaultdict(list)
+        for listing in (listing for source in sources for listing in source.listings):
+            for name in listing.names:
+                paths[name].append(listing.folder)
+        try:
+            self._writer.check(entry)
+        except InputError:
+            return False
+        files = (
+            file
+            for file in stored_files(self._writer, entry, entry.segments)
+            if file.source in related and file.size_B
+        )
+        found = [
+            any(starts_with(folder / file.name, file) for folder in paths[file.name])
+            for file in islice(files, _FILES_SAMPLED)
+            if file.file_id not in entry.kept_file_ids
+        ]
+        return sum(found) > len(found) / 2
+
+    def _add_source(self, source: Source) -> None:
+        """List a folder's files, then the archives and other campaigns inside it."""
+        walk = Walk(source)
+        source.listings = [listing for listing in walk if listing.names]
+        self._files_found += sum(len(listing.names) for listing in source.listings)
+        self._sources.append(source)
+        for root in sorted(walk.other_roots):
+            self._add_root(root, source.locate(root), source.unpacked, source)
+        for archive in sorted(walk.archives):
+            self._add_archive(archive, source.locate(archive), source)
+
+    def _add_archive(self, archive: Path, location: str, parent: Source | None = None) -> None:
+        """Unpack an archive into a temporary folder, and list that."""
         stem = archive_stem(archive.name) or archive.name
         name = parent.campaign if parent else self._campaign or printable_name(stem)
         if parent and parent.unpacked:
             error = InputError("this archive is inside another", "Unpack the outer one.", location)
             self._summary.reject(name, error)
             return
-        with TemporaryDirectory(prefix="pqbudget-") as scratch:
-            folder = Path(scratch, stem)
-            try:
-                refused = unpack(archive, folder)
-            except InputError as error:
-                self._summary.reject(name, error)
-                return
-            except OSError as error:
-                self._summary.reject(name, unreadable(error, location))
-                return
+        folder = Path(self._scratch.enter_context(TemporaryDirectory(prefix="pqbudget-")), stem)
+        try:
+            refused = unpack(archive, folder)
+        except InputError as error:
+            refused = [error]
+        except OSError as error:
+            refused = [unreadable(error, location)]
+        else:
             root = unpacked_root(folder)
-            if root != folder:
-                location += f"/{printable_name(root.name)}"
-            name = self._take_root(root, location, True, parent) or name
-            for member in refused:
-                self._summary.reject(name, member)
+            location += "" if root == folder else f"/{printable_name(root.name)}"
+            if source := self._add_root(root, location, True, parent):
+                source.rejected += refused
+                return
+        for each in refused:
+            self._summary.reject(name, each)
 
-    def _take_root(
+    def _add_root(
         self, root: Path, location: str, unpacked: bool, parent: Source | None
-    ) -> str | None:
-        """Take a folder met on the way, unless its campaign.toml is bad. Returns its campaign."""
+    ) -> Source | None:
+        """List a folder met on the way, unless its campaign.toml is bad."""
         try:
             source = open_source(root, location, [root], self._campaign, unpacked, parent)
         except InputError as error:
@@ -180,15 +242,15 @@ class Ingestion:
             rejection = InputError(error.problem, remedy, error.path or location, error.line)
             self._summary.reject(self._campaign or printable_name(root.name), rejection)
             return None
-        self.take_source(source)
-        return source.campaign
+        self._add_source(source)
+        return source
 
-    def _advance(self) -> None:
-        self._files_done += 1
+    def _advance(self, files: float) -> None:
+        self._files_done += files
         if self._progress:
-            self._progress(self._files_done, self._files_found)
+            self._progress(round(self._files_done), self._files_found)
 
-    def finish(self) -> IngestSummary:
+    def _finish(self, updates: dict[str, CampaignUpdate]) -> IngestSummary:
         """Settle each campaign, drop the empty ones, and move those that were read to the end."""
         manifest, summary = self._writer.manifest, self._summary
         if self._options.replace and summary.rejected:
@@ -198,10 +260,10 @@ class Ingestion:
                 "Correct those files, or list them under ignore in campaign.toml."
             ]
         else:
-            summary.warnings += self._names.warnings()
             entries = {entry.name: entry for entry in manifest.campaigns}
-            for name, update in self._updates.items():
-                update.finish(named=self._campaign is not None)
+            for name, update in updates.items():
+                summary.warnings += unknown_names(update.places)
+                update.finish(is_named=self._campaign is not None or self._options.uploaded)
                 if summary.of(name).read:
                     entries[name] = entries.pop(name)
             manifest.campaigns = [entry for entry in entries.values() if entry.segments]

@@ -1,27 +1,45 @@
-"""Lays out what was read as the rows of the store's views."""
+"""Lays out what was read as the rows of the store's tables.
 
-from collections.abc import Iterator, Sequence
+Two common inputs skip the readers' Python loops: plain saved logs, and the rows of a long CSV. In
+both cases a reader is still asked what a name or a row means, so that each rule stands once.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ...data.store.arrays import (
-    arrays_from_rows,
-    from_numpy,
-    from_values,
-    repeat,
-    table_from_rows,
-    table_of,
-)
-from ...data.store.schema import column_names
-from ..records import Measurement, PowerEvent, Primitive, Reading, RunLabels, Size
-from . import bulk
+from ...data.errors import InputError
+from ...data.store.schema import TABLES, column_names
+from .. import serial_log
+from ..delimited import split_row
+from ..layout import is_merged_metric
+from ..records import Measurement, PowerEvent, Primitive, Reading, Run, RunLabels, Size
+from ..run_table import TableRows
+from ..terminal import clean_line
 
 Arrays = dict[str, pa.Array]
+Tables = dict[str, pa.Table]
+
+_VERDICT = b"CMD_finish_success,y\n"
+PLAIN_ENDINGS = (_VERDICT, _VERDICT.replace(b"\n", b"\r\n"))
+_PLAIN_LOG = r"\A(?:[A-Za-z][A-Za-z0-9_]{0,99},[0-9]{1,15}\n)+CMD_finish_success,y\n\z"
+_ARROW_TYPES = {
+    "VARCHAR": "string",
+    "BIGINT": "int64",
+    "DOUBLE": "float64",
+    "BOOLEAN": "bool",
+    "BLOB": "binary",
+}
+_RUN_COLUMNS = (*RunLabels._fields, "run", "ok", "status", "note", "line")
 
 
 class Found(NamedTuple):
@@ -35,18 +53,17 @@ class Found(NamedTuple):
 
 
 class ReadFile(NamedTuple):
-    """A file that a reader has read. A ``merged`` one gave a run for each of its networks.
+    """A file that a reader has read, or one batch of it.
 
     ``original`` is its bytes, where they are not ``text`` in UTF-8. ``positions`` counts its runs
     of each combination so far.
     """
 
     found: Found
-    text: str | None
     reading: Reading
-    merged: bool
-    original: bytes | None
-    positions: dict[RunLabels, int]
+    positions: Counter[RunLabels]
+    text: str | None = None
+    original: bytes | None = None
 
 
 def overlay(top: RunLabels, below: RunLabels) -> RunLabels:
@@ -54,52 +71,82 @@ def overlay(top: RunLabels, below: RunLabels) -> RunLabels:
     return RunLabels(*(upper or lower for upper, lower in zip(top, below, strict=True)))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Heading:
-    """What all rows of a segment share, and the first of their ids."""
+    """What all rows of a segment share, and the ids of its next file and run."""
 
     campaign: str
     source: str
     evidence: str
-    first_file_id: int
-    first_run_id: int
+    file_id: int
+    run_id: int
 
-    def shared(self, count: int, **more: str | None) -> Arrays:
-        values = {"campaign": self.campaign, "evidence": self.evidence} | more
-        zeros = np.zeros(count, np.int32)
-        return {name: repeat(from_values([value]), zeros) for name, value in values.items()}
+
+class PlainLogs(NamedTuple):
+    """``taken`` are the positions of the plain logs, and ``log`` that of each measurement's."""
+
+    taken: NDArray[np.intp]
+    texts: pa.Array
+    log: NDArray[np.int32]
+    measurements: Arrays
+
+
+def parse_plain_logs(contents: list[bytes]) -> PlainLogs:
+    """Parse those of ``contents`` that are one good run: whole numbers under distinct names."""
+    raw = pa.array([log.replace(b"\r\n", b"\n") for log in contents], pa.binary())
+    taken = np.flatnonzero(pc.match_substring_regex(raw, _PLAIN_LOG))
+    while True:
+        texts = raw.take(taken)
+        lines = pc.split_pattern(pc.binary_slice(texts, 0, -len(_VERDICT) - 1).view("string"), "\n")
+        log = lines.value_parent_indices().to_numpy().astype(np.int32)
+        cells = pc.split_pattern(lines.values, ",")
+        metric, text = pc.list_element(cells, 0).dictionary_encode(), pc.list_element(cells, 1)
+        names, codes = metric.dictionary.to_pylist(), metric.indices.to_numpy()
+        is_special = np.array([not _is_plain_metric(name) for name in names], bool)
+        pairs = np.sort(log.astype(np.int64) * len(names) + codes)
+        repeating = pairs[1:][pairs[1:] == pairs[:-1]] // max(len(names), 1)
+        if not len(unusual := np.union1d(repeating, log[is_special[codes]])):
+            break
+        taken = np.delete(taken, unusual)
+    line = pa.array(np.arange(1, len(log) + 1) - lines.offsets.to_numpy()[log])
+    measurements = {"metric": metric, "value": text.cast("float64"), "text": text, "line": line}
+    return PlainLogs(taken, texts.view("string"), log, measurements)
+
+
+@lru_cache(maxsize=4096)
+def _is_plain_metric(name: str) -> bool:
+    try:
+        reading = serial_log.read(f"{name},7\n{_VERDICT.decode()}", "")
+    except InputError:
+        return False
+    as_written = [Run(1, "ok", [Measurement(name, 7.0, "7", 1)])]
+    return reading.runs == as_written and not reading.warnings and not is_merged_metric(name)
 
 
 def plain_log_tables(
-    heading: Heading, found: Sequence[Found], contents: Sequence[bytes], logs: bulk.PlainLogs
-) -> dict[str, pa.Table]:
+    heading: Heading, found: Sequence[Found], contents: Sequence[bytes], logs: PlainLogs
+) -> Tables:
     """The rows of plain logs, one of ``found`` and ``contents`` each."""
     count = len(found)
-    files = _file_arrays(heading, found) | heading.shared(count, format=bulk.FORMAT, warnings=None)
-    runs = files | heading.shared(count, status="ok", note=None)
-    runs |= {
-        "run": from_values([1 if file.run is None else file.run for file in found], "BIGINT"),
-        "ok": from_numpy(np.ones(count, np.bool_)),
-        "run_id": _ids(heading.first_run_id, count),
-        "line": from_numpy(np.ones(count, np.int64)),
-    }
-    measurements = {name: getattr(logs, name) for name in Measurement._fields}
-    return {
-        "files": table_of("files", files | {"text": logs.texts}),
-        "runs": table_of("runs", runs),
-        "measurements": _child_table("measurements", runs, logs.log, measurements),
-    } | _originals(heading, [raw if b"\r" in raw else None for raw in contents])
+    files = _file_arrays(heading, found) | _constant(count, format="harness-saved", warnings=None)
+    runs = _constant(count, status="ok", note=None, ok=True, line=1)
+    runs["run"] = pa.array([1 if file.run is None else file.run for file in found])
+    return (
+        {"files": _table("files", files | {"text": logs.texts})}
+        | _run_tables(heading, files, np.arange(count), runs, logs.log, logs.measurements)
+        | _originals(heading, [raw if b"\r" in raw else None for raw in contents])
+    )
 
 
-def reading_tables(heading: Heading, read: Sequence[ReadFile]) -> dict[str, pa.Table]:
+def reading_tables(heading: Heading, read: Sequence[ReadFile]) -> Tables:
     """The rows of files that went through a reader."""
     readings = [file.reading for file in read]
     files = _file_arrays(heading, [file.found for file in read])
-    files["format"] = from_values([reading.format for reading in readings])
-    warnings = from_values(["\n".join(reading.warnings) or None for reading in readings])
-    texts = from_values([file.text for file in read])
-    tables = {"files": table_of("files", files | {"warnings": warnings, "text": texts})}
-    tables |= _originals(heading, [file.original for file in read])
+    own: Sequence[Sequence[Any]] = [
+        (each.reading.format, "\n".join(each.reading.warnings) or None, each.text) for each in read
+    ]
+    files |= _arrays("files", ("format", "warnings", "text"), own)
+    tables = {"files": _table("files", files)} | _originals(heading, [f.original for f in read])
     children: dict[str, tuple[Sequence[str], Sequence[Sequence[Sequence[Any]]]]] = {
         "sizes": (Size._fields, [reading.sizes for reading in readings]),
         "primitives": (Primitive._fields, [reading.primitives for reading in readings]),
@@ -108,70 +155,186 @@ def reading_tables(heading: Heading, read: Sequence[ReadFile]) -> dict[str, pa.T
     }
     for view, (names, groups) in children.items():
         if any(groups):
-            own = arrays_from_rows(view, names, list(chain.from_iterable(groups)))
-            tables[view] = _child_table(view, files, _parents(groups), own)
+            tables[view] = _child_table(
+                view, files, _parents(groups), _arrays(view, names, chain(*groups))
+            )
+    if isinstance(rows := readings[0].rows, TableRows):
+        with suppress(pa.ArrowInvalid, _IrregularRowsError):
+            return tables | _csv_tables(heading, files, read[0], rows)
+        readings[0].runs = rows.runs()
     if any(reading.runs for reading in readings):
-        tables |= _run_tables(heading, files, read)
+        own = [_run_row(file, run) for file in read for run in file.reading.runs]
+        groups = [run.measurements for reading in readings for run in reading.runs]
+        runs = _parents([reading.runs for reading in readings]), _arrays("runs", _RUN_COLUMNS, own)
+        values = _parents(groups), _arrays("measurements", Measurement._fields, chain(*groups))
+        tables |= _run_tables(heading, files, *runs, *values)
     return tables
 
 
-def _originals(heading: Heading, contents: Sequence[bytes | None]) -> dict[str, pa.Table]:
-    rows = [(file_id, 0, raw) for file_id, raw in enumerate(contents, heading.first_file_id) if raw]
-    return {"originals": table_from_rows("originals", rows)} if rows else {}
+def _run_row(file: ReadFile, run: Run) -> tuple[Any, ...]:
+    combination = overlay(run.combination, file.found.combination)
+    file.positions[combination] += 1
+    numbers = (file.found.run, run.run, file.positions[combination])
+    number = next(number for number in numbers if number is not None)
+    return (*combination, number, run.status == "ok", run.status, run.note, run.line)
 
 
-def _run_tables(heading: Heading, files: Arrays, read: Sequence[ReadFile]) -> dict[str, pa.Table]:
-    rows = [row for file in read for row in _run_rows(file)]
-    names = (*RunLabels._fields, "run", "ok", "status", "note", "line")
-    runs = arrays_from_rows("runs", names, rows) | {"run_id": _ids(heading.first_run_id, len(rows))}
-    table = _child_table("runs", files, _parents([file.reading.runs for file in read]), runs)
-    tables = {"runs": table}
-    groups = [run.measurements for file in read for run in file.reading.runs]
-    if any(groups):
-        own = arrays_from_rows("measurements", Measurement._fields, [*chain.from_iterable(groups)])
-        parents = {name: table[name].chunk(0) for name in table.column_names}
-        tables["measurements"] = _child_table("measurements", parents, _parents(groups), own)
-    return tables
+class _IrregularRowsError(Exception):
+    """The block is not one plain row a line, so the reader must take it row by row."""
 
 
-def _run_rows(file: ReadFile) -> Iterator[tuple[Any, ...]]:
-    positions = file.positions
-    for run in file.reading.runs:
-        combination = overlay(run.combination, file.found.combination)
-        positions[combination] = positions.get(combination, 0) + 1
-        numbers = (file.found.run, run.run, positions[combination])
-        number = next(number for number in numbers if number is not None)
-        yield (*combination, number, run.status == "ok", run.status, run.note, run.line)
+def _csv_tables(heading: Heading, files: Arrays, file: ReadFile, rows: TableRows) -> Tables:
+    """Rows that differ only in their numbers are alike. The reader reads the first of each kind."""
+    from pyarrow import csv
+
+    table, lines = rows.table, rows.text.removesuffix("\n").split("\n")
+    names = [str(index) for index in range(len(table.columns))]
+    parsed = csv.read_csv(
+        pa.py_buffer(rows.text.encode()),
+        csv.ReadOptions(column_names=names, use_threads=False),
+        csv.ParseOptions(delimiter=table.header.delimiter),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    )
+    if len(parsed) != len(lines):
+        raise _IrregularRowsError
+    cells = [pc.utf8_trim_whitespace(column.combine_chunks()) for column in parsed.columns]
+    numbers, shapes = [], []
+    for column, texts in zip(table.columns, cells, strict=True):
+        fraction = "" if column.name == "run" else f"([{table.mark}][0-9]{{1,20}})?"
+        is_number = pc.match_substring_regex(
+            texts, f"^[0-9]{{1,{15 if fraction else 9}}}{fraction}$"
+        )
+        digits = pc.replace_substring(pc.if_else(is_number, texts, None), ",", ".")
+        numbers.append(pc.multiply(digits.cast("float64"), column.factor))
+        stamps = pc.replace_substring_regex(texts, r"^\d+([-:/]\d+){2}[-+:. TZ\d]*$", "\x01")
+        shapes.append(
+            texts if table.decides_the_run(column) else pc.if_else(is_number, "\0", stamps)
+        )
+    kind = pc.binary_join_element_wise(*shapes, "\n").dictionary_encode().indices.to_numpy()
+    firsts = np.unique(kind, return_index=True)[1]
+    for first in firsts:
+        if split_row(lines[first], table.header.delimiter) != [
+            each[first].as_py() for each in cells
+        ]:
+            raise _IrregularRowsError
+    faults = len(table.faults)
+    examples = [
+        run
+        for first in firsts.tolist()
+        for run in table.runs_in(lines[first] + "\n", rows.first_line + first)
+    ]
+    if len(examples) != len(firsts) or any(
+        clean_line(lines[n]) != lines[n].strip() for n in firsts
+    ):
+        del table.faults[faults:]
+        raise _IrregularRowsError
+
+    line = pa.array(np.arange(len(kind)) + rows.first_line)
+    own = [_run_row(file._replace(positions=Counter()), run) for run in examples]
+    runs = {
+        name: _repeat(values, kind) for name, values in _arrays("runs", _RUN_COLUMNS, own).items()
+    }
+    number = np.zeros(len(kind), np.int64)
+    combinations = [RunLabels(*row[: len(RunLabels._fields)]) for row in own]
+    for combination in set(combinations):
+        at = np.flatnonzero(np.array([each == combination for each in combinations])[kind])
+        number[at] = file.positions[combination] + 1 + np.arange(len(at))
+        file.positions[combination] += len(at)
+    parents, pieces = [], []
+    for column, texts, values in zip(table.columns, cells, numbers, strict=True):
+        if column.name == "run":
+            is_numbered = np.array([run.run is not None for run in examples])[kind]
+            printed = pc.coalesce(values.cast("int64"), runs["run"])
+            number = np.where(is_numbered, printed.to_numpy(), number)
+        found = [
+            next((m for m in run.measurements if m.metric == column.name), None) for run in examples
+        ]
+        at = np.flatnonzero(np.array([each is not None for each in found])[kind])
+        read = pa.array([each and each.value for each in found], pa.float64()).take(kind)
+        piece = {"metric": pa.repeat(column.name, len(kind)), "value": pc.coalesce(values, read)}
+        pieces.append(pa.table(piece | {"text": texts, "line": line}).take(at))
+        parents.append(at)
+    runs |= {"line": line} | ({"run": pa.array(number)} if file.found.run is None else {})
+    parent = np.concatenate(parents)
+    order = np.argsort(parent, kind="stable")
+    joined = pa.concat_tables(pieces).take(order)
+    measurements = {name: joined[name].combine_chunks() for name in joined.column_names}
+    return _run_tables(heading, files, np.zeros(len(kind), int), runs, parent[order], measurements)
+
+
+def _run_tables(
+    heading: Heading,
+    files: Arrays,
+    file: NDArray[Any],
+    runs: Arrays,
+    run: NDArray[Any],
+    measurements: Arrays,
+) -> Tables:
+    """``file`` is the position of each run's file, and ``run`` that of each measurement's run."""
+    ids = pa.array(np.arange(len(file)) + heading.run_id)
+    heading.run_id += len(file)
+    table = _child_table("runs", files, file, runs | {"run_id": ids})
+    parents = {name: table[name].chunk(0) for name in table.column_names}
+    return {"runs": table, "measurements": _child_table("measurements", parents, run, measurements)}
+
+
+def _originals(heading: Heading, contents: Sequence[bytes | None]) -> Tables:
+    rows = [(file_id, 0, raw) for file_id, raw in enumerate(contents, heading.file_id) if raw]
+    return {"originals": table_from_rows("originals", rows)}
 
 
 def _file_arrays(heading: Heading, found: Sequence[Found]) -> Arrays:
-    paths, sizes_B, digests, combinations, _ = zip(*found, strict=True)
+    combinations = [file.combination for file in found]
     codes = {combination: code for code, combination in enumerate(dict.fromkeys(combinations))}
     which = np.fromiter(map(codes.__getitem__, combinations), np.int32, len(found))
-    distinct = arrays_from_rows("files", RunLabels._fields, list(codes))
+    distinct = _arrays("files", RunLabels._fields, codes)
     return (
-        heading.shared(len(found), source=heading.source)
-        | {name: repeat(values, which) for name, values in distinct.items()}
-        | {
-            "file_id": _ids(heading.first_file_id, len(found)),
-            "file": from_values(paths),
-            "size_B": from_values(sizes_B, "BIGINT"),
-            "sha256": from_values(digests),
-        }
+        _constant(
+            len(found), campaign=heading.campaign, source=heading.source, evidence=heading.evidence
+        )
+        | {name: _repeat(values, which) for name, values in distinct.items()}
+        | _arrays("files", ("file", "size_B", "sha256"), (file[:3] for file in found))
+        | {"file_id": pa.array(np.arange(len(found)) + heading.file_id)}
     )
 
 
-def _child_table(view: str, parents: Arrays, parent: NDArray[np.int32], own: Arrays) -> pa.Table:
-    """Rows that take each column which ``own`` lacks from their ``parent``."""
-    inherited = {
-        name: repeat(parents[name], parent) for name in column_names(view) if name not in own
+def table_from_rows(view: str, rows: Iterable[Sequence[Any]]) -> pa.Table:
+    """The rows of ``view``, from tuples of all its columns."""
+    return _table(view, _arrays(view, column_names(view), rows))
+
+
+def _arrays(view: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Arrays:
+    """The columns ``names`` of ``view``, from tuples in that order."""
+    types = {column.name: _ARROW_TYPES[column.type] for column in TABLES[view].columns}
+    columns = list(zip(*rows, strict=True)) or [()] * len(names)
+    return {
+        name: pa.array(values, types[name]) for name, values in zip(names, columns, strict=True)
     }
-    return table_of(view, inherited | own)
+
+
+def _table(view: str, arrays: Arrays) -> pa.Table:
+    return pa.table({name: arrays[name] for name in column_names(view)})
+
+
+def _child_table(view: str, parents: Arrays, parent: NDArray[Any], own: Arrays) -> pa.Table:
+    """Rows that take each column which ``own`` lacks from their ``parent``."""
+    inherited = (name for name in column_names(view) if name not in own)
+    return _table(view, {name: _repeat(parents[name], parent) for name in inherited} | own)
+
+
+def _repeat(values: pa.Array, indices: NDArray[Any]) -> pa.Array:
+    """``values[indices]``. Text is not copied, and Parquet takes it as a ready dictionary."""
+    if values.null_count == len(values):
+        return pa.nulls(len(indices), values.type)
+    return (values.dictionary_encode() if values.type == pa.string() else values).take(indices)
+
+
+def _constant(count: int, **values: str | int | None) -> Arrays:
+    singles = {
+        name: pa.array([value], None if value else pa.string()) for name, value in values.items()
+    }
+    return {name: _repeat(single, np.zeros(count, np.int32)) for name, single in singles.items()}
 
 
 def _parents(groups: Sequence[Sequence[object]]) -> NDArray[np.int32]:
     return np.repeat(np.arange(len(groups), dtype=np.int32), [len(group) for group in groups])
-
-
-def _ids(first: int, count: int) -> pa.Array:
-    return from_numpy(np.arange(first, first + count, dtype=np.int64))

@@ -1,5 +1,5 @@
 import pytest
-from support.stores import GOOD_LOG, LOG_PATH, own_rows, write_files
+from support.stores import GOOD_LOG, LOG_PATH, log_of, own_rows, write_files
 
 from pqbudget import InputError, ingest_paths, open_store
 from pqbudget.data.campaign import HARNESS_CONSTANTS, Constants
@@ -59,7 +59,7 @@ def test_lines_win_over_rules_over_paths_over_defaults(ingest):
 
 
 def test_ignoring_a_stored_file_takes_it_out(ingest):
-    files = dict.fromkeys(["a.txt", "b.txt", "old/c.txt"], GOOD_LOG)
+    files = {name: log_of(n) for n, name in enumerate(["a.txt", "b.txt", "old/c.txt"])}
     ingest("", files)
     _, summary = ingest('ignore = ["b.*", "old"]', files)
     assert (summary.campaigns[0].removed, own_rows("runs", "file")) == (2, [("a.txt",)])
@@ -69,7 +69,7 @@ def test_ignoring_a_stored_file_takes_it_out(ingest):
 
 def test_two_clocks_in_one_campaign_get_a_warning(tmp_path):
     for clock_MHz in (64, 80):
-        files = {"campaign.toml": f"clock_MHz = {clock_MHz}", "a.txt": GOOD_LOG}
+        files = {"campaign.toml": f"clock_MHz = {clock_MHz}", "a.txt": log_of(clock_MHz)}
         write_files(tmp_path / "all" / str(clock_MHz), files)
     summary = ingest_paths(tmp_path / "all", campaign="c")
     assert any("different values for clock_MHz" in warning for warning in summary.warnings)

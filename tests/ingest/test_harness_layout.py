@@ -7,7 +7,7 @@ from support.stores import GOOD_LOG, LOG_PATH, contents, own_rows, write_files
 from pqbudget import ingest_paths, open_store
 from pqbudget.ingest import serial_log
 from pqbudget.ingest.layout import read_folder, read_name
-from pqbudget.ingest.pipeline import bulk, intake
+from pqbudget.ingest.pipeline import intake, rows
 from pqbudget.ingest.records import Measurement, Run
 
 FIGURES = "protocol, kex, auth, ca, network, run, metric, value"
@@ -108,7 +108,7 @@ def test_the_bulk_path_stores_what_the_reference_reader_would(tmp_path, monkeypa
     write_files(folder, {f"{n}.txt": GOOD_LOG.replace("\n", "\r" * n + "\n") for n in (1, 2, 3)})
     monkeypatch.setattr(intake, "SEGMENT_FILES", 7)
     ingest_paths(folder, tmp_path / "bulk")
-    monkeypatch.setattr(bulk, "ENDINGS", ())
+    monkeypatch.setattr(rows, "PLAIN_ENDINGS", ())
     ingest_paths(folder, tmp_path / "reference")
     assert contents(tmp_path / "bulk") == contents(tmp_path / "reference")
 
@@ -118,17 +118,19 @@ NAMES = st.sampled_from(["cycles_connect", "peak_mem", "own", "own_ms"]) | st.sa
 )
 VALUES = st.sampled_from(["0", "007", "4294967296", "9" * 15, "9" * 20, "-1", "1.5", "", "1,2"])
 LOGS = st.lists(st.tuples(NAMES, VALUES | st.just("12")), max_size=4).map(
-    lambda pairs: "".join(f"{name},{value}\n" for name, value in pairs).encode() + bulk.VERDICT
+    lambda pairs: (
+        "".join(f"{name},{value}\n" for name, value in pairs).encode() + rows.PLAIN_ENDINGS[0]
+    )
 )
 
 
 @given(st.lists(LOGS | st.just(GOOD_LOG.encode()), min_size=1, max_size=30))
 def test_the_bulk_parser_takes_only_what_it_reads_like_the_reference(logs):
-    parsed = bulk.parse_plain_logs(logs)
-    columns = [getattr(parsed, field).to_pylist() for field in Measurement._fields]
-    rows = list(zip(parsed.log, map(Measurement, *columns), strict=True))
+    parsed = rows.parse_plain_logs(logs)
+    columns = [parsed.measurements[field].to_pylist() for field in Measurement._fields]
+    found = list(zip(parsed.log, map(Measurement, *columns), strict=True))
     for index, position in enumerate(parsed.taken):
-        run = Run(1, "ok", [measurement for log, measurement in rows if log == index])
+        run = Run(1, "ok", [measurement for log, measurement in found if log == index])
         assert serial_log.read(logs[position].decode(), "").runs == [run]
     assert {n for n, log in enumerate(logs) if log == GOOD_LOG.encode()} <= set(parsed.taken)
 

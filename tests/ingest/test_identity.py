@@ -7,7 +7,7 @@ import pytest
 from support.stores import GOOD_LOG, LOG_PATH, bytes_of, cycles, log_of, own_rows, write_files
 
 from pqbudget import InputError, ingest_paths, open_store
-from pqbudget.data.store.removal import remove_campaigns
+from pqbudget.data.store.removal import remove_campaigns, rename_campaign
 
 
 def ingest(*paths, **options):
@@ -57,28 +57,128 @@ def test_a_renamed_log_takes_the_labels_of_its_new_name(tmp_path):
     assert own_rows("runs", "network") == [("lte-m",)]
 
 
-def test_a_change_in_place_counts_the_runs_displaced(logs, cli):
-    write_files(logs, {"1.log": log_of(3) + log_of(4)})
-    assert ingest(logs) == {"replaced": 1, "unchanged": 1, "displaced_runs": 1}
-    write_files(logs, {"1.log": log_of(5)})
-    result = cli("ingest", logs, "--campaign", "x", "--format", "json")
-    assert json.loads(result.stdout)[0]["displaced_runs"] == 2
-    assert "--keep-both" in result.stderr
-    assert cycles() == [2, 5]
+def runs(*values):
+    return "".join(map(log_of, values))
 
 
-def test_a_version_that_was_kept_outlasts_later_changes(logs, cli):
-    write_files(logs, {"1.log": log_of(3)})
-    cli("ingest", logs, "--campaign", "x", "--keep-both")
+def span(first, last):
+    return list(range(first, last + 1))
+
+
+@pytest.mark.parametrize(
+    ("versions", "expected"),
+    [
+        ([span(1, 10), span(11, 13)], span(1, 13)),
+        ([span(1, 10), span(1, 15), span(1, 20)], span(1, 20)),
+        ([span(1, 10), span(1, 3), span(1, 12)], span(1, 12)),
+        ([span(1, 10), span(9, 12), span(9, 14)], span(1, 14)),
+        ([span(1, 10), [1, 2, 11], span(1, 10), [1, 2, 11, 12]], span(1, 12)),
+        ([span(1, 10), [1, 2, 3, 5, 6, 8, 9, 10, 11]], span(1, 11)),
+        ([[1, 2], [3], [1, 2, 3]], [1, 2, 3]),
+        ([[1, 2, 3], [4, 2]], [1, 2, 2, 3, 4]),
+        ([[1, 2, 3, 4], [2, 1, 9]], [1, 1, 2, 2, 3, 4, 9]),
+        ([[7, 7], [7, 7, 7]], [7, 7, 7]),
+    ],
+)
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_file_that_changes_adds_its_new_runs_and_loses_none(
+    tmp_path, versions, expected, is_packed
+):
+    added = 0
+    for values in versions:
+        path = write_files(tmp_path / "c", {"board.log": runs(*values)})
+        path = shutil.make_archive(tmp_path / "results", "zip", path) if is_packed else path
+        [counts] = ingest_paths(path).campaigns
+        added += counts.new_runs
+    assert (cycles(), added, counts.displaced_runs) == (expected, len(expected), 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "whole"),
+    [("a.log", runs(1, 2, 345)), ("a.csv", "run,cycles_connect\n1,1\n2,2\n3,345\n")],
+)
+def test_a_run_that_was_cut_off_is_completed(tmp_path, name, whole):
+    for text in (whole[: whole.index("45")], whole):
+        ingest(write_files(tmp_path / "c", {name: text}))
+    assert (cycles(), own_rows("runs", "status")) == ([1, 2, 345], [("ok",)] * 3)
+
+
+def test_correcting_a_label_changes_that_label(tmp_path):
+    for kex, values in (("mlkem786", (1, 2)), ("mlkem768", (1, 2, 3))):
+        ingest(write_files(tmp_path / "c", {"a.log": f"kex,{kex}\n" + runs(*values)}))
+    assert own_rows("runs", "kex") == [("ML-KEM-768",)] * 3
+
+
+def test_benchmarks_and_traces_stay_but_a_rebuilt_size_report_does_not(tmp_path):
+    for value in (1, 2):
+        files = {
+            "ml-kem-512.log": f"====\nkeypair cycles:\n{value}00\nencaps cycles:\n{value}01\n#\n",
+            "size.txt": f"text data bss dec hex filename\n{value} 0 0 {value} {value} a.elf\n",
+            "trace.csv": "Timestamp(ms),Current(uA)\n"
+            + "".join(f"{n},{value}\n" for n in range(9)),
+        }
+        ingest(write_files(tmp_path / "c", files))
+    assert own_rows("primitives", "value") == [(100,), (101,), (200,), (201,)]
+    assert own_rows("files", "file").count(("trace.csv",)) == 2
+    assert own_rows("sizes", "sum(flash_B)") == [(2,)]
+
+
+@pytest.mark.parametrize("copy", ["x - Copy.log", "x (1).log", "old/x.log", "y.log"])
+@pytest.mark.parametrize("in_copy", [10, 4, 12])
+def test_a_copy_counts_once_even_if_one_has_grown_since(tmp_path, copy, in_copy):
+    files = {"x.log": runs(*span(1, 10)), copy: runs(*span(1, in_copy))}
+    for _ in range(2):
+        ingest(write_files(tmp_path / "c", files))
+        assert cycles() == span(1, max(in_copy, 10))
+
+
+def test_a_folder_beside_its_archive_counts_once(tmp_path):
+    folder = write_files(tmp_path / "c" / "run", {"a.log": runs(*span(1, 10))})
+    shutil.make_archive(folder, "zip", folder)
+    ingest(folder.parent)
+    assert own_rows("runs", "file") == [("run/a.log",)] * 10
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.log": runs(5, 6), "b.log": runs(5, 7)},
+        {"kex=x25519.log": runs(5, 6), "kex=mlkem768.log": runs(5, 6)},
+        {f"run{n}.log": runs(5) for n in range(4)},
+        {LOG_PATH.format(n): "" for n in range(4)},
+    ],
+)
+def test_equal_values_do_not_make_two_runs_one(tmp_path, files):
+    for name, text in files.items():
+        ingest(write_files(tmp_path / "c", {name: text}))
+    ingest_paths(tmp_path / "c", campaign="at once")
+    assert own_rows("runs", "campaign") == [("at once",)] * 4 + [("x",)] * 4
+
+
+def test_a_log_that_grew_in_a_renamed_subfolder_counts_once(tmp_path):
+    folder = write_files(tmp_path / "c", {"mon/a.log": runs(1, 2)})
+    ingest(folder)
+    (folder / "mon").rename(folder / "monday")
+    ingest(write_files(folder, {"monday/a.log": runs(1, 2, 3)}))
+    assert cycles() == [1, 2, 3]
+
+
+def test_a_grown_download_continues_its_campaign_and_its_settings(tmp_path):
+    first = {"a.log": runs(1, 2), "campaign.toml": 'evidence = "synthetic"\nkex = "x25519"'}
+    for name, files in (("n", first), ("n (1)", {"a.log": runs(1, 2, 3)})):
+        folder = write_files(tmp_path / "packed" / name, files)
+        ingest_paths(shutil.make_archive(tmp_path / name, "zip", folder))
+    assert own_rows("runs", "campaign, evidence, kex") == [("n", "synthetic", "X25519")] * 3
+
+
+def test_only_a_new_campaign_toml_changes_the_settings(logs):
+    write_files(logs, {"campaign.toml": 'evidence = "synthetic"\nclock_MHz = 64'})
+    assert ingest(logs) == {"replaced": 2}
+    (logs / "campaign.toml").unlink()
     assert ingest(logs) == {"unchanged": 2}
-    write_files(logs, {"1.log": log_of(4)})
-    ingest(logs)
-    assert cycles() == [1, 2, 4]
-
-
-def test_new_settings_double_nothing_under_keep_both(logs):
-    write_files(logs, {"campaign.toml": 'evidence = "synthetic"'})
-    assert ingest(logs, keep_both=True) == {"replaced": 2}
+    write_files(logs, {"campaign.toml": "clock_MHz = 128"})
+    warnings = "\n".join(ingest_paths(logs, campaign="x").warnings)
+    assert "clock_MHz changed from 64 to 128" in warnings
     assert own_rows("runs", "evidence") == [("synthetic",)] * 2
 
 
@@ -97,8 +197,6 @@ def test_replace_changes_nothing_if_a_file_is_rejected_or_none_is_found(logs, tm
     assert ingest(tuesday, replace=True) == {"rejected": 1}
     with pytest.raises(InputError, match="found no log"):
         ingest(write_files(tmp_path / "empty", {"README.md": ""}), replace=True)
-    with pytest.raises(InputError, match="contradict"):
-        ingest(logs, replace=True, keep_both=True)
     assert bytes_of(own_store) == before
 
 
@@ -161,14 +259,16 @@ def test_a_link_into_a_hidden_folder_is_read(logs):
     assert ingest(logs) == {"added": 1, "unchanged": 2}
 
 
-@pytest.mark.parametrize(("text", "warns"), [(log_of(1) + log_of(3), True), (log_of(3), False)])
-def test_keeping_both_versions_of_a_log_that_grew_warns(logs, text, warns):
-    write_files(logs, {"1.log": text})
-    warnings = ingest_paths(logs, campaign="x", keep_both=True).warnings
-    assert any("count twice" in warning for warning in warnings) == warns
+def test_a_renamed_folder_is_the_same_campaign(logs):
+    renamed = write_files(logs.rename(logs.with_name("rev-b")), {"3.log": log_of(3)})
+    for _ in range(2):
+        ingest_paths(renamed)
+        assert cycles("x") == cycles() == [1, 2, 3]
 
 
-@pytest.mark.parametrize(("text", "warns"), [(log_of(1), True), (log_of(3), False)])
-def test_a_renamed_folder_names_its_earlier_campaign(logs, text, warns):
-    renamed = write_files(logs.rename(logs.with_name("rev-b")), {"1.log": text})
-    assert any("`pqbudget remove x`" in each for each in ingest_paths(renamed).warnings) == warns
+def test_a_renamed_campaign_keeps_its_runs_and_its_folder(logs):
+    assert rename_campaign("x", "rev B") == "rev B"
+    ingest_paths(write_files(logs, {"3.log": log_of(3)}))
+    assert cycles("rev B") == cycles() == [1, 2, 3]
+    with pytest.raises(InputError, match="already"):
+        rename_campaign("rev B", open_store().campaigns()[0].name)

@@ -2,14 +2,16 @@ import hashlib
 import json
 import os
 import pty
+import select
 import subprocess
 import sys
 
 import pytest
 from support.campaigns import write_campaign
-from support.stores import GOOD_LOG, LOG_PATH, WITHOUT_IDS, bytes_of, cycles, own_rows, write_files
+from support.stores import GOOD_LOG, LOG_PATH, bytes_of, cycles, own_rows, write_files
 
 from pqbudget import InputError, ingest_paths, open_store
+from pqbudget.data.store.writer import writing
 from pqbudget.ingest.pipeline import intake
 
 SLOWER_LOG = GOOD_LOG.replace("7200000", "9000000")
@@ -34,14 +36,12 @@ def test_ingesting_twice_changes_no_byte_and_identical_runs_stay_apart(folder, o
     assert own_rows("runs", "run") == [(1,), (2,), (3,)]
 
 
-def test_a_changed_file_replaces_its_earlier_self(folder, tmp_path, monkeypatch):
+def test_a_run_recorded_again_under_its_name_is_another_run(folder, monkeypatch):
     monkeypatch.setattr(intake, "SEGMENT_FILES", 2)
     ingest_paths(folder, campaign="c")
     write_files(folder, {LOG_PATH.format(2): SLOWER_LOG})
     assert counts(ingest_paths(folder, campaign="c")) == (0, 1, 2, 0)
-    ingest_paths(folder, tmp_path / "fresh", campaign="c")
-    for view in ("runs", "measurements"):
-        assert own_rows(view, WITHOUT_IDS) == own_rows(view, WITHOUT_IDS, tmp_path / "fresh")
+    assert own_rows("runs", "run") == [(1,), (2,), (2,), (3,)]
 
 
 def test_two_folders_of_one_name_are_both_kept_with_a_warning(tmp_path):
@@ -49,12 +49,6 @@ def test_two_folders_of_one_name_are_both_kept_with_a_warning(tmp_path):
     summary = ingest_paths(write_files(tmp_path / "b" / "logs", {"run.txt": SLOWER_LOG}))
     assert own_rows("files", "campaign, source") == [("logs", "logs"), ("logs", "logs (2)")]
     assert any("--campaign NAME keeps" in warning for warning in summary.warnings)
-
-
-def test_alike_folders_named_side_by_side_are_two(tmp_path):
-    both = [write_files(tmp_path / day, {"run.txt": GOOD_LOG}) for day in ("mon", "tue")]
-    assert counts(ingest_paths(both, campaign="c")) == (2, 0, 0, 0)
-    assert counts(ingest_paths(both, campaign="c")) == (0, 0, 2, 0)
 
 
 @pytest.mark.parametrize("order", [("", "day"), ("day", "")])
@@ -86,15 +80,24 @@ def test_the_command_names_bad_files_and_lands_the_good_ones(folder, cli):
     assert "evidence = measured; clock_MHz = 72" in result.stderr
 
 
-def test_a_terminal_gets_a_progress_bar(folder):
+def test_progress_counts_the_files(folder):
+    told = []
+    ingest_paths(folder, progress=lambda *counts: told.append(counts))
+    assert told == [(1, 3), (2, 3), (3, 3)]
+
+
+def test_a_terminal_gets_a_progress_bar_while_an_ingest_lasts(folder, own_store):
     screen, terminal = pty.openpty()
     command = [sys.executable, "-m", "pqbudget", "ingest", folder]
-    environment = os.environ | {"TERM": "xterm"}
-    subprocess.run(command, stdout=terminal, stderr=terminal, env=environment, check=True)
-    shown = os.read(screen, 1 << 16)
+    environment, shown = os.environ | {"TERM": "xterm"}, b""
+    with writing(own_store):
+        process = subprocess.Popen(command, stdout=terminal, stderr=terminal, env=environment)
+        while b"Reading files" not in shown and select.select([screen], [], [], 60)[0]:
+            shown += os.read(screen, 1 << 16)
+    assert process.wait() == 0
     os.close(terminal)
     os.close(screen)
-    assert b"3/3" in shown
+    assert b"Reading files" in shown
 
 
 def test_a_wrong_path_or_an_empty_folder_is_an_error(tmp_path, own_store):
@@ -130,7 +133,7 @@ def test_a_long_log_keeps_its_text_and_an_absurd_size_spoils_nothing(tmp_path):
 
 def test_odd_names_stay_text(tmp_path):
     name = "x'); DROP VIEW runs; --\"<b>"
-    folder = write_files(tmp_path / "c", {f"{name}.txt": GOOD_LOG, "caf\udce9.txt": GOOD_LOG})
+    folder = write_files(tmp_path / "c", {f"{name}.txt": GOOD_LOG, "caf\udce9.txt": SLOWER_LOG})
     store = tmp_path / "it's [a] *store?" / "campaign=other"
     ingest_paths(folder, store, campaign=name)
     expected = [(name, "caf\\xe9.txt"), (name, f"{name}.txt")]

@@ -7,10 +7,10 @@ from pqbudget import ingest_paths, open_store
 from pqbudget.data import limits
 from pqbudget.data.store.guarded_sql import run_query
 from pqbudget.ingest import blocks, detect
-from pqbudget.ingest.line_patterns import LinePatterns
 
 RUN = "[benchmark]cycles_connect:{}\n[benchmark]bytes_send:9\n[benchmark_cmd]finish_success:y\n"
 RUNS = "".join(map(RUN.format, range(12)))
+ROW = "{0},{1},15{0}.5,12{0},{2},2026-01-02 10:00:{0:02}\n"
 LOGS = {
     "port": f"[benchmark]kex:Kyber512\n{RUNS}[benchmark]rom_size_PQM4:7",
     "mid-run": RUNS.partition("\n")[2],
@@ -18,12 +18,22 @@ LOGS = {
     + RUN.format("1x") * 9,
     "chatter": "Zähler läuft\n" * 40 + RUNS,
     "tools": f"{RUNS}text data bss dec hex filename\n1000 20 300 1320 528 a.elf\n{RUNS}",
+    "stamped": "".join(f"t={n} {line}\n" for n, line in enumerate((GOOD_LOG * 9).splitlines())),
+    "csv": "run,kex,handshake_us,Peak heap (KiB),status,at\n"
+    + "".join(
+        ROW.format(n, n % 2 * "mlkem768" or "x25519", "ok" if n % 7 else "timeout")
+        for n in range(60)
+    )
+    + "Mean,,5,1,,\n\n61,x25519,,,ok,\n62,x25519,5",
+    "unnumbered": "kex;handshake_ms;rc\n" + "x25519;1,5;0\nmlkem768;2,25;-308\nx25519;7 s;0\n" * 30,
+    "quoted": "handshake_ms,note\n" + '5,"one\ntwo"\n6,"a, b"\n' * 40,
+    "by-metric": "run,metric,value\n"
+    + "".join(f"{n},handshake_ms,5\n{n},peak_mem,{n}\n" for n in range(60)),
     "saved": GOOD_LOG * 30 + "peak_mem,5\n",
 }
 
 
 def read_in_blocks(monkeypatch):
-    monkeypatch.setattr(detect, "LARGE_LOG_B", 100)
     monkeypatch.setattr(blocks, "_BLOCK_B", 250)
 
 
@@ -75,7 +85,6 @@ def test_a_log_of_the_users_own_patterns_is_read_in_blocks_too(tmp_path, monkeyp
     folder = write_files(tmp_path / "c", {"board.log": log, "campaign.toml": settings})
     ingest_paths(folder, tmp_path / "whole")
     read_in_blocks(monkeypatch)
-    monkeypatch.setattr(LinePatterns, "read", None)
     assert ingest_paths(folder).rejected == []
     assert contents() == contents(tmp_path / "whole")
     assert sorted(own_rows("runs", "status")) == [("cut-off",)] + [("ok",)] * 60

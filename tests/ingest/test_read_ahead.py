@@ -6,8 +6,8 @@ import pytest
 from support.stores import GOOD_LOG, LOG_PATH, own_rows, write_files
 
 from pqbudget import ingest_paths
-from pqbudget.ingest.pipeline import read_ahead
-from pqbudget.ingest.pipeline.read_ahead import ReadAhead
+from pqbudget.ingest.pipeline import intake
+from pqbudget.ingest.pipeline.intake import ReadAhead
 
 NAMES = [f"{n}.txt" for n in range(130)]
 
@@ -23,7 +23,7 @@ def refuse(*_):
 @pytest.fixture(params=["advised", "refused", "unknown"])
 def any_system(request, monkeypatch):
     if request.param != "advised":
-        monkeypatch.setattr(read_ahead, "_advise", refuse if request.param == "refused" else None)
+        monkeypatch.setattr(intake, "_advise", refuse if request.param == "refused" else None)
         monkeypatch.setattr(os, "POSIX_FADV_WILLNEED", 3, raising=False)
 
 

@@ -24,12 +24,58 @@ def upload(client, files, **form):
     return client.post("/upload/logs", data={"files": parts, **form}).json
 
 
-def results_zip(*values):
+def zipped(files):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for number, value in enumerate(values):
-            archive.writestr(f"run{number}.log", log_of(value))
-    return {"results.zip": packed.getvalue()}
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return packed.getvalue()
+
+
+def results_zip(*values):
+    return {"results.zip": zipped({f"run{n}.log": log_of(value) for n, value in enumerate(values)})}
+
+
+@pytest.mark.parametrize("form", [{}, {"campaign": "board"}])
+def test_an_upload_without_campaign_toml_keeps_the_stored_settings(client, form):
+    logs = {"a.log": log_of(1), "b.log": log_of(2)}
+    settings = {"campaign.toml": 'board = "DK"\nclock_MHz = 64\nevidence = "synthetic"'}
+    upload(client, {"board.zip": zipped(logs | settings)}, **form)
+    reply = upload(client, {"board.zip": zipped(logs | {"c.log": log_of(3)})}, **form)
+    assert "board: 1 added, 0 replaced, 2 unchanged" in reply["lines"][0]
+    campaign = open_store().campaign("board")
+    assert (campaign.board, campaign.clock_MHz) == ("DK", 64)
+    assert own_rows("runs", "evidence") == [("synthetic",)] * 3
+    reply = upload(
+        client, {"board.zip": zipped(logs | {"campaign.toml": "clock_MHz = 96"})}, **form
+    )
+    assert "clock_MHz changed from 64 to 96" in "".join(reply["lines"])
+
+
+@pytest.mark.parametrize("names", [("a.zip", "b.zip"), ("day/a.zip", "day/b.zip")])
+def test_the_same_archives_again_change_nothing(client, own_store, names):
+    files = {name: zipped({"board.log": log_of(n)}) for n, name in enumerate(names)}
+    upload(client, files)
+    before = bytes_of(own_store)
+    assert "0 added, 0 replaced, 2 unchanged" in upload(client, files)["lines"][0]
+    assert bytes_of(own_store) == before
+
+
+@pytest.mark.parametrize("form", [{}, {"campaign": "n"}])
+def test_a_grown_download_adds_only_its_new_runs(client, form):
+    for name, runs in (("n.zip", 10), ("n (1).zip", 15)):
+        upload(client, {name: zipped({"a.log": "".join(map(log_of, range(runs)))})}, **form)
+    assert cycles("n") == cycles() == list(range(15))
+
+
+def test_the_question_and_the_report_count_every_file_that_replacing_deletes(client):
+    sizes = "text data bss dec hex filename\n1000 20 300 1320 528 a.elf\n"
+    upload(client, {"a.log": log_of(1), "b.log": log_of(2), "size.txt": sizes}, campaign="mine")
+    [question] = upload(client, {"a.log": log_of(3)}, campaign="mine")["lines"]
+    assert "deletes 3 files with 2 runs: a.log, b.log, size.txt" in question
+    report = upload(client, {"a.log": log_of(3)}, campaign="mine", answer="replace")["lines"][0]
+    assert "1 replaced" in report
+    assert "Files removed: 2. Runs displaced: 2." in report
 
 
 def test_another_archive_of_the_same_name_is_a_new_campaign(client):

@@ -13,8 +13,9 @@ import pytest
 from pqbudget import ingest_paths
 from pqbudget.data.errors import InputError
 from pqbudget.data.text import decode_text
-from pqbudget.ingest import capture_file, serial_log
+from pqbudget.ingest import serial_log
 from pqbudget.ingest.capture import capture
+from pqbudget.ingest.detect import read_bytes
 from pqbudget.ingest.records import RunLabels
 
 tty = pytest.importorskip("tty")
@@ -110,7 +111,7 @@ def test_a_board_that_never_finishes_times_out(board, tmp_path, babble):
     result = capture(board.port, tmp_path, runs=1, timeout_s=0.3)
     assert (result.ending, result.finished_runs) == ("timeout", 0)
     assert 0 < result.received_B < 2000 * len(babble)
-    assert capture_file.recognises("", result.path.as_posix())
+    assert read_bytes(b"?", result.path.as_posix()).format == "capture"
 
 
 def test_a_run_may_outlast_the_timeout_while_it_prints_new_results(board, tmp_path):

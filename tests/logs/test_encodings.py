@@ -18,7 +18,9 @@ noises = pytest.mark.parametrize("noise", NOISES, ids=lambda noise: noise[:4].he
 def test_noise_that_looks_like_an_encoding_loses_no_run(noise, log):
     raw = noise + log.encode()
     assert read_bytes(raw, "a.log").runs == read_bytes(log.encode(), "a.log").runs
-    assert [block for _, block in line_blocks(io.BytesIO(raw))] == [raw]
+    assert [block for _, block in line_blocks(io.BytesIO(raw))] == [
+        raw.decode(errors="replace").encode()
+    ]
 
 
 @noises

@@ -67,7 +67,7 @@ def test_a_malformed_value_is_named():
         ({"lines": "(?P<a>x{1000000000})"}, "too large"),
         ({"lines": "{handshake}"}, "has no unit"),
         ({"lines": "group {kex}"}, "names no metric"),
-        ("took", "no table"),
+        ("took", "must be a table"),
     ],
 )
 def test_a_wrong_table_is_explained(table, message):
@@ -79,3 +79,65 @@ def test_a_pattern_that_backtracks_for_ever_is_stopped(monkeypatch):
     monkeypatch.setattr(line_patterns, "_TIME_A_LINE_S", 0.05)
     with pytest.raises(InputError, match=r"line 2: .* takes too long"):
         runs_of("\n" + "a" * 200 + "!", lines="(?P<x>(a|aa)+)$")
+
+
+def banners(*lines_of_a_run):
+    text = ""
+    for kex, auth in (("mlkem512", "falcon512"), ("mlkem512", "mldsa44"), ("mlkem768", "mldsa44")):
+        text += f"KEM={kex}\nSIG={auth}\n"
+        text += "".join(line.format(len(text) + n) for n in range(8) for line in lines_of_a_run)
+    return text
+
+
+@pytest.mark.parametrize(
+    "verdicts", [{}, {"ok": "took"}, {"start": "go"}, {"start": "go", "ok": "took"}]
+)
+def test_a_banner_labels_the_runs_below_it(verdicts):
+    lines = ["KEM={kex}", "SIG={auth}", "took {handshake_ms} ms", "heap {peak_mem}"]
+    runs = runs_of(banners("go\n", "heap 7\n", "took {} ms\n"), lines=lines, **verdicts)
+    assert [(run.combination.kex, run.combination.auth, run.status) for run in runs] == (
+        8 * [("ML-KEM-512", "Falcon-512", "ok")]
+        + 8 * [("ML-KEM-512", "ML-DSA-44", "ok")]
+        + 8 * [("ML-KEM-768", "ML-DSA-44", "ok")]
+    )
+
+
+def test_a_label_below_the_values_of_each_run_stays_with_them():
+    text = "took 1 ms\ngroup x25519\ntook 2 ms\ngroup mlkem768\n"
+    runs = runs_of(text, lines=["took {handshake_ms} ms", "group {kex}"])
+    assert [(run.combination.kex, *values(run).values()) for run in runs] == [
+        ("X25519", 1),
+        ("ML-KEM-768", 2),
+    ]
+
+
+def test_runs_above_the_first_banner_have_no_label():
+    text = "took 1 ms\ntook 2 ms\ngroup x25519\ntook 3 ms\n"
+    runs = runs_of(text, lines=["took {handshake_ms} ms", "group {kex}"])
+    assert [run.combination.kex for run in runs] == [None, None, "X25519"]
+
+
+@pytest.mark.parametrize(
+    ("text", "lines", "metric", "value"),
+    [
+        (
+            "mldsa44 keypair: 2800 cycles\n",
+            ["{algorithm} {operation}: {cycles} cycles"],
+            "cycles",
+            2800,
+        ),
+        (
+            "== mldsa44 ==\nkeygen 1500 us\n",
+            ["== {algorithm} ==", "{operation} {time_us} us"],
+            "time_ms",
+            1.5,
+        ),
+    ],
+)
+def test_patterns_read_benchmarks_of_single_algorithms(text, lines, metric, value):
+    patterns = LinePatterns.from_table({"lines": [*lines, "took {handshake_ms}"]})
+    reading = patterns.read(text * 2 + "took 9\n", "a.log")
+    assert [row[:5] for row in reading.primitives] == 2 * [
+        ("ML-DSA-44", None, "keygen", metric, value)
+    ]
+    assert [values(run) for run in reading.runs] == [{"handshake_ms": 9}]

@@ -10,8 +10,9 @@ from support.logs import EVERY_FORMAT, HARNESS_SERIAL, read_log, values
 
 from pqbudget.data.errors import InputError
 from pqbudget.data.text import decode_text
+from pqbudget.ingest import run_table, serial_log
 from pqbudget.ingest.line_patterns import LinePatterns
-from pqbudget.ingest.log_readers import READERS
+from pqbudget.ingest.text_file import BENCHMARK_READERS
 
 PATTERNS = LinePatterns.from_table({"lines": ["took {handshake_s} sec", "{kex} cycles: {n}"]})
 DEBRIS = st.binary(max_size=4) | st.sampled_from(
@@ -21,7 +22,7 @@ EDITS = st.lists(st.tuples(st.integers(0, 999), st.integers(0, 30), DEBRIS), max
 
 
 def check_every_reader(text):
-    for reader in (*READERS, PATTERNS):
+    for reader in (*BENCHMARK_READERS, serial_log, run_table, PATTERNS):
         with suppress(InputError):
             reader.recognises(text, "a.log")
             reading = reader.read(text, "a.log")

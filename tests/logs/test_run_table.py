@@ -61,7 +61,7 @@ def test_an_empty_or_cut_row_is_a_cut_off_run():
     [
         ("run,handshake_ms\n1,5\n2,fast\n", "line 3: the value 'fast'"),
         ("run,handshake_ms\n,s\n1,5\n", "line 2: the value 's'"),
-        ("run,handshake_ms,peak_mem\n,ms,kB\n1,5,9\n", "line 2: the value 'ms'"),
+        ("run,handshake_ms,heap_B\n,ms,kB\n1,5,9\n", "line 2: the value 'ms'"),
         ("run,handshake_ms\n1,5,5\n", "line 2: this row has more cells"),
         ("handshake_ms\n5,5\n", "line 2: this row has more cells"),
         ("run;handshake_ms\n1;4,210\n", "line 2: '4,210' is ambiguous"),
@@ -127,3 +127,48 @@ def test_an_error_column_fails_its_runs():
     runs = read_log(text).runs
     assert [run.status for run in runs] == 5 * ["ok"] + 3 * ["failed"]
     assert runs[5].note == "error: timeout"
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [
+        ("failed", "no", "yes"),
+        ("Failed?", "0", "1"),
+        ("timed out", "FALSE", "TRUE"),
+        ("timeout", "30", "y"),
+        ("rc", "0", "-308"),
+        ("ret", "1", "-0x7780"),
+        ("Error code", "0", "5"),
+        ("errno", "", "110"),
+        ("success", "yes", "no"),
+    ],
+)
+def test_a_failed_run_keeps_its_values_and_labels(column, good, bad):
+    text = f"kex,handshake_ms,heap_B,{column}\nx25519,1500,9,{good}\nx25519,12,70,{bad}\n"
+    first, second = read_log(text).runs
+    assert (first.status, second.status, second.combination.kex) == ("ok", "failed", "X25519")
+    assert values(second)["peak_mem"] == 70
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "metric", "value"),
+    [
+        ("peak_heap_KiB", "120", "peak_mem", 122_880),
+        ("Peak heap (KiB)", "120", "peak_mem", 122_880),
+        ("Heap peak [kB]", "1.5", "peak_mem", 1500),
+        ("peak_mem", "2 KiB", "peak_mem", 2048),
+        ("Max stack (bytes)", "4000", "peak_stack", 4000),
+        ("peak RAM (MiB)", "1", "peak_memory_B", 2**20),
+        ("Sent (kB)", "1.4", "bytes_send", 1400),
+        ("rx_KiB", "8", "bytes_received", 8192),
+        ("TCP connect (s)", "0.5", "tcp_connect_ms", 500),
+    ],
+)
+def test_a_unit_in_a_heading_or_a_cell_is_converted(heading, cell, metric, value):
+    [run] = read_log(f"handshake_ms,{heading}\n5,{cell}\n").runs
+    assert values(run) == {"handshake_ms": 5, metric: value}
+
+
+def test_a_row_of_units_converts_sizes():
+    [run] = read_log("run,handshake_ms,peak_mem\n,ms,kB\n1,5,9\n").runs
+    assert values(run) == {"handshake_ms": 5, "peak_mem": 9000}

@@ -112,7 +112,7 @@ def test_a_malformed_value_is_named_with_its_line(value):
 def test_a_malformed_value_spoils_only_its_own_run():
     reading = serial_log.read(on_port() + on_port("1?3") + on_port(), "a")
     assert [run.status for run in reading.runs] == ["ok", "failed", "ok"]
-    assert reading.warnings[0] == "line 5: the value '1?3' of 'cycles_connect' is no number"
+    assert reading.warnings[0] == "line 5: the value '1?3' of 'cycles_connect' is not a number"
 
 
 def test_lines_name_the_combination_before_the_path_does():
@@ -162,7 +162,7 @@ def test_logs_and_tables_share_their_aliases(name, expected):
         f"run,{name}\n1,1400\n",
     ):
         assert [values(run) for run in read_bytes(text.encode(), "a").runs] == [expected]
-        with pytest.raises(InputError, match="is no number"):
+        with pytest.raises(InputError, match="a number"):
             read_bytes(text.replace("1400", "14?0").encode(), "a")
 
 

@@ -10,9 +10,10 @@ from support.captures import FOLDER, path_of
 
 from pqbudget import InputError, ingest_paths, open_store
 from pqbudget.data import limits
+from pqbudget.ingest import detect
 from pqbudget.ingest.detect import check_size, read_bytes
 from pqbudget.ingest.pcap.listing import stored_packets
-from pqbudget.ingest.pipeline import ingest_upload, loading
+from pqbudget.ingest.pipeline import ingest_upload
 
 RETRY = path_of("tls13-hello-retry")
 OWN_RUNS = "SELECT * FROM runs WHERE campaign = 'mine' ORDER BY file, line"
@@ -96,5 +97,5 @@ def test_a_capture_with_many_runs_is_stored_in_batches(tmp_path, monkeypatch):
         return runs, totals, packets, store.original(runs[0]["file_id"])
 
     whole = stored("whole")
-    monkeypatch.setattr(loading, "CAPTURE_BATCH_RUNS", 2)
+    monkeypatch.setattr(detect, "BATCH_RUNS", 2)
     assert stored("batches") == whole

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from pqbudget.data.errors import InputError
-from pqbudget.ingest.detect import UnknownFormatError, read_bytes, read_file
+from pqbudget.ingest.detect import read_bytes, read_file
 from pqbudget.ingest.inspection import inspect_paths
+from pqbudget.ingest.unknown import UnknownFormatError
 
 FILES = Path(__file__).parent / "files"
 

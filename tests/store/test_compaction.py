@@ -2,7 +2,7 @@ from support.stores import WITHOUT_IDS, log_of, own_rows, write_files
 
 from pqbudget import ingest_paths, open_store
 from pqbudget.data.store import writer
-from pqbudget.data.store.compaction import MOST_SMALL_SEGMENTS
+from pqbudget.data.store.writer import MOST_SMALL_SEGMENTS
 
 
 def test_many_small_ingests_leave_few_parts_and_the_same_rows(tmp_path, own_store, monkeypatch):

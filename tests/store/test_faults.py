@@ -13,9 +13,8 @@ from support.campaigns import write_campaign
 from support.stores import bytes_of, own_rows
 
 from pqbudget import InputError, ingest_paths, open_store
-from pqbudget.data.store.compaction import MOST_SMALL_SEGMENTS
 from pqbudget.data.store.manifest import load_manifest
-from pqbudget.data.store.writer import writing
+from pqbudget.data.store.writer import MOST_SMALL_SEGMENTS, writing
 
 # Forks an ingest for each step that touches the disk, and kills it just before that step.
 KILLER = """

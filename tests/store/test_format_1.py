@@ -80,9 +80,9 @@ def test_its_files_keep_their_places_when_it_is_compacted(tmp_path, own_store):
     assert ingest_paths(tmp_path / "mon", campaign="week").campaigns[0].unchanged == 1
     assert len(load_manifest(own_store).campaigns[-1].segments) == 1
     write_files(tmp_path, {"tue/run.log": log_of(6)})
-    assert ingest_paths(tmp_path / "tue", campaign="week").campaigns[0].displaced_runs == 1
+    assert ingest_paths(tmp_path / "tue", campaign="week").campaigns[0].new_runs == 1
     rows = own_rows("measurements", "campaign, metric, value")
-    assert [v for c, m, v in rows if (c, m) == ("week", "cycles_connect")] == [1, 3, 4, 5, 6]
+    assert [v for c, m, v in rows if (c, m) == ("week", "cycles_connect")] == [1, 2, 3, 4, 5, 6]
 
 
 def test_its_logs_come_back_byte_for_byte_or_not_at_all():

@@ -7,8 +7,7 @@ from support.stores import GOOD_LOG, bytes_of, write_files
 
 from pqbudget import InputError, ingest_paths, open_store
 from pqbudget.data.store.export import export_store
-from pqbudget.data.store.guarded_sql import run_query
-from pqbudget.data.store.sandbox import CELL_CHARACTERS, run_sandboxed
+from pqbudget.data.store.guarded_sql import CELL_CHARACTERS, run_query, run_sandboxed
 from pqbudget.data.store.schema import VIEWS
 
 OWN = "campaign = 'logs'"

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from pqbudget.ingest import log_readers
+from pqbudget.ingest.detect import read_bytes
+from pqbudget.ingest.unknown import UnknownFormatError
 
 INPUTS = Path(__file__).parents[1] / "logs/inputs"
 
@@ -114,7 +115,10 @@ EVERY_FORMAT = FROM_A_TERMINAL | {"harness-saved": HARNESS_SAVED, "pqm4-csv": PQ
 
 def read_log(text, name="ml-kem-512.log"):
     """What the log readers find in ``text``, or None."""
-    return log_readers.read_log(text, name)
+    try:
+        return read_bytes(text.encode(), name)
+    except UnknownFormatError:
+        return None
 
 
 def figures(reading):

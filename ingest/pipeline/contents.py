@@ -1,0 +1,357 @@
+"""Compares what stored files hold: their text, and their measurements.
+
+A measurement is known by a fingerprint of its values. Equal values can be chance, so between files
+of different names it takes several in a row to show that they are the same measurements.
+"""
+
+import hashlib
+import re
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from itertools import product
+from pathlib import Path
+from sys import intern
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ...data.store.manifest import CampaignEntry, Segment
+from ...data.store.writer import Writer
+from ..records import RunLabels
+
+Ids = NDArray[np.int64]
+
+COPY_MARK = re.compile(r" ?\(\d+\)|[ _-]*(?:copy|kopie|copie|copia|backup)(?: of |[ _-]?\d*)", re.I)
+_NUMBER_IN_NAME = re.compile(r"(\d+)Z?(?:\.[A-Za-z]\w*)?$")
+# Measurements in a row that cannot be equal by chance: each of its own value, or of any values.
+_ENOUGH_UNIQUE, _ENOUGH = 3, 30
+MOST_COMPARED = 16
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+
+
+class StoredFile(NamedTuple):
+    """A row of the view ``files``. ``folder`` is the location of its source; an upload has none."""
+
+    file_id: int
+    source: str
+    file: str
+    sha256: str
+    size_B: int
+    folder: str
+    segment: Segment
+
+    @property
+    def name(self) -> str:
+        return self.file.rpartition("/")[2]
+
+    @property
+    def place(self) -> str:
+        return f"{self.folder.rstrip('/')}/{self.file}" if self.folder else self.file
+
+
+def stored_files(
+    writer: Writer, campaign: CampaignEntry, segments: Iterable[Segment]
+) -> Iterator[StoredFile]:
+    """The files in some segments of ``campaign``."""
+    folders = {source.name: source.location for source in campaign.sources}
+    for segment in segments:
+        for batch in writer.read([segment], "files", list(StoredFile._fields[:5])):
+            for file_id, source, *rest in zip(*batch.to_pydict().values(), strict=True):
+                yield StoredFile._make((file_id, intern(source), *rest, folders[source], segment))
+
+
+def starts_with(path: Path, file: StoredFile) -> bool:
+    """Whether ``path`` is a file that starts with the bytes of ``file``."""
+    digest, left_B = hashlib.sha256(), file.size_B
+    with suppress(OSError), path.open("rb") as stream:
+        while block := stream.read(min(left_B, 1 << 20)):
+            digest.update(block)
+            left_B -= len(block)
+    return digest.hexdigest() == file.sha256
+
+
+class Measurements(NamedTuple):
+    """Runs, benchmark results and power events, by file and in order. ``key`` finds their rows."""
+
+    file_id: Ids
+    key: Ids
+    fingerprint: Ids
+    labels: Ids
+
+
+def keys_of(table: str, rows: pa.Table) -> Ids:
+    """A run's key is its id. Any other measurement's is negative, and made of its file and line."""
+    if table in ("runs", "measurements"):
+        return np.asarray(rows["run_id"])
+    position = rows["line"] if table == "primitives" else pc.multiply(rows["start_s"], 100)
+    return -(np.asarray(rows["file_id"]) << 29) - np.asarray(position).astype(np.int64) % (1 << 29)
+
+
+def _hashes(rows: pa.Table, columns: Iterable[str]) -> Ids:
+    hashes = np.zeros(len(rows), np.int64)
+    for column in (rows[name].combine_chunks() for name in columns):
+        if column.type == pa.string():
+            coded = column.fill_null("").dictionary_encode()
+            codes = [zlib.crc32(text.encode()) for text in coded.dictionary.to_pylist()]
+            bits = np.array(codes, np.int64)[coded.indices.to_numpy()]
+        else:
+            bits = column.fill_null(0).to_numpy().view(np.int64)
+        for value in (bits, bits >> 32):
+            hashes = (hashes ^ value) * np.int64(0x2545F4914F6CDD1D)
+            hashes ^= hashes >> 29
+    return hashes
+
+
+def _measurements(writer: Writer, segments: list[Segment]) -> Measurements:
+    # The table that lists them, their labels, and the table and columns of their values.
+    kinds = (
+        ("runs", RunLabels._fields, "measurements", ("metric", "value"), "run_id"),
+        (
+            "primitives",
+            ("algorithm", "implementation"),
+            "primitives",
+            ("operation", "metric", "value"),
+            "line",
+        ),
+        ("power_events", RunLabels._fields, "power_events", ("duration_s", "peak_mA"), "start_s"),
+    )
+    found = [np.zeros((4, 0), np.int64)]
+    for segment, (table, labels, value_table, values, key) in product(segments, kinds):
+        batches = writer.read([segment], table, ["file_id", key, *labels])
+        listed = [
+            np.stack(
+                [
+                    rows["file_id"],
+                    keys_of(table, rows),
+                    np.zeros(len(rows), np.int64),
+                    _hashes(rows, labels),
+                ]
+            )
+            for rows in batches
+        ]
+        if not listed:
+            continue
+        own = np.hstack(listed)
+        del listed
+        own = own[:, np.unique(np.abs(own[1]), return_index=True)[1]]
+        for rows in writer.read([segment], value_table, ["file_id", key, *values]):
+            numbers = rows.drop_null() if table == "runs" else rows
+            positions = np.searchsorted(
+                own[1] if table == "runs" else -own[1], np.abs(keys_of(table, numbers))
+            )
+            np.add.at(own[2], positions, _hashes(numbers, values))
+        found.append(own)
+    whole = np.hstack(found)
+    del found
+    return Measurements(*whole[:, np.argsort(whole[0], kind="stable")])
+
+
+class Contents:
+    """What the files of some segments hold. Each kind of fact is loaded when it is first needed."""
+
+    def __init__(self, writer: Writer, segments: list[Segment]) -> None:
+        self._writer, self._segments = writer, segments
+        self._texts = lru_cache(maxsize=4)(
+            lambda number: self._by_file([segments[number]], "files", ["text"])
+        )
+
+    def _by_file(
+        self, segments: list[Segment], table: str, columns: Iterable[str]
+    ) -> dict[int, tuple[Any, ...]]:
+        batches = self._writer.read(segments, table, ["file_id", *columns])
+        return {
+            row[0]: row[1:]
+            for rows in batches
+            for row in zip(*rows.to_pydict().values(), strict=True)
+        }
+
+    @cached_property
+    def _labels(self) -> dict[int, tuple[str | None, ...]]:
+        return self._by_file(self._segments, "files", RunLabels._fields)
+
+    def labels(self, file: StoredFile) -> tuple[str | None, ...]:
+        """What the path and campaign.toml say of the file."""
+        return self._labels[file.file_id]
+
+    @cached_property
+    def _run_counts(self) -> Counter[int]:
+        return count_runs(self._writer, self._segments)
+
+    def run_number(self, file: StoredFile) -> str | None:
+        """The number that ends the name of one run's file."""
+        count, number = self._run_counts[file.file_id], _NUMBER_IN_NAME.search(file.name)
+        is_one_run = count == 1 or (count and file.segment.harness_layout)
+        return number[1] if number and is_one_run and not COPY_MARK.search(file.name) else None
+
+    @cached_property
+    def _with_sizes(self) -> Collection[int]:
+        return self._by_file(self._segments, "sizes", []).keys()
+
+    def is_build(self, file: StoredFile) -> bool:
+        return file.file_id in self._with_sizes and not len(self.of(file))
+
+    def extends(self, file: StoredFile, other: StoredFile) -> bool:
+        """Whether the text of ``file`` starts with all of the text of ``other``."""
+        if file.size_B < other.size_B:
+            return False
+        own, start = self._pieces(file), ""
+        for piece in self._pieces(other):
+            while piece and len(start) < len(piece) and (more := next(own, None)):
+                start += more
+            if piece is None or not start.startswith(piece):
+                return False
+            start = start[len(piece) :]
+        return True
+
+    def _start_alike(self, one: StoredFile, other: StoredFile, lines: int) -> bool:
+        starts = ((next(self._pieces(each)) or "").split("\n", lines) for each in (one, other))
+        return next(starts)[:lines] == next(starts)[:lines]
+
+    def _pieces(self, file: StoredFile) -> Iterator[str | None]:
+        """None for a file whose text is not kept."""
+        (text,) = self._texts(self._segments.index(file.segment))[file.file_id]
+        is_long = False
+        for rows in self._writer.read([file.segment] if text is None else [], "texts"):
+            for piece in rows.filter(pc.equal(rows["file_id"], file.file_id))["text"].to_pylist():
+                is_long = True
+                yield piece
+        if not is_long:
+            yield text
+
+    @cached_property
+    def all(self) -> Measurements:
+        return _measurements(self._writer, self._segments)
+
+    @cached_property
+    def is_taken(self) -> NDArray[np.bool_]:
+        return np.zeros(len(self.all.key), bool)
+
+    def _span(self, file_id: int) -> Ids:
+        return np.arange(*np.searchsorted(self.all.file_id, [file_id, file_id + 1]))
+
+    def of(self, file: StoredFile) -> Ids:
+        """The positions in :attr:`all` of the measurements that ``file`` still holds."""
+        span = self._span(file.file_id)
+        return span[~self.is_taken[span]]
+
+    def taken_keys(self, file: StoredFile) -> Ids:
+        span = self._span(file.file_id)
+        return self.all.key[span[self.is_taken[span]]]
+
+    @cached_property
+    def _order(self) -> Ids:
+        return np.argsort(self.all.fingerprint, kind="stable")
+
+    def _equal_to(self, position: int) -> Ids:
+        """Other files' measurements with the same values. If those are many, only files' first."""
+        file_ids, _, prints, _ = self.all
+        first, last = (
+            np.searchsorted(prints, prints[position], side, self._order) for side in _SIDES
+        )
+        equal: Ids = self._order[first:last]
+        equal = equal[(file_ids[equal] != file_ids[position]) & ~self.is_taken[equal]]
+        if len(equal) > MOST_COMPARED:
+            equal = equal[file_ids[equal] != file_ids[equal - 1]]
+        return equal
+
+    def files_starting_like(self, new: Ids) -> list[int]:
+        equal = self._equal_to(new[0])[:MOST_COMPARED] if len(new) else new
+        return list(dict.fromkeys(self.all.file_id[equal].tolist()))
+
+    def repeated(
+        self,
+        file: StoredFile,
+        own: list[StoredFile],
+        versions: list[StoredFile],
+        live: dict[int, StoredFile],
+    ) -> Ids:
+        """The stored measurements that ``file`` repeats.
+
+        ``own`` are the same file as it was stored last, and ``versions`` as it was before that.
+        """
+        new = self.of(file)
+        prints, found, unused = (
+            self.all.fingerprint,
+            new[:0],
+            dict.fromkeys(each.file_id for each in (*own, *versions)),
+        )
+        while len(rest := new[len(found) :]):
+            stretches = [
+                self._start_or_end(rest, live[each], len(found) > 0 or live[each] not in own)
+                for each in unused
+            ]
+            for start in self._equal_to(rest[0])[:MOST_COMPARED]:
+                if (other := live.get(self.all.file_id[start])) and start not in found:
+                    # A file that began like this one may have given its first measurements away.
+                    goes_on = len(found) and self._start_alike(file, other, len(found) + 1)
+                    stretches.append(self._sure_stretch(rest, self.of(other), start, bool(goes_on)))
+            longest = max(
+                (each[~np.isin(each, found)] for each in stretches), key=len, default=rest[:0]
+            )
+            if not len(longest):
+                break
+            found = np.concatenate([found, longest])
+            unused.pop(self.all.file_id[longest[0]], None)
+        if not own or not len(rest):
+            return found
+        # After an edit, most of the file's measurements are still there, in their order.
+        old = np.setdiff1d(self.of(own[0]), found)
+        _, at_old, at_new = np.intersect1d(prints[old], prints[rest], return_indices=True)
+        in_order = np.array_equal(np.argsort(at_old), np.argsort(at_new))
+        is_varied = len(np.unique(prints[self.of(own[0])])) == len(self.of(own[0]))
+        kept = len(self.of(own[0])) - len(old) + len(at_old)
+        is_edit = in_order and is_varied and kept >= max(_ENOUGH_UNIQUE, 0.6 * len(self.of(own[0])))
+        return np.concatenate([found, old[at_old]]) if is_edit else found
+
+    def _start_or_end(self, new: Ids, file: StoredFile, only_start: bool) -> Ids:
+        """The longest start or end of ``file`` that ``new`` starts with."""
+        old, prints = self.of(file), self.all.fingerprint
+        start = old[: self._common_length(old, new)]
+        for at in () if only_start else np.flatnonzero(prints[old] == prints[new[0]]):
+            if len(old) - at <= len(start):
+                break
+            if self._common_length(old[at:], new) == len(old) - at:
+                return old[at:]
+        return start
+
+    def _sure_stretch(self, new: Ids, old: Ids, start: int, goes_on: bool) -> Ids:
+        """The measurements from ``start`` on that ``new`` repeats, if that cannot be chance."""
+        stretch = old[old >= start]
+        stretch = stretch[: self._common_length(stretch, new)]
+        if not np.array_equal(self.all.labels[stretch], self.all.labels[new[: len(stretch)]]):
+            return stretch[:0]
+        values, counts = np.unique(self.all.fingerprint[old], return_counts=True)
+        repeats = self.all.fingerprint[stretch]
+        is_sure = (
+            np.isin(repeats, values[counts == 1]).sum() >= _ENOUGH_UNIQUE
+            or (len(stretch) >= _ENOUGH and len(np.unique(repeats)) >= _ENOUGH_UNIQUE)
+            or (goes_on and start == old[0])
+        )
+        return stretch if is_sure else stretch[:0]
+
+    def _common_length(self, one: Ids, other: Ids) -> int:
+        shorter, prints = min(len(one), len(other)), self.all.fingerprint
+        for length in (min(shorter, 64), shorter):
+            if len(unequal := np.flatnonzero(prints[one[:length]] != prints[other[:length]])):
+                return int(unequal[0])
+        return shorter
+
+
+def count_runs(
+    writer: Writer, segments: Iterable[Segment], only_failed: bool = False
+) -> Counter[int]:
+    """How many runs each file holds, by its id."""
+    counts: Counter[int] = Counter()
+    for rows in writer.read(segments, "runs", ["file_id", "ok"]):
+        ids = np.asarray(rows["file_id"])
+        ids, each = np.unique(
+            ids[~np.asarray(rows["ok"])] if only_failed else ids, return_counts=True
+        )
+        counts.update(dict(zip(ids.tolist(), each.tolist(), strict=True)))
+    return counts
