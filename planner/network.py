@@ -53,9 +53,3 @@ def framing_of(scenario: Scenario) -> Framing:
         settings[name] if name in settings else getattr(scenario.library, name)
         for name in Framing._fields
     )
-
-
-def Network(scenario: Scenario, link: Link | None = None):  # Moved: use Evaluator.
-    from .evaluator import Evaluator
-
-    return Evaluator(scenario, link)

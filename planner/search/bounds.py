@@ -6,6 +6,7 @@ axis gives them for a whole grid, and the link's rate and RTT turn them into tim
 
 from bisect import bisect_right
 from collections.abc import Mapping
+from functools import partial
 from itertools import accumulate, product
 from math import inf, prod
 from typing import Any, NamedTuple
@@ -110,7 +111,7 @@ def bounds_of(predictor: Predictor, grid: Grid) -> dict[str, Array]:
     """Bounds on some fields of each combination's prediction, in the grid's order."""
     up_B, down_B, crypto_ms, on_link_ms, on_cpu_ms = _grid_sums(predictor, grid) * _SLACK
     total_ms = np.maximum(on_link_ms, on_cpu_ms)
-    link = predictor.network.link
+    link = predictor.evaluator.link
     response_ms = np.maximum(crypto_ms, 8 * (up_B / link.up_kbps + down_B / link.down_kbps))
     first = Combination._make(axis[0] for axis in grid)
     mean = np.array([up_B, down_B, crypto_ms, total_ms])
@@ -164,7 +165,7 @@ def _memory(predictor: Predictor, grid: Grid) -> Array:
 def _is_blocked(predictor: Predictor, protocol: str) -> bool:
     """Whether even the smallest handshake has an obstacle, as when a connect times out."""
     smallest = Conversation(((Message("", 1),),) * 2, ready_after=1)
-    gives_up = predictor.network.transport(protocol).run(smallest).gives_up
+    gives_up = predictor.evaluator.run(protocol, smallest).gives_up
     return gives_up or any(outlives_cell(predictor.scenario))
 
 
@@ -204,13 +205,11 @@ def _sums(predictor: Predictor, combination: Combination, resumed: bool) -> _Sum
         timed = timed._replace(down_B=timed.down_B + predictor.costs.ticket_B(combination))
     if timed.conversation is None:
         return _Sums(timed.up_B, timed.down_B, _NEVER_MS, _NEVER_MS, _NEVER_MS)
-    transport = predictor.network.transport(combination.protocol)
+    least_ms = partial(predictor.evaluator.least_ms, combination.protocol)
     empty = timed.conversation._replace(flights=((),) * len(timed.conversation.flights))
     cpu_ms = _device_ms(timed.conversation, SIDES.index(predictor.scenario.device.role))
-    on_link_ms = transport.least_ms(timed.conversation)
-    return _Sums(
-        timed.up_B, timed.down_B, timed.crypto_ms, on_link_ms, transport.least_ms(empty) + cpu_ms
-    )
+    on_link_ms = least_ms(timed.conversation)
+    return _Sums(timed.up_B, timed.down_B, timed.crypto_ms, on_link_ms, least_ms(empty) + cpu_ms)
 
 
 def _device_ms(conversation: Conversation, side: int) -> float:

@@ -6,7 +6,8 @@ from pqbudget import InputError, load_scenario, predict
 from pqbudget.analysis.validation.loading import read_rows
 from pqbudget.models.protocols import PROTOCOLS
 from pqbudget.planner.costs import Costs
-from pqbudget.planner.network import Network, framing_of
+from pqbudget.planner.evaluator import Evaluator
+from pqbudget.planner.network import framing_of
 
 PSK = {"protocol": "dtls13", "credential": "psk", "library": "wolfssl-minimal"}
 
@@ -14,7 +15,7 @@ PSK = {"protocol": "dtls13", "credential": "psk", "library": "wolfssl-minimal"}
 def datagrams(scenario):
     combination = scenario.combination()
     conversation = Costs(scenario).timed(combination).conversation
-    timeline = Network(scenario).transport(combination.protocol).timeline(conversation)
+    timeline = Evaluator(scenario).transport(combination.protocol).timeline(conversation)
     sent = [one for one in timeline if one.kind in ("segment", "ack", "retransmission")]
     return [(one.side[0].upper(), one.size_B) for one in sent[:-2]]
 

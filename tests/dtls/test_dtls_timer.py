@@ -8,7 +8,7 @@ from support.network import simulator
 from pqbudget import load_scenario, predict
 from pqbudget.analysis.validation import validate
 from pqbudget.planner.costs import Costs
-from pqbudget.planner.network import Network
+from pqbudget.planner.evaluator import Evaluator
 
 HANDSHAKES = (
     {"protocol": "dtls13", "credential": "psk", "kex": "ML-KEM-1024"},
@@ -29,7 +29,7 @@ def scenario(handshake, rtt_ms, kbps, loss_pct=0, device="x86", **dtls):
 def carried(setup, resumed=False):
     combination = setup.combination()
     conversation = Costs(setup).timed(combination, resumed).conversation
-    return Network(setup).transport(combination.protocol), conversation
+    return Evaluator(setup).transport(combination.protocol), conversation
 
 
 def cure_ms(advice):

@@ -7,7 +7,8 @@ from pqbudget import InputError, load_scenario, predict
 from pqbudget.models.transports.tcp import NetworkPath
 from pqbudget.models.transports.tcp.simulator import Simulator
 from pqbudget.models.transports.types import Conversation, Link, Message
-from pqbudget.planner.network import Network, link_of
+from pqbudget.planner.evaluator import Evaluator
+from pqbudget.planner.network import link_of
 
 
 def ready_ms(sim, *sizes_B):
@@ -120,7 +121,7 @@ def test_a_huge_key_is_simulated_and_an_absurd_one_refused():
 
 def test_a_scenario_puts_the_device_at_its_end():
     given = {"device": {"role": "server"}, "tcp": {"preset": "lwip", "mss_B": 1000}}
-    path = Network(load_scenario(given)).transport("tls13").path
+    path = Evaluator(load_scenario(given)).transport("tls13").path
     assert (path.server.mss_B, path.server.send_buffer_B) == (1000, 2000)
     assert path.client == STACKS["linux"]
 
