@@ -92,7 +92,11 @@ int main(int count, char **arguments) {
     TIMER[2] = TIMER[1] = UINT32_MAX;
     TIMER[0] = 1;
     if (strcmp(arguments[1], "operations") == 0) run_operations();
+    if (strcmp(arguments[1], "families") == 0) run_families();
+    if (strcmp(arguments[1], "large-keys") == 0) run_large_keys();
+#ifndef WOLFCRYPT_ONLY
     if (strcmp(arguments[1], "handshakes") == 0) run_handshakes();
+#endif
     if (strcmp(arguments[1], "keys") == 0) run_keys();
     return 0;
 }

@@ -35,6 +35,10 @@ int pipe_write(Pipe *pipe, const void *data, int size);
 void print_handshake(int is_server, const char *kex, const char *scheme, int mutual,
                      const Pipe *pipes, const Meter *of_context, const Meter *of_session);
 void run_operations(void);
+/* One parameter set of each family, and a kilobyte through each hash and the cipher. */
+void run_families(void);
+/* P-521 and RSA-4096, which need a build with LARGE_KEYS. */
+void run_large_keys(void);
 void run_handshakes(void);
 /* Prints algorithm,operation,key_B: the key object that an operation needs beside its heap. */
 void run_keys(void);

@@ -25,6 +25,10 @@ static const Scheme SCHEMES[] = {
     {"Falcon-512", FALCON_LEVEL1_TYPE, CTC_FALCON_LEVEL1, 1},
     {"Falcon-1024", FALCON_LEVEL5_TYPE, CTC_FALCON_LEVEL5, 5},
 };
+static const Scheme LARGE_SCHEMES[] = {
+    {"ECDSA-P-521", ECC_TYPE, CTC_SHA512wECDSA, 66},
+    {"RSA-4096", RSA_TYPE, CTC_SHA256wRSA, 4096},
+};
 static WC_RNG rng;
 static byte buffer[MOST_B];
 
@@ -151,5 +155,6 @@ int main(void) {
     sign_lms(10, 4);
     sign_lms(10, 8);
     for (int parameters = 0; parameters < 12; parameters++) sign_slh_dsa(parameters);
+    for (unsigned i = 0; i < COUNT(LARGE_SCHEMES); i++) issue_chain(&LARGE_SCHEMES[i]);
     return 0;
 }

@@ -1,7 +1,10 @@
 /* The operations and handshakes of operations.c and handshakes.c, with Mbed TLS. */
 #include "board.h"
 #include <mbedtls/ecdh.h>
+#include <mbedtls/gcm.h>
 #include <mbedtls/platform.h>
+#include <mbedtls/sha256.h>
+#include <mbedtls/sha512.h>
 #include <mbedtls/ssl.h>
 
 typedef struct {
@@ -51,6 +54,24 @@ void run_operations(void) {
     mbedtls_platform_set_calloc_free(allocate, release);
     for (unsigned i = 0; i < COUNT(GROUPS); i++) key_exchange(GROUPS[i].name, GROUPS[i].curve);
     for (unsigned i = 0; i < COUNT(SCHEMES); i++) signature(SCHEMES[i]);
+}
+
+void run_families(void) {
+    static mbedtls_gcm_context gcm;
+    mbedtls_platform_set_calloc_free(allocate, release);
+    for (unsigned i = 0; i < COUNT(GROUPS); i++) key_exchange(GROUPS[i].name, GROUPS[i].curve);
+    for (unsigned i = 0; i < 3; i++) signature(SCHEMES[i]);
+    MUST(mbedtls_gcm_setkey(&gcm, MBEDTLS_CIPHER_ID_AES, digest, 128));
+    MEASURE("AES-128-GCM", "kilobyte", 4, mbedtls_gcm_crypt_and_tag(&gcm, MBEDTLS_GCM_ENCRYPT, 1000, digest, 12, digest, 5, file, file + 1000, 16, out));
+    MEASURE("SHA-256", "kilobyte", 4, mbedtls_sha256(file, 1000, out, 0));
+    MEASURE("SHA-384", "kilobyte", 4, mbedtls_sha512(file, 1000, out, 1));
+}
+
+void run_large_keys(void) {
+    mbedtls_platform_set_calloc_free(allocate, release);
+    key_exchange("P-521", MBEDTLS_ECP_DP_SECP521R1);
+    signature("ECDSA-P-521");
+    signature("RSA-4096");
 }
 
 static int receive(void *end, unsigned char *bytes, size_t size) {

@@ -2,8 +2,8 @@
 
     python firmware/libraries/measure.py WOLFSSL_SOURCE MBEDTLS_SOURCE
 
-Needs make, gcc, arm-none-eabi-gcc and qemu-system-arm, and about ten minutes. Each run's output is
-kept in build/, so delete that folder after a change.
+Needs make, gcc, arm-none-eabi-gcc and qemu-system-arm, and about a quarter of an hour. Each run's
+output is kept in build/, so delete that folder after a change.
 """
 
 import csv
@@ -17,10 +17,23 @@ HERE = Path(__file__).parent
 REFERENCE = HERE.parents[1] / "data" / "reference"
 FLAGS = {"fast": "", "small-stack": "-DSMALL_MEMORY"}
 OTHER_CORES = {"without_dsp": "cortex-m3", "armv6m": "cortex-m0plus"}
+VARIANTS = {
+    "wolfssl": {"assembly": "", "c": "-DPORTABLE_C", "smallest": "-DSMALLEST"},
+    "mbedtls": {"c": ""},
+}
+OPTIMISATIONS = {"size": "", "none": "-O0", "debug": "-Og", "speed": "-O2"}
+VARIANT_COLUMNS = (
+    "library variant algorithm operation size none debug speed without_dsp armv6m heap_B stack_B "
+    "size_code_B none_code_B debug_code_B speed_code_B"
+)
+"""Instructions at each optimisation, and on the other cores when optimised for size."""
 HANDSHAKE_COLUMNS = (
-    "library implementation role kex auth mutual leaf_B intermediate_B up_B down_B instructions "
+    "group handshake.library handshake.protocol handshake.implementation device.role handshake.kex "
+    "handshake.auth handshake.server_chain_B handshake.client_chain_B up_B down_B instructions "
     "heap_peak_B context_heap_B stack_B"
 )
+HANDSHAKES = {"wolfssl": ("wolfssl-5.9.4", "tls13"), "mbedtls": ("mbedtls", "tls12")}
+"""Each library's preset, and the protocol that it runs."""
 
 _ECDH = "wc_ecc_make_key wc_ecc_shared_secret wc_ecc_import_x963 wc_ecc_export_x963"
 _MBEDTLS_ECDH = "mbedtls_ecp_group_load mbedtls_ecdh_gen_public mbedtls_ecdh_compute_shared"
@@ -73,14 +86,16 @@ def make(target: str, build: str = "", flags: str = "") -> None:
 @cache
 def built(library: str, implementation: str, core: str, more: str = "") -> str:
     """The build's name, once it is compiled."""
-    build = f"{library}-{implementation}-{core}{more}"
+    build = f"{library}-{implementation}-{core}{more.replace(' ', '')}"
     make(f"build/{build}.elf", build, f"-mcpu={core} {FLAGS[implementation]} {more}")
     return build
 
 
-def run(library: str, implementation: str, mode: str, core: str = "cortex-m4") -> list[list[str]]:
+def run(
+    library: str, implementation: str, mode: str, core: str = "cortex-m4", more: str = ""
+) -> list[list[str]]:
     """What the firmware prints. Code for the smaller cores runs on the same emulated Cortex-M4."""
-    output = HERE / "build" / f"{library}-{implementation}-{core}.{mode}"
+    output = HERE / "build" / f"{library}-{implementation}-{core}{more}.{mode}"
     if not output.exists():
         command = [
             "qemu-system-arm",
@@ -93,7 +108,7 @@ def run(library: str, implementation: str, mode: str, core: str = "cortex-m4") -
             "shift=0",
         ]
         command += ["-semihosting-config", f"enable=on,target=native,arg=firmware,arg={mode}"]
-        command += ["-kernel", f"build/{built(library, implementation, core)}.elf"]
+        command += ["-kernel", f"build/{built(library, implementation, core, more)}.elf"]
         output.write_bytes(subprocess.check_output(command, cwd=HERE, stdin=subprocess.DEVNULL))
     return list(csv.reader(output.read_text(encoding="utf-8").splitlines()))
 
@@ -109,10 +124,12 @@ def linked_B(build: str, calls: str) -> int:
     return int(text_B) + int(data_B)
 
 
-def code_B(library: str, implementation: str, algorithm: str, operation: str) -> list[int]:
+def code_B(
+    library: str, implementation: str, algorithm: str, operation: str, more: str = ""
+) -> list[int]:
     """What the operation adds to an image: alone, and with the algorithm's other operations."""
     one_level = library == "wolfssl" and "P-384" not in algorithm
-    build = built(library, implementation, "cortex-m4", "-DONE_LEVEL" * one_level)
+    build = built(library, implementation, "cortex-m4", more or "-DONE_LEVEL" * one_level)
     public, secret = next(v for k, v in CALLS[library].items() if algorithm.startswith(k))
     always, whole = ALWAYS_LINKED[library], f"{public} {secret}"
     alone = {"encaps": public, "verify": public, "sign": secret}.get(operation, whole)
@@ -146,6 +163,52 @@ def operations(library: str, implementations: list[str]) -> Iterator[list[object
             ]
 
 
+def large_keys(library: str) -> Iterator[list[object]]:
+    """P-521 and RSA-4096 enlarge every key object of a build, so they have a build of their own."""
+    more = "-DWOLFCRYPT_ONLY -DLARGE_KEYS"
+    keys_B = {(row[0], row[1]): row[2] for row in run(library, "fast", "keys", more=more)}
+    runs = [
+        run(library, "fast", "large-keys", core, more)
+        for core in ("cortex-m4", *OTHER_CORES.values())
+    ]
+    for rows in zip(*runs, strict=True):
+        name, verb, _, heap_B, stack_B = rows[0]
+        key_B = keys_B.get((name.replace("521", "384").replace("4096", "3072"), verb), 0)
+        yield [
+            *(library, "fast", name, verb, *(row[2] for row in rows), heap_B, key_B, stack_B),
+            *code_B(library, "fast", name, verb, more),
+            shared_code(library, name),
+        ]
+
+
+def variants(library: str) -> Iterator[list[object]]:
+    """One parameter set of each family in each variant of the code, and at each optimisation."""
+    for variant, flag in VARIANTS[library].items():
+        more = f"-DWOLFCRYPT_ONLY {flag}"
+        builds = [("cortex-m4", f"{more} {level}".strip()) for level in OPTIMISATIONS.values()]
+        builds += [(core, more.strip()) for core in OTHER_CORES.values()]
+        runs = [run(library, "fast", "families", *build) for build in builds]
+        for rows in zip(*runs, strict=True):
+            name, verb, _, heap_B, stack_B = rows[0]
+            sizes_B = [""] * len(OPTIMISATIONS)
+            if verb != "kilobyte":
+                sizes_B = [
+                    str(code_B(library, "fast", name, verb, one)[0]) for _, one in builds[:4]
+                ]
+            counts = (row[2] for row in rows)
+            yield [library, variant, name, verb, *counts, heap_B, stack_B, *sizes_B]
+
+
+def handshakes(library: str, implementations: list[str]) -> Iterator[list[object]]:
+    for implementation in implementations:
+        for role, kex, auth, mutual, leaf_B, ca_B, *used in run(
+            library, implementation, "handshakes"
+        ):
+            chain_B = f"{leaf_B},{ca_B}"
+            chains_B = (chain_B, chain_B if mutual == "1" else "")
+            yield [auth, *HANDSHAKES[library], implementation, role, kex, auth, *chains_B, *used]
+
+
 def write(path: Path, columns: str, rows: Iterable[list[object]]) -> None:
     table: list[Iterable[object]] = [columns.split(), *rows]
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -159,17 +222,21 @@ def main() -> None:
         REFERENCE / "algorithms" / "library-emulated.csv",
         "library implementation algorithm operation instructions instructions_without_dsp "
         "instructions_armv6m heap_B key_B stack_B code_B whole_code_B shared_code",
-        (row for library, names in builds.items() for row in operations(library, names)),
+        (
+            row
+            for library, names in builds.items()
+            for row in (*operations(library, names), *large_keys(library))
+        ),
+    )
+    write(
+        REFERENCE / "algorithms" / "library-variants.csv",
+        VARIANT_COLUMNS,
+        (row for library in VARIANTS for row in variants(library)),
     )
     write(
         REFERENCE / "validation" / "library-emulated-handshakes.csv",
         HANDSHAKE_COLUMNS,
-        (
-            [library, name, *row]
-            for library, names in builds.items()
-            for name in names
-            for row in run(library, name, "handshakes")
-        ),
+        (row for library, names in builds.items() for row in handshakes(library, names)),
     )
 
 

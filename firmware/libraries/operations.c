@@ -1,11 +1,13 @@
 /* wolfSSL's public-key operations, one at a time. */
 #include "board.h"
 #include <wolfssl/wolfcrypt/settings.h>
+#include <wolfssl/wolfcrypt/aes.h>
 #include <wolfssl/wolfcrypt/asn.h>
 #include <wolfssl/wolfcrypt/curve25519.h>
 #include <wolfssl/wolfcrypt/ecc.h>
 #include <wolfssl/wolfcrypt/ed25519.h>
 #include <wolfssl/wolfcrypt/falcon.h>
+#include <wolfssl/wolfcrypt/hash.h>
 #include <wolfssl/wolfcrypt/rsa.h>
 #include <wolfssl/wolfcrypt/wc_lms.h>
 #include <wolfssl/wolfcrypt/wc_mldsa.h>
@@ -72,12 +74,12 @@ static void rsa(const char *name, int bits) {
     MEASURE(name, "verify", 1, wc_RsaSSL_Verify(out, bits / 8, in, bits / 8, &key));
 }
 
-static void ml_dsa(const char *name, int level) {
+static void ml_dsa(const char *name, int level, int signatures) {
     static wc_MlDsaKey key;
     wc_MlDsaKey_Init(&key, NULL, INVALID_DEVID);
     wc_MlDsaKey_SetParams(&key, level);
     MUST(wc_MlDsaKey_MakeKey(&key, &rng));
-    MEASURE(name, "sign", SIGNATURES, wc_MlDsaKey_SignCtx(&key, NULL, 0, out, room(), message, 32, &rng));
+    MEASURE(name, "sign", signatures, wc_MlDsaKey_SignCtx(&key, NULL, 0, out, room(), message, 32, &rng));
     VERIFY(name, wc_MlDsaKey_VerifyCtx(&key, out, signature_B, NULL, 0, message, 32, &valid));
 }
 
@@ -125,10 +127,44 @@ void run_operations(void) {
     lms("LMS_SHA256_H10_W8", 10, 8);
     falcon("Falcon-512", 1);
     falcon("Falcon-1024", 5);
-    ml_dsa("ML-DSA-44", 2);
-    ml_dsa("ML-DSA-65", 3);
-    ml_dsa("ML-DSA-87", 5);
+    ml_dsa("ML-DSA-44", 2, SIGNATURES);
+    ml_dsa("ML-DSA-65", 3, SIGNATURES);
+    ml_dsa("ML-DSA-87", 5, SIGNATURES);
     for (int parameters = 0; parameters < 12; parameters++) slh_dsa(SLH_DSA_NAMES[parameters], parameters);
+}
+
+static void symmetric(void) {
+    static Aes aes;
+    wc_AesInit(&aes, NULL, INVALID_DEVID);
+    MUST(wc_AesGcmSetKey(&aes, message, 16));
+    MEASURE("AES-128-GCM", "kilobyte", 4, wc_AesGcmEncrypt(&aes, out, in, 1000, message, 12, out + 1000, 16, message, 5));
+    MEASURE("SHA-256", "kilobyte", 4, wc_Sha256Hash(in, 1000, out));
+    MEASURE("SHA-384", "kilobyte", 4, wc_Sha384Hash(in, 1000, out));
+    MEASURE("SHA3-256", "kilobyte", 4, wc_Sha3_256Hash(in, 1000, out));
+}
+
+/* The lattice schemes go first, so that each build draws the same random numbers for them. */
+void run_families(void) {
+    wolfCrypt_Init();
+    MUST(wc_InitRng(&rng));
+    ml_dsa("ML-DSA-44", 2, 8);
+    ml_kem("ML-KEM-768", WC_ML_KEM_768);
+    falcon("Falcon-512", 1);
+    curve("P-256", "ECDSA-P-256", 32);
+    curve("P-384", "ECDSA-P-384", 48);
+    edwards_and_montgomery();
+    rsa("RSA-2048", 2048);
+    lms("LMS_SHA256_H10_W4", 10, 4);
+    slh_dsa(SLH_DSA_NAMES[0], 0);
+    slh_dsa(SLH_DSA_NAMES[6], 6);
+    symmetric();
+}
+
+void run_large_keys(void) {
+    wolfCrypt_Init();
+    MUST(wc_InitRng(&rng));
+    curve("P-521", "ECDSA-P-521", 66);
+    rsa("RSA-4096", 4096);
 }
 
 static void print_keys(const char *name, const char *public, int public_B, const char *private, int private_B) {

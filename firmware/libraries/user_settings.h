@@ -1,4 +1,5 @@
-/* wolfSSL for a Cortex-M, with its assembly. SMALL_MEMORY selects the small-memory build. */
+/* wolfSSL for a Cortex-M, with its assembly. SMALL_MEMORY selects the small-memory build.
+   PORTABLE_C leaves out the assembly, and SMALLEST also takes the generic and the small code. */
 #define WOLFSSL_GENERAL_ALIGNMENT 4
 #define SIZEOF_LONG_LONG 8
 #define SINGLE_THREADED
@@ -31,7 +32,6 @@ int board_seed(unsigned char *out, unsigned size);
 #define NO_PWDBASED
 #define NO_ERROR_STRINGS
 #define HAVE_AESGCM
-#define GCM_TABLE_4BIT
 #define WOLFSSL_SHA384
 #define WOLFSSL_SHA512
 #define WOLFSSL_SHA3
@@ -46,10 +46,32 @@ int board_seed(unsigned char *out, unsigned size);
 #define WOLFSSL_CURVE25519_NOT_USE_ED25519
 #define WC_RSA_BLINDING
 #define WC_RSA_PSS
+#define WOLFSSL_SP_SMALL
+
+#ifdef SMALLEST
+#define PORTABLE_C
+#define WOLFSSL_SP_MATH_ALL
+#define ECC_SHAMIR
+#define CURVED25519_SMALL
+#define WOLFSSL_SHA3_SMALL
+#define USE_SLOW_SHA256
+#define USE_SLOW_SHA512
+#define WOLFSSL_AES_SMALL_TABLES
+#define GCM_SMALL
+#else
 #define WOLFSSL_SP_MATH
 #define WOLFSSL_HAVE_SP_ECC
 #define WOLFSSL_HAVE_SP_RSA
-#define WOLFSSL_SP_SMALL
+#define GCM_TABLE_4BIT
+#endif
+
+#if defined(LARGE_KEYS) || !defined(__arm__)
+#define HAVE_ECC521
+#define WOLFSSL_SP_521
+#define WOLFSSL_SP_4096
+#define RSA_MAX_SIZE 4096
+#define SP_INT_BITS 4096
+#endif
 
 #define WOLFSSL_EXPERIMENTAL_SETTINGS
 #define WOLFSSL_HAVE_MLKEM
@@ -81,7 +103,8 @@ int board_seed(unsigned char *out, unsigned size);
 #define WOLFSSL_FALCON_SIGN_SMALL_MEM
 #endif
 
-#if defined(__ARM_ARCH_6M__)
+#if defined(PORTABLE_C)
+#elif defined(__ARM_ARCH_6M__)
 #define WOLFSSL_SP_ARM_THUMB_ASM
 #elif defined(__arm__)
 #define WOLFSSL_SP_ARM_CORTEX_M_ASM
