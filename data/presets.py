@@ -1,4 +1,4 @@
-"""Named sets of values for devices, TLS libraries, networks, TCP stacks, radios and batteries."""
+"""Named sets of values, such as those of a device, a library or a network."""
 
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -10,7 +10,7 @@ from .bundled import reference_path
 from .errors import InputError, suggest, suggest_modelled
 from .evidence import Grade
 
-KINDS = ("devices", "libraries", "networks", "tcp_stacks", "radios", "batteries")
+KINDS = ("devices", "libraries", "builds", "networks", "tcp_stacks", "radios", "batteries")
 ABOUT_A_PRESET = ("description", "based_on", "aliases")
 FIGURE_PARTS = ("value", "range", "evidence", "source", "note")
 

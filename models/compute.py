@@ -6,13 +6,71 @@ from typing import NamedTuple
 
 from ..data.algorithms import Algorithm, Timing, bundled_catalogue
 from ..data.algorithms.basis import Basis
-from ..data.algorithms.libraries import LibraryCode
+from ..data.algorithms.boards import COMPILED, OLDER_ASSEMBLY, CoreSpeed, kind_of_code
+from ..data.algorithms.builds import (
+    ACCELERATOR,
+    GENERIC,
+    Build,
+    family_of,
+    instruction_factor,
+    instructions_per_B,
+)
+from ..data.algorithms.libraries import CODES, CYCLES_PER_INSTRUCTION, LibraryCode
 from ..data.algorithms.types import IMPLEMENTATIONS, POSITION
 from ..data.evidence import Grade
 from .wire import Operation
 
 Timings = Mapping[tuple[str, str], Timing]
 """By algorithm and implementation."""
+
+
+class BuildOnCore(NamedTuple):
+    """A library's build on a core, and how its cycles differ from the reference build's."""
+
+    code: str
+    build: Build
+    instruction_set: str
+    speed: CoreSpeed
+
+    def kind(self, algorithm: Algorithm) -> str:
+        """The kind of code that runs ``algorithm``. Empty where the build has no say in it."""
+        family = family_of(algorithm)
+        if family is None:
+            return ""
+        variant = self.build.variant(family)
+        if family == "symmetric" and algorithm.uses_keccak and variant == ACCELERATOR:
+            return COMPILED  # Hash engines have SHA-2 only.
+        return self._kind(algorithm.name, variant)
+
+    def varies(self, algorithm: Algorithm) -> bool:
+        """Whether boards with such a build differ much from each other."""
+        uncached = not self.build.caches and self.speed.without_caches > 1
+        return uncached or self.kind(algorithm) in (GENERIC, OLDER_ASSEMBLY, ACCELERATOR)
+
+    def factor(self, algorithm: Algorithm, operation: str) -> float:
+        """An operation's cycles over those of the reference build."""
+        about = self._library, self.instruction_set, self.build, algorithm.name, operation
+        return instruction_factor(*about) * self._cycle_factor(self.kind(algorithm))
+
+    def cycles_per_B(self, name: str) -> float:
+        """One byte through a cipher or a hash, at a ``cycle_factor`` of 1."""
+        kind = COMPILED if name.startswith("SHA3") else self._kind(name, self.build.symmetric)
+        count = instructions_per_B(self._library, self.instruction_set, self.build, name)
+        return count * CYCLES_PER_INSTRUCTION[self.instruction_set] * self._cycle_factor(kind)
+
+    @property
+    def _library(self) -> str:
+        return CODES[self.code].library
+
+    def _kind(self, name: str, variant: str) -> str:
+        # Mbed TLS has one big-number library, whatever a scenario calls it.
+        if self._library == "mbedtls" and variant == GENERIC:
+            return COMPILED
+        return kind_of_code(name, variant, self.code, self.instruction_set)
+
+    def _cycle_factor(self, kind: str) -> float:
+        uncached = 1.0 if self.build.caches else self.speed.without_caches
+        return self.speed.by_kind.get(kind, 1.0) * uncached
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +86,10 @@ class Processor:
     """Of ``byte_us`` and ``handshake_overhead_ms``."""
     library_code: LibraryCode = field(default_factory=dict)
     library_basis: Basis = Basis.SAME_CORE
+    build: BuildOnCore | None = None
+    """None on a core that runs none of the emulated builds."""
+    symmetric_us: Mapping[str, float] = field(default_factory=dict)
+    """The time of one byte, by cipher or hash."""
     board_timings: Timings = field(default_factory=dict)
     own_timings: Timings = field(default_factory=dict)
     slowdown: Mapping[str, float] = field(default_factory=dict)
@@ -52,7 +114,7 @@ def durations(operation: Operation, implementation: str, processor: Processor) -
 
     The first that is known counts: the user's own timing, the board's published timing, or
 
-        time = cycles × cycle_factor / clock,
+        time = cycles × build's factor × cycle_factor / clock,
 
     with the cycles of the library's own code, or else the catalogue's. A speed-up divides it,
     whether it names the algorithm or the hybrid that holds it.
@@ -77,16 +139,16 @@ def operation_ms(operation: Operation, implementation: str, processor: Processor
 def _duration(
     algorithm: Algorithm, operation: str, implementation: str, processor: Processor
 ) -> Duration:
-    by_build = {
+    by_implementation = {
         name: _from_cycles(algorithm, operation, name, processor) for name in IMPLEMENTATIONS
     }
-    found = by_build[implementation]
-    if own := _measured(processor.own_timings, operation, implementation, by_build, Basis.OWN):
+    found = by_implementation[implementation]
+    if own := _measured(processor.own_timings, operation, implementation, by_implementation):
         return own
-    if by_build["fast"].basis is Basis.OWN:
+    if by_implementation["fast"].basis is Basis.OWN:
         return found
     board = processor.board_timings
-    found = _measured(board, operation, implementation, by_build, Basis.THIS_BOARD) or found
+    found = _measured(board, operation, implementation, by_implementation) or found
     if found.time_ms and (slowdown := processor.slowdown.get(algorithm.name)):
         return found._replace(time_ms=found.time_ms * slowdown, basis=Basis.OWN_SCALED)
     return found
@@ -96,18 +158,17 @@ def _measured(
     timings: Timings,
     operation: str,
     implementation: str,
-    by_build: Mapping[str, Duration],
-    basis: Basis,
+    by_implementation: Mapping[str, Duration],
 ) -> Duration | None:
-    """A timing of the other build stands for this one, in proportion to their cycles."""
-    wanted = by_build[implementation]
+    """A timing of the other implementation stands for this one, in proportion to their cycles."""
+    wanted = by_implementation[implementation]
     for name in (implementation, *IMPLEMENTATIONS):
         timing = timings.get((wanted.algorithm.name, name))
         if timing and (time_ms := timing.time_ms[POSITION[operation]]) is not None:
-            timed_cycles = by_build[name].cycles
+            timed_cycles = by_implementation[name].cycles
             scale = wanted.cycles / timed_cycles if wanted.cycles and timed_cycles else 1.0
             return Duration(
-                wanted.algorithm, time_ms * scale, timing.evidence, timing.source, basis
+                wanted.algorithm, time_ms * scale, timing.evidence, timing.source, timing.basis
             )
     return None
 
@@ -123,6 +184,10 @@ def _from_cycles(
     elif cost := processor.library_code.get((algorithm.name, implementation, operation)):
         cycles, evidence, source = cost.cycles, Grade.EMULATED, cost.source
         basis = processor.library_basis
+    if cycles and processor.build and basis is not Basis.OWN:
+        cycles *= processor.build.factor(algorithm, operation)
+        if basis is not Basis.PQM4 and processor.build.varies(algorithm):
+            basis = Basis.VARIED_CODE
     time_ms = cycles and cycles * processor.cycle_factor / (processor.clock_MHz * 1000)
     return Duration(algorithm, time_ms, evidence, source, basis, cycles)
 

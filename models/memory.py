@@ -33,6 +33,8 @@ def footprint(
     setup: Setup, role: str, operations: Iterable[Operation], implementation: str, library: Library
 ) -> Footprint:
     """The memory of the end in ``role``, which does ``operations``."""
+    if library.in_modem:
+        return Footprint(0, 0, 0, 0, 0, 0)
     heap = heap_B(setup, role, implementation, library)
     stored = stored_B(setup, role)
     stack, code = workspace(operations, implementation, library)

@@ -23,6 +23,7 @@ class Library:
     """Empty where the library links the catalogue's code."""
     typed_code: frozenset[str]
     """The algorithms whose ``full_code_B`` or ``public_code_B`` overrides ``own_code``."""
+    in_modem: bool
     base_flash_B: float | None
     signing_flash_B: float
     keccak_flash_B: float

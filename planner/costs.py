@@ -15,7 +15,7 @@ from ..models import memory, wire
 from ..models.compute import Processor, operation_ms
 from ..models.protocols import PROTOCOLS
 from ..models.transports.types import Conversation, Flight, Message
-from .device_models import OwnBenchmarks, device_processor, library_memory, peer_processor
+from .device_models import DeviceModel, OwnBenchmarks, library_memory, peer_processor
 from .network import framing_of
 from .scenario import Combination, Scenario
 from .scenario.tables.handshake import AS_ROOT
@@ -105,22 +105,28 @@ class Full(NamedTuple):
 class Costs:
     """The models that need no network, set up for one scenario."""
 
-    def __init__(self, scenario: Scenario, own: OwnBenchmarks | None = None) -> None:
+    def __init__(
+        self, scenario: Scenario, own: OwnBenchmarks | None = None, left_out: str = ""
+    ) -> None:
         self.scenario = scenario
         self.catalogue = own.catalogue if own else scenario.catalogue
         library = scenario.library
         hash_B = max(library.hash_B, POLICIES[scenario.budget.policy].hash_B)
         self.framing = framing_of(scenario)._replace(hash_B=hash_B)
         self.library = library_memory(scenario)
-        self._own = own
+        self._own, self._left_out = own, left_out
         self._chain = cache(self._build_chain)
+
+    @cached_property
+    def device(self) -> DeviceModel:
+        """The device's processor, and the builds that it may have."""
+        return DeviceModel(self.scenario, self._own, self._left_out)
 
     @cached_property
     def endpoints(self) -> Endpoints:
         """The device and its x86 peer."""
-        processor = device_processor(self.scenario, self._own)
         role, delay_ms = self.scenario.device.role, self.scenario.network.server_delay_ms
-        return Endpoints(role, processor, peer_processor(self.scenario), delay_ms)
+        return Endpoints(role, self.device.processor, peer_processor(self.scenario), delay_ms)
 
     def setup(self, combination: Combination) -> wire.Setup:
         """The combination's algorithms and certificate chains."""

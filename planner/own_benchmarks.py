@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from ..data.algorithms import Algorithm, Catalogue, Implementation, Timing
-from ..data.algorithms.catalogue import fold
+from ..data.algorithms.builds import SYMMETRIC
 from ..data.algorithms.types import OPERATIONS, PerOperation
 from ..data.errors import InputError
 from ..data.evidence import Grade
@@ -17,7 +17,6 @@ from .scenario import Scenario
 
 _RSA_OPERATIONS = {"private": "sign", "public": "verify"}
 _USED_METRICS = ("time_ms", "cycles", "stack_B", "text_B")
-_SUITE = (("aes128gcm", "aes128gcmenc", "aesgcm128"), ("sha256",))
 _MOST_NAMES = 6
 _MOST_FILE_WARNINGS = 3
 _Samples = dict[tuple[str | None, str], list[float]]
@@ -56,6 +55,8 @@ def _figures(
     evidence: Grade,
     of_file: Sequence[str] = (),
 ) -> OwnBenchmarks:
+    from ..ingest.benchmarks.names import symmetric_us_per_B
+
     catalogue, clock_MHz = scenario.catalogue, scenario.device.clock_MHz
     found, unknown = _by_algorithm(rows, catalogue)
     timings: dict[tuple[str, str], Timing] = {}
@@ -79,6 +80,8 @@ def _figures(
                 used[name] = None
         if implementations != algorithm.implementations:
             catalogue = catalogue.adding(replace(algorithm, implementations=implementations))
+    symmetric_us = symmetric_us_per_B(rows)
+    used |= dict.fromkeys(name for name in symmetric_us if name in SYMMETRIC)
     if not used:
         problem = "it holds no benchmark of an algorithm in the catalogue"
         if others := [*unknown, *found]:
@@ -97,22 +100,7 @@ def _figures(
         warnings.append(warning("in-file", file=source, text=text))
     if len(of_file) > _MOST_FILE_WARNINGS:
         warnings.append(warning("more-in-file", file=source))
-    return OwnBenchmarks(timings, catalogue, tuple(warnings), _symmetric_us(rows))
-
-
-def _symmetric_us(rows: Sequence[Row]) -> float | None:
-    """The time to encrypt and hash one byte with TLS's usual suite, if the benchmark has both."""
-    total_us = 0.0
-    for spellings in _SUITE:
-        rates = [
-            row["value"]
-            for row in rows
-            if row["metric"] == "throughput_B_per_s" and fold(row["algorithm"]) in spellings
-        ]
-        if not any(rates):
-            return None
-        total_us += 1e6 / max(rates)
-    return total_us
+    return OwnBenchmarks(timings, catalogue, tuple(warnings), symmetric_us)
 
 
 def _by_algorithm(

@@ -86,7 +86,7 @@ class Predictor:
         prediction, session = self._values(combination, full)
         uncertainties = self._ranges.add_ranges(prediction, full, self._resumption(combination)[1])
         self._budget.judge(prediction)
-        prediction.measure_next = self._ranges.measure_next(prediction, uncertainties)
+        prediction.measure_next = self._ranges.measure_next(prediction, full, uncertainties)
         prediction.evidence = self._grades.of(combination, timed, session, uncertainties)
         prediction.available, lacks = self._availability(combination._replace(implementation=""))
         total_B, time = timed.up_B + timed.down_B, uncertainties.get("response_ms")

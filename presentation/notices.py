@@ -24,7 +24,6 @@ from .wording import limits_words, missed_limits, range_words, rounded
 
 MOST_CAVEATS = 3
 _RARE_PER_DAY = 1 / 365
-_RELEASE = "wolfssl-5.9.4"
 
 
 class Sentence(str):
@@ -165,15 +164,6 @@ def _timer_edge(what_if: WhatIf) -> Iterator[str]:
         yield sentence(caveat("timer-edge", rtt_ms=number(jump.rtt_ms), there_s=there, here_s=here))
 
 
-def _released_library(what_if: WhatIf) -> Iterator[str]:
-    row = what_if.row
-    if row["passes"] and any(one.code == "development-build" for one in notices_of(row)):
-        released = what_if.predict({"library.code": _RELEASE})
-        if missed := missed_limits(released):
-            words = limits_words(released, what_if.scenario, missed)
-            yield sentence(caveat("release-misses", missed=words, release=_RELEASE))
-
-
 def _defaults(what_if: WhatIf) -> Iterator[str]:
     scenario, row, battery = what_if.scenario, what_if.row, what_if.scenario.battery
     is_default = not scenario.figure("usage.reconnects_per_day").given
@@ -185,7 +175,7 @@ def _defaults(what_if: WhatIf) -> Iterator[str]:
 
 DEFAULTS = (_defaults,)
 """Defaults that shape every step alike."""
-PRODUCT_RISKS = (_released_library, _noticed, _poor_coverage, _timer_edge)
+PRODUCT_RISKS = (_noticed, _poor_coverage, _timer_edge)
 """These come from the product, its library and its link, so one step's mention is enough."""
 
 

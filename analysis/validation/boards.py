@@ -3,29 +3,28 @@
 The presets of the cores hold ``core_values`` of all boards. Leaving a board out shows their error.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
-from math import exp, log
-from statistics import median
 from typing import Any, NamedTuple
 
-from ...data.algorithms.libraries import Benchmark, benchmarks, cycle_factor, timings_of
+from ...data.algorithms.basis import Basis
+from ...data.algorithms.boards import (
+    COMPILED,
+    core_speed,
+    is_fitted,
+    kind_of,
+    timings_of,
+    typical,
+)
+from ...data.algorithms.builds import ACCELERATOR, ASSEMBLY
+from ...data.algorithms.cores import ARMV6M, CORES, find_core
+from ...data.algorithms.libraries import Benchmark, benchmarks
 from ...planner.device_models import OwnBenchmarks
 from ...planner.scenario import Scenario, load_scenario
 
 _WITH_HANDSHAKES = ("efm32gg11", "stm32f439", "rw612")
-_WITH_PQM4_TIMES = ("efm32gg11", "nrf52840")
-_WITHOUT_MULTIPLIER = "Cortex-M0+"
-"""It has no long multiplication, so it says little about other cores."""
 _TYPICAL_HANDSHAKES_B = (2000, 7500, 14_000, 25_000)
 _COST_KEYS = ("clock_MHz", "cycle_factor", "handshake_overhead_ms", "byte_us")
-
-
-class Speed(NamedTuple):
-    """A board's core and ``cycle_factor``."""
-
-    core: str
-    cycle_factor: float
 
 
 class Overheads(NamedTuple):
@@ -33,23 +32,6 @@ class Overheads(NamedTuple):
 
     of_handshake: float
     of_byte: float
-
-
-def typical(values: Iterable[float]) -> float:
-    """The median of ratios: between two middle values, their geometric mean."""
-    return exp(median(map(log, values)))
-
-
-@cache
-def speeds() -> dict[str, Speed]:
-    """By board: from wolfSSL's benchmarks, or else from a paper's times of pqm4."""
-    devices = (load_scenario({"device.preset": name}).device for name in _WITH_PQM4_TIMES)
-    return {device.preset: Speed(device.core, device.cycle_factor) for device in devices} | {
-        row.platform: Speed(
-            row.core, cycle_factor(one for one in benchmarks() if one.platform == row.platform)
-        )
-        for row in benchmarks()
-    }
 
 
 @cache
@@ -71,15 +53,10 @@ def typical_overheads(without: str = "") -> Overheads:
     return Overheads(*map(typical, zip(*others, strict=True)))
 
 
-def core_factor(core: str, without: str = "") -> float | None:
-    """The median ``cycle_factor`` of a core's boards. None if it has no other than ``without``."""
-    others = [one for name, one in speeds().items() if one.core == core and name != without]
-    return typical(one.cycle_factor for one in others) if others else None
-
-
 def core_values(core: str, clock_MHz: float, without: str = "") -> dict[str, float]:
     """The keys of ``[device]`` for a board of which only the core and the clock are known."""
-    factor = core_factor(core, without) or 1.0
+    found = find_core(core)
+    factor = core_speed(found, without).cycle_factor if found else 1.0
     of_handshake, of_byte = typical_overheads(without)
     return {
         "cycle_factor": factor,
@@ -100,46 +77,98 @@ def described(board: str) -> dict[str, Any]:
     } | {f"device.{key}": {"value": value, "evidence": "assumed"} for key, value in values.items()}
 
 
-def benchmarks_of(board: str, scenario: Scenario, without: str = "") -> OwnBenchmarks:
-    """A board's benchmark as a user would give it: of the scenario's build, if it names one."""
-    rows = [row for row in benchmarks() if row.platform == board and row.algorithm != without]
-    builds = scenario.handshake.implementation
-    timings = {
-        (algorithm, build): timing._replace(note="wolfssl")
-        for (algorithm, build), timing in timings_of(rows, rows[0].clock_MHz).items()
-        if build in builds or not builds
-    }
-    return OwnBenchmarks(timings, scenario.catalogue)
+def benchmarks_of(
+    board: str, scenario: Scenario, without: tuple[str, str] | None = None
+) -> OwnBenchmarks:
+    """A board's benchmark as a user would give it. ``without`` names one run, and an algorithm."""
+    rows = [row for row in benchmarks() if row.platform == board]
+    if without:
+        rows = [row for row in rows if row.source == without[0] and row.algorithm != without[1]]
+        rows = [row for row in rows if kind_of(row) != ACCELERATOR]
+    wanted = scenario.handshake.implementation
+    timings = timings_of(rows, scenario.device.clock_MHz, Basis.OWN)
+    kept = {key: timing for key, timing in timings.items() if key[1] in wanted or not wanted}
+    return OwnBenchmarks(kept, scenario.catalogue)
 
 
-def _operation_row(row: Benchmark, factor: float | None) -> dict[str, Any]:
-    names = (row.platform, row.algorithm, row.implementation, row.operation)
+def _operation_row(row: Benchmark) -> dict[str, Any]:
+    """What the board's owner knows: its core and clock, the library, and the build as stated."""
+    names = (
+        row.platform,
+        *map(str, row.stated.values()),
+        row.algorithm,
+        row.implementation,
+        row.operation,
+    )
     return {
         "label": " ".join(filter(None, names)),
         "group": row.platform,
-        "device.core": row.core,
+        "device.core": row.core.name,
         "device.clock_MHz": row.clock_MHz,
-        "device.cycle_factor": factor,
+        "cycle_factor": core_speed(row.core, row.platform).cycle_factor,
+        "handshake.library": row.code if row.code in ("mbedtls", "wolfssl-older") else "wolfssl",
         "handshake.implementation": row.implementation or "fast",
+        **{f"build.{key}": value for key, value in row.stated.items()},
         "operations": f"{row.algorithm}:{'decaps' if row.operation == 'agree' else row.operation}",
         "time_ms": row.time_ms,
     }
 
 
-def _from_the_same_core(benchmarked: bool = False) -> Iterator[dict[str, Any]]:
-    """``benchmarked`` also gives the board's times of the other algorithms."""
-    for row in benchmarks():
-        if factor := core_factor(row.core, without=row.platform):
-            own = partial(benchmarks_of, row.platform, without=row.algorithm)
-            yield _operation_row(row, factor) | {"benchmarks": own if benchmarked else None}
+def _trusted(usual: bool) -> list[Benchmark]:
+    """The known libraries' software: that of usual builds, or else that which varies more."""
+    rows = [
+        row for row in benchmarks() if row.code and is_fitted(row) and kind_of(row) != ACCELERATOR
+    ]
+    return [
+        row
+        for row in rows
+        if usual
+        == (
+            kind_of(row) in (ASSEMBLY, COMPILED) and (row.build.caches or not row.core.needs_caches)
+        )
+    ]
+
+
+def _of_assembly() -> Iterator[dict[str, Any]]:
+    return (_operation_row(row) for row in _trusted(True) if kind_of(row) == ASSEMBLY)
+
+
+def _of_other_builds() -> Iterator[dict[str, Any]]:
+    return (_operation_row(row) for row in benchmarks() if row.surveyed)
+
+
+def _of_accelerators() -> Iterator[dict[str, Any]]:
+    rows = (row for row in benchmarks() if row.stated.get("bignum") == ACCELERATOR)
+    return (_operation_row(row) for row in rows if not row.doubt)
+
+
+def _from_its_other_algorithms() -> Iterator[dict[str, Any]]:
+    for row in _trusted(True):
+        yield _operation_row(row) | {
+            "benchmarks": _benchmarks_without(row.platform, row.source, row.algorithm)
+        }
+
+
+@cache
+def _benchmarks_without(
+    board: str, source: str, algorithm: str
+) -> Callable[[Scenario], OwnBenchmarks]:
+    return partial(benchmarks_of, board, without=(source, algorithm))
 
 
 def _from_other_cores() -> Iterator[dict[str, Any]]:
-    for row in benchmarks():
-        if row.core != _WITHOUT_MULTIPLIER:
-            skipped = (row.core, _WITHOUT_MULTIPLIER)
-            others = [one.cycle_factor for one in speeds().values() if one.core not in skipped]
-            yield _operation_row(row, typical(others))
+    """A Cortex-M0+ has no long multiplication, so it says little about other cores."""
+    cores = {
+        core.preset: core for core in CORES if core.benchmarked and core.instruction_set != ARMV6M
+    }
+    for row in _trusted(True):
+        if row.core.preset in cores:
+            others = (
+                core_speed(one).cycle_factor
+                for name, one in cores.items()
+                if name != row.core.preset
+            )
+            yield _operation_row(row) | {"cycle_factor": typical(others)}
 
 
 def _overheads_from_other_boards() -> Iterator[dict[str, Any]]:
@@ -156,8 +185,12 @@ def _overheads_from_other_boards() -> Iterator[dict[str, Any]]:
 
 
 ROWS: dict[str, Callable[[], Iterator[dict[str, Any]]]] = {
-    "from-the-same-core": _from_the_same_core,
-    "from-its-other-algorithms": partial(_from_the_same_core, benchmarked=True),
+    "of-other-builds": _of_other_builds,
+    "of-usual-code": lambda: map(_operation_row, _trusted(True)),
+    "of-assembly": _of_assembly,
+    "of-varied-code": lambda: map(_operation_row, _trusted(False)),
+    "of-accelerators": _of_accelerators,
+    "from-its-other-algorithms": _from_its_other_algorithms,
     "from-other-cores": _from_other_cores,
     "overheads-from-other-boards": _overheads_from_other_boards,
 }

@@ -13,10 +13,12 @@ from ...models.protocols import PROTOCOLS
 from ...models.transports.types import SHORT_MESSAGE_B, Outcome
 from ...models.wire import Operation
 from ...models.wire.messages import HEADER_B
+from ...planner.costs import Costs
 from ...planner.device_models import OwnBenchmarks
 from ...planner.evaluator import Evaluator
 from ...planner.fields import VALUES
 from ...planner.prediction import Predictor
+from ...planner.ranges.cpu import CpuUncertainty
 from ...planner.ranges.link import TIMES
 from ...planner.scenario import Scenario
 from .dataset import Values
@@ -58,6 +60,8 @@ class Case:
     def range(self, left_out: str) -> list[float]:
         """The range that ``predict`` gives, from the errors on boards other than ``left_out``."""
         (field,) = self.fields
+        if field == "operation_ms":
+            return _operation_range_ms(self.evaluator(), self)
         return _predictor(self.evaluator(), left_out).predict(self.combination).range[field]
 
 
@@ -165,10 +169,32 @@ def _added_code_B(evaluator: Evaluator, case: Case) -> float | None:
     return after_B and after_B - (before_B or library.keccak_flash_B)
 
 
+@lru_cache(maxsize=256)
+def _costs_without(evaluator: Evaluator, board: str, cycle_factor: float) -> Costs:
+    """The row's board gives nothing to the speeds of cores, builds and accelerators."""
+    speed = {"device.cycle_factor": {"value": cycle_factor, "evidence": "assumed"}}
+    return Costs(evaluator.scenario.vary(speed), evaluator.own, left_out=board)
+
+
+@lru_cache(maxsize=256)
+def _cpu_uncertainty(costs: Costs, board: str) -> CpuUncertainty:
+    return CpuUncertainty(costs, board)
+
+
 def _operation_ms(evaluator: Evaluator, case: Case) -> float | None:
     (operation,) = _operations(evaluator, case.row["operations"])
-    processor = evaluator.costs.endpoints.processor
-    return operation_ms(operation, case.combination.implementation, processor)
+    costs = _costs_without(evaluator, case.row["group"], case.row["cycle_factor"])
+    return operation_ms(operation, case.combination.implementation, costs.device.processor)
+
+
+def _operation_range_ms(evaluator: Evaluator, case: Case) -> list[float]:
+    (operation,), board = _operations(evaluator, case.row["operations"]), case.row["group"]
+    uncertainty = _cpu_uncertainty(
+        _costs_without(evaluator, board, case.row["cycle_factor"]), board
+    )
+    below_ms, above_ms = uncertainty.of_operation(operation, case.combination.implementation)
+    time_ms = _operation_ms(evaluator, case) or 0.0
+    return [time_ms - below_ms, time_ms + above_ms]
 
 
 def _overhead_cycles(evaluator: Evaluator, case: Case) -> float:

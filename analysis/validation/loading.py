@@ -65,7 +65,9 @@ def _constant(preset: str, key: str, start: float, low: float | None = None) -> 
 def _observations(entry: Row) -> Iterator[Observation]:
     metric, where = entry["metric"], entry.get("where", {})
     columns = _as_list(entry.get("observed", metric))
-    fixed = entry["scenario"] | (boards.described(entry["board"]) if "left_out" in entry else {})
+    fixed = entry["scenario"] | (
+        boards.described(entry["board"]) if {"left_out", "board"} <= set(entry) else {}
+    )
     own = partial(boards.benchmarks_of, entry["board"]) if "benchmarked" in entry else None
     # Rows that differ only in their algorithms share a scenario, and with it an evaluator.
     scenario_with = cache(partial(_varied, load_scenario(fixed)))

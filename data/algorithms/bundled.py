@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..bundled import reference_path
 from ..evidence import Grade
+from .basis import Basis
 from .catalogue import Catalogue
 from .types import Algorithm, Implementation, PerOperation, hybrid_sizes
 
@@ -22,6 +23,7 @@ class Timing(NamedTuple):
     note: str = ""
     accelerator: bool = False
     """Whether hardware does the work, so that the time holds for any library."""
+    basis: Basis = Basis.THIS_BOARD
 
     def scaled(self, factor: float) -> "Timing":
         """The same, ``factor`` times as long."""

@@ -1,4 +1,4 @@
-"""The Cortex-M cores, by any of their spellings."""
+"""The processor cores, by any of their spellings."""
 
 import re
 from typing import NamedTuple
@@ -17,20 +17,29 @@ class Core(NamedTuple):
     instruction_set: str
     benchmarked: bool = True
     """False where the preset is that of a similar core."""
+    needs_caches: bool = False
+    """Whether the firmware must turn on caches, without which it runs much slower."""
+    has_assembly: bool = True
+    """False where the libraries have only C. Its instructions are counted as a Cortex-M3's."""
+
+    def instructions(self, dsp: bool) -> str:
+        """The instruction set, on a chip with or without the DSP extension."""
+        return WITHOUT_DSP if self.instruction_set == WITH_DSP and not dsp else self.instruction_set
 
 
-_CORES = {
+_CORTEX_M_CORES = {
     "0": Core("Cortex-M0+", "cortex-m0plus", ARMV6M),
-    "3": Core("Cortex-M3", "cortex-m4", WITHOUT_DSP, benchmarked=False),
+    "3": Core("Cortex-M3", "cortex-m4", WITHOUT_DSP),
     "4": Core("Cortex-M4", "cortex-m4", WITH_DSP),
-    "7": Core("Cortex-M7", "cortex-m7", WITH_DSP),
+    "7": Core("Cortex-M7", "cortex-m7", WITH_DSP, needs_caches=True),
     "23": Core("Cortex-M23", "cortex-m0plus", ARMV6M, benchmarked=False),
-    "33": Core("Cortex-M33", "cortex-m33", WITH_DSP),
-    "55": Core("Cortex-M55", "cortex-m33", WITH_DSP, benchmarked=False),
-    "85": Core("Cortex-M85", "cortex-m7", WITH_DSP, benchmarked=False),
+    "33": Core("Cortex-M33", "cortex-m33", WITH_DSP, needs_caches=True),
+    "55": Core("Cortex-M55", "cortex-m33", WITH_DSP, benchmarked=False, needs_caches=True),
+    "85": Core("Cortex-M85", "cortex-m7", WITH_DSP, benchmarked=False, needs_caches=True),
 }
-# wolfSSL has no assembly for 32-bit RISC-V, and its portable C is nearest to the Cortex-M0+'s code.
-_RISC_V = Core("RV32IMC", "cortex-m0plus", ARMV6M, benchmarked=False)
+_RISC_V = Core("RV32IMC", "rv32", WITHOUT_DSP, benchmarked=False, has_assembly=False)
+_XTENSA = Core("Xtensa", "xtensa", WITHOUT_DSP, has_assembly=False)
+CORES = (*_CORTEX_M_CORES.values(), _RISC_V, _XTENSA)
 _CORTEX_M = re.compile(r"(?:arm)?(?:cortex|c)?m(\d+)(?:plus|p|fd|f)?")
 
 
@@ -39,5 +48,7 @@ def find_core(spelling: str) -> Core | None:
     folded = fold(spelling)
     if folded.startswith(("rv32", "riscv")):
         return _RISC_V
+    if re.fullmatch(r"xtensa|(xtensa)?lx[67]", folded):
+        return _XTENSA
     match = _CORTEX_M.fullmatch(folded)
-    return _CORES.get(match[1]) if match else None
+    return _CORTEX_M_CORES.get(match[1]) if match else None

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..evidence import Grade
 from .basis import Basis
-from .bundled import Timing, bundled_catalogue, read_table
-from .cores import ARMV6M, WITH_DSP, WITHOUT_DSP, find_core
-from .types import IMPLEMENTATIONS, OPERATIONS
+from .builds import Build, instruction_factor, memory_change, relative
+from .bundled import read_table
+from .cores import ARMV6M, WITH_DSP, WITHOUT_DSP, Core, find_core
+from .types import IMPLEMENTATIONS
 
 CYCLES_PER_INSTRUCTION = {WITH_DSP: 1.5, WITHOUT_DSP: 1.5, ARMV6M: 1.43 / 3.9}
 """At a ``cycle_factor`` of 1.
@@ -26,14 +27,19 @@ class Code(NamedTuple):
     """A value of ``library.code``."""
 
     library: str
+    """The library that was counted in the emulator."""
     board: str = ""
     """The board whose measurements correct the emulator's."""
+    older_assembly: bool = False
+    """Whether it is a release before 5.6.6, whose Thumb-2 assembly is slower."""
 
 
 CODES = {
     "pqm4": Code(""),
-    "wolfssl": Code("wolfssl", "rw612"),
+    "wolfssl": Code("wolfssl"),
     "wolfssl-5.9.4": Code("wolfssl"),
+    "wolfssl-older": Code("wolfssl", older_assembly=True),
+    "frauschi2026": Code("wolfssl", "rw612"),
     "mbedtls": Code("mbedtls"),
 }
 
@@ -69,57 +75,81 @@ class Benchmark(NamedTuple):
     """One operation on a real board. Diffie-Hellman's are ``keygen`` and ``agree``."""
 
     platform: str
-    core: str
+    core: Core
     instruction_set: str
     clock_MHz: float
-    library: str
+    code: str
+    """A name in ``CODES``. Empty for another library, which is compared with wolfSSL's C."""
+    stated: Mapping[str, Any]
+    """The keys of ``[build]`` that the source states."""
     implementation: str
-    """Empty where both builds have the same code."""
+    """Empty where both implementations have the same code."""
     algorithm: str
     operation: str
     time_ms: float
     sizes_B: Mapping[str, int]
+    doubt: str
+    """Why nothing is fitted to it, if so."""
+    surveyed: bool
+    """Whether it belongs to the survey of builds that ``board-operations`` scores."""
     source: str
 
     @property
     def keys(self) -> list[_Key]:
-        """The operation in each build that it stands for."""
-        builds = [self.implementation] if self.implementation else IMPLEMENTATIONS
-        return [(self.algorithm, build, self.operation) for build in builds]
+        """The operation in each implementation that it stands for."""
+        names = [self.implementation] if self.implementation else IMPLEMENTATIONS
+        return [(self.algorithm, name, self.operation) for name in names]
+
+    @property
+    def library(self) -> str:
+        """The counted library that it is compared with."""
+        return CODES[self.code or "wolfssl"].library
+
+    @property
+    def build(self) -> Build:
+        """As far as it concerns this operation."""
+        return Build(**self.stated)
 
     @property
     def cycle_factor(self) -> float:
-        """Its cycles for each of the emulator's."""
-        emulated = _emulated(self.library, self.instruction_set)[self.keys[0]]
-        return self.time_ms * self.clock_MHz * 1000 / emulated.cycles
-
-
-def instruction_set(core: str, dsp: bool) -> str | None:
-    """None for a core that runs none of the emulated builds."""
-    found = find_core(core)
-    if found is None:
-        return None
-    return WITHOUT_DSP if found.instruction_set == WITH_DSP and not dsp else found.instruction_set
+        """Its cycles for each of the emulator's, in the same build."""
+        library, instructions = self.library, self.instruction_set
+        factor = instruction_factor(
+            library, instructions, self.build, self.algorithm, self.operation
+        )
+        emulated = _emulated(library, instructions)[self.keys[0]]
+        return self.time_ms * self.clock_MHz * 1000 / (factor * emulated.cycles)
 
 
 @cache
 def benchmarks() -> tuple[Benchmark, ...]:
     """Every row of ``library-boards.csv``."""
-    return tuple(
-        Benchmark(
-            row["platform"],
-            row["core"],
-            instruction_set(row["core"], row["dsp"] == "yes") or WITH_DSP,
-            float(row["clock_MHz"]),
-            row["library"],
-            row["implementation"],
-            row["algorithm"],
-            row["operation"],
-            float(row["time_ms"]),
-            {name: int(row[name]) for name in _SIZES if row[name]},
-            row["source"],
-        )
-        for row in read_table("library-boards.csv")
+    return tuple(map(_benchmark, read_table("library-boards.csv")))
+
+
+def _benchmark(row: Mapping[str, str]) -> Benchmark:
+    core, family = find_core(row["core"]), relative(row["algorithm"])
+    assert core and family
+    stated: dict[str, Any] = {family[0]: row["variant"]}
+    if row["optimisation"]:
+        stated["optimisation"] = row["optimisation"]
+    if row["caches"]:
+        stated["caches"] = row["caches"] == "yes"
+    return Benchmark(
+        row["platform"],
+        core,
+        core.instructions(row["dsp"] == "yes"),
+        float(row["clock_MHz"]),
+        row["library"],
+        stated,
+        row["implementation"],
+        row["algorithm"],
+        row["operation"],
+        float(row["time_ms"]),
+        {name: int(row[name]) for name in _SIZES if row[name]},
+        row["doubt"],
+        row["surveyed"] == "yes",
+        row["source"],
     )
 
 
@@ -129,42 +159,21 @@ def cycle_factor(rows: Iterable[Benchmark]) -> float:
 
 
 @cache
-def library_code(code: str, instruction_set: str) -> LibraryCode:
-    """Each operation that the library has its own code for."""
-    library, board = CODES[code]
+def library_code(code: str, instruction_set: str, build: Build | None = None) -> LibraryCode:
+    """Each operation that the library has its own code for. ``build`` changes only the sizes."""
+    library, board, _ = CODES[code]
+    if build:
+        costs = library_code(code, instruction_set)
+        return {key: _resized(library, build, key, cost) for key, cost in costs.items()}
     costs = _emulated(library, instruction_set)
-    if measured := [row for row in benchmarks() if row.platform == board]:
+    if measured := board and [row for row in benchmarks() if row.platform == board]:
         costs = {key: _corrected(key, cost, measured) for key, cost in costs.items()}
     return dict(_as_catalogued(costs))
 
 
-def board_timings(platform: str, code: str, clock_MHz: float) -> Mapping[tuple[str, str], Timing]:
-    """A board's times with the library, at ``clock_MHz``, by algorithm and implementation."""
-    wanted = platform, CODES[code].library
-    return timings_of(
-        [one for one in benchmarks() if (one.platform, one.library) == wanted], clock_MHz
-    )
-
-
-def timings_of(rows: Iterable[Benchmark], clock_MHz: float) -> dict[tuple[str, str], Timing]:
-    """One board's rows, at ``clock_MHz``, by algorithm and implementation."""
-    found: dict[tuple[str, str, str], dict[str, float]] = {}
-    for row in rows:
-        for algorithm, implementation, operation in row.keys:
-            times_ms = found.setdefault((algorithm, implementation, row.source), {})
-            times_ms[operation] = row.time_ms * row.clock_MHz / clock_MHz
-    timings = {}
-    for (algorithm, implementation, source), times_ms in found.items():
-        if agree_ms := times_ms.get("agree"):
-            times_ms |= {"encaps": times_ms["keygen"] + agree_ms, "decaps": agree_ms}
-        first, second, third = map(times_ms.get, OPERATIONS[bundled_catalogue()[algorithm].kind])
-        timings[algorithm, implementation] = Timing((first, second, third), Grade.PUBLISHED, source)
-    return timings
-
-
 @cache
 def _emulated(library: str, instruction_set: str) -> LibraryCode:
-    """A library with one build has it under both names."""
+    """Code with one implementation has it under both names."""
     costs = {}
     for row in read_table("library-emulated.csv"):
         if row["library"] == library:
@@ -175,6 +184,16 @@ def _emulated(library: str, instruction_set: str) -> LibraryCode:
             costs[row["algorithm"], row["implementation"], row["operation"]] = cost
             costs.setdefault((row["algorithm"], "small-stack", row["operation"]), cost)
     return costs
+
+
+def _resized(library: str, build: Build, key: _Key, cost: OperationCost) -> OperationCost:
+    heap_B, stack_B, code_factor = memory_change(library, build, key[0], key[2])
+    return cost._replace(
+        heap_B=max(cost.heap_B + heap_B, 0),
+        stack_B=max(cost.stack_B + stack_B, 0),
+        code_B=cost.code_B * code_factor,
+        whole_code_B=cost.whole_code_B * code_factor,
+    )
 
 
 def _corrected(key: _Key, cost: OperationCost, board: list[Benchmark]) -> OperationCost:

@@ -55,6 +55,7 @@ _MEASUREMENTS = (
         ("cell",),
     ),
 )
+_OF_THE_BUILD = ("operations", "overheads")
 _OF_THE_VALUE = {
     "ram_B": f"log the peak heap and stack of a handshake on the board, {_THEN_CALIBRATE}",
     "flash_B": f"build the firmware with a linker map, {_THEN_CALIBRATE}",
@@ -68,17 +69,27 @@ UNKNOWN_TIME = (
 
 
 def measure_next(
-    field: str, label: str, uncertainty: Uncertainty, is_captured: bool = False
+    field: str, label: str, uncertainty: Uncertainty, key: str | None, is_captured: bool = False
 ) -> str | None:
-    """One sentence. None where no measurement would narrow the range."""
+    """None where no measurement would narrow the range. ``key`` is the build's to ask for."""
     direct = _OF_THE_VALUE.get(field, f"{_CAPTURE}, and run `pqbudget check` on the file")
     widths = {one.how: uncertainty.width(one.sources) for one in _MEASUREMENTS}
+    if field in _OF_THE_VALUE:
+        widths = {
+            one.how: widths[one.how] for one in _MEASUREMENTS if "operations" not in one.sources
+        }
     widths[direct] = uncertainty.width(["model"])
     if is_captured:
         widths[_MEASUREMENTS[0].how] = 0
         widths[direct] *= field in _OF_THE_VALUE
     best = max(widths, key=widths.__getitem__)
-    return f"To narrow the range of {label} most, {best}." if widths[best] else None
+    sentence = f"To narrow the range of {label} most, {best}." if widths[best] else None
+    if not key or not uncertainty.width(_OF_THE_BUILD):
+        return sentence
+    state = f"set build.{key}, or run `pqbudget calibrate` on your build's configuration"
+    if uncertainty.width(_OF_THE_BUILD) >= widths[best]:
+        return f"To narrow the range of {label} most, {state}."
+    return f"{sentence} Also set build.{key}."
 
 
 def measure_unknown(field: str, label: str) -> str | None:

@@ -1,19 +1,20 @@
 """The uncertainty of the device's CPU time in a handshake."""
 
 from functools import cache, lru_cache
-from math import ceil, hypot, log, sqrt
+from math import ceil, exp, hypot, log, log1p, sqrt
 from typing import NamedTuple
 
 from ...data.algorithms import Algorithm
 from ...data.algorithms.basis import Basis
 from ...data.evidence import Grade
 from ...data.presets import bundled_presets
-from ...models.compute import Duration, durations
+from ...models.compute import Duration, durations, operation_ms
 from ...models.wire import Operation
 from ..costs import Costs, Full
 from ..scenario import is_stated, plausible_factors
+from .builds import BuildUncertainty
 from .measured_errors import MeasuredError, measured_boards
-from .uncertainty import EXACT, Spread, Uncertainty, combined, on_grid
+from .uncertainty import EXACT, Spread, Uncertainty, as_divisor, combined, on_grid
 
 _OWN_OPERATIONS = MeasuredError(("buerstinghaus2020-times", "gonzalez2022-crypto"))
 ERROR_BY_BASIS = {
@@ -22,6 +23,8 @@ ERROR_BY_BASIS = {
     Basis.OWN_SCALED: MeasuredError(("operations-own-scaled",)),
     Basis.SAME_CORE: MeasuredError(("operations-same-core",)),
     Basis.OTHER_CORE: MeasuredError(("operations-other-core",)),
+    Basis.VARIED_CODE: MeasuredError(("operations-varied-code",)),
+    Basis.ACCELERATOR: MeasuredError(("operations-accelerator",)),
     Basis.PQM4: MeasuredError(("operations-pqm4",)),
     Basis.OTHER_BOARD: MeasuredError(("overheads-other-board",)),
 }
@@ -31,8 +34,6 @@ _MEAN_ATTEMPTS = {2: 4.25, 3: 5.1, 5: 3.85}
 """By NIST level, from FIPS 204's Table 1."""
 _ONCE_PER_SIGNATURE = 0.3
 """The share of a mean signature's time that comes before the attempts."""
-_BOARDS_SHARE = 0.4
-"""Of the variance in operations-same-core, about this much is common to a board's operations."""
 _NO_OPERATION = (0.0,) * 4
 _PARTS = 6
 _MARGIN = 2**0.25
@@ -74,6 +75,8 @@ class CpuUncertainty:
         self._of_byte = self._of_overhead("device.byte_us")
         self._of_fixed_ms = self._of_fixed_cost_ms()
         self._of_operation = cache(self._time_operation)
+        self.builds = BuildUncertainty(costs)
+        self._boards_share = ERROR_BY_BASIS[Basis.SAME_CORE].share_of_groups()
 
     def of(self, full: Full, implementation: str) -> CpuTime:
         """The device's CPU time in a full handshake."""
@@ -86,8 +89,33 @@ class CpuUncertainty:
             bytes_ms * self._of_byte.above + self._of_fixed_ms.above,
         )
         total_ms = (timed.crypto_ms or 0.0) + bytes_ms + processor.handshake_overhead_ms
-        operations = Spread(_partly_correlated(below_ms), _partly_correlated(above_ms))
-        return CpuTime(total_ms, operations, overheads, Spread(sum(sooner_ms), sum(later_ms)))
+        of_code, of_bytes = self.builds.of_time(timed, implementation)
+        of_board = Spread(self._partly_correlated(below_ms), self._partly_correlated(above_ms))
+        return CpuTime(
+            total_ms,
+            _widened(timed.crypto_ms or 0.0, of_board, of_code),
+            _widened(total_ms - (timed.crypto_ms or 0.0), overheads, of_bytes),
+            Spread(sum(sooner_ms), sum(later_ms)),
+        )
+
+    def of_operation(self, operation: Operation, implementation: str) -> Spread:
+        """The time of one operation, in ms."""
+        below_ms, above_ms, *signing = self._of_operation(operation, implementation)
+        of_code = combined(*self.builds.of_operation(operation, implementation))
+        time_ms = operation_ms(operation, implementation, self._processor) or 0.0
+        of_mean = _widened(time_ms, Spread(below_ms, above_ms), of_code)
+        return _widened(time_ms, of_mean, Spread(*signing))
+
+    def of_symmetric(self, name: str) -> Spread:
+        """The time of one byte through a cipher or hash, in µs."""
+        time_us = self._processor.symmetric_us.get(name, 0.0)
+        of_board = self._error(self._processor.library_basis).times(time_us)
+        return _widened(time_us, of_board, combined(*self.builds.of_symmetric(name)))
+
+    def _partly_correlated(self, spreads_ms: tuple[float, ...]) -> float:
+        """The board's share of the errors adds up. Each operation's own share partly cancels."""
+        share = self._boards_share
+        return sqrt(share * sum(spreads_ms) ** 2 + (1 - share) * hypot(*spreads_ms) ** 2)
 
     def _error(self, basis: Basis) -> Spread:
         return ERROR_BY_BASIS[basis].spread(self._left_out)
@@ -146,11 +174,13 @@ def longest_fixed_cost_ms(left_out: str = "") -> float:
     return max(float(cost.value) for cost in costs if cost and cost.evidence is Grade.MODELLED)
 
 
-def _partly_correlated(spreads_ms: tuple[float, ...]) -> float:
-    """The board's share of the errors adds up, and each operation's own share partly cancels."""
-    return sqrt(
-        _BOARDS_SHARE * sum(spreads_ms) ** 2 + (1 - _BOARDS_SHARE) * hypot(*spreads_ms) ** 2
-    )
+def _widened(value: float, one: Spread, other: Spread) -> Spread:
+    """Two independent spreads that multiply the value, so their logarithms add in squares."""
+    if not value or other == EXACT:
+        return one
+    below = hypot(*[log1p(as_divisor(spread.below / value)) for spread in (one, other)])
+    above = hypot(*[log1p(spread.above / value) for spread in (one, other)])
+    return Spread.of_factors(exp(-below), exp(above)).times(value)
 
 
 def _rounded(spread_ms: Spread, steps_per_doubling: float, least_ms: float, scale: float) -> Spread:

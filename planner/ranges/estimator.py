@@ -37,7 +37,8 @@ class RangeEstimator:
 
     def __init__(self, costs: Costs, measured: Measured, left_out: str = "") -> None:
         scenario, self._left_out = costs.scenario, left_out
-        self._cpu, self._sizes = CpuUncertainty(costs, left_out), SizeUncertainty(costs, left_out)
+        self._cpu = CpuUncertainty(costs, left_out)
+        self._sizes = SizeUncertainty(costs, self._cpu.builds, left_out)
         self._link = LinkUncertainty(scenario, measured)
         self._of_life = cache(LifetimeUncertainty(scenario, self._link, left_out).of)
         self._has_loss = bool(scenario.network.loss_pct)
@@ -84,19 +85,22 @@ class RangeEstimator:
             prediction.battery_driver = battery_driver
         return uncertainties
 
-    def measure_next(self, prediction: Prediction, uncertainties: Uncertainties) -> str | None:
+    def measure_next(
+        self, prediction: Prediction, full: Full, uncertainties: Uncertainties
+    ) -> str | None:
         """What would narrow the deciding limit most, or else the handshake's time."""
         key = prediction.binding_limit
         if prediction.outcome == "too close":
             key = min(prediction.too_close, key=lambda one: prediction.margins_pct[one] or 0)
         limit = LIMITS.get(key or "", _WITHOUT_LIMITS)
-        if limit.field in prediction.range:
-            return self._advice(limit.field, limit.label, uncertainties[limit.field])
-        if sentence := advice.measure_unknown(limit.field, limit.label):
-            return sentence
-        if prediction.ready_ms is None:
-            return advice.UNKNOWN_TIME
-        return self._advice("ready_ms", _WITHOUT_LIMITS.label, uncertainties["ready_ms"])
+        if limit.field not in prediction.range:
+            if sentence := advice.measure_unknown(limit.field, limit.label):
+                return sentence
+            if prediction.ready_ms is None:
+                return advice.UNKNOWN_TIME
+            limit = _WITHOUT_LIMITS._replace(field="ready_ms")
+        to_state = self._cpu.builds.widest(limit.field, full, prediction.combination.implementation)
+        return self._advice(limit.field, limit.label, uncertainties[limit.field], to_state)
 
     def _rounding_scale(self, handshake: RoundedHandshake, on_link_ms: float) -> float:
         """Rounding changed the time on the link. The CPU's must follow, to keep its share."""

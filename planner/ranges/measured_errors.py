@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from functools import cache
 from math import exp, log
-from statistics import quantiles
+from statistics import fmean, quantiles
 from typing import Any, NamedTuple
 
 from ...data.bundled import reference_path
@@ -62,6 +62,22 @@ class MeasuredError(NamedTuple):
         """
         factor = max(p90_factor(self.datasets, left_out), 1 + self.least_pct / 100)
         return Spread.of_factors(1 / factor, factor)
+
+    def share_of_groups(self) -> float:
+        """The share of the errors' variance that the rows of one group, such as a board, share."""
+        return _share_of_groups(self.datasets)
+
+
+@cache
+def _share_of_groups(datasets: tuple[str, ...]) -> float:
+    groups: dict[str, list[float]] = {}
+    for point in stored_points():
+        if point["dataset"] in datasets:
+            groups.setdefault(point["group"], []).append(
+                log(point["observed"] / point["predicted"])
+            )
+    shared = sum(len(errors) * fmean(errors) ** 2 for errors in groups.values())
+    return shared / sum(error**2 for errors in groups.values() for error in errors)
 
 
 @cache

@@ -9,6 +9,7 @@ from ...models.operation_memory import needs
 from ...models.wire import Operation
 from ..costs import Costs, Full
 from ..scenario import Combination, is_stated, plausible_factors
+from .builds import BuildUncertainty
 from .measured_errors import MeasuredError, stored_scores
 from .uncertainty import EXACT, Spread, Uncertainty, combined, on_grid
 
@@ -42,7 +43,8 @@ class CertificateSpreads(NamedTuple):
 class SizeUncertainty:
     """For one scenario. The measured errors leave out the rows of the board ``left_out``."""
 
-    def __init__(self, costs: Costs, left_out: str) -> None:
+    def __init__(self, costs: Costs, builds: BuildUncertainty, left_out: str) -> None:
+        self._builds = builds
         self._costs, self._scenario, self._left_out = costs, costs.scenario, left_out
         self._of_hello_B = self._of_library("client_hello_B", _OF_A_HELLO)
         self._certificates: dict[tuple[str, str, bool], CertificateSpreads] = {}
@@ -69,18 +71,21 @@ class SizeUncertainty:
             "up_B": self._of_sent(on_grid(timed.up_B, _STEPS), sizes.up, self._of_hello_B),
             "down_B": self._of_sent(on_grid(timed.down_B, _STEPS), sizes.down, EXACT),
         }
+        ram_by_key, flash_by_key = self._builds.of_memory(linked, implementation).values()
         if ram_B:
-            found["ram_B"] = self._of_ram(on_grid(ram_B, _STEPS), sizes.both, basis)
+            of_build = _rounded(combined(*ram_by_key))
+            found["ram_B"] = self._of_ram(on_grid(ram_B, _STEPS), sizes.both, basis, of_build)
         if flash_B:
             code_share = round((code_B or 0) / flash_B, 2)
             flash = on_grid(flash_B, _STEPS)
-            found["flash_B"] = self._of_flash(flash, code_share, sizes.both, basis)
+            of_build = _rounded(combined(*flash_by_key))
+            found["flash_B"] = self._of_flash(flash, code_share, sizes.both, basis, of_build)
         return found
 
     def _sent(self, value_B: float, sizes_B: Spread, hello_B: Spread) -> Uncertainty:
         return _in_bytes(value_B, sizes_B, BYTES.spread(self._left_out), hello_B)
 
-    def _ram(self, ram_B: float, sizes_B: Spread, basis: Basis) -> Uncertainty:
+    def _ram(self, ram_B: float, sizes_B: Spread, basis: Basis, build_B: Spread) -> Uncertainty:
         boards = [
             row["board"] for row in stored_scores() if row["dataset"] in MEASURED_RAM.datasets
         ]
@@ -89,14 +94,16 @@ class SizeUncertainty:
         )
         of_own_code = MEASURED_RAM if measured else RAM
         model = (PQM4_RAM if basis is Basis.PQM4 else of_own_code).spread(self._left_out)
-        return _in_bytes(ram_B, sizes_B, model, self._of_library("base_heap_B", (1.0, 1.0)))
+        return _in_bytes(
+            ram_B, sizes_B, model, self._of_library("base_heap_B", (1.0, 1.0)), build_B
+        )
 
     def _flash(
-        self, flash_B: float, code_share: float, sizes_B: Spread, basis: Basis
+        self, flash_B: float, code_share: float, sizes_B: Spread, basis: Basis, build_B: Spread
     ) -> Uncertainty:
         code = (PQM4_CODE if basis is Basis.PQM4 else CODE).spread(self._left_out)
         base_B = self._of_library("base_flash_B", _OF_BASE_FLASH)
-        return _in_bytes(flash_B, sizes_B, code.times(code_share), base_B)
+        return _in_bytes(flash_B, sizes_B, code.times(code_share), base_B, build_B)
 
     def _of_library(self, name: str, factors: tuple[float, float]) -> Spread:
         key = f"library.{name}"
@@ -130,7 +137,17 @@ class SizeUncertainty:
         return min(rank, _FIRMEST_FIRST.index(Basis.EMULATED)) if links_pqm4 else rank
 
 
-def _in_bytes(value_B: float, sizes_B: Spread, model: Spread, base_B: Spread) -> Uncertainty:
+def _rounded(spread_B: Spread) -> Spread:
+    return Spread(on_grid(spread_B.below, _STEPS), on_grid(spread_B.above, _STEPS))
+
+
+def _in_bytes(
+    value_B: float, sizes_B: Spread, model: Spread, base_B: Spread, build_B: Spread = EXACT
+) -> Uncertainty:
     """``model`` is a share, and ``base_B`` the uncertainty in the library's fixed part."""
     per_B = 1 / value_B
-    return Uncertainty.of(sizes=sizes_B.times(per_B), model=combined(model, base_B.times(per_B)))
+    return Uncertainty.of(
+        sizes=sizes_B.times(per_B),
+        operations=build_B.times(per_B),
+        model=combined(model, base_B.times(per_B)),
+    )

@@ -6,6 +6,7 @@ from typing import Any
 
 from ....data.presets import GradedValue
 from ..keys import Key, Table, keys_of
+from .build import BuildTable
 from .device import Device, Library
 from .handshake import HandshakeTable, Today
 from .network import Dtls, Network, Radio, Tcp
@@ -19,6 +20,7 @@ class Tables:
     today: Today
     library: Library
     device: Device
+    build: BuildTable
     network: Network
     radio: Radio
     tcp: Tcp

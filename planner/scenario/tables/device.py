@@ -21,7 +21,10 @@ class Device(Table):
     preset: str = key("nrf9160", "Device preset.")
     role: str = key("client", "The device's end.", choices=("client", "server"))
     speedup: Mapping[str, float] = key({}, "Accelerator gain, by algorithm.", above=0, maximum=1e9)
-    core: str = key("Cortex-M4", "Processor. Without preset, it selects one: M0+, M4, M33, M7.")
+    core: str = key(
+        "Cortex-M4",
+        "Processor. Without preset, it selects one, as in M0+, M4, M33, M7, Xtensa or RV32.",
+    )
     dsp: bool = key(True, "False for a Cortex-M33 without the DSP extension.")
     clock_MHz: float = key(
         64.0,
@@ -31,7 +34,9 @@ class Device(Table):
     )
     cycle_factor: float = key(1.0, "Device cycles per Cortex-M4 cycle.", above=0, maximum=1e4)
     handshake_overhead_ms: float = key(0.0, "CPU time beyond algorithms and bytes.", maximum=1e7)
-    byte_us: float = key(0.0, "CPU time to hash, encrypt and copy a TLS byte.", maximum=1e5)
+    byte_us: float = key(
+        0.0, "CPU time to hash, encrypt and copy a TLS byte, in the usual build.", maximum=1e5
+    )
     packet_ms: float = key(0.0, "The TCP stack's CPU time per packet.", maximum=1e5)
     timings: str | None = key(None, "Bundled board timings, which override the catalogue.")
     timings_clock_MHz: float | None = key(
@@ -45,6 +50,9 @@ class Device(Table):
     sleep_uA: float | None = key(None, "Current while asleep.", maximum=1e9)
     supply_V: float | None = key(None, "Voltage for those currents.", above=0, maximum=1000)
     tcp_preset: str = key("lwip", "Default preset of [tcp].")
+    sdk: str = key(
+        "", "The maker's SDK, whose defaults are the usual [build].", choices=("", "esp-idf")
+    )
 
     @staticmethod
     def default_preset(earlier: Any) -> str | None:
@@ -111,6 +119,8 @@ class Library(Table):
     tickets_after_full: int = key(1, "Tickets sent after a full handshake.", minimum=1, maximum=16)
     verifies_chain: bool = key(True, "Certificate signatures are checked.")
     code: str = key("pqm4", "Whose code runs the algorithms.", choices=tuple(CODES))
+    build: str = key("as-measured", "The preset of [build] that gives its usual values.")
+    in_modem: bool = key(False, "TLS runs in a modem, and takes no RAM or flash of the device's.")
     base_flash_B: float | None = _memory(None, "Code without public-key algorithms.")
     signing_flash_B: float = _memory(0.0, "Extra code if the device has its own key.")
     keccak_flash_B: float = _memory(0.0, "SHA-3, linked once if needed.")
