@@ -102,6 +102,8 @@ def command(
                 warn(warning if warning.startswith(name) else f"{name}: {warning}")
             if outcome.totals.get("energy_mJ", 0) is None:
                 warn(f"{name}: the trace has no voltage, so its energy is unknown. Give --voltage.")
+            if "events" in outcome.totals and outcome.warnings:
+                note("`pqbudget inspect --help` lists the settings for power traces.")
     if not readings:
         raise typer.Exit(2)
     _print(readings, by, output_format)

@@ -15,6 +15,7 @@ from ..analysis.tables.contents import KINDS, files_by_kind, readable_campaigns
 from ..data import limits
 from ..data.errors import InputError
 from ..data.store import Store
+from ..data.store.removal import rename_campaign
 from ..ingest.pipeline import IngestSummary, NameClashError, ingest_upload
 from ..planner.scenario import parse_scenario
 from .address import url
@@ -125,7 +126,7 @@ def drop_zone(label: str, address: str) -> Content:
 
 
 def register_upload(server: Flask, store: Store) -> None:
-    """Serve ``/upload/logs`` and ``/upload/scenario``. A reply says what to show, and where."""
+    """Serve ``/upload/logs``, ``/upload/scenario`` and ``/rename``. A reply says what to show."""
     server.config.update(MAX_CONTENT_LENGTH=limits.UPLOAD_B, MAX_FORM_PARTS=_MOST_FILES)
 
     @server.post("/upload/<any(logs, scenario):kind>")
@@ -139,3 +140,15 @@ def register_upload(server: Flask, store: Store) -> None:
             return {"lines": [f"{error.strerror}. {remedy}"]}
         except RequestEntityTooLarge:
             return {"lines": [TOO_LARGE]}, 413
+
+    @server.post("/rename")
+    def rename() -> dict[str, Any] | tuple[dict[str, Any], int]:
+        """It takes JSON only, which a form on another site cannot send."""
+        match request.get_json(silent=True):
+            case {"campaign": str(old), "name": str(new)}:
+                try:
+                    said = f"The campaign {old} is now {rename_campaign(old, new, store)}."
+                except (InputError, OSError) as error:
+                    return {"lines": [str(error)]}
+                return {"lines": [said], "go": url("/raw", tab="campaigns")}
+        return {"lines": ['Send JSON, such as {"campaign": "OLD", "name": "NEW"}.']}, 400

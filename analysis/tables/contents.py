@@ -1,5 +1,6 @@
 """Which kinds of file a campaign holds, and the values of its benchmarks and power traces."""
 
+import csv
 from typing import Any, NamedTuple
 
 from ...data.store import Campaign, Store
@@ -93,7 +94,9 @@ def power_traces(store: Store, campaign: str, voltage_V: float | None = None) ->
     traces: dict[int, dict[str, Any]] = {}
     for row in store.rows("FROM totals WHERE campaign = ? ORDER BY file, metric", [campaign]):
         if row["file_id"] in file_ids:
-            origin = {key: row[key] for key in ("campaign", "file", "format", "evidence")}
+            origin = {
+                key: row[key] for key in ("campaign", "file", "file_id", "format", "evidence")
+            }
             traces.setdefault(row["file_id"], origin)[row["metric"]] = row["value"]
     events = store.rows("FROM power_events WHERE campaign = ? ORDER BY file, start_s", [campaign])
     warnings = reader_warnings(store, campaign, file_ids)
@@ -104,6 +107,13 @@ def power_traces(store: Store, campaign: str, voltage_V: float | None = None) ->
         [_with_energy(event, voltage_V) for event in events],
         warnings,
     )
+
+
+def trace_outline(store: Store, trace: dict[str, Any]) -> list[dict[str, float]]:
+    """``start_s``, ``mean_mA`` and ``peak_mA`` along a trace. Earlier releases stored none."""
+    texts = store.rows("SELECT text FROM files WHERE file_id = ?", [trace["file_id"]])
+    rows = csv.DictReader((texts[0]["text"] or "").splitlines())
+    return [{key: float(cell) for key, cell in row.items()} for row in rows]
 
 
 def _with_energy(row: dict[str, Any], voltage_V: float | None) -> dict[str, Any]:

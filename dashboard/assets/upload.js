@@ -1,4 +1,4 @@
-// Sends the files that are dropped on a drop zone, or picked through it, and removes campaigns.
+// Sends the files that are dropped on a drop zone, or picked through it, and renames or removes campaigns.
 (() => {
   const LINES_IN_NOTICE = 3;
   const notice = () => document.getElementById("notice");
@@ -34,6 +34,7 @@
     document.body.append(dialog);
     dialog.showModal();
     row.firstChild.focus();
+    return dialog;
   }
 
   let report = sessionStorage.uploadReport;
@@ -53,26 +54,46 @@
     if (go) window.dash_clientside.pqbudget.go(go);
     tell(lines.slice(0, LINES_IN_NOTICE));
     const more = lines.length - LINES_IN_NOTICE;
-    const close = Object.keys(actions).length ? "Cancel" : "Close";
+    const close = Object.keys(actions).length && !actions.Open ? "Cancel" : "Close";
     if (more > 0) actions[`Whole report (${more} more lines)`] = openReport;
     if (lines.length) notice().append(buttons({ ...actions, [close]: () => tell([]) }));
   }
 
-  async function remove(campaign) {
+  async function change(address, asked) {
     const headers = { "Content-Type": "application/json" };
     try {
-      const body = JSON.stringify({ campaign });
-      show(await (await fetch("/remove", { method: "POST", headers, body })).json());
+      const body = JSON.stringify(asked);
+      show(await (await fetch(address, { method: "POST", headers, body })).json());
     } catch {
-      tell(["The removal failed. Check that pqbudget is still running, and try again."]);
+      tell(["Nothing was changed. Check that pqbudget is still running, and try again."]);
     }
   }
 
+  function askName(campaign) {
+    const input = element("input", { value: campaign, ariaLabel: "New name" });
+    const Rename = () => change("/rename", { campaign, name: input.value.trim() });
+    const dialog = openDialog(`Rename the campaign ${campaign}:`, { Rename, Cancel: null });
+    dialog.lastChild.before(input);
+    input.onkeydown = ({ key }) => key === "Enter" && (Rename(), setTimeout(() => dialog.close()));
+    input.select();
+  }
+
   document.addEventListener("click", ({ target }) => {
+    const { question, remove: campaign, rename } = target.dataset;
     if (target.matches(".last-report")) openReport();
-    if (!target.matches("[data-remove]")) return;
-    openDialog(target.dataset.question, { Cancel: null, Remove: () => remove(target.dataset.remove) });
+    if (rename) askName(rename);
+    if (campaign) openDialog(question, { Cancel: null, Remove: () => change("/remove", { campaign }) });
   });
+
+  // fetch() cannot tell how much of a body has been sent.
+  const post = (address, body, onprogress) =>
+    promised((resolve, onerror) => {
+      const request = Object.assign(new XMLHttpRequest(), { onerror, responseType: "json" });
+      request.onload = () => resolve(request);
+      request.upload.onprogress = onprogress;
+      request.open("POST", address);
+      request.send(body);
+    });
 
   const typedName = () => document.getElementById("upload-campaign")?.value ?? "";
 
@@ -83,15 +104,26 @@
     body.append("campaign", campaign);
     body.append("answer", answer);
     files.forEach(([name, file]) => body.append("files", file, name));
-    tell(["Reading…"]);
+    const [startedAt, bar] = [location.href, element("progress", { ariaLabel: "Upload" })];
+    const say = (text) => notice().replaceChildren(`${text} You can keep working. `, bar);
+    say("Uploading…");
     try {
-      const response = await fetch(address, { method: "POST", body });
+      const response = await post(address, body, ({ loaded, total }) => {
+        if (loaded < total) return (bar.value = loaded / total);
+        bar.removeAttribute("value");
+        say(`Reading ${files.length === 1 ? files[0][0] : `${files.length} files`}…`);
+      });
       if (response.status === 413) return tell([tooLarge]);
-      const reply = await response.json();
+      const reply = response.response;
       if (address === "/upload/logs") keepReport(reply.lines);
       const answers = Object.entries(reply.answers ?? {});
       const resend = ([chosen, label]) => [label, () => send(zone, files, campaign, chosen)];
-      show(reply, Object.fromEntries(answers.map(resend)));
+      const actions = Object.fromEntries(answers.map(resend));
+      // A visitor who has moved on meanwhile stays where they are.
+      const mustAsk = reply.go && location.href !== startedAt;
+      if (mustAsk) actions.Open = () => show(reply);
+      const lines = mustAsk && !reply.lines.length ? ["The upload is read."] : reply.lines;
+      show({ lines, go: !mustAsk && reply.go }, actions);
       if (answers.length) notice().querySelector("button").focus();
     } catch {
       tell(["The upload failed. Check that pqbudget is still running, and try again."]);

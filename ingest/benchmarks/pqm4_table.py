@@ -64,8 +64,12 @@ def recognises(text: str, name: str) -> bool:
 def read(text: str, name: str) -> Reading:
     """Every value of every table."""
     lines = list(map(without_tags, clean_lines(text, name)))
-    if not any(map(_delimiter, lines)):
-        lines = without_prefixes(lines, _PQM4_HEADER)
+    # What stands before Scheme is a logger's prefix if the rows have it too, and else a column.
+    bare = without_prefixes(lines, _PQM4_HEADER)
+    if any(
+        one != line and not _PQM4_HEADER.match(one) for one, line in zip(bare, lines, strict=True)
+    ):
+        lines = bare
     first = next(filter(_delimiter, lines), "")
     delimiter = _delimiter(first) or ","
     is_markdown = delimiter == "|" and (first.startswith("|") or "AVG:" in text)

@@ -160,8 +160,7 @@ class _Parser:
         if scale is None:
             raise InputError(
                 f"the column {column.name!r} names no unit",
-                f"Add one to its name, as in {column.name} ({list(UNITS[key])[1]}), or give "
-                f"--{key.replace('_', '-')} ({key} under [power] in campaign.toml).",
+                f"Add one to its name, as in {column.name} ({list(UNITS[key])[1]}).",
                 line=self._header.line,
             )
         return scale
@@ -171,8 +170,7 @@ class _Parser:
             if self._rate_Hz is None:
                 raise InputError(
                     "the trace has no time column",
-                    "Export it with timestamps, or give --sample-rate (sample_rate_Hz under "
-                    "[power] in campaign.toml).",
+                    "Export it with timestamps, or set its sample rate.",
                     line=self._header.line,
                 )
             return 1.0

@@ -98,8 +98,8 @@ def open_ppk2_api(stream: BinaryIO, header: Header, settings: PowerSettings) -> 
             count += len(lines)
 
     warning = (
-        f"ppk2-api saves no sample times, so the rate is taken as {rate_Hz:,g} Hz (--sample-rate "
-        "changes it). Lost samples and pauses between measurements do not show"
+        f"ppk2-api saves no sample times, so the rate is taken as {rate_Hz:,g} Hz. "
+        "Lost samples and pauses between measurements do not show"
     )
     return Trace(PPK2_API, batches, _PINS, PPK2_MOST_A, [warning])
 

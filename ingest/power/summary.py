@@ -134,6 +134,7 @@ class Bursts:
 
 
 _MERGE_GAP_S = 0.01
+_OUTLINE_ROWS = 2000
 # Against the largest burst: a regulator's refresh or a timer's wake-up is no handshake.
 _LEAST_CHARGE_SHARE = 0.01
 _VOLTAGE_TOLERANCE = 0.05
@@ -156,9 +157,15 @@ class _Survey:
     gap_s: float = 0.0
     pins_ever_high: int = 0
     pins_ever_low: int = 0
+    outline: list[Floats] = field(default_factory=list)
+    """For each batch: the start, duration, charge and peak of some stretches."""
 
     def add(self, batch: Intervals) -> None:
         self.levels.add(batch)
+        starts = batch.starts
+        self.outline.append(
+            _coarse(starts.time_s, batch.duration_s, batch.charge_C, starts.current_A)
+        )
         if self.start_s is None:
             self.start_s = float(batch.starts.time_s[0])
         self.duration_s = batch.end_s - self.start_s
@@ -175,6 +182,24 @@ class _Survey:
             self.pins_ever_low |= int(np.bitwise_or.reduce(~pins))
 
 
+def _coarse(start_s: Floats, duration_s: Floats, charge_C: Floats, peak_A: Floats) -> Floats:
+    """The same four columns for at most ``_OUTLINE_ROWS`` stretches of equal length."""
+    edges_s = np.linspace(start_s[0], start_s[-1], _OUTLINE_ROWS)
+    firsts = np.unique(np.searchsorted(start_s, edges_s).clip(max=len(start_s) - 1))
+    sums = (np.add.reduceat(column, firsts) for column in (duration_s, charge_C))
+    return np.array([start_s[firsts], *sums, np.maximum.reduceat(peak_A, firsts)])
+
+
+def _outline(survey: _Survey) -> str:
+    """What the store keeps in place of the samples, to draw the trace."""
+    rows = [
+        f"{start_s:.6f},{1e3 * charge_C / duration_s:.5g},{1e3 * peak_A:.5g}"
+        for start_s, duration_s, charge_C, peak_A in _coarse(*np.hstack(survey.outline)).T
+        if duration_s
+    ]
+    return "\n".join(["start_s,mean_mA,peak_mA", *rows, ""])
+
+
 def summarise(trace: Trace | Reading, settings: PowerSettings) -> Reading:
     """Integrate ``trace`` and find its handshakes, unless the instrument has done both."""
     if isinstance(trace, Reading):
@@ -186,7 +211,7 @@ def summarise(trace: Trace | Reading, settings: PowerSettings) -> Reading:
         for batch in intervals(trace, settings.voltage_V, survey.census):
             survey.add(batch)
         _refuse_if_unusable(survey, trace)
-        reading = Reading(trace.format, totals=_totals(survey, settings))
+        reading = Reading(trace.format, totals=_totals(survey, settings), listing=_outline(survey))
         reading.warnings = [*trace.warnings, *_doubts(survey, trace, settings)]
         marker = asked_marker
         if marker is None and settings.threshold_mA is None:
@@ -272,8 +297,7 @@ def _changing_pin(survey: _Survey, pins: list[str], warnings: list[str]) -> _Act
     changing = [pin for bit, pin in enumerate(pins) if both_levels >> bit & 1]
     if len(changing) > 1:
         warnings.append(
-            f"the pins {', '.join(changing)} all change; {changing[0]} is taken as the marker "
-            "(--marker names another)"
+            f"the pins {', '.join(changing)} all change; {changing[0]} is taken as the marker"
         )
     return _marker(changing[0], pins) if changing else None
 
@@ -307,7 +331,7 @@ def _find_events(
     if kept and not marker and not given_A:
         reading.warnings.append(
             f"no marker pin changes, so each burst above {reading.totals['threshold_mA']:.3g} mA "
-            "counts as a handshake (--threshold and --merge-gap adjust this)"
+            "counts as a handshake"
         )
     return kept
 
@@ -322,7 +346,7 @@ def _add_handshake_totals(reading: Reading, survey: _Survey) -> None:
         if margin_s < event.start_s - start_s < survey.duration_s - event.duration_s - margin_s
     ]
     if not events:
-        reading.warnings.append("no handshake was found: give --marker or --threshold")
+        reading.warnings.append("no handshake was found: set a marker pin or a current threshold")
     elif len(whole) < len(events):
         treatment = "the means leave it out" if whole else "its figures are lower bounds"
         reading.warnings.append(f"a handshake runs into the trace's start or end; {treatment}")

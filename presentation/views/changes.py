@@ -16,6 +16,14 @@ from .data_quality import flag_summary
 
 _MOST_ROWS = 30
 _MOST_MINOR_ROWS = 10
+_METRIC_WORDS = {
+    "handshake_ms": "the time",
+    "traffic_B": "the traffic",
+    "peak_memory_B": "the memory",
+    "flash_B": "the flash",
+    "ram_B": "the RAM",
+    FAILURE_RATE: "the failure rate",
+}
 _NOISE = {True: "exceeded", False: "not exceeded", None: "unknown"}
 
 _LOOK_OF_VERDICT = {
@@ -25,6 +33,7 @@ _LOOK_OF_VERDICT = {
     "within-threshold": ("Within the threshold", NEUTRAL, "circle", 6),
 }
 _LONGEST_NAME = 24
+_MOST_METRICS = 6
 
 
 def subject_of(row: Row) -> str:
@@ -40,7 +49,7 @@ def changes_study(comparison: Comparison) -> Study:
     tables = {table.title: table for table in _tables(comparison)}
     has_changes = any(row["change_pct"] is not None for row in comparison.rows)
     plot = Chart(
-        "Changes by metric",
+        "The metrics that changed most",
         lambda: changes_by_metric(comparison),
         instead="" if has_changes else "The two have no combination or build in common.",
         data=comparison.rows,
@@ -105,19 +114,38 @@ def _cells(row: Row) -> dict[str, Any]:
     return cells
 
 
+def worst_regression(comparison: Comparison) -> Row | None:
+    """The largest in percent. A handshake's time goes before the parts that it is made of."""
+
+    def size(row: Row) -> tuple[bool, float]:
+        return row["metric"] in (FAILURE_RATE, "handshake_ms"), row["change_pct"] or row["change"]
+
+    return max(comparison.regressions, key=size, default=None)
+
+
 def _summary(comparison: Comparison) -> str:
     rows = comparison.rows
     judged = [row for row in rows if row["kind"] not in ITEMISED and row["change"] is not None]
     counts = Counter(row["verdict"] for row in judged)
     lead = counted(counts["regression"], "regression") if counts["regression"] else "No regression"
+    worst = ""
+    if row := worst_regression(comparison):
+        what = _METRIC_WORDS.get(row["metric"], row["metric"])
+        worst = f": {what} of {subject_of(row)} is up by {_growth(row)}"
     return (
         f"{lead} past {comparison.threshold_pct:g}% from {comparison.old.label} to "
-        f"{comparison.new.label} ({rows[0]['evidence']}).\n\n"
+        f"{comparison.new.label} ({rows[0]['evidence']}){worst}.\n\n"
         f"Of {counted(len(judged), 'value')} compared, "
         f"{counts['improvement']:,} improved, "
         f"{counts['within-noise']:,} moved past the threshold but within the noise, and "
         f"{counts['same'] + counts['within-threshold']:,} stayed within the threshold."
     )
+
+
+def _growth(row: Row) -> str:
+    if row["change_pct"] is None:
+        return readable(row["change"]) + " points" * (row["metric"] == FAILURE_RATE)
+    return f"{row['change_pct']:.0f}%"
 
 
 def _warnings(comparison: Comparison) -> list[str]:
@@ -147,7 +175,9 @@ def changes_by_metric(comparison: Comparison) -> Figure:
         for index, row in enumerate(comparison.rows)
         if row["kind"] not in ITEMISED and row["change_pct"] is not None
     ]
-    metrics = list(dict.fromkeys(row["metric"] for _, row in shown))
+    shown.sort(key=lambda entry: -abs(entry[1]["change_pct"]))
+    metrics = list(dict.fromkeys(row["metric"] for _, row in shown))[:_MOST_METRICS]
+    shown = [entry for entry in shown if entry[1]["metric"] in metrics]
     figure = new_plot("Change (%)", height_px=130 + 38 * max(len(metrics), 3))
     for verdict, (name, colour, symbol, size) in _LOOK_OF_VERDICT.items():
         verdicts = (verdict, "same") if verdict == "within-threshold" else (verdict,)

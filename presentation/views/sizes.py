@@ -41,7 +41,7 @@ def size_treemap(sizes: Iterable[Row], memory: str = "flash_B") -> Figure:
             line_of.setdefault(path[:depth], row["line"])
     id_of = {path: str(number) for number, path in enumerate(size_B)}
     root = "Flash" if memory == "flash_B" else "RAM"
-    figure = new_plot(height_px=480)
+    figure = new_plot(height_px=400)
     figure.add_treemap(
         ids=list(id_of.values()),
         parents=[id_of[path[:-1]] if path else "" for path in size_B],

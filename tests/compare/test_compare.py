@@ -49,7 +49,7 @@ def test_many_comparisons_raise_no_false_alarm_but_find_the_real_one(tmp_path):
         ingest_paths([write_campaign(tmp_path / name, runs=5, seed=seed)])
     assert not compare("a", "b", threshold_pct=0).regressions
     write_campaign(tmp_path / "b", runs=5, seed=2, combinations=1, slowdown=1.25)
-    ingest_paths([tmp_path / "b"])
+    ingest_paths([tmp_path / "b"], replace=True)
     comparison = compare("a", "b")
     found = [(row["ca"], row["metric"]) for row in comparison.regressions]
     assert found == [("Dilithium2", "handshake_ms")] * 3

@@ -109,7 +109,7 @@ def test_markup_in_names_and_lines_stays_text(visitor, served_store, tmp_path):
     expect(page.locator(".log > *").first).to_have_text(MARKUP)
     expect(page.locator(".annotation")).to_contain_text("<b>bold")
     assert visitor.table("values.csv")[0]["file"] == f"'@{MARKUP}.log"
-    page.get_by_role("link", name="Campaigns and upload").click()
+    page.get_by_role("link", name="Campaigns", exact=True).click()
     check(NAME)
 
 
@@ -218,7 +218,7 @@ def test_a_damaged_campaign_breaks_no_page_and_can_be_removed(visitor, served_st
     visitor.pick("Campaign", "spoilt (damaged)")
     expect(page.locator(".problem")).to_contain_text("spoilt")
 
-    page.get_by_role("link", name="Campaigns and upload").click()
+    page.get_by_role("link", name="Campaigns", exact=True).click()
     for answer in ("Cancel", "Remove"):
         assert "spoilt" in names_in(served_store)
         page.get_by_role("button", name="Remove spoilt").click()

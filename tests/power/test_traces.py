@@ -188,8 +188,8 @@ def test_noise_alone_holds_no_handshake(levels):
     ("content", "settings", "message"),
     [
         ("time_s,current\n0,1\n1,1\n", {}, "line 1: the column 'current' names no unit"),
-        ("time,current_mA\n0,1\n10,1\n", {}, "--time-unit"),
-        ("Current(uA)\n1.0\n2.0\n", {}, "--sample-rate"),
+        ("time,current_mA\n0,1\n10,1\n", {}, "names no unit"),
+        ("Current(uA)\n1.0\n2.0\n", {}, "sample rate"),
         ("time_s,current_mA\n0,1\n2,1\n1,1\n", {}, "line 4: time runs backwards"),
         ("time_s,current_A\n0,5000\n1,6000\n", {}, "Check the unit"),
         ("time_s,current_mA\n0,0,1,5\n0,1,1,5\n", {}, "decimal commas"),

@@ -19,7 +19,7 @@ _TABS: dict[str, tuple[str, Callable[[Address], Content]]] = {
     "power": (KINDS["power"].title, power.layout),
     "sizes": (KINDS["sizes"].title, sizes.layout),
     "changes": ("Two campaigns", changes.layout),
-    "campaigns": ("Campaigns and upload", campaigns.layout),
+    "campaigns": ("Campaigns", campaigns.layout),
     "sql": ("SQL", console.layout),
 }
 
@@ -39,7 +39,7 @@ def _layout(address: Address) -> Content:
         content = _TABS[shown][1](address)
     except InputError as error:
         content = widgets.problem(str(error))
-    return [html.Nav(tabs, className="tabs"), html.Div(content)]
+    return [campaigns.upload_bar(), html.Nav(tabs, className="tabs"), html.Div(content)]
 
 
 PAGE = Page(

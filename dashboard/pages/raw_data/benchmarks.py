@@ -5,10 +5,10 @@ from typing import Any
 from ....analysis.tables.contents import benchmark_values, reader_warnings
 from ....data.formatting import listed
 from ... import controls, widgets
-from ...address import Address
+from ...address import Address, url
 from ...grid import grid
 from ...page import Content, Panel
-from .campaigns import campaign_of, campaign_select, elsewhere
+from .campaigns import campaign_of, campaign_select, elsewhere, title_of
 from .log import line_link, log_card, parse_place
 
 _MOST_ROWS = 5000
@@ -41,14 +41,17 @@ def _values(address: Address) -> Content:
         | {"links": dict.fromkeys(("value", "file"), line_link(address, value))}
         for value in values[:_MOST_ROWS]
     ]
-    use = f'To predict with them, set timings_campaign = "{campaign}" under [device] in a scenario.'
+    href = url("/plan", **{"device.timings_campaign": campaign})
+    use = widgets.link("Predict with these", href, className="button")
     return [
-        widgets.answer([f"{campaign} has benchmarks of {named}.", use], [values[0]["evidence"]]),
+        widgets.answer(
+            [f"{campaign} has benchmarks of {named}."], [values[0]["evidence"]], buttons=[use]
+        ),
         widgets.warnings(
             reader_warnings(address.store, campaign, {one["file_id"] for one in values})
         ),
         widgets.card(
-            f"Values (the first {len(rows):,})" if values[_MOST_ROWS:] else "Values",
+            title_of("Values", len(rows), len(values)),
             widgets.hint("A value links to its line. The metric's name tells the unit."),
             grid("benchmarks", rows, _HEADINGS),
             actions=widgets.download("raw", "benchmarks.csv", address),

@@ -1,4 +1,4 @@
-"""The campaigns of the store: which one a tab shows, and how to add or remove one."""
+"""The campaigns of the store: which one a tab shows, and how to add, rename or remove one."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -55,6 +55,11 @@ def campaign_select(address: Address, kind: str = "runs") -> Content:
     return controls.select(address, "campaign", "Campaign", names, campaign_of(address, kind))
 
 
+def title_of(title: str, shown: int, total: int) -> str:
+    """A table's title, which says so if the table is cut short."""
+    return f"{title} (the first {shown:,} of {total:,})" if shown < total else title
+
+
 def tab_link(text: str, campaign: str, kind: str, className: str = "") -> Content:
     """A link to a campaign's files of one kind."""
     href = url("/raw", tab=KINDS[kind].tab, campaign=campaign)
@@ -71,7 +76,6 @@ def elsewhere(address: Address, kind: str) -> Content:
     links = [
         *(tab_link(f"Its {KINDS[one].title.lower()}", campaign, one, "button") for one in held),
         *(tab_link(f"{KINDS[kind].title} of {one}", one, kind, "button") for one, _ in others),
-        widgets.link("Upload files", url("/raw", tab="campaigns"), className="button"),
     ]
     said = html.P(f"The campaign {campaign} has no {KINDS[kind].holds}.", className="headline")
     return html.Div([said, html.Div(links, className="grades")], className="answer", role="status")
@@ -98,7 +102,7 @@ def campaign_rows(address: Address) -> list[dict[str, Any]]:
     ]
 
 
-def _remove_button(row: dict[str, Any]) -> Content:
+def _buttons(row: dict[str, Any]) -> Content:
     name = row["campaign"]
     question = (
         f"Remove the campaign {name}?\nFiles: {row['files']:,}. Runs: {row['runs']:,}.\n"
@@ -106,7 +110,10 @@ def _remove_button(row: dict[str, Any]) -> Content:
     )
     data: dict[str, Any] = {"data-remove": name, "data-question": question}
     data["aria-label"] = f"Remove {name}"
-    return html.Button("Remove", className="button", **data)
+    rename: dict[str, Any] = {"data-rename": name, "aria-label": f"Rename {name}"}
+    actions = {"Rename": rename, "Remove": data}
+    buttons = [html.Button(text, className="button", **about) for text, about in actions.items()]
+    return html.Div(buttons, className="holds")
 
 
 def _shown(address: Address, row: dict[str, Any], is_damaged: bool) -> dict[str, Any]:
@@ -116,32 +123,34 @@ def _shown(address: Address, row: dict[str, Any], is_damaged: bool) -> dict[str,
     return row | {
         "campaign": tab_link(name, name, kinds[0]) if kinds else name,
         "holds": html.Div("damaged" if is_damaged else links, className="holds"),
-        "remove": "" if row["ingested_at"] == "bundled" else _remove_button(row),
+        "remove": "" if row["ingested_at"] == "bundled" else _buttons(row),
     }
 
 
+def upload_bar() -> Content:
+    """The drop zone, and the name for what is dropped."""
+    about: dict[str, Any] = {"aria-label": "Campaign name"}
+    name = dmc.TextInput(id="upload-campaign", placeholder="Campaign name (optional)", **about)
+    label = "Drop captures, logs, maps, benchmarks or power traces here, or click to pick them"
+    return html.Div([drop_zone(label, "/upload/logs"), name], className="upload-bar")
+
+
 def layout(address: Address) -> Content:
-    """The table of campaigns, above the drop zone."""
+    """The table of campaigns."""
     damaged = address.store.damaged_campaigns()
     rows = [_shown(address, row, row["campaign"] in damaged) for row in campaign_rows(address)]
-    name = dmc.TextInput(
-        id="upload-campaign", label="Campaign name", placeholder="The folder's, or a new one"
-    )
     return [
         *(widgets.problem(str(error)) for error in damaged.values()),
         widgets.card(
             "Campaigns",
-            html.Div(widgets.table(rows, _HEADINGS), className="campaigns"),
-            actions=widgets.download("raw", "campaigns.csv", address),
-        ),
-        widgets.card(
-            "Add your own",
             widgets.hint(
-                "Packet captures, serial logs, size maps, benchmark output and power traces, as "
-                f"files, a folder or an archive. They go into the store at {address.store.path}."
+                "Drop files, a folder or an archive above. A folder or an archive names its "
+                f"campaign, unless you type a name first. The store is at {address.store.path}."
             ),
-            controls.bar(name),
-            drop_zone("Drop files or a folder here, or click to pick files", "/upload/logs"),
-            actions=html.Button("Last upload's report", className="button last-report"),
+            html.Div(widgets.table(rows, _HEADINGS), className="campaigns"),
+            actions=[
+                html.Button("Last upload's report", className="button last-report"),
+                widgets.download("raw", "campaigns.csv", address),
+            ],
         ),
     ]

@@ -1,12 +1,17 @@
 """Two campaigns, compared."""
 
-from ....analysis.compare import DEFAULT_THRESHOLD_PCT, Comparison, compare
+from ....analysis.compare import DEFAULT_THRESHOLD_PCT, FAILURE_RATE, Comparison, compare
+from ....analysis.tables.cells import combination_of
 from ....data.errors import InputError
-from ....presentation.views.changes import changes_study
+from ....data.row import Row
+from ....presentation.parts import Part, Table
+from ....presentation.views.changes import changes_study, worst_regression
 from ... import controls, widgets
 from ...address import Address
+from ...grid import grid
 from ...page import Content, Panel
 from .campaigns import campaign_names, campaign_of
+from .runs import FIGURES, trace_link
 
 
 def comparison_of(address: Address) -> Comparison:
@@ -23,22 +28,54 @@ def comparison_of(address: Address) -> Comparison:
     return compare(before, after, threshold_pct, address.store)
 
 
+def _runs_of(comparison: Comparison, row: Row) -> dict[str, str]:
+    """For each side that has the row's handshake, the address of the values behind it."""
+    figure = row["metric"] if row["metric"] in FIGURES else "handshake_ms"
+    figure = "failed_runs" if row["metric"] == FAILURE_RATE else figure
+    return {
+        side.label: trace_link({**row, "campaign": side.label}, figure)
+        for side in (comparison.old, comparison.new)
+        if row["kind"] == "handshake" and side.tables
+        if combination_of(row) in map(combination_of, side.tables.rows)
+    }
+
+
+def _table(comparison: Comparison, table: Part) -> Content:
+    """The change comes first, so that a phone shows it. A value links to its runs."""
+    assert isinstance(table, Table) and table.data is not None
+    rows = []
+    for cells, row in zip(table.rows, table.data, strict=False):
+        runs = _runs_of(comparison, row)
+        sides = {"Before": comparison.old.label, "After": comparison.new.label}
+        rows.append(
+            {**cells, "links": {key: runs[one] for key, one in sides.items() if one in runs}}
+        )
+    keys = sorted(table.headings, key=lambda key: key not in ("What", "Change"))
+    shown = grid(table.title, rows, {key: key for key in keys})
+    return widgets.card(table.title, widgets.hint(table.caption), shown)
+
+
 def _changes(address: Address) -> Content:
     if not address.text("before"):
         return widgets.hint("Pick the campaign before, to see what has changed since.")
-    study = changes_study(comparison_of(address))
+    comparison = comparison_of(address)
+    study, worst = changes_study(comparison), worst_regression(comparison)
+    buttons = [
+        widgets.link(f"Its runs in {name}", href, className="button")
+        for name, href in (_runs_of(comparison, worst) if worst else {}).items()
+    ]
     plot = study.parts["plot"]
     return [
         widgets.answer(
-            [study.headline, *study.details], study.evidence, "fails" * (not study.passes)
+            [study.headline, *study.details], study.evidence, "fails" * (not study.passes), buttons
         ),
-        widgets.warnings(study.warnings),
         widgets.card(
             plot.title,
             widgets.part_content(plot),
             actions=widgets.download("raw", "changes.csv", address),
         ),
-        *(widgets.card(name, widgets.part_content(study.parts[name])) for name in study.brief),
+        widgets.warnings(study.warnings),
+        *(_table(comparison, study.parts[name]) for name in study.brief),
     ]
 
 

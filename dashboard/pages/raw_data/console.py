@@ -7,7 +7,7 @@ from dash import html
 
 from ....data.errors import InputError
 from ....data.formatting import counted
-from ....data.store.sandbox import run_sandboxed
+from ....data.store.guarded_sql import run_sandboxed
 from ....data.store.schema import VIEWS
 from ... import controls, widgets
 from ...address import Address
@@ -20,6 +20,7 @@ GROUP BY ALL
 ORDER BY ALL"""
 _MOST_DOWNLOADED = 100_000
 _DOWNLOAD_TIMEOUT_S = 60
+_DOWNLOAD_LIMIT = f" A download works for a result of at most {_MOST_DOWNLOADED:,} rows."
 
 
 def all_rows(address: Address) -> list[dict[str, Any]]:
@@ -43,8 +44,8 @@ def _result(address: Address) -> Content:
     count = counted(len(result.rows), "row")
     table = grid("result", result.rows, {column: column for column in result.columns}, exact=True)
     return widgets.card(
-        f"The first {count}; the CSV has them all" if result.truncated else count,
-        widgets.hint(f"Run at {now:%X}."),
+        f"The first {count} of a longer result" if result.truncated else count,
+        widgets.hint(f"Run at {now:%X}." + _DOWNLOAD_LIMIT * result.truncated),
         # A new key gives a new grid, without the last result's sort and page.
         html.Div(table, key=now.isoformat()),
         actions=widgets.download("raw", "query.csv", address),

@@ -20,11 +20,12 @@ from ....data.errors import InputError
 from ....data.formatting import readable
 from ....ingest.records import RunLabels
 from ....presentation.views.data_quality import campaign_warnings, flag_counts, run_distribution
+from ....presentation.views.means import means_plot
 from ... import controls, widgets
 from ...address import Address, url
 from ...grid import grid
 from ...page import Content, Panel
-from .campaigns import campaign_of, campaign_select, elsewhere
+from .campaigns import campaign_of, campaign_select, elsewhere, title_of
 from .log import MARK, line_link, log_card, marked_lines, parse_place, place_of
 
 Rows = list[dict[str, Any]]
@@ -115,7 +116,7 @@ def _values(address: Address) -> Content:
     ]
     headings = {"run": "Run", "value": "Value", "metric": "Metric", "file": "File", "line": "Line"}
     return widgets.card(
-        f"The {len(values):,} values behind it",
+        title_of(f"The {len(values):,} values behind it", len(rows), len(values)),
         grid("values", rows, headings, exact=True)
         if rows
         else widgets.hint("No log holds such a value."),
@@ -143,7 +144,7 @@ def _runs(address: Address) -> Content:
     for points in figure.data:
         points.customdata = [places[run_id] for run_id, *_ in points.customdata]
     return widgets.card(
-        "Every run of this row",
+        title_of("Runs of this row", _MOST_ROWS, len(runs)),
         widgets.hint("Click a run for its line, or for its error."),
         widgets.plot(figure, "Distribution of the runs", "at") if figure.data else None,
         runs_grid(runs[:_MOST_ROWS]),
@@ -203,6 +204,9 @@ def _means(address: Address) -> Content:
             [tables.description, "Click a mean for the values behind it, then one for its line."],
             [tables.evidence],
         ),
+        widgets.card("Mean handshake time", widgets.plot(means_plot(timed), "Mean times"))
+        if (timed := [row for row in rows if row["handshake_ms"]])[1:]
+        else None,
         widgets.warnings(campaign_warnings(tables.campaign, address.store)),
         widgets.card(
             "Means",
@@ -233,7 +237,7 @@ def _flags(address: Address) -> Content:
             ),
         ),
         widgets.card(
-            f"Flagged runs{f' (the first {len(listed):,})' if len(runs) > len(listed) else ''}",
+            title_of("Flagged runs", len(listed), len(runs)),
             runs_grid(listed, with_combination=True) if runs else widgets.hint("None."),
             actions=widgets.download("raw", "flagged.csv", address),
         ),

@@ -10,12 +10,12 @@ from ... import controls, widgets
 from ...address import Address
 from ...grid import grid
 from ...page import Content, Panel
-from .campaigns import elsewhere
+from .campaigns import elsewhere, title_of
 from .log import Place, line_link, log_card, parse_place
 
 _MEMORIES = {"flash_B": "Flash", "ram_B": "RAM"}
 _HEADINGS = {"group": "Group", "library": "Library", "object": "Object"}
-_MOST_ROWS = 500
+_MOST_ROWS = 5000
 
 
 def _builds(address: Address) -> dict[str, tuple[str, SizeFile]]:
@@ -62,8 +62,12 @@ def _treemap(address: Address) -> Content:
         answer,
         widgets.card(
             f"{_MEMORIES[memory]} by group, library, object and symbol",
-            widgets.hint("Click a tile to open it. A size in the table links to its line."),
+            widgets.hint("Click a tile to open it."),
             widgets.plot(size_treemap(rows, memory), "Size treemap"),
+        ),
+        widgets.card(
+            title_of("Symbols, the largest first", len(listed), len(rows)),
+            widgets.hint("A size links to its line in the map."),
             grid("sizes", listed, headings),
             actions=widgets.download("raw", "sizes.csv", address),
         ),
