@@ -16,7 +16,7 @@ from ..planner.evaluator import Evaluator
 from ..planner.prediction import Predictor
 from ..planner.scenario import Scenario, load_scenario
 from ..planner.search.ranking import pareto_front
-from ..planner.sweeps import Result
+from ..planner.sweeps import Result, connection_obstacles, lead_error_pct
 from .labels import KEM_PROTOCOL, SIGNATURE_PROTOCOL, algorithm_names
 from .tables import PUBLISHED, campaign_tables
 from .tables.contents import readable_campaigns
@@ -159,12 +159,18 @@ class Pair(NamedTuple):
         """The two times, with KEMTLS first."""
         return Result(1000 * self.kemtls[key], 1000 * self.pqtls[key])
 
+    def winner(self, key: str = "time_s") -> int | None:
+        """0 for KEMTLS and 1 for PQTLS. None for a tie, or a predicted lead within its error."""
+        result, is_predicted = self.result(key), self.kemtls["campaign"] == MODELLED
+        is_close = is_predicted and abs(result.lead_pct or 0) < lead_error_pct(RIVALS)
+        return None if is_close else result.winner
 
-def sides(rows: Sequence[Row], standards_first: bool = True) -> list[list[Row]]:
+
+def sides(rows: Sequence[Row]) -> list[list[Row]]:
     """Each protocol's timed rows that may lead.
 
-    Mutual and classical rows count only where there are no others. With ``standards_first``, so
-    do algorithms that are not standards, if both protocols have a row without them.
+    Mutual and classical rows count only where there are no others. So do algorithms
+    that are not standards, if both protocols have a row without them.
     """
     alike = [
         row
@@ -175,17 +181,17 @@ def sides(rows: Sequence[Row], standards_first: bool = True) -> list[list[Row]]:
     alike = [row for row in alike if not any(one.classical for one in algorithms_of(row))] or alike
     both = [[row for row in alike if row["protocol"] == protocol] for protocol in RIVALS]
     standard = [[row for row in side if row["status"] == "standard"] for side in both]
-    return standard if standards_first and all(standard) else both
+    return standard if all(standard) else both
 
 
-def leaders(rows: Sequence[Row], standards_first: bool = True) -> list[Row]:
+def leaders(rows: Sequence[Row]) -> list[Row]:
     """The fastest KEMTLS and the fastest PQTLS row, where there is one."""
-    return [min(side, key=itemgetter("time_s")) for side in sides(rows, standards_first) if side]
+    return [min(side, key=itemgetter("time_s")) for side in sides(rows) if side]
 
 
-def pairs_of(rows: Sequence[Row], standards_first: bool = True) -> dict[str | None, Pair]:
+def pairs_of(rows: Sequence[Row]) -> dict[str | None, Pair]:
     """The leaders of each network that has both protocols."""
-    best = {network: leaders(some, standards_first) for network, some in by_network(rows).items()}
+    best = {network: leaders(some) for network, some in by_network(rows).items()}
     return {network: Pair(*both) for network, both in best.items() if len(both) == 2}
 
 
@@ -258,19 +264,6 @@ def predicted_row(row: Mapping[str, Any], link: Mapping[str, Any]) -> Row:
     return shaped(predicted | {"campaign": row["campaign"], "network": CUSTOM}, warnings)
 
 
-def with_linux_tcp(row: Row) -> Row:
-    """One of today's rows, for a client whose TCP has large windows."""
-    return _with_linux_tcp(row["network"], tuple(row[part] for part in PARTS))
-
-
-@cache
-def _with_linux_tcp(network: str, parts: tuple[str | None, ...]) -> Row:
-    keys = {"handshake": dict(zip(PARTS, parts, strict=True)), "tcp.preset": "linux"}
-    scenario = _scenario({"preset": network}).vary(keys)
-    predicted = _predicted(Predictor(scenario), scenario)
-    return shaped(predicted | {"campaign": MODELLED, "network": network})
-
-
 def _scenario(link: Mapping[str, Any]) -> Scenario:
     return load_scenario({"device": {"preset": _BOARD}, "network": link})
 
@@ -296,7 +289,7 @@ def _predicted(predictor: Predictor, scenario: Scenario) -> Row:
     row = predictor.predict(combination).row()
     grades = filter(None, map(row["evidence"].get, _SHOWN_FIELDS))
     return row | {
-        "handshake_ms": row["authenticated_ms"],
+        "handshake_ms": None if connection_obstacles(row) else row["authenticated_ms"],
         "traffic_B": row["up_B"] + row["down_B"],
         "peak_memory_B": row["ram_B"],
         "pqc_code_B": predictor.evaluator.costs.full(combination).footprint.code_B,

@@ -3,10 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import NamedTuple
+from functools import cached_property
+from itertools import groupby, pairwise, repeat
+from typing import Any, NamedTuple
 
 from ..data.errors import InputError
+from ..data.notice import Notice
+from ..data.row import Row
+from ..data.store import StoreLike
 from ..models.transports.types import Conversation, Link, Outcome
 from .evaluator import Evaluator
 from .prediction import Predictor
@@ -18,15 +22,17 @@ DOWN_KBPS = (10.0, 100_000.0)
 _MOST_STEPS = 80
 
 
-def log_steps(span: tuple[float, float], own: float, per_decade: int) -> list[float]:
-    """Evenly spaced on a log axis, over ``span`` and as far beyond as ``own`` lies."""
-    low, high = (min(span[0], own), max(span[1], own)) if own else span
+def log_steps(span: tuple[float, float], covered: Sequence[float], per_decade: int) -> list[float]:
+    """Evenly spaced on a log axis, over ``span`` and as far beyond as ``covered`` lies."""
+    low, *_, high = sorted(filter(None, (*span, *covered)))
     first = math.floor(per_decade * math.log10(low))
     last = math.ceil(per_decade * math.log10(high))
     stride = math.ceil((last - first) / _MOST_STEPS)
     steps = range(first, last + stride, stride)
     return [float(f"{10 ** (step / per_decade):.3g}") for step in steps]
 
+
+Evaluators = Sequence[Evaluator]
 
 MOMENTS = ("ready_ms", "authenticated_ms")
 PERCENTILES = ("total_p50_ms", "total_p95_ms")
@@ -56,67 +62,109 @@ class Result(NamedTuple):
 
 
 class Race:
-    """The bytes and computation of two combinations, which no link changes.
-
-    The second may have a scenario of its own, for another library or other chains.
-    """
+    """Two handshakes, each from a scenario of its own, on the first one's link or on any other."""
 
     def __init__(
-        self,
-        scenario: Scenario,
-        first: Combination,
-        second: Combination,
-        second_scenario: Scenario | None = None,
-        names: Sequence[str] = (),
+        self, first: Scenario, second: Scenario, store: StoreLike = None, names: Sequence[str] = ()
     ) -> None:
-        self.predictor, self.names = Predictor(scenario), names
-        predictors = (
-            self.predictor,
-            Predictor(second_scenario) if second_scenario else self.predictor,
-        )
-        self.link = self.predictor.evaluator.link
-        self.combinations = (first, second)
+        self.scenarios, self.names = (first, second), names
+        self.combinations = (first.combination(), second.combination())
+        self._predictors = (Predictor(first, store), Predictor(second, store))
+        self.evaluators: Evaluators = [one.evaluator for one in self._predictors]
+        self.link = self.evaluators[0].link
         self._handshakes = [
-            (one.protocol, _conversation(predictor, one))
-            for predictor, one in zip(predictors, self.combinations, strict=True)
+            (one.protocol, _conversation(evaluator, one))
+            for evaluator, one in zip(self.evaluators, self.combinations, strict=True)
         ]
 
-    def on(self, link: Link) -> Evaluator:
-        """The scenario's transports on another link."""
-        return Evaluator(self.predictor.scenario, link)
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        """The two predictions."""
+        return [one.predict().row() for one in self._predictors]
 
-    def without_loss(self, evaluator: Evaluator) -> dict[str, Result]:
+    def on(self, link: Link) -> Evaluators:
+        """The two on another link."""
+        return [one.on(link) for one in self.evaluators]
+
+    def without_loss(self, evaluators: Evaluators = ()) -> dict[str, Result]:
         """Each of ``MOMENTS``, counted from the end of the connect if both have one."""
-        outcomes = [evaluator.run(name, one) for name, one in self._handshakes]
+        both = zip(evaluators or self.evaluators, self._handshakes, strict=True)
+        outcomes = [evaluator.run(*handshake) for evaluator, handshake in both]
         connects = all(one.connect_ms for one in outcomes)
 
-        def time_ms(one: Outcome, field: str) -> float | None:
-            return None if one.gives_up else getattr(one, field) + one.connect_ms * (not connects)
+        def time_ms(one: Outcome, is_blocked: bool, field: str) -> float | None:
+            fails = one.gives_up or is_blocked
+            return None if fails else getattr(one, field) + one.connect_ms * (not connects)
 
-        return {field: Result(*(time_ms(one, field) for one in outcomes)) for field in MOMENTS}
+        return {
+            field: Result(*map(time_ms, outcomes, self._blocked, repeat(field)))
+            for field in MOMENTS
+        }
 
-    def under_loss(self, evaluator: Evaluator) -> dict[str, Result]:
+    def under_loss(self, evaluators: Evaluators = ()) -> dict[str, Result]:
         """Each of ``PERCENTILES``, with the connect."""
+        both = zip(evaluators or self.evaluators, self._handshakes, strict=True)
         outcomes = [
-            None if evaluator.run(name, one).gives_up else evaluator.under_loss(name, one)
-            for name, one in self._handshakes
+            None if is_blocked or one.run(*run).gives_up else one.under_loss(*run)
+            for (one, run), is_blocked in zip(both, self._blocked, strict=True)
         ]
         return {
             field: Result(*(getattr(one, field, None) for one in outcomes)) for field in PERCENTILES
         }
 
+    def winner(self, result: Result) -> int | None:
+        """The faster one's index. None where a connection fails, or the lead is within its error.
+
+        That error is the transport model's, and what the lead loses when the device's crypto
+        runs at the least favourable end of its range.
+        """
+        if (faster := result.winner) is None:
+            return None
+        fast_ms, slow_ms = sorted(filter(None, result))
+        lost_ms = max(shifts[faster] - shifts[1 - faster] for shifts in self._cpu_shifts_ms)
+        error_ms = math.hypot(self.error_pct / 100 * slow_ms, max(lost_ms, 0))
+        return faster if slow_ms - fast_ms > error_ms else None
+
+    @cached_property
     def error_pct(self) -> float:
-        """The error of the lead."""
+        """The error that the transport's model adds to a lead."""
         return lead_error_pct([one.protocol for one in self.combinations])
+
+    @cached_property
+    def _blocked(self) -> list[bool]:
+        """Whether each has an obstacle that no other link would remove, such as a small buffer."""
+        advice = {one.run(*run).advice for one, run in zip(self.evaluators, self._handshakes, strict=True)}
+        return [bool({*connection_obstacles(row)} - advice) for row in self.rows]
+
+    @cached_property
+    def _cpu_shifts_ms(self) -> list[list[float]]:
+        """How much longer each handshake computes on a fast device, and on a slow one."""
+        return [
+            [
+                ends[end] - row["crypto_ms"] if (ends := row["range"].get("crypto_ms")) else 0.0
+                for row in self.rows
+            ]
+            for end in (0, 1)
+        ]
+
+
+def stops_handshake(obstacle: Notice) -> bool:
+    """Every obstacle does, except the battery's."""
+    return obstacle.code != "shelf-life-too-short"
+
+
+def connection_obstacles(row: Row) -> list[Notice]:
+    """Why a prediction's connection would fail."""
+    return list(filter(stops_handshake, row["obstacles"]))
 
 
 def lead_error_pct(protocols: Sequence[str]) -> float:
-    """The error of the transports' models. The other uncertainties move both times alike."""
+    """The error of the transports' models. An uncertain link moves both times alike."""
     return 100 * max(transport_error(one).spread().above for one in protocols)
 
 
-def _conversation(predictor: Predictor, combination: Combination) -> Conversation:
-    conversation = predictor.costs.timed(combination).conversation
+def _conversation(evaluator: Evaluator, combination: Combination) -> Conversation:
+    conversation = evaluator.costs.timed(combination).conversation
     if conversation is None:
         raise InputError(
             f"The time of {' / '.join(combination.algorithms)} on this device is unknown",
@@ -181,21 +229,21 @@ def sweep(race: Race, key: str) -> Sweep:
     return Sweep(race, key, own, values, results, crossings)
 
 
-def _steps(race: Race, key: str) -> tuple[float, Sequence[float], Callable[[float], Evaluator]]:
-    """The scenario's own value, the others to try, and the network at each."""
-    scenario, link = race.predictor.scenario, race.link
+def _steps(race: Race, key: str) -> tuple[float, Sequence[float], Callable[[float], Evaluators]]:
+    """The scenario's own value, the others to try, and the evaluators at each."""
+    scenario, link = race.scenarios[0], race.link
     if key == "rtt_ms":
-        steps = log_steps(RTT_MS, link.rtt_ms, _PER_DECADE)
+        steps = log_steps(RTT_MS, [link.rtt_ms], _PER_DECADE)
         return link.rtt_ms, steps, lambda rtt_ms: race.on(replace(link, rtt_ms=rtt_ms))
     if key == "down_kbps":
-        steps = log_steps(DOWN_KBPS, link.down_kbps, _PER_DECADE)
+        steps = log_steps(DOWN_KBPS, [link.down_kbps], _PER_DECADE)
         return link.down_kbps, steps, lambda kbps: race.on(with_rate(link, kbps))
     if key == "loss_pct":
         return link.loss_pct, _LOSSES_PCT, lambda pct: race.on(replace(link, loss_pct=pct))
     path, span = _SETTINGS[key]
     own = scenario.figure(path).value
-    steps = log_steps(span, own, 2 * _PER_DECADE)
-    return own, steps, lambda value: Evaluator(scenario.vary({path: round(value)}))
+    steps = log_steps(span, [own], 2 * _PER_DECADE)
+    return own, steps, lambda value: [Evaluator(one.vary({path: round(value)})) for one in race.scenarios]
 
 
 def _crossings(
@@ -222,6 +270,27 @@ def _crossings(
     return found
 
 
+class Zone(NamedTuple):
+    """From ``low`` to ``high``, the same handshake wins, or none does."""
+
+    low: float
+    high: float
+    winner: int | None
+    fails: bool
+
+
+def zones(race: Race, key: str, field: str) -> list[Zone]:
+    """Who reaches ``field`` first while ``key`` changes, in order."""
+    own, steps, evaluators_at = _steps(race, key)
+
+    def outcome_at(value: float) -> tuple[int | None, bool]:
+        result = race.without_loss(evaluators_at(value))[field]
+        return race.winner(result), result.lead_pct is None
+
+    runs = groupby(sorted({*steps, own} - {0}), outcome_at)
+    return [Zone(run[0], run[-1], *outcome) for outcome, values in runs for run in [list(values)]]
+
+
 _MAP_PER_DECADE = 4
 
 
@@ -238,21 +307,13 @@ class WinnerMap:
     """On the scenario's own link."""
 
 
-def winner_map(
-    scenario: Scenario, first: Combination, second: Combination, field: str = "ready_ms"
-) -> WinnerMap:
-    """Which combination reaches ``field`` first, on links around the scenario's."""
-    return map_of(Race(scenario, first, second), field)
-
-
-def map_of(race: Race, field: str) -> WinnerMap:
-    """The same for a race that is already set up."""
-    rtts_ms = log_steps(RTT_MS, race.link.rtt_ms, _MAP_PER_DECADE)
-    rates_kbps = log_steps(DOWN_KBPS, race.link.down_kbps, _MAP_PER_DECADE)
-    links = [with_rate(race.link, kbps) for kbps in rates_kbps]
+def winner_map(race: Race, field: str = "ready_ms", links: Sequence[Link] = ()) -> WinnerMap:
+    """Who reaches ``field`` first on a grid of links, which covers the race's own and ``links``."""
+    covered = [race.link, *links]
+    rtts_ms = log_steps(RTT_MS, [one.rtt_ms for one in covered], _MAP_PER_DECADE)
+    rates_kbps = log_steps(DOWN_KBPS, [one.down_kbps for one in covered], _MAP_PER_DECADE)
     results = [
         [race.without_loss(race.on(replace(link, rtt_ms=ms)))[field] for ms in rtts_ms]
-        for link in links
+        for link in (with_rate(race.link, kbps) for kbps in rates_kbps)
     ]
-    own = race.without_loss(race.predictor.evaluator)[field]
-    return WinnerMap(race, field, rtts_ms, rates_kbps, results, own)
+    return WinnerMap(race, field, rtts_ms, rates_kbps, results, race.without_loss()[field])

@@ -1,4 +1,4 @@
-"""Where do a handshake's time and bytes go? Message ladders on one time axis."""
+"""Handshakes as message ladders on one time axis, and as bars of bytes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -11,17 +11,17 @@ from ...models.transports.types import Event
 from ...planner.explain import Explanation, explain
 from ...planner.prediction import Predictor
 from ...planner.scenario import Scenario
-from ...planner.sweeps import Result
+from ...planner.sweeps import stops_handshake
 from ..notices import worded
 from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour
 from ..wording import combination_words
 
-_MOMENTS = ("ready_ms", "authenticated_ms", "finished_ms", "response_ms")
+MOMENTS = ("ready_ms", "authenticated_ms", "finished_ms", "response_ms")
 
-_HEIGHT_PX = 640
+_HEIGHT_PX = 500
 _PITCH = 1.45
 """From one ladder's client to the next one's. A ladder is 1 wide."""
-_LABEL_SHARE = 0.06
+_LABEL_SHARE = 0.08
 """The share of the time axis that a flight's label needs."""
 _STROKES: dict[str, tuple[str, dict[str, Any]]] = {
     "syn": ("Packet", {"color": NEUTRAL, "width": 0.7}),
@@ -65,10 +65,14 @@ class Ladder(NamedTuple):
         return any(event.kind == "syn" for event in self.workings.timeline)
 
     @property
+    def obstacles(self) -> list[str]:
+        """Why its connection would fail."""
+        return [one for one in self.row["obstacles"] if stops_handshake(one.notice)]
+
+    @property
     def finishes(self) -> bool:
-        """Whether it has times, and does not give up before its end."""
-        gives_up = self.row["obstacles"] and self.row["total_p95_ms"] is None
-        return self.row["ready_ms"] is not None and not gives_up
+        """Whether it has times, and nothing stops it before its end."""
+        return self.row["ready_ms"] is not None and not self.obstacles
 
     @property
     def stalled_ms(self) -> float | None:
@@ -78,9 +82,9 @@ class Ladder(NamedTuple):
             _covered_ms(event for event in timeline if event.kind == "stall") if timeline else None
         )
 
-    def summary(self) -> dict[str, float | None]:
+    def summary(self) -> dict[str, Any]:
         """The prediction's times and bytes, with those that only the timeline tells."""
-        unreached = {} if self.finishes else dict.fromkeys(_MOMENTS)
+        unreached = {} if self.finishes else dict.fromkeys(MOMENTS)
         return self.row | {"stalled_ms": self.stalled_ms} | unreached
 
 
@@ -97,64 +101,6 @@ def ladder_of(letter: str, scenario: Scenario, store: Store | None = None) -> La
     predictor, combination = Predictor(scenario, store), scenario.combination()
     name = f"{letter}: {protocol_label(combination._asdict(), scenario.catalogue)}"
     return Ladder(name, worded(predictor.predict().row()), explain(predictor, combination))
-
-
-def _race(ladders: Sequence[Ladder], field: str, achievement: str) -> str:
-    """Where only one of the two connects, that counts against it."""
-    both_connect = all(one.connects for one in ladders)
-
-    def time_ms(ladder: Ladder) -> float:
-        return float(ladder.row[field] + (0 if both_connect else ladder.row["connect_ms"]))
-
-    fast, slow = sorted(ladders, key=time_ms)
-    fast_s, slow_s = time_ms(fast) / 1000, time_ms(slow) / 1000
-    if Result(fast_s, slow_s).winner is None:
-        return f"Both {achievement} after {number(fast_s)} s."
-    return (
-        f"{_called(fast)} is the first to {achievement}: after {number(fast_s)} s, "
-        f"against {number(slow_s)} s for {_called(slow)}."
-    )
-
-
-def _called(ladder: Ladder) -> str:
-    letter, _, protocol = ladder.name.partition(": ")
-    return f"{protocol} ({letter})"
-
-
-def _spending(ladder: Ladder) -> str:
-    row = ladder.row
-    costs = [f"moves {number((row['up_B'] + row['down_B']) / 1000)} kB"]
-    if row["crypto_ms"]:
-        costs.append(f"computes for {number(row['crypto_ms'] / 1000)} s on the device")
-    if ladder.stalled_ms:
-        costs.append(f"waits {number(ladder.stalled_ms / 1000)} s for a window to open")
-    if row["retransmitted_B"]:
-        costs.append(f"retransmits {number(row['retransmitted_B'] / 1000)} kB without any loss")
-    return f"{ladder.name[0]} is {combination_words(row)}. It {listed(costs)}."
-
-
-def _start(ladders: Sequence[Ladder]) -> str:
-    connects_s = [number(one.row["connect_ms"] / 1000) for one in ladders if one.connects]
-    if len(connects_s) == len(ladders):
-        return f"The times start after the TCP connect, which takes another {connects_s[0]} s."
-    included = f", so one includes a TCP connect of {connects_s[0]} s" if connects_s else ""
-    return f"The times start at the first packet{included}."
-
-
-def answer_of(ladders: Sequence[Ladder]) -> list[str]:
-    """Which of two handshakes is faster, and what each spends. The first sentence stands alone."""
-    untimed = [_called(ladder) for ladder in ladders if ladder.row["ready_ms"] is None]
-    if untimed:
-        return [f"The time of {' and '.join(untimed)} is unknown; the warnings say why."]
-    obstacles = dict.fromkeys(obstacle for one in ladders for obstacle in one.row["obstacles"])
-    if unfinished := [_called(ladder) for ladder in ladders if not ladder.finishes]:
-        return [f"On this link, {listed(unfinished)} cannot finish the handshake.", *obstacles]
-    return [
-        _race(ladders, "ready_ms", "let the client send"),
-        f"{_race(ladders, 'authenticated_ms', 'authenticate the server')} {_start(ladders)}",
-        *map(_spending, ladders),
-        *obstacles,
-    ]
 
 
 def _ends(event: Event, left: float) -> tuple[float, float]:
@@ -244,7 +190,7 @@ def ladder_plot(ladders: Sequence[Ladder]) -> Figure:
             name=name,
             mode="markers",
             marker={"symbol": symbol, "size": 11, "color": NEUTRAL},
-            hovertemplate=f"{name} at %{{y:.3g}} s<extra></extra>",
+            hovertemplate=f"{name} %{{y:.3g}} s after the first packet<extra></extra>",
         )
     ticks = {
         left + offset: text

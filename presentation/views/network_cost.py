@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from dataclasses import replace
 from typing import Any
 
 from ...analysis.labels import KEM_PROTOCOL
@@ -24,12 +25,13 @@ from ..value_tables import ALGORITHMS_HEADING
 from ..wording import duration, range_words, rate
 from .choice import with_one_handshake
 from .prediction import predict
+from .rivals import rivals_study
 from .sweeps import (
     AXES,
     UNTIL,
     full_names,
-    map_caption,
-    map_summary,
+    crossover_words,
+    map_chart,
     names_of,
     sweep_plot,
     who_leads,
@@ -70,9 +72,14 @@ def network_cost_study(
     certificates, to ``planned`` and ``today``. ``keys`` replace scenario keys by their bare name.
     """
     loaded = study_scenario(scenario or _DEFAULT, overrides, keys)
-    defaults = ("kemtls", "pqtls") if _could_use_kemtls(loaded) else (_PLANNED, _TODAY)
-    one, other = (_entrant(loaded, first or defaults[0]), _entrant(loaded, second or defaults[1]))
-    race = Race(one, one.combination(), other.combination(), other)
+    rivals = rivals_study(loaded)
+    planned = (_entrant(loaded, name) for name in (_PLANNED, _TODAY))
+    defaults = rivals.scenarios.values() if _could_use_kemtls(loaded) else planned
+    one, other = (
+        _entrant(loaded, written) if written else default
+        for written, default in zip((first, second), defaults, strict=True)
+    )
+    race = Race(one, other)
     scenarios = dict(zip(names_of(race), (one, other), strict=True))
     predicted = {name: predict(scenario) for name, scenario in scenarios.items()}
     rows = list(predicted.values())
@@ -90,12 +97,11 @@ def network_cost_study(
             else Note("", f"Neither handshake has a {axis.name} to vary.")
         )
     for field in MOMENTS:
-        winners = map_of(race, field)
-        parts[f"map_{field.removesuffix('_ms')}"] = Chart(
-            f"Who wins, until {UNTIL[field]}",
-            partial(winner_plot, winners),
-            f"{map_summary(winners)}\n\n{map_caption(winners)}",
-        )
+        chart = map_chart(race, field)
+        caption = f"{crossover_words(race, field)}\n\n{chart.caption}"
+        parts[f"map_{field.removesuffix('_ms')}"] = replace(chart, caption=caption)
+    parts["rivals"] = Note(rivals.title, rivals.answer)
+    parts |= {name: rivals.parts[name] for name in ("networks", "times")}
     parts["causes"] = causes_table(loaded, predicted)
     peer = "The device's peer runs Linux's TCP." if "tcp" in tables else ""
     parts["assumptions"] = assumptions_table(loaded, ("network", *tables), peer)
@@ -131,27 +137,17 @@ def _entrant(scenario: Scenario, written: str) -> Scenario:
 
 
 def _answer(race: Race, by_rtt: Sweep) -> str:
-    link, own = race.link, race.without_loss(race.predictor.evaluator)
+    link, own = race.link, race.without_loss()
     verdicts = ", and ".join(who_leads(race, result, field) for field, result in own.items())
     headline = f"At a round trip of {duration(link.rtt_ms)} and {rate(link.down_kbps)}, {verdicts}."
-    paragraphs = [" ".join((*_close_leads(race, own), *_jump(by_rtt)))]
+    paragraphs = [" ".join(_jump(by_rtt))]
     if link.loss_pct:
-        lossy = race.under_loss(race.predictor.evaluator)
+        lossy = race.under_loss()
         verdicts = ", and ".join(who_leads(race, result, field) for field, result in lossy.items())
         paragraphs.append(f"That is without loss. At {link.loss_pct:g}% loss, {verdicts}.")
     paragraphs.append(f"Over other round trips: {_findings(by_rtt, opening='until')}")
     paragraphs.append(f"Compared: {' against '.join(full_names(race))}.")
     return "\n\n".join(filter(None, (headline, *paragraphs)))
-
-
-def _close_leads(race: Race, own: Mapping[str, Result]) -> Iterator[str]:
-    error_pct = race.error_pct()
-    for field, result in own.items():
-        if result.winner is not None and abs(result.lead_pct or 0) <= error_pct:
-            yield (
-                f"The lead until {UNTIL[field]} is within the model's error of "
-                f"{number(error_pct)}%."
-            )
 
 
 def _jump(by_rtt: Sweep) -> Iterator[str]:
@@ -177,7 +173,7 @@ def _findings(swept: Sweep, opening: str = "Until") -> str:
 
 
 def _link_table(race: Race, rows: list[dict[str, Any]]) -> Table:
-    own = race.without_loss(race.predictor.evaluator) | race.under_loss(race.predictor.evaluator)
+    own = race.without_loss() | race.under_loss()
     shown = [
         row
         | {field: result[index] for field, result in own.items()}

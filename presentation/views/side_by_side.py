@@ -1,4 +1,4 @@
-"""KEMTLS or PQTLS? The sentences, table and plots of the Compare page."""
+"""KEMTLS or PQTLS? The sentences, table and plots for rows of a paper or a campaign."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
@@ -17,13 +17,11 @@ from ...analysis.side_by_side import (
     link_of,
     network_label,
     pairs_of,
-    with_linux_tcp,
 )
 from ...analysis.tables import PUBLISHED
 from ...data.evidence import Grade
 from ...data.formatting import listed, number
 from ...models.protocols import PROTOCOLS
-from ...planner.sweeps import lead_error_pct
 from ..theme import (
     NEUTRAL,
     Figure,
@@ -36,6 +34,11 @@ from ..theme import (
 )
 
 Pairs = Mapping[str | None, Pair]
+
+OWN_LINK_NOTE = (
+    "Your link is predicted for the paper's board, with the whole RTT that you type. The paper's "
+    "scripts ran half the RTT that it states, so its rows are not on the same link."
+)
 
 _NAMES = tuple(map(group_label, RIVALS))
 _ORIGINS = {
@@ -68,8 +71,8 @@ def headline_of(rows: Sequence[Row], network: str | None = None) -> str:
         return f"{basis[0].upper()}{basis[1:]}, {_across(pairs)}."
     for one, pair in pairs.items():
         times = sorted(row["time_s"] for row in pair)
-        if (winner := pair.result().winner) is None:
-            race = f"{listed(_NAMES)} tie at {number(times[0])} s"
+        if (winner := pair.winner()) is None:
+            race = f"{listed(_NAMES)} tie at about {number(times[0])} s"
         else:
             race = (
                 f"{_NAMES[winner]} takes {_lead(pair)} less time than {_NAMES[1 - winner]} "
@@ -83,6 +86,8 @@ def headline_of(rows: Sequence[Row], network: str | None = None) -> str:
                 f"{number(row['time_s'])} s ({algorithms_label(row)}); the other protocol has no "
                 "row to compare."
             )
+    if rows and all(row["time_s"] is None and row["warnings"] for row in rows):
+        return "The connection would fail with both protocols, so there is no winner."
     if rows and all(row["status"] == "broken" for row in rows):
         return "Each of these handshakes uses a broken algorithm, so none is ranked."
     return f"These rows time no {listed(_NAMES, 'or')} handshake."
@@ -119,9 +124,7 @@ def remarks_on(rows: Sequence[Row], network: str | None = None) -> list[str]:
     ]
     return [
         *([f"{listed(used)} (key exchange / server key / CA)."] if used else []),
-        *_within_error(pairs),
-        *_left_out(rows, pairs),
-        *_with_large_windows(pairs),
+        *broken_notes(rows),
         *_like_for_like(rows),
     ]
 
@@ -151,7 +154,7 @@ def _lead(pair: Pair, key: str = "time_s") -> str:
 
 
 def _faster(pair: Pair, key: str = "time_s") -> str:
-    winner = pair.result(key).winner
+    winner = pair.winner(key)
     return "Tie" if winner is None else f"{_NAMES[winner]} by {_lead(pair, key)}"
 
 
@@ -159,7 +162,7 @@ def _across(pairs: Pairs) -> str:
     """Who wins where, with the protocol that wins more often first."""
     won: dict[int | None, dict[str, Pair]] = {}
     for network, pair in pairs.items():
-        won.setdefault(pair.result().winner, {})[network_label(network)] = pair
+        won.setdefault(pair.winner(), {})[network_label(network)] = pair
     ties = list(won.pop(None, ()))
     clauses: list[str] = []
     for winner, some in sorted(won.items(), key=lambda item: -len(item[1])):
@@ -173,40 +176,10 @@ def _across(pairs: Pairs) -> str:
     return "; ".join(clauses)
 
 
-def _within_error(pairs: Pairs) -> Iterator[str]:
-    """Only a prediction has the model's error. A tie needs no such remark."""
-    predicted = {one: pair for one, pair in pairs.items() if pair.kemtls["campaign"] == MODELLED}
-    error_pct = lead_error_pct(RIVALS)
-    close = [
-        network_label(network)
-        for network, pair in predicted.items()
-        if pair.result().winner is not None and abs(pair.result().lead_pct or 0) < error_pct
-    ]
-    if close:
-        yield (
-            f"On {listed(close)}, the lead is smaller than the model's error of "
-            f"{error_pct:.1f}%, so either protocol may be faster."
-        )
-
-
-def _left_out(rows: Sequence[Row], pairs: Pairs) -> Iterator[str]:
-    if broken := _names(rows, "broken"):
-        yield f"This answer leaves out {listed(broken)}: a broken algorithm never counts."
-    wider = pairs_of(rows, standards_first=False)
-    if wider != pairs:
-        used = {one for pair in wider.values() for row in pair for one in algorithms_of(row)}
-        names = sorted(one.name for one in used if one.status != "standard")
-        yield f"With {listed(names) or 'other algorithms'} (not a standard), {_across(wider)}."
-
-
-def _with_large_windows(pairs: Pairs) -> Iterator[str]:
-    if pairs and all(pair.kemtls["campaign"] == MODELLED for pair in pairs.values()):
-        linux = {network: Pair(*map(with_linux_tcp, pair)) for network, pair in pairs.items()}
-        yield f"With Linux's larger TCP windows on the client, {_across(linux)}."
-
-
-def _names(rows: Sequence[Row], status: str) -> list[str]:
-    return sorted({one.name for row in rows for one in algorithms_of(row) if one.status == status})
+def broken_notes(rows: Sequence[Row]) -> list[str]:
+    """Each broken algorithm that ``rows`` use, and how it was broken."""
+    broken = {one for row in rows for one in algorithms_of(row) if one.status == "broken"}
+    return sorted(f"{one.name} is broken, and never counts. {one.note}" for one in broken)
 
 
 def _like_for_like(rows: Sequence[Row]) -> Iterator[str]:

@@ -1,11 +1,24 @@
 """Which of two handshakes is faster on which link: the sentences, the curves and the map."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from math import log10
 from typing import Any, NamedTuple
 
 from ...analysis.labels import combination_label, protocol_label
+from ...data.evidence import Grade, weakest
 from ...data.formatting import listed, number
-from ...planner.sweeps import TIE_PCT, Race, Result, Sweep, WinnerMap, with_rate
+from ...planner.sweeps import (
+    TIE_PCT,
+    Race,
+    Result,
+    Sweep,
+    WinnerMap,
+    Zone,
+    winner_map,
+    with_rate,
+    zones,
+)
+from ..parts import Chart
 from ..theme import NEUTRAL, PALETTE, Figure, inert, log_axis, new_plot, protocol_colour
 from ..wording import duration, rate
 
@@ -15,10 +28,20 @@ UNTIL = {
     "total_p50_ms": "half of the clients may send",
     "total_p95_ms": "95% of the clients may send",
 }
+_MAP_CAPTION = (
+    "The stronger the colour, the larger the lead. Grey is within the error. The map has no loss, "
+    "and keeps the large point's ratio of rate up to rate down."
+)
 _CROSSINGS_NAMED = 4
+_ZONES_NAMED = 2
 
 _TIE = "rgba(128,134,145,0.16)"
+_TIE_KEY = "rgba(128,134,145,0.3)"
 _FAINTEST = 0.22
+_LABEL_WIDTH, _LABEL_HEIGHT = 6, 2.5
+"""The factors of RTT and of rate that a label on the map covers."""
+PICTURE_PX = 400
+_MAP_WIDTH_PX = 480
 _LEAST_SCALE_PCT = 5.0
 _PANELS = ({"domain": [0.57, 0.96]}, {"domain": [0.0, 0.39]})
 
@@ -32,7 +55,7 @@ class Axis(NamedTuple):
 
 
 AXES = {
-    "rtt_ms": Axis("round trip", "ms", duration),
+    "rtt_ms": Axis("RTT", "ms", duration),
     "down_kbps": Axis("rate", "kbit/s", rate),
     "receive_window_B": Axis("receive window", "B", "{:,.0f} B".format),
     "initial_rto_ms": Axis("DTLS timer", "ms", duration),
@@ -42,7 +65,7 @@ AXES = {
 
 def full_names(race: Race) -> list[str]:
     """Each combination's protocol and all of its algorithms."""
-    catalogue = race.predictor.scenario.catalogue
+    catalogue = race.scenarios[0].catalogue
     return [combination_label(one._asdict(), catalogue) for one in race.combinations]
 
 
@@ -51,7 +74,7 @@ def names_of(race: Race) -> tuple[str, str]:
     if race.names:
         return race.names[0], race.names[1]
     first, second = race.combinations
-    catalogue = race.predictor.scenario.catalogue
+    catalogue = race.scenarios[0].catalogue
     label, other_label = (protocol_label(one._asdict(), catalogue) or "" for one in (first, second))
     if label != other_label:
         return label, other_label
@@ -69,12 +92,13 @@ def who_leads(race: Race, result: Result, field: str) -> str:
     if first_ms is None or second_ms is None:
         failing = [name for name, ms in zip(names, result, strict=True) if ms is None]
         return f"the connection fails for {' and '.join(failing)} before {moment}"
-    if result.winner is None:
-        return f"{moment} after {duration(min(first_ms, second_ms))} with either"
     faster_ms, slower_ms = sorted((first_ms, second_ms))
+    if (winner := race.winner(result)) is None:
+        times = " or ".join(dict.fromkeys(map(duration, (faster_ms, slower_ms))))
+        return f"{moment} after {times} with either, which is too close to call"
     return (
         f"{moment} {number(abs(result.lead_pct or 0))}% sooner with "
-        f"{names[result.winner]} ({duration(faster_ms)} against {duration(slower_ms)})"
+        f"{names[winner]} ({duration(faster_ms)} against {duration(slower_ms)})"
     )
 
 
@@ -116,42 +140,78 @@ def _leads(swept: Sweep, field: str, timed: Sequence[Result], span: str) -> str:
     return f"{names[leader]} {verb} {span}, by up to {number(most_pct)}%"
 
 
+def verdict_words(race: Race, result: Result) -> str:
+    """A result in a few words, for a table or a plot."""
+    if result.lead_pct is None:
+        return "connection fails"
+    winner = race.winner(result)
+    if winner is None:
+        return "too close to call"
+    return f"{names_of(race)[winner]} by {abs(result.lead_pct):.0f}%"
+
+
+def crossover_words(race: Race, field: str) -> str:
+    """Where the winner changes: along the RTT at the link's rate, then along the rate."""
+    by_rtt, by_rate = (_zones_words(race, key, field) for key in ("rtt_ms", "down_kbps"))
+    link = race.link
+    return (
+        f"Over RTT, at {rate(link.down_kbps)}: {by_rtt}. "
+        f"Over rate, at an RTT of {duration(link.rtt_ms)}: {by_rate}."
+    )
+
+
+def _zones_words(race: Race, key: str, field: str) -> str:
+    found, axis = zones(race, key, field), AXES[key]
+
+    def where(spans: Sequence[Zone]) -> str:
+        """Beyond two stretches, the list would say less than the map."""
+        if len(spans) > _ZONES_NAMED:
+            return f"in places {_span_words(axis, found, spans[0], spans[-1])}"
+        return " and ".join(_span_words(axis, found, one, one) for one in spans)
+
+    winners = dict.fromkeys(one.winner for one in found if one.winner is not None)
+    clauses = [
+        f"{names_of(race)[winner]} wins {where([one for one in found if one.winner == winner])}"
+        for winner in winners
+    ]
+    failing = [one for one in found if one.fails]
+    if not clauses and len(failing) < len(found):
+        clauses.append("neither wins clearly")
+    return "; ".join(clauses + [f"the connection fails {where(failing)}"] * bool(failing))
+
+
+def _span_words(axis: Axis, every: Sequence[Zone], first: Zone, last: Zone) -> str:
+    low, high = (axis.format(float(f"{end:.2g}")) for end in (first.low, last.high))
+    if first is every[0] and last is not every[-1]:
+        return f"up to {high}"
+    if last is every[-1] and first is not every[0]:
+        return f"from {low} up"
+    return f"near {low}" if low == high else f"from {low} to {high}"
+
+
 def map_rows(winners: WinnerMap) -> list[dict[str, Any]]:
     """One row for each cell of the map."""
-    names = names_of(winners.race)
+    race, names = winners.race, names_of(winners.race)
+    grade = weakest(Grade(row["evidence"][winners.field]) for row in race.rows)
     return [
         {"rtt_ms": rtt_ms, "down_kbps": kbps}
-        | {"up_kbps": with_rate(winners.race.link, kbps).up_kbps, **result._asdict()}
-        | {"winner": None if result.winner is None else names[result.winner]}
-        | {"lead_pct": None if result.lead_pct is None else abs(result.lead_pct)}
+        | {"up_kbps": with_rate(race.link, kbps).up_kbps, **result._asdict()}
+        | {"winner": None if (winner := race.winner(result)) is None else names[winner]}
+        | {"lead_pct": result.lead_pct and abs(result.lead_pct), "evidence": grade}
         for kbps, line in zip(winners.rates_kbps, winners.results, strict=True)
         for rtt_ms, result in zip(winners.rtts_ms, line, strict=True)
     ]
 
 
-def map_summary(winners: WinnerMap) -> str:
-    """Who wins on the scenario's link, and on how many others."""
-    cells = [result for line in winners.results for result in line]
-    shares = []
-    for index, name in enumerate(names_of(winners.race)):
-        if leads := [abs(one.lead_pct or 0) for one in cells if one.winner == index]:
-            shares.append(f"{name} leads on {len(leads)} (by up to {number(max(leads))}%)")
-    failed = sum(one.lead_pct is None for one in cells)
-    if tied := sum(one.winner is None for one in cells) - failed:
-        shares.append(f"they tie on {tied}")
-    if failed:
-        shares.append(f"the connection fails on {failed}")
-    own = who_leads(winners.race, winners.own, winners.field)
-    return f"On this link {own}. Of the {len(cells)} links on the map, {listed(shares)}."
-
-
-def map_caption(winners: WinnerMap) -> str:
-    """How to read the plot."""
-    return (
-        f"The stronger the colour, the larger the lead; grey is under {TIE_PCT}%. The ring is "
-        "this scenario's link. Modelled without loss, with the rate up in proportion to the "
-        f"rate down. A lead under the model's error, "
-        f"{number(winners.race.error_pct())}% at the 90th percentile, is uncertain."
+def map_chart(race: Race, field: str, networks: Mapping[str, Race] | None = None) -> Chart:
+    """The map of the winner, with ``networks`` marked on it."""
+    marked = networks or {"This link": race}
+    winners = winner_map(race, field, [one.link for one in marked.values()])
+    return Chart(
+        f"Who is faster, until {UNTIL[field]}",
+        lambda: winner_plot(winners, marked),
+        _MAP_CAPTION,
+        data=map_rows(winners),
     )
 
 
@@ -163,20 +223,21 @@ def colours_of(race: Race) -> tuple[str, str]:
     return first, second
 
 
-def winner_plot(winners: WinnerMap) -> Figure:
-    """Who wins, and by how much, over round trip and rate."""
+def winner_plot(winners: WinnerMap, marked: Mapping[str, Race]) -> Figure:
+    """Who wins, and by how much, over RTT and rate. Each of ``marked`` is a point on it."""
     race, colours = winners.race, colours_of(winners.race)
-    leads_pct = [[_shown_lead_pct(one) for one in line] for line in winners.results]
+    leads_pct = [[_shown_lead_pct(race, one) for one in line] for line in winners.results]
     most_pct = max(_LEAST_SCALE_PCT, *(abs(lead or 0) for line in leads_pct for lead in line))
     hovers = [
         [_hover(race, ms, kbps, one) for ms, one in zip(winners.rtts_ms, line, strict=True)]
         for kbps, line in zip(winners.rates_kbps, winners.results, strict=True)
     ]
-    figure = new_plot("Round trip (ms)", "Rate down (kbit/s)", 440)
+    figure = new_plot("RTT (ms)", "Rate down (kbit/s)", PICTURE_PX)
     ticks_pct = [-most_pct, -most_pct / 2, 0, most_pct / 2, most_pct]
+    across, up = _edges(winners.rtts_ms), _edges(winners.rates_kbps)
     figure.add_heatmap(
-        x=_edges(winners.rtts_ms),
-        y=_edges(winners.rates_kbps),
+        x=across,
+        y=up,
         z=leads_pct,
         zmin=-most_pct,
         zmax=most_pct,
@@ -188,11 +249,10 @@ def winner_plot(winners: WinnerMap) -> Figure:
         colorbar={"title": {"text": "Lead"}, "thickness": 10, "outlinewidth": 0, "xpad": 4}
         | {"tickvals": ticks_pct, "ticktext": [f"{abs(tick):.0f}%" for tick in ticks_pct]},
     )
-    for name, colour in zip(names_of(race), colours, strict=True):
+    keys = [*zip(map(inert, names_of(race)), colours, strict=True), ("Too close", _TIE_KEY)]
+    for name, colour in keys:
         marker = {"symbol": "square", "size": 12, "color": colour}
-        figure.add_scatter(
-            x=[None], y=[None], mode="markers", marker=marker, name=f"{inert(name)} wins"
-        )
+        figure.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name=name)
     if failed := [row for row in map_rows(winners) if row["lead_pct"] is None]:
         figure.add_scatter(
             x=[row["rtt_ms"] for row in failed],
@@ -202,10 +262,12 @@ def winner_plot(winners: WinnerMap) -> Figure:
             name="Connection fails",
             hoverinfo="skip",
         )
-    _mark_own_link(figure, winners)
-    figure.update_xaxes(log_axis(winners.rtts_ms), showgrid=False)
-    figure.update_yaxes(log_axis(winners.rates_kbps), showgrid=False)
-    return figure.update_layout(legend={"itemclick": False, "itemdoubleclick": False})
+    _mark_networks(figure, winners, marked)
+    figure.update_xaxes(log_axis(winners.rtts_ms), range=_log_span(across), showgrid=False)
+    figure.update_yaxes(log_axis(winners.rates_kbps), range=_log_span(up), showgrid=False)
+    return figure.update_layout(
+        legend={"itemclick": False, "itemdoubleclick": False}, meta={"min_width_px": _MAP_WIDTH_PX}
+    )
 
 
 def sweep_plot(swept: Sweep) -> Figure:
@@ -278,30 +340,58 @@ def _mark_panel(figure: Figure, swept: Sweep, field: str, suffix: str) -> None:
         )
 
 
-def _mark_own_link(figure: Figure, winners: WinnerMap) -> None:
-    link = winners.race.link
+def _mark_networks(figure: Figure, winners: WinnerMap, marked: Mapping[str, Race]) -> None:
+    """The map's own link is the larger point. A label goes below a point with one just above it."""
+    links = [one.link for one in marked.values()]
+    points = [(link.rtt_ms or winners.rtts_ms[0], link.down_kbps) for link in links]
+    is_own = [link == winners.race.link for link in links]
     figure.add_scatter(
-        x=[link.rtt_ms or winners.rtts_ms[0]],
-        y=[link.down_kbps],
+        x=[rtt_ms for rtt_ms, _ in points],
+        y=[kbps for _, kbps in points],
         mode="markers",
         # White within black shows on either colour and in either theme.
-        marker={"size": 12, "color": "white", "line": {"color": "black", "width": 3}},
-        name="This link",
-        hovertext=[_hover(winners.race, link.rtt_ms, link.down_kbps, winners.own)],
+        marker={"color": "white", "opacity": 1, "size": [12 if own else 7 for own in is_own]}
+        | {"line": {"color": "black", "width": [3 if own else 1.5 for own in is_own]}},
+        name="Networks",
+        showlegend=False,
+        hovertext=[
+            _hover(one, one.link.rtt_ms, one.link.down_kbps, one.without_loss()[winners.field])
+            for one in marked.values()
+        ],
         hoverinfo="text",
     )
+    for own, name, (rtt_ms, kbps) in sorted(zip(is_own, marked, points, strict=True)):
+        crowded = any(
+            1 / _LABEL_WIDTH < ms / rtt_ms < _LABEL_WIDTH
+            and kbps / _LABEL_HEIGHT**0.5 < other < kbps * _LABEL_HEIGHT
+            and (other, ms) > (kbps, rtt_ms)
+            for ms, other in points
+        )
+        figure.add_annotation(
+            x=log10(rtt_ms),
+            y=log10(kbps),
+            text=f"<b>{inert(name)}</b>" if own else inert(name),
+            showarrow=False,
+            yshift=-15 if crowded else 15,
+            xanchor="left" if rtt_ms < winners.rtts_ms[2] else "center",
+            font={"size": 11},
+            bgcolor="rgba(255,255,255,0.8)",
+        )
 
 
-def _shown_lead_pct(result: Result) -> float | None:
-    return 0.0 if result.winner is None and result.lead_pct is not None else result.lead_pct
+def _log_span(edges: Sequence[float]) -> list[float]:
+    return [log10(edges[0]), log10(edges[-1])]
+
+
+def _shown_lead_pct(race: Race, result: Result) -> float | None:
+    return 0.0 if race.winner(result) is None and result.lead_pct is not None else result.lead_pct
 
 
 def _hover(race: Race, rtt_ms: float, kbps: float, result: Result) -> str:
     lines = [f"<b>{duration(rtt_ms)}, {rate(kbps)}</b>"]
-    for index, (name, time_ms) in enumerate(zip(names_of(race), result, strict=True)):
-        lead = f", {number(abs(result.lead_pct or 0))}% less" if result.winner == index else ""
-        lines.append(f"{inert(name)}: {'fails' if time_ms is None else duration(time_ms)}{lead}")
-    return "<br>".join(lines)
+    for name, time_ms in zip(names_of(race), result, strict=True):
+        lines.append(f"{inert(name)}: {'fails' if time_ms is None else duration(time_ms)}")
+    return "<br>".join([*lines, inert(verdict_words(race, result))])
 
 
 def _edges(centres: list[float]) -> list[float]:

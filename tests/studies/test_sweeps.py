@@ -4,14 +4,13 @@ import pytest
 
 from pqbudget import InputError, load_scenario, network_cost_study, predict
 from pqbudget.models.protocols import PROTOCOLS
-from pqbudget.planner.handshakes import with_written
+from pqbudget.planner.handshakes import pinned, with_written
 from pqbudget.planner.scenario import Combination
 from pqbudget.planner.sweeps import MOMENTS, Race, Result, sweep, winner_map
 from pqbudget.presentation.theme import protocol_colour
 from pqbudget.presentation.views.sweeps import (
     colours_of,
     map_rows,
-    map_summary,
     names_of,
     who_leads_where,
     winner_plot,
@@ -31,7 +30,7 @@ def predicted(keys, field):
 
 
 def race_of(keys):
-    return Race(load_scenario(None, keys), KEMTLS, PQTLS)
+    return Race(*(pinned(load_scenario(None, keys), one) for one in (KEMTLS, PQTLS)))
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +48,7 @@ def test_a_lead_is_a_share_of_the_slower_time():
 @pytest.mark.parametrize("field", MOMENTS)
 def test_the_map_holds_what_predict_gives(field):
     keys = METER | {"network.up_kbps": 23}
-    winners = winner_map(load_scenario(None, keys), KEMTLS, PQTLS, field)
+    winners = winner_map(race_of(keys), field)
     assert winners.own == predicted(keys, field)
     for row in map_rows(winners)[::41]:
         assert row["up_kbps"] == pytest.approx(row["down_kbps"] / 2)
@@ -58,19 +57,17 @@ def test_the_map_holds_what_predict_gives(field):
 
 
 def test_the_map_reaches_the_scenarios_link_and_marks_it():
-    scenario = load_scenario({"network": {"rtt_ms": 0.2, "down_kbps": 2}})
-    winners = winner_map(scenario, KEMTLS, PQTLS)
+    race = race_of({"network": {"rtt_ms": 0.2, "down_kbps": 2}})
+    winners = winner_map(race)
     assert winners.rtts_ms[0] <= 0.2 and winners.rates_kbps[0] <= 2
-    (ring,) = winner_plot(winners).select_traces({"name": "This link"})
+    (ring,) = winner_plot(winners, {"Here": race}).select_traces({"name": "Networks"})
     assert (ring.x, ring.y) == ((0.2,), (2,))
 
 
 def test_nobody_wins_where_tcp_gives_up():
-    scenario = load_scenario({"tcp": {"preset": "zephyr-2"}, "network": {"preset": "nb-iot"}})
-    winners = winner_map(scenario, KEMTLS, PQTLS)
+    winners = winner_map(race_of({"tcp.preset": "zephyr-2", "network.preset": "nb-iot"}))
     assert winners.own == (None, None)
-    assert map_summary(winners).startswith("On this link the connection fails for KEMTLS and PQTLS")
-    (crosses,) = winner_plot(winners).select_traces({"name": "Connection fails"})
+    (crosses,) = winner_plot(winners, {}).select_traces({"name": "Connection fails"})
     assert 10_000 in crosses.x
     assert "the connection fails at" in who_leads_where(sweep(winners.race, "rtt_ms"), "ready_ms")
 
@@ -81,7 +78,7 @@ def test_two_combinations_never_share_a_colour_or_a_name():
     for protocol in PROTOCOLS:
         first = with_written(scenario, protocol).combination()
         for second in (first, first._replace(ca="Falcon-512")):
-            race = Race(scenario, first, second)
+            race = Race(pinned(scenario, first), pinned(scenario, second))
             assert len({*colours_of(race)}) == len({*names_of(race)}) == 2
 
 
@@ -143,6 +140,7 @@ def test_an_unequal_comparison_is_called_one():
     study = network_cost_study(
         {"handshake": {"server_chain_B": [900]}, "tcp": {"preset": "linux"}},
         first="kemtls/ML-KEM-512",
+        second="pqtls",
     )
     assert "same chains" in study.warnings[0]
     assert "differ in key exchange" in study.warnings[1]

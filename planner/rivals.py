@@ -1,0 +1,95 @@
+"""KEMTLS against PQTLS on one product: the two handshakes, alike in all else, on each network."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from ..data.algorithms import Algorithm
+from ..data.combination import X509
+from ..data.notice import Notice, caveat
+from ..data.store import StoreLike
+from ..models.protocols import PROTOCOLS, default_protocol
+from .handshakes import today_of
+from .policy import objection_to
+from .scenario import Scenario
+from .sweeps import Race
+
+OWN_LINK = "own"
+"""Stands for the network of a product that states more of its link than a preset."""
+RIVALS = (default_protocol("kem"), default_protocol("signature"))
+_USUAL = {
+    "kem": ("ML-KEM-768", "X25519MLKEM768", "ML-KEM-1024"),
+    "signature": ("ML-DSA-44", "ML-DSA-65", "ML-DSA-87"),
+}
+_RERUNS = "gonzalez2022-"
+"""These networks only reproduce the paper's measurements."""
+
+Keys = dict[str, Any]
+
+
+class Heat(NamedTuple):
+    """The race on one network, and for each protocol the keys with which ``predict`` repeats it."""
+
+    race: Race
+    overrides: tuple[Keys, ...]
+
+
+def rival_keys(product: Scenario) -> tuple[Keys, ...]:
+    """The overrides that give ``product`` KEMTLS, and those that give it PQTLS.
+
+    Both have the product's chain depth, client authentication and library, the same key exchange
+    and CA, and certificates over TCP. An algorithm that the product does not name is the usual one.
+    """
+    table = product.handshake
+    kex = _first(product, "kex", "kem", table.kex)
+    signature = _first(product, "auth", "signature", table.auth)
+    pure_kex = (one.name for one in kex.components)
+    keys = {"kem": _first(product, "auth", "kem", (*table.auth, *pure_kex)), "signature": signature}
+    ca = _first(product, "ca", "signature", (*table.ca, signature.name))
+    shared = {"credential": X509, "kex": kex.name, "ca": ca.name, **_shape(product)}
+    return tuple(
+        {f"handshake.{name}": value for name, value in (shared | own).items()}
+        for protocol in RIVALS
+        for own in [{"protocol": protocol.name, "auth": keys[protocol.auth_kind].name}]
+    )
+
+
+def _first(product: Scenario, role: str, kind: str, named: Iterable[str]) -> Algorithm:
+    """The first post-quantum algorithm of ``named``, else the usual one that the policy allows."""
+    usual = [product.catalogue[name] for name in _USUAL[kind]]
+    allowed = (one for one in usual if not objection_to(product.budget, role, one))
+    own = (product.catalogue[name] for name in named)
+    return next((one for one in (*own, *allowed) if one.kind == kind and one.level), usual[0])
+
+
+def _shape(product: Scenario) -> Keys:
+    return dict.fromkeys(("client_auth", "client_ca", "server_chain_B", "client_chain_B"))
+
+
+def own_network(product: Scenario) -> str:
+    """The product's network: a preset's name, or ``OWN_LINK``."""
+    stated = set(product.given.get("network", ())) - {"preset"}
+    return OWN_LINK if stated else product.network.preset
+
+
+def heats(product: Scenario, store: StoreLike = None) -> dict[str, Heat]:
+    """The race on the product's own network, and then on each of the others."""
+    own, both = own_network(product), rival_keys(product)
+    presets = (name for name in product.presets.of("networks") if not name.startswith(_RERUNS))
+    found = {}
+    for name in dict.fromkeys((own, *presets)):
+        link = {} if name == own else {"network": None, "network.preset": name}
+        overrides = tuple(keys | link for keys in both)
+        kemtls, pqtls = (product.vary(keys) for keys in overrides)
+        found[name] = Heat(Race(kemtls, pqtls, store), overrides)
+    return found
+
+
+def departures(product: Scenario, race: Race) -> Iterator[Notice]:
+    """How the two handshakes differ from the product's, besides their algorithms."""
+    now = today_of(product)
+    today = now.combination()
+    protocol = PROTOCOLS[today.protocol]
+    if protocol.transport != RIVALS[0].transport or today.credential != X509:
+        yield caveat(f"compared-over-tcp-{today.credential}", protocol=protocol.label)
+    if (library := race.scenarios[0].handshake.library) != now.handshake.library:
+        yield caveat("compared-on-other-library", own=now.handshake.library, library=library)
