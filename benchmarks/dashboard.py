@@ -6,6 +6,7 @@ A change is timed at the server, from the first request to the last panel's repl
 the browser as long with either store, so adding it would only bring the ratio nearer to 1.
 """
 
+import gc
 import json
 import statistics
 import sys
@@ -76,7 +77,7 @@ def filter_holds(
 def visitors_hold(store: Path, address: str) -> bool:
     """Ten visitors at once must each get what a fresh server gives them alone."""
     searches = [f"{one}&network.rtt_ms={100 * (n + 1)}" for n, one in enumerate(FILTERS[:10])]
-    names = (*COMPARE, "race", "battery")
+    names = (*COMPARE, "handshake", "battery")
     start_s = time.perf_counter()
     with ThreadPoolExecutor(len(searches)) as visitors:
         together = list(visitors.map(lambda search: panels(address, names, search), searches))
@@ -100,6 +101,7 @@ def edits_hold(store: Path) -> bool:
             address = page.complete(Address(opened, example_parameters(example)))
             shown = repr(page.layout(address))
             taken_s = []
+            gc.freeze()  # As the server does.
             for rtt_ms in ("150", "250", "350", "450"):
                 start_s = time.process_time()
                 for panel in (one for one in page.panels if repr(one.name) in shown):

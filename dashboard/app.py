@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, MATCH, ClientsideFunction, Dash, Input, Output, State, dcc, html
+from dash import ALL, MATCH, ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update
 
 from ..data.bundled import bundled_path
 from ..data.errors import InputError
@@ -15,8 +15,8 @@ from . import widgets
 from .address import Address
 from .page import Content, Page
 from .pages import battery, choose, compare, evidence, handshake, plan, raw_data
-from .routes import register_downloads, register_guard, register_removal
-from .scenario.parameters import scenario_parameters
+from .routes import register_downloads, register_export, register_guard, register_removal
+from .scenario.picks import PICK_PARAMETERS
 from .upload import register_upload
 
 _log = logging.getLogger(__name__)
@@ -35,27 +35,46 @@ def _guarded(render: Callable[[], Content], shows_errors: bool = True) -> Conten
         )
 
 
-def register_routing(app: Dash, store: Store, pages: Sequence[Page], former_home: Page) -> None:
-    """Serve ``pages``. The first is the home page, but old links still lead to ``former_home``."""
+def _page_content(page: Page, address: Address) -> tuple[Content, Address]:
+    try:
+        address = page.complete(address)
+    except InputError as error:
+        return widgets.problem(str(error)), address
+    return _guarded(lambda: page.layout(address)), address
+
+
+def register_routing(app: Dash, store: Store, pages: Sequence[Page]) -> None:
+    """Serve ``pages``. The first is the home page."""
     by_path = {page.path: page for page in pages}
     panels = {panel.name: panel for page in pages for panel in page.panels}
 
     @app.callback(Output("page", "children"), Output("shown", "data"), Input("route", "data"))
     def show_page(route: dict[str, str]) -> tuple[Content, dict[str, Any]]:
         address = Address.parse(store, route["search"])
-        home = former_home if address.parameters and not scenario_parameters(address) else pages[0]
-        page = by_path.get(route["path"].rstrip("/") or home.path)
+        page = by_path.get(route["path"].rstrip("/") or pages[0].path)
         if page is None:
             missing = widgets.problem("There is no page at this address. Pick one above.")
             return missing, {"path": route["path"], "search": address.search, "title": "Not found"}
-        address = page.complete(address)
+        layout, address = _page_content(page, address)
         content = html.Div(
-            [html.H1(page.question), html.Div(_guarded(lambda: page.layout(address)))],
+            [html.H1(page.question), html.Div(layout, className="layout")],
+            className=f"page {page.name}-page",
             # A new key has React rebuild the page, where it would keep old controls' state.
             key=route["visit"],
         )
         shown = {"path": page.path, "search": address.search, "title": page.title}
-        return content, shown | {"hasScenario": page.has_scenario}
+        return content, shown | {"hasScenario": page.has_scenario, "picks": PICK_PARAMETERS}
+
+    @app.callback(
+        Output({"type": "section", "path": MATCH, "name": MATCH}, "children"),
+        Input({"type": "unfold", "path": MATCH, "name": MATCH}, "n_clicks"),
+        State({"type": "unfold", "path": MATCH, "name": MATCH}, "id"),
+        State("search", "data"),
+        prevent_initial_call=True,
+    )
+    def show_section(clicks: int, section: dict[str, str], search: str) -> Content:
+        unfold, address = by_path[section["path"]].unfold, Address.parse(store, search)
+        return _guarded(lambda: unfold(address, section["name"])) if clicks == 1 else no_update
 
     @app.callback(
         Output({"type": "panel", "name": MATCH}, "children"),
@@ -89,7 +108,7 @@ def register_routing(app: Dash, store: Store, pages: Sequence[Page], former_home
     )
 
 
-PAGES = tuple(page.PAGE for page in (plan, choose, handshake, battery, compare, raw_data, evidence))
+PAGES = tuple(page.PAGE for page in (compare, plan, choose, handshake, battery, raw_data, evidence))
 
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
@@ -105,8 +124,8 @@ _OFFLINE = (
 
 
 def _link_to(page: Page, content: Content, **properties: Any) -> Content:
-    carrying: dict[str, Any] = {"data-scenario": ""} if page.has_scenario else {}
-    return html.A(content, href=page.path, **carrying, **properties)
+    link = widgets.product_link if page.has_scenario else widgets.link
+    return link(content, page.path, **properties)
 
 
 def _frame(pages: Sequence[Page]) -> Content:
@@ -130,6 +149,7 @@ def _frame(pages: Sequence[Page]) -> Content:
             html.Div(_OFFLINE, id="offline", role="alert"),
             html.Div(id="notice", role="alert"),
             html.Main(html.P("Loading…", className="hint"), id="page", tabIndex=-1),
+            html.Div(id="echo", **{"aria-hidden": "true"}),  # type: ignore[arg-type]
             *(dcc.Store(id=name) for name in ("route", "shown", "search")),
         ],
         defaultColorScheme="auto",
@@ -150,8 +170,9 @@ def create_app(store: Store, other_host_names: frozenset[str] = frozenset()) -> 
     )
     app.layout = _frame(PAGES)
     register_guard(app.server, other_host_names)
-    register_routing(app, store, PAGES, compare.PAGE)
+    register_routing(app, store, PAGES)
     register_downloads(app.server, store, PAGES)
+    register_export(app.server)
     register_upload(app.server, store)
     register_removal(app.server, store)
     return app

@@ -1,6 +1,6 @@
 """Inputs. Each stands for one parameter of the address, and is empty when that is absent."""
 
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -11,20 +11,28 @@ from .page import Content
 
 Options = Mapping[str, str] | Iterable[str]
 
-_LONGEST_UNSEARCHED = 12
+_LIST = {
+    "searchable": True,
+    "selectFirstOptionOnChange": True,
+    "nothingFoundMessage": "Nothing by that name",
+    "maxDropdownHeight": 340,
+    # A form has thousands of options in all, so a list is drawn only while it is open.
+    "comboboxProps": {"keepMounted": False, "width": "max-content", "position": "bottom-start"},
+}
 
 
-def _dropdown(data: Sized) -> Any:
-    """A form has thousands of options in all, so a long list is drawn only while it is open."""
-    return {"keepMounted": len(data) <= _LONGEST_UNSEARCHED}
-
-
-def entries(options: Options, chosen: Iterable[str] = ()) -> list[dict[str, str]]:
-    """``options`` as a list's entries."""
+def entries(
+    options: Options, chosen: Iterable[str] = (), groups: Mapping[str, str] | None = None
+) -> list[dict[str, Any]]:
+    """``options`` as a list's entries. A value in ``groups`` stands under that heading."""
     labels = dict(options) if isinstance(options, Mapping) else {name: name for name in options}
     # An unknown value from the address stays visible, so that the visitor can remove it.
     labels |= {value: value for value in chosen if value and value not in labels}
-    return [{"value": value, "label": label} for value, label in labels.items()]
+    grouped: dict[str, list[dict[str, Any]]] = {"": []}
+    for value, label in labels.items():
+        heading = (groups or {}).get(value, "")
+        grouped.setdefault(heading, []).append({"value": value, "label": label})
+    return grouped.pop("") + [{"group": name, "items": items} for name, items in grouped.items()]
 
 
 def select(
@@ -37,18 +45,14 @@ def select(
 ) -> Content:
     """One of ``options``. Without a default it can be cleared."""
     value = address.text(parameter, default)
-    data = entries(options, [value])
     return dmc.Select(
         id={"parameter": parameter},
         label=label,
-        data=data,
         value=value or None,
-        searchable=len(data) > _LONGEST_UNSEARCHED,
         clearable=not default,
         allowDeselect=False,
-        comboboxProps=_dropdown(data),
         clearButtonProps={"aria-label": f"Clear {label}"},
-        **properties,
+        **{"data": entries(options, [value]), **_LIST, **properties},
     )
 
 
@@ -62,19 +66,14 @@ def several(
 ) -> Content:
     """Any of ``options``."""
     values = list(dict.fromkeys(address.values(parameter)))
-    data = entries(options, values)
     return dmc.MultiSelect(
         id={"parameter": parameter},
         label=label,
-        data=data,
         value=values,
         placeholder=placeholder,
-        searchable=True,
-        comboboxProps=_dropdown(data),
         clearable=True,
         clearButtonProps={"aria-label": f"Clear {label}"},
-        nothingFoundMessage="Nothing by that name",
-        **properties,
+        **{"data": entries(options, values), **_LIST, **properties},
     )
 
 

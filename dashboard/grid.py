@@ -1,21 +1,32 @@
-"""Long tables that sort, page and select."""
+"""Long tables that sort, page and select, and the buttons that save a table or a plot."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dash_ag_grid as dag
+from dash import html
 
 from ..data.formatting import plain, readable
 from ..data.row import Row
 from ..presentation.render import is_numeric
 from .page import Content
 
+_FORMATS = {"svg": "SVG", "csv": "CSV", "tex": "LaTeX"}
+_RENDERERS = {"evidence": "Grade", "outcome": "Outcome"}
 _PAGE_ROWS = 12
 _WIDE_LETTER_PX, _LETTER_PX = 9, 7
 _PADDING_PX = 22
-_BADGE_PX = 96
+_BADGE_PX = 106
 _WIDEST_PX = (230, 190, 160, 130, 110)
 _LAPTOP_PX = 1170
+
+
+def exportable(content: Content, *suffixes: str) -> Content:
+    """A plot or a table, with buttons that save what it shows."""
+    buttons = [html.Button(_FORMATS[suffix], value=suffix) for suffix in suffixes]
+    return html.Div(
+        [content, html.Div(["Save as", *buttons], className="export")], className="exportable"
+    )
 
 
 def _width_px(text: str) -> int:
@@ -23,7 +34,7 @@ def _width_px(text: str) -> int:
 
 
 def _needed_px(key: str, heading: str, rows: Sequence[Row], exact: bool) -> int:
-    if key == "evidence":
+    if key in _RENDERERS:
         return _BADGE_PX
     values = (row.get(key) for row in rows)
     texts = {f"{one:,}" if exact and type(one) is float else readable(one)[:100] for one in values}
@@ -48,7 +59,7 @@ def _columns(
                 # Columns go by position: the grid would read a dot in a name as a path.
                 "field": f"c{index}",
                 "headerName": headings[key],
-                "cellRenderer": "Grade" if key == "evidence" else "Cell",
+                "cellRenderer": _RENDERERS.get(key, "Cell"),
                 "cellRendererParams": {"exact": exact},
                 "cellDataType": False,
                 "minWidth": widest_px if wraps else width_px,
@@ -101,6 +112,7 @@ def grid(
         "enableCellTextSelection": True,
         "suppressColumnVirtualisation": True,
         "rowHeight": 34,
+        "animateRows": False,
         # Tab leaves the table; the arrow keys move inside it.
         "tabToNextCell": {"function": "false"},
         "tabToNextHeader": {"function": "false"},
@@ -108,7 +120,7 @@ def grid(
     if selects:
         options["rowSelection"] = {"mode": "multiRow", "headerCheckbox": False}
         options["selectionColumnDef"] = {"width": 40, "pinned": "left"}
-    return dag.AgGrid(
+    table = dag.AgGrid(
         id={"grid": name, "selects": selects},
         rowData=data,
         columnDefs=_columns(rows, headings, exact, share * _LAPTOP_PX),
@@ -116,4 +128,7 @@ def grid(
         getRowId="params.data.id",
         dashGridOptions=options,
         style={"height": None},
+    )
+    return exportable(
+        html.Div(table, id={"holds": name, "selects": selects}, className="grid"), "csv", "tex"
     )

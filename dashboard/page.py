@@ -34,7 +34,8 @@ class Page:
     """A page. ``tables`` download as CSV, and ``files`` as they are, by file name.
 
     ``complete`` fills in parameters that the address should hold from the start. The header carries
-    the address from one page that ``has_scenario`` to the next.
+    the product from one page that ``has_scenario`` to the next. ``unfold`` gives the content of a
+    folded section, by its name, when that is first opened.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Page:
     files: Mapping[str, Callable[[Address], str]] = field(default_factory=dict)
     complete: Callable[[Address], Address] = lambda address: address
     has_scenario: bool = False
+    unfold: Callable[[Address, str], Content] = lambda address, name: None
 
     @property
     def path(self) -> str:

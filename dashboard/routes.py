@@ -9,11 +9,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, request, send_file
+from pydantic import BaseModel, ValidationError
 
 from ..data.errors import InputError
 from ..data.formatting import printable
 from ..data.store import Store
 from ..data.store.removal import remove_campaigns
+from ..presentation.parts import Table
 from ..presentation.render import to_csv
 from .address import Address, url
 from .page import Page
@@ -85,8 +87,9 @@ def register_downloads(server: Flask, store: Store, pages: Sequence[Page]) -> No
         page = by_name.get(page_name)
         if page is None or file_name not in {**page.tables, **page.files}:
             return Response("There is no such download.\n", 404, mimetype="text/plain")
-        address = page.complete(Address.parse(store, request.query_string.decode(errors="replace")))
+        search = request.query_string.decode(errors="replace")
         try:
+            address = page.complete(Address.parse(store, search))
             if file_name in page.tables:
                 text = to_csv(page.tables[file_name](address))
             else:
@@ -98,6 +101,30 @@ def register_downloads(server: Flask, store: Store, pages: Sequence[Page]) -> No
             mimetype=mimetypes.guess_type(file_name)[0] or "text/plain",
             headers={"Content-Disposition": f"attachment; filename=pqbudget-{file_name}"},
         )
+
+
+class _ShownTable(BaseModel):
+    title: str
+    headings: list[str]
+    rows: list[list[Any]]
+
+
+def register_export(server: Flask) -> None:
+    """Serve ``/export``, which turns the cells that a table shows into CSV or LaTeX."""
+
+    @server.post("/export/table.<any(csv, tex):suffix>")
+    def export(suffix: str) -> Response:
+        try:
+            shown = _ShownTable.model_validate(request.get_json(silent=True))
+        except ValidationError:
+            return Response(
+                "Send a title, headings and rows as JSON.\n", 400, mimetype="text/plain"
+            )
+        headings = {str(place): heading for place, heading in enumerate(shown.headings)}
+        rows = [dict(zip(headings, row, strict=False)) for row in shown.rows]
+        table = Table(shown.title, rows, headings)
+        text = to_csv(rows, headings) if suffix == "csv" else table.to_latex()
+        return Response(text, mimetype="text/csv" if suffix == "csv" else "text/x-tex")
 
 
 def register_removal(server: Flask, store: Store) -> None:

@@ -1,5 +1,6 @@
 """Serves the dashboard."""
 
+import gc
 import logging
 import socket
 from typing import Any
@@ -34,5 +35,7 @@ def open_server(store: Store, host: str, port: int) -> tuple[Any, str]:
         threads=_THREADS,
         max_request_body_size=UPLOAD_B + 1,
     )
+    # Dash and Plotly are many objects that live for ever. Scanning them would stall an answer.
+    gc.freeze()
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     return server, f"http://{shown}:{listener.getsockname()[1]}/"

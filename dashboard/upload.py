@@ -17,10 +17,9 @@ from ..data.errors import InputError
 from ..data.store import Store
 from ..data.store.removal import rename_campaign
 from ..ingest.pipeline import IngestSummary, NameClashError, ingest_upload
-from ..planner.scenario import parse_scenario
-from .address import url
+from .address import Address, url
 from .page import Content
-from .scenario.parameters import parameters_of
+from .scenario.files import with_files
 
 _MOST_FILES = 20_000
 TOO_LARGE = (
@@ -28,11 +27,10 @@ TOO_LARGE = (
     "Zip the files, or run `pqbudget ingest` on them."
 )
 _ANSWERS = {"keep-both": "Keep both", "replace": "Replace the campaign"}
-_CAPTURE_SUFFIXES = {".pcap", ".pcapng", ".cap"}
-_SCENARIO_PAGES = ("choose", "plan", "handshake", "battery")
+_SCENARIO_PAGES = ("choose", "compare", "plan", "handshake", "battery")
 
 
-def _save(upload: FileStorage, folder: Path) -> None:
+def _save(upload: FileStorage, folder: Path) -> Path:
     name = PurePosixPath((upload.filename or "").replace("\\", "/"))
     if name.is_absolute() or not name.parts or ".." in name.parts or "\0" in str(name):
         raise InputError("This is no usable file name", "Rename the file.", upload.filename)
@@ -41,6 +39,7 @@ def _save(upload: FileStorage, folder: Path) -> None:
         raise InputError("This name leads out of the upload", "Rename the file.", upload.filename)
     path.parent.mkdir(parents=True, exist_ok=True)
     upload.save(path)
+    return path
 
 
 def _report(summary: IngestSummary, folder: Path) -> list[str]:
@@ -102,17 +101,17 @@ def _ingest(store: Store) -> dict[str, Any]:
     return {"lines": _report(summary, folder), "go": address}
 
 
-def _load_scenario(store: Store) -> dict[str, Any]:
-    uploads = request.files.getlist("files")
-    if len(uploads) != 1:
-        raise InputError("A scenario is one TOML file", "Drop just that file.")
-    name = PurePosixPath(uploads[0].filename or "scenario.toml")
-    if _CAPTURE_SUFFIXES.intersection(map(str.lower, name.suffixes)):
-        return _ingest(store)
-    scenario = parse_scenario(uploads[0].stream.read(limits.SCENARIO_B + 1), name.name)
-    page = request.args.get("page", "")
-    path = "/" + (page if page in _SCENARIO_PAGES else _SCENARIO_PAGES[0])
-    return {"lines": [], "go": url(path, **parameters_of(scenario, name.stem))}
+def _add_to_product(store: Store) -> dict[str, Any]:
+    address = Address.parse(store, request.query_string.decode(errors="replace"))
+    page = address.text("page") if address.text("page") in _SCENARIO_PAGES else _SCENARIO_PAGES[0]
+    with TemporaryDirectory() as scratch:
+        paths = [_save(upload, Path(scratch)) for upload in request.files.getlist("files")]
+        try:
+            added, lines = with_files(address.changed(page=None), paths)
+            reply = {"go": added.link(f"/{page}")}
+        except InputError as error:
+            reply, lines = {}, [str(error)]
+    return reply | {"lines": [line.replace(f"{scratch}/", "") for line in lines]}
 
 
 def drop_zone(label: str, address: str) -> Content:
@@ -132,7 +131,7 @@ def register_upload(server: Flask, store: Store) -> None:
     @server.post("/upload/<any(logs, scenario):kind>")
     def upload(kind: str) -> dict[str, Any] | tuple[dict[str, Any], int]:
         try:
-            return _ingest(store) if kind == "logs" else _load_scenario(store)
+            return _ingest(store) if kind == "logs" else _add_to_product(store)
         except InputError as error:
             return {"lines": [str(error)]}
         except OSError as error:

@@ -1,7 +1,7 @@
 """The pieces that pages are made of. Strings are always shown as text, never as markup."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -14,8 +14,8 @@ from ..data.row import Row
 from ..presentation.parts import Chart, Note, Part, Table
 from ..presentation.render import is_numeric
 from ..presentation.theme import CONFIG
-from .address import Address
-from .grid import grid
+from .address import Address, url
+from .grid import exportable, grid
 from .page import Content, Panel
 
 _SHORT_LETTERS = 22
@@ -38,17 +38,19 @@ def slot(panel: Panel, address: Address) -> Content:
     )
 
 
-def badge(grade: str | None) -> Content:
-    """An evidence grade, which links to what it means."""
+def badge(grade: str | None, field: str = "") -> Content:
+    """An evidence grade. It links to the values of that grade behind the prediction's ``field``."""
     if grade is None:
         return None
-    return html.A(
-        str(grade),
-        href="/evidence#grades",
-        title=MEANING[Grade(grade)],
-        className=f"grade {grade}",
-        tabIndex=-1,
+    href = url("/evidence", grade=str(grade), field=field)
+    return product_link(
+        str(grade), href, title=MEANING[Grade(grade)], className=f"grade {grade}", tabIndex=-1
     )
+
+
+def outcome(words: str, kind: str = "") -> Content:
+    """An outcome in its colour and shape. ``kind`` is the prediction's, if ``words`` say more."""
+    return html.Span(words, className="outcome", **_attributes(data_outcome=kind or words))
 
 
 def answer(
@@ -95,13 +97,30 @@ def warnings(texts: Iterable[str]) -> Content:
     return html.Details([html.Summary(summary), html.Ul(items)], className="warnings")
 
 
-def link(text: str, href: str, keeps: Sequence[str] = (), **properties: Any) -> Content:
+def link(text: Content, href: str, keeps: Sequence[str] = (), **properties: Any) -> Content:
     """A link inside the dashboard. It ``keeps`` these parameters as they are when it is clicked."""
     kept = _attributes(data_keeps=" ".join(keeps)) if keeps else {}
     return html.A(text, href=href, **kept, **properties)
 
 
-def download(page: str, file_name: str, address: Address, label: str = "CSV") -> Content:
+def product_link(content: Content, path: str, **properties: Any) -> Content:
+    """A link to a page, to which the browser adds the product that the visitor last saw."""
+    return html.A(content, href=path, **_attributes(data_scenario=path), **properties)
+
+
+def tabs(
+    label: str, links: Mapping[str, str], current: str, linked: Callable[..., Content] = link
+) -> Content:
+    """Links to views that exclude each other, with the one on screen marked."""
+    items = [
+        linked(text, href, **_attributes(aria_current=str(text == current).lower()))
+        for text, href in links.items()
+    ]
+    named = _attributes(aria_label=label)
+    return html.Div([html.Span(label), *items], className="segments", role="group", **named)
+
+
+def download(page: str, file_name: str, address: Address, label: str = "All data") -> Content:
     """A link to one of a page's files, for the view as it stands when it is clicked."""
     return html.A(
         f"↓ {label}",
@@ -131,7 +150,8 @@ def columns(*content: Content, narrow: bool = False) -> Content:
 def plot(figure: go.Figure, name: str, sets: str = "", toggles: bool = False) -> Content:
     """A figure. A click ``sets`` a parameter to the first custom datum of the point."""
     config: Any = CONFIG | {"displayModeBar": False}
-    return html.Div(
+    least_px = (figure.layout.meta or {}).get("min_width_px")
+    drawing = html.Div(
         dcc.Graph(
             id={"plot": name, "sets": sets, "toggles": toggles},
             figure=figure,
@@ -140,20 +160,21 @@ def plot(figure: go.Figure, name: str, sets: str = "", toggles: bool = False) ->
             style={"height": "100%"},
         ),
         # The room is kept while Plotly loads, so that the page does not jump.
-        style={"height": figure.layout.height or 400},
+        style={"height": figure.layout.height or 400, "minWidth": least_px},
         role="figure",
         **_attributes(aria_label=name),
     )
+    return exportable(html.Div(drawing, className="scrolls") if least_px else drawing, "svg")
 
 
-def stat(label: str, value: float | None, unit: str, grade: str | None, note: str = "") -> Content:
+def stat(
+    label: str, value: float | None, unit: str, grade: str | None, note: str = "", field: str = ""
+) -> Content:
     """One headline value. ``note`` stands below it."""
-    figure = "unknown" if value is None else f"{number(value)} {unit}"
     parts = [
         html.Span(label),
-        html.Strong(figure),
-        html.Span(note),
-        html.Div(badge(None if value is None else grade)),
+        html.Strong("unknown" if value is None else f"{number(value)} {unit}"),
+        html.Span([note, " ", badge(None if value is None else grade, field)]),
     ]
     return html.Div(parts, className="stat")
 
@@ -171,10 +192,11 @@ def table(rows: Sequence[Row], headings: Mapping[str, str], empty: str = "") -> 
     aligned = {key: _kind_of(texts, key) for key in headings}
     head = html.Tr([html.Th(text, className=aligned[key]) for key, text in headings.items()])
     body = [
-        html.Tr([html.Td(_cell(key, row.get(key)), className=aligned[key]) for key in headings])
+        html.Tr([html.Td(_cell(key, row), className=aligned[key]) for key in headings])
         for row in rows
     ]
-    return html.Div(html.Table([html.Thead(head), html.Tbody(body)]), className="table", tabIndex=0)
+    content = html.Table([html.Thead(head), html.Tbody(body)])
+    return exportable(html.Div(content, className="table", tabIndex=0), "csv", "tex")
 
 
 def _kind_of(rows: Sequence[Row], key: str) -> str:
@@ -187,11 +209,14 @@ def _text_of(value: Any) -> Any:
     return getattr(value, "children", None) if isinstance(value, Component) else value
 
 
-def _cell(key: str, value: Any) -> Content:
+def _cell(key: str, row: Row) -> Content:
+    value = row.get(key)
     if isinstance(value, Component):
         return value
     if key == "evidence" and value in MEANING:
-        return badge(value)
+        return badge(value, row.get("field", ""))
+    if key == "outcome" and value:
+        return outcome(value)
     return "–" if value is None else readable(value)
 
 
@@ -202,14 +227,21 @@ def _attributes(**attributes: str) -> dict[str, Any]:
 def part_content(part: Part) -> Content:
     """A study's plot, table or note, without its title."""
     if isinstance(part, Note):
-        return html.Div([hint(part.text), html.Ul([html.Li(item) for item in part.items])])
+        paragraphs = (html.P(prose(text)) for text in part.text.split("\n\n") if text)
+        items = html.Ul([html.Li(prose(item)) for item in part.items]) if part.items else None
+        code = html.Pre("\n".join(part.code), className="lines", tabIndex=0) if part.code else None
+        return html.Div([*paragraphs, items, code], className="note")
     if isinstance(part, Chart):
         if part.instead:
             return hint(part.instead)
-        return html.Div([hint(part.caption), plot(part.figure, part.title)])
-    if len(part.rows) > _MOST_UNPAGED_ROWS:
-        return html.Div([hint(part.caption), grid(part.title, part.rows, part.headings)])
-    return html.Div([hint(part.caption), table(part.rows, part.headings, part.empty)])
+        return html.Div([plot(part.figure, part.title), part.caption and hint(part.caption)])
+    is_long = len(part.rows) > _MOST_UNPAGED_ROWS
+    rows = (
+        grid(part.title, part.rows, part.headings)
+        if is_long
+        else table(part.rows, part.headings, part.empty)
+    )
+    return html.Div([rows, part.caption and hint(part.caption)])
 
 
 def data_of(part: Part) -> Sequence[Row]:

@@ -133,7 +133,9 @@ class Race:
     @cached_property
     def _blocked(self) -> list[bool]:
         """Whether each has an obstacle that no other link would remove, such as a small buffer."""
-        advice = {one.run(*run).advice for one, run in zip(self.evaluators, self._handshakes, strict=True)}
+        advice = {
+            one.run(*run).advice for one, run in zip(self.evaluators, self._handshakes, strict=True)
+        }
         return [bool({*connection_obstacles(row)} - advice) for row in self.rows]
 
     @cached_property
@@ -243,7 +245,11 @@ def _steps(race: Race, key: str) -> tuple[float, Sequence[float], Callable[[floa
     path, span = _SETTINGS[key]
     own = scenario.figure(path).value
     steps = log_steps(span, [own], 2 * _PER_DECADE)
-    return own, steps, lambda value: [Evaluator(one.vary({path: round(value)})) for one in race.scenarios]
+    return (
+        own,
+        steps,
+        lambda value: [Evaluator(one.vary({path: round(value)})) for one in race.scenarios],
+    )
 
 
 def _crossings(

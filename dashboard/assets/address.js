@@ -10,6 +10,7 @@
   let visits = 0;
   let shownPlace; // Where the page on the screen belongs; unset while another one loads.
   let editsScenario = false;
+  let pickParameters = [];
   let touched = false; // Controls also report their first value, which is no step to undo.
   let typedIn; // All that is typed into one field is one step.
   let typingTimer;
@@ -35,9 +36,17 @@
     const address = location.pathname + (search && `?${search}`) + (isStep ? "" : location.hash);
     history[isStep ? "pushState" : "replaceState"](null, "", address);
     shownPlace = place();
-    if (editsScenario) sessionStorage.scenario = search;
-    for (const link of all("a[data-scenario]")) link.search = sessionStorage.scenario ?? "";
+    if (editsScenario) rememberProduct(search);
+    all("a[data-scenario]").forEach(refresh);
     markStale();
+  }
+
+  function rememberProduct(search) {
+    const isCarried = ([name]) => /^scenario$|\./.test(name) || pickParameters.includes(name);
+    sessionStorage.scenario = new URLSearchParams([...new URLSearchParams(search)].filter(isCarried));
+    for (const zone of all(".form .drop")) {
+      zone.dataset.address = `/upload/scenario?page=${location.pathname.slice(1)}&${search}`;
+    }
   }
 
   function setParameter(name, given, field) {
@@ -63,6 +72,7 @@
       const { search, ignores } = JSON.parse(panel.dataset.answers);
       panel.ariaBusy = shownPlace && fits(search, ignores) ? null : "true";
     }
+    window.pqbudgetEcho?.();
   }
 
   function focusFragment() {
@@ -84,9 +94,9 @@
     go,
     start: route,
 
-    shown({ path, search, title, hasScenario }) {
+    shown({ path, search, title, hasScenario, picks = [] }) {
       document.title = `${title} · pqbudget`;
-      [editsScenario, touched] = [hasScenario, false];
+      [editsScenario, pickParameters, touched] = [hasScenario, picks, false];
       writeAddress(search, false);
       publish();
       for (const link of all("header nav a")) {
@@ -129,7 +139,10 @@
     },
 
     // The address may have changed while the rows were on their way.
-    rowsArrived: (_, { selects }) => (selects ? { ids: current().getAll(selects) } : dash.no_update),
+    rowsArrived(_, id) {
+      window.pqbudgetKeepGrid(id);
+      return id.selects ? { ids: current().getAll(id.selects) } : dash.no_update;
+    },
 
     rowsSelected() {
       const { triggered, triggered_id: id } = dash.callback_context;
@@ -151,7 +164,7 @@
 
   // Each keystroke reaches the address at once, so that a link or a download never misses it.
   document.addEventListener("input", ({ target }) => {
-    if (target.matches("input[name]")) setParameter(target.name, [target.value], target);
+    if (target.matches("input[name], .form textarea")) setParameter(target.name, [target.value], target);
   });
   document.addEventListener("change", ({ target }) => {
     if (target.matches("textarea[name]")) setParameter(target.name, [target.value]);
@@ -164,6 +177,12 @@
   // A link that is copied, or opened in another tab, must be of the current view too.
   function refresh(link) {
     if (link.pathname.startsWith("/download/")) link.search = location.search;
+    if ("scenario" in link.dataset) {
+      const own = (link.dataset.scenario ||= link.getAttribute("href")).split("?")[1];
+      // A grade on a page without a product is about measurements, not about the product.
+      const isAboutProduct = editsScenario || !link.matches(".grade");
+      link.search = [isAboutProduct && sessionStorage.scenario, own].filter(Boolean).join("&");
+    }
     for (const name of link.dataset.keeps?.split(" ") ?? []) {
       const parameters = new URLSearchParams(link.search);
       parameters.delete(name);

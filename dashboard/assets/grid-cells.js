@@ -1,4 +1,4 @@
-// How a grid draws its cells. React builds them, so a value is always text.
+// How a grid draws its cells, and keeps its page and sort. React builds a cell, so it is only text.
 (() => {
   const readable = (value, exact) => {
     if (value === null || value === undefined) return "–";
@@ -22,6 +22,46 @@
       return React.createElement(href ? "a" : "span", { ...properties, className: "cell" }, text);
     },
     Grade: ({ value }) => React.createElement("span", { className: `grade ${value}` }, value),
+    Outcome: ({ value }) =>
+      React.createElement("span", { className: "outcome", "data-outcome": value }, value),
+  };
+
+  const PHONE_PX = 600;
+  const PHONE_TEXT_PX = 130;
+  const stateKeys = new WeakMap();
+
+  // On a phone, long text wraps sooner, so that the first value stays on the screen.
+  function fitPhone(api) {
+    const isWide = (column) => column.cellRenderer === "Cell" && !column.type && column.minWidth > PHONE_TEXT_PX;
+    const narrow = { minWidth: PHONE_TEXT_PX, wrapText: true, autoHeight: true };
+    const columns = api.getGridOption("columnDefs");
+    if (innerWidth > PHONE_PX || !columns.some(isWide)) return;
+    api.setGridOption("columnDefs", columns.map((one) => (isWide(one) ? { ...one, ...narrow } : one)));
+  }
+
+  // A table with the same columns and number of rows is the same table, on Back and on reload too.
+  window.pqbudgetKeepGrid = async (id) => {
+    const api = await window.dash_ag_grid.getApiAsync(id).catch(() => null);
+    if (!api || api.isDestroyed()) return;
+    fitPhone(api);
+    const headings = api.getColumns().map((column) => column.getColDef().headerName);
+    const key = JSON.stringify([location.pathname, id.grid, headings, api.getGridOption("rowData").length]);
+    const { sort = [], page = 0 } = JSON.parse(sessionStorage[key] ?? "{}");
+    const isNew = !stateKeys.has(api);
+    stateKeys.set(api, key);
+    api.applyColumnState({ state: sort, defaultState: { sort: null } });
+    api.paginationGoToPage(page);
+    const remember = () => {
+      if (api.isDestroyed()) return;
+      const sorted = api.getColumnState().filter((column) => column.sort);
+      sessionStorage[stateKeys.get(api)] = JSON.stringify({
+        sort: sorted.map(({ colId, sort, sortIndex }) => ({ colId, sort, sortIndex })),
+        page: api.paginationGetCurrentPage(),
+      });
+    };
+    if (!isNew) return;
+    api.addEventListener("sortChanged", remember);
+    api.addEventListener("paginationChanged", ({ newPage }) => newPage && remember());
   };
 
   // The arrow keys move between cells, so Enter has to follow the link inside one.

@@ -20,12 +20,12 @@
     return encoded ? decodeURIComponent(encoded[1]) : header.match(/filename="?([^";]+)/)?.[1];
   }
 
-  window.pqbudgetDownload = async (address) => {
-    const response = await fetch(address).catch(() => null);
+  window.pqbudgetDownload = async (address, request, name) => {
+    const response = await fetch(address, request).catch(() => null);
     if (!response) return;
     if (!response.ok) return tell(`Nothing was saved. ${await response.text()}`);
     const href = URL.createObjectURL(await response.blob());
-    Object.assign(document.createElement("a"), { href, download: fileName(response) }).click();
+    Object.assign(document.createElement("a"), { href, download: name ?? fileName(response) }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     tell("");
   };

@@ -11,6 +11,11 @@ from ..scenario.form import Form
 from ..scenario.page import StudyPage
 from ..scenario.picks import ONLY, A
 
+_FIELDS = (
+    *("device.preset", "network.preset", "battery.preset", "battery.cells"),
+    *("usage.reports_per_day", "usage.payload_B", "usage.years", "usage.session"),
+    *("usage.keep_alive_s", "radio.sleep", "budget.battery_years", "budget.data_MB"),
+)
 _HEADLINES = {
     "battery_years": ("Battery life", "years"),
     "handshake_mJ": ("A full handshake", "mJ"),
@@ -36,6 +41,8 @@ def _stat(outlook: Outlook, field: str) -> Content:
     shelf_years = outlook.scenario.battery.shelf_life_years
     if field == "battery_years" and shelf_years and value > shelf_years:
         return widgets.stat(label, shelf_years, unit, grade, "the cell's shelf life")
+    if field == "handshakes_per_day" and 0 < value < 1:
+        return widgets.stat("A handshake every", float(f"{1 / value:.2g}"), "days", grade)
     ends = range_words(row, field)
     return widgets.stat(label, float(f"{value:.3g}"), unit, grade, ends and f"likely {ends}")
 
@@ -51,12 +58,12 @@ PAGE = StudyPage(
     "Battery",
     "How long does the battery last?",
     _study,
-    Form("battery", ("usage", "battery"), (ONLY,)),
+    Form("battery", _FIELDS, [ONLY]),
     cards=[["lifetime", "energy"], ["shares"], ["margins"], ["sensitivity", "data"], ["options"]],
     folded=["causes", "assumptions"],
     drawn={"values": _key_values},
     downloads={"shares": "causes.csv"}
     | {name: f"{name}.csv" for name in ("lifetime", "energy", "sensitivity", "data", "options")},
-    files={"scenario.toml": lambda address: ONLY.scenario(address).to_toml()},
+    in_answer=["values"],
     complete=lambda address: ONLY.taken_from(A, address),
-).page()
+).page("water-meter")

@@ -64,10 +64,10 @@ PAGE = StudyPage(
     "Choose",
     "Which combination fits my limits?",
     _study,
-    Form("choose", ("budget",)),
-    cards=[["margins"], ["pareto"]],
+    Form("choose"),
+    cards=[["margins"], ["runners_up"], ["pareto"]],
     folded=["ranking"],
     drawn={"runners_up": _choices, "ranking": _ranking},
     downloads={"ranking": ("ranking.csv", _first_rows)},
     report="decision.html",
-).page()
+).page("water-meter")

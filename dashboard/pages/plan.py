@@ -4,32 +4,22 @@ from dash import html
 
 from ...presentation.parts import Table
 from ...presentation.study import Study
-from ...presentation.views.plan import Plan, plan, plan_study
+from ...presentation.views.plan import plan_study
 from .. import widgets
 from ..address import Address
 from ..page import Content, remembered
 from ..scenario.form import Form
 from ..scenario.page import StudyPage, linked_table, links_cell
-from ..scenario.parameters import scenario_of
-
-_STARTS_FROM_TODAY = (
-    "The plan starts from today's protocol and chains, and picks the algorithms itself. "
-    "To name them, use Choose."
-)
-
-
-@remembered
-def _plan(address: Address) -> Plan:
-    return plan(scenario_of(address), store=address.store)
+from ..scenario.picks import plan_of
 
 
 @remembered
 def _study(address: Address) -> Study:
-    return plan_study(_plan(address))
+    return plan_study(plan_of(address))
 
 
 def _summary(address: Address) -> Content:
-    table, leads = _study(address).parts["summary"], _plan(address).leads.values()
+    table, leads = _study(address).parts["summary"], plan_of(address).leads.values()
     assert isinstance(table, Table)
     links = ["Open", *(links_cell(address, row) for row in leads), ""]
     lines = [*table.rows, dict(zip(table.headings, links, strict=True))]
@@ -38,7 +28,7 @@ def _summary(address: Address) -> Content:
 
 
 def _steps(address: Address) -> Content:
-    return linked_table(address, _study(address).parts["steps"], _plan(address).distinct_rows)
+    return linked_table(address, _study(address).parts["steps"], plan_of(address).distinct_rows)
 
 
 PAGE = StudyPage(
@@ -46,10 +36,10 @@ PAGE = StudyPage(
     "Plan",
     "What do we change first, and what does each step cost?",
     _study,
-    Form("plan", ("budget",), hints={"handshake": _STARTS_FROM_TODAY}),
-    cards=[["plot"]],
+    Form("plan"),
+    cards=[["plot"], ["summary"]],
     folded=["steps", "changes"],
     drawn={"summary": _summary, "steps": _steps},
-    downloads={"steps": ("plan.csv", _plan)},
+    downloads={"steps": ("plan.csv", plan_of)},
     report="plan.html",
 ).page("meter")

@@ -1,27 +1,37 @@
-"""The scenario as a form, with a section for each table.
+"""The product as a form: a few fields that matter most, and a folded section for each table.
 
-An empty field shows, in italics, the value in use. A folded section lists what it sets.
+Every key has one field. An empty field shows, in italics, the value in use. A folded section
+lists what it sets, and loads its fields when it is opened.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from dash import dcc, html
 
-from ...planner.scenario import Combination
-from ...presentation.key_labels import LABELS, PART_LABELS, TABLE_LABELS, label_of
+from ...presentation.key_labels import LABELS, PART_LABELS, SHAPE_KEYS, TABLE_LABELS, label_of
 from .. import controls, widgets
 from ..address import Address, url
 from ..page import Content, Panel
 from ..upload import drop_zone
 from .fields import Fields
-from .parameters import EXAMPLES, EXTRA, KEYS, example_parameters, scenario_parameters
+from .parameters import EXAMPLES, EXTRA, KEYS, NEW_PRODUCT, example_parameters, scenario_parameters
 from .picks import Pick
 
-_HALF_WIDTH_LETTERS = 16
-_SHORT_PARTS = ("protocol", "implementation")
-_PICK_LABELS = {"stage": "Start from"} | dict.fromkeys(_SHORT_PARTS, "") | PART_LABELS
+USUAL_FIELDS = (
+    *("device.preset", "network.preset", "today.library", "today.protocol", "today.mutual"),
+    *("budget.policy", "usage.reports_per_day", "battery.preset", "budget.ram_KiB"),
+    *("budget.flash_KiB", "budget.handshake_s", "budget.battery_years"),
+)
+
+_HALF_WIDTH_LETTERS = 18
 _OTHER = "Other keys"
+_OTHER_LABEL = "Your own algorithms, presets or graded values, as TOML. A field overrides its key"
+_HINTS = {
+    "today": ["The chain's shape, the credential and the library also hold for the new handshake."],
+    "handshake": ["Leave these empty to let pqbudget choose. Naming some limits its search."],
+}
+_PICK_HINT = "These change what you look at, and not your product. "
 
 Properties = dict[str, Any]
 
@@ -31,134 +41,228 @@ class _Section(NamedTuple):
     heading: str
     labels: dict[str, str]
     """By parameter."""
+    hint: Sequence[Content] = ()
 
 
 class Form:
-    """The form of one page. ``saves`` are its scenario files, and ``hints`` go by section."""
+    """The form of one page, which shows the keys ``first`` unfolded."""
 
     def __init__(
-        self,
-        page: str,
-        unfolded: Sequence[str],
-        picks: Sequence[Pick] = (),
-        saves: Sequence[tuple[str, str]] = (("Save", "scenario.toml"),),
-        hints: Mapping[str, str] | None = None,
+        self, page: str, first: Sequence[str] = USUAL_FIELDS, picks: Sequence[Pick] = ()
     ) -> None:
-        self.page, self.picks, self._saves = page, picks, saves
-        self._hints = hints or {}
-        self._unfolded = [*unfolded, *(pick.heading for pick in picks)]
+        self.page, self.picks = page, picks
+        self._first = [path for path in first if path in KEYS]
         self.panel = Panel(f"{page}-form", self._updates, waiting="")
         """Invisible. It keeps the lists, defaults, errors and summaries current."""
 
     def beside(self, address: Address, lead: Content, *rest: Content) -> Content:
         """The form beside the results; on a narrow screen, between the answer and the rest."""
-        form = html.Section(self._content(address), className="card form", id="form")
-        parts = [html.Div(lead, className="lead"), form, html.Div(list(rest), className="rest")]
-        return [self._starts(), html.Div(parts, className="with-form")]
+        fields = Fields(address)
+        content = [
+            self._heading(address),
+            self._first_fields(fields),
+            html.H3("More settings"),
+            *self._folded_sections(fields),
+        ]
+        to_form = html.A("Edit the product ↓", href="#form", className="to-form")
+        return [
+            html.Div([to_form, lead], className="lead"),
+            html.Section(content, className="card form beside", id="form"),
+            html.Div([*rest, widgets.slot(self.panel, address)], className="rest"),
+        ]
 
-    def _starts(self) -> Content:
+    def above(self, address: Address, beside_heading: Content) -> Content:
+        """The form as a bar across the page."""
+        fields = Fields(address)
+        summary = html.Span(self._summary_of_all(fields), id={"summary": ""})
+        more = html.Details(
+            [html.Summary(["More settings", summary]), html.Div(self._folded_sections(fields))],
+            open=not fields.errors.keys() <= self._first_labels(fields).keys(),
+            className="more",
+        )
+        content = [self._heading(address, beside_heading), self._first_fields(fields), more]
+        form = html.Section(content, className="card form above", id="form")
+        return html.Div([form, widgets.slot(self.panel, address)])
+
+    def picked(self, address: Address, pick: Pick) -> Content:
+        """The folded fields that replace parts of a picked handshake."""
+        return self._folded(self._pick_section(pick), Fields(address, [pick]))
+
+    def unfold(self, address: Address, name: str) -> Content:
+        """The fields of one section."""
+        fields = Fields(address, self.picks)
+        sections = (*self._sections(fields), *map(self._pick_section, self.picks))
+        return next((_inputs(one, fields) for one in sections if one.name == name), None)
+
+    def _heading(self, address: Address, *more: Content) -> Content:
         starts = {label: example_parameters(name) for name, label in EXAMPLES.items()}
         links = [
             html.A(label, href=url(f"/{self.page}", **parameters))
-            for label, parameters in (starts | {"Blank": {"scenario": ["new"]}}).items()
+            for label, parameters in (starts | {"New product": NEW_PRODUCT}).items()
         ]
-        to_form = html.A("Edit the scenario ↓", href="#form", className="to-form")
-        return html.Div(["Start from an example:", *links, to_form], className="buttons examples")
+        examples = html.Details([html.Summary("Examples"), html.Div(links)], className="menu")
+        load = drop_zone("Add files", url("/upload/scenario", page=self.page, **address.parameters))
+        load.title = "Drop or pick a scenario, a capture, a build's configuration or a certificate"
+        save = widgets.download(self.page, "scenario.toml", address, "Save")
+        title = html.H2(_title(address), id="scenario-title")
+        buttons = html.Div([load, save, examples], className="buttons")
+        return html.Div([title, buttons, *more], className="form-heading")
 
-    def _content(self, address: Address) -> list[Content]:
-        fields = Fields(address, self.picks)
-        saves = [widgets.download(self.page, name, address, label) for label, name in self._saves]
-        load = drop_zone("Load a scenario or capture", f"/upload/scenario?page={self.page}")
-        return [
-            html.H2(_title(address), id="scenario-title"),
-            html.Div([load, *saves], className="buttons"),
-            *(self._section(section, fields) for section in self._sections(address)),
-            widgets.slot(self.panel, address),
+    def _first_labels(self, fields: Fields) -> dict[str, str]:
+        shown = _labels(fields)
+        twins = (_twin(path) if path not in shown else path for path in self._first)
+        return {path: shown[path] for path in twins}
+
+    def _first_fields(self, fields: Fields) -> Content:
+        labels = self._first_labels(fields)
+        return controls.bar(*(_input(path, label, fields) for path, label in labels.items()))
+
+    def _sections(self, fields: Fields) -> Iterator[_Section]:
+        first, tables = self._first_labels(fields), dict[str, dict[str, str]]()
+        for path, label in _labels(fields).items():
+            if path not in first:
+                tables.setdefault(_section_of(path, fields), {})[path] = label
+        for table in dict.fromkeys((*TABLE_LABELS, *tables)):
+            if table in tables:
+                yield _Section(
+                    table,
+                    TABLE_LABELS.get(table, table.capitalize()),
+                    tables[table],
+                    _HINTS.get(table, ()),
+                )
+        yield _Section(_OTHER, _OTHER, {EXTRA: _OTHER_LABEL})
+
+    def _pick_section(self, pick: Pick) -> _Section:
+        labels = {pick.prefix + part: label for part, label in PART_LABELS.items()}
+        file = f"/download/{self.page}/{pick.file_name}"
+        save = html.A("Save this handshake for predict", href=file, download="")
+        return _Section(f"pick {pick.heading}", "Other algorithms", labels, [_PICK_HINT, save])
+
+    def _folded_sections(self, fields: Fields) -> list[Content]:
+        return [self._folded(section, fields) for section in self._sections(fields)]
+
+    def _folded(self, section: _Section, fields: Fields) -> Content:
+        """A section with a wrong field is open from the start."""
+        heading = [
+            section.heading,
+            html.Span(_summary(section, fields), id={"summary": section.name}),
         ]
+        if not fields.errors.keys().isdisjoint(section.labels):
+            return html.Details([html.Summary(heading), _inputs(section, fields)], open=True)
+        place = {"path": f"/{self.page}", "name": section.name}
+        waiting = html.P("Loading…", className="hint")
+        summary = html.Summary(heading, id={"type": "unfold", **place})
+        return html.Details([summary, html.Div(waiting, id={"type": "section", **place})])
 
-    def _sections(self, address: Address) -> Iterator[_Section]:
-        for pick in self.picks:
-            labels = {pick.prefix + part: label for part, label in _PICK_LABELS.items()}
-            yield _Section(pick.heading, pick.heading, labels)
-        keys = [
-            KEYS[path] for path in dict.fromkeys((*LABELS, *address.parameters)) if path in KEYS
-        ]
-        for table in dict.fromkeys(key.table for key in keys):
-            labels = {key.path: label_of(key) for key in keys if key.table == table}
-            yield _Section(table, TABLE_LABELS.get(table, table), labels)
-        label = "Any other key, algorithm or preset, as TOML. A field above overrides it"
-        yield _Section(_OTHER, _OTHER, {EXTRA: label})
-
-    def _section(self, section: _Section, fields: Fields) -> Content:
-        summary = html.Span(_summary(section, fields), id={"summary": section.name})
-        inputs = (_input(name, label, fields) for name, label in section.labels.items())
-        hint = widgets.hint(self._hints[section.name]) if section.name in self._hints else None
-        return html.Details(
-            [html.Summary([section.heading, summary]), hint, controls.bar(*inputs)],
-            open=section.name in self._unfolded
-            or not fields.errors.keys().isdisjoint(section.labels),
-        )
+    def _summary_of_all(self, fields: Fields) -> str:
+        return " · ".join(filter(None, (_summary(one, fields) for one in self._sections(fields))))
 
     def _updates(self, address: Address) -> Content:
         fields = Fields(address, self.picks)
-        updates: list[tuple[Any, Properties]] = [("scenario-title", {"children": _title(address)})]
-        for section in self._sections(address):
-            updates.append(({"summary": section.name}, {"children": _summary(section, fields)}))
-            for name in section.labels:
-                kind = "parameter" if name in fields.options else "typed"
-                changing = _changing(name, fields)
-                if name in fields.options:
-                    changing["data"] = controls.entries(fields.options[name], address.values(name))
-                updates.append(({"paragraph" if name == EXTRA else kind: name}, changing))
+        sections = [*self._sections(fields), *map(self._pick_section, self.picks)]
+        updates: list[tuple[Any, Properties]] = [
+            ("scenario-title", {"children": _title(address)}),
+            ({"summary": ""}, {"children": self._summary_of_all(fields)}),
+            *(({"summary": one.name}, {"children": _summary(one, fields)}) for one in sections),
+        ]
+        for name in dict.fromkeys((*KEYS, *(name for one in sections for name in one.labels))):
+            kind = "parameter" if name in fields.choices else "typed"
+            updates.append(
+                ({"paragraph" if name == EXTRA else kind: name}, _changing(name, fields))
+            )
         return dcc.Store(id={"updates": self.page}, data=updates)
+
+
+def _twin(path: str) -> str:
+    """The same key in the other one of ``[today]`` and ``[handshake]``."""
+    table, _, name = path.partition(".")
+    return f"{'handshake' if table == 'today' else 'today'}.{name}"
+
+
+def _is_shared(path: str) -> bool:
+    return KEYS[path].table in ("today", "handshake") and KEYS[path].name in SHAPE_KEYS
+
+
+def _labels(fields: Fields) -> dict[str, str]:
+    """Each field's label, by its key. A key of the product's shape gets a field in one table only.
+
+    That is the table that states it, and else today's, unless only the other table is in use.
+    """
+    given, labels = fields.scenario.given, {}
+    usual = "handshake" if given.get("handshake") and not given.get("today") else "today"
+    for path in dict.fromkeys((*LABELS, *KEYS)):
+        key, label = KEYS[path], label_of(KEYS[path])
+        if not _is_shared(path):
+            if fields.is_stated(path) or not key.names_file:
+                labels[path] = label
+        elif fields.is_stated(path) and fields.is_stated(_twin(path)):
+            labels[path] = f"{label}, {'today' if key.table == 'today' else 'new'}"
+        elif fields.is_stated(path) or (key.table == usual and not fields.is_stated(_twin(path))):
+            labels[path] = label
+    return labels
+
+
+def _section_of(path: str, fields: Fields) -> str:
+    is_only_field = _is_shared(path) and not fields.is_stated(_twin(path))
+    return "today" if is_only_field else KEYS[path].table
 
 
 def _title(address: Address) -> str:
     name = address.text("scenario")
+    if name in ("new", "unnamed"):
+        return "Your product"
     is_edited = name in EXAMPLES and scenario_parameters(address) != example_parameters(name)
-    return f"Scenario: {name[:60]}{', edited' * is_edited}"
+    return f"Product: {name[:60]}{', edited' * is_edited}"
 
 
 def _summary(section: _Section, fields: Fields) -> str:
-    address = fields.address
     if section.name == _OTHER:
-        words = " ".join(address.text(EXTRA).split())[:200]
+        words = " ".join(fields.address.text(EXTRA).split())[:200]
     else:
         words = " · ".join(
-            f"{label.replace(' today', '')}: {value}".removeprefix(f"{section.heading}: ")
+            f"{label}: {value}".removeprefix(f"{section.heading}: ")
             for name, label in section.labels.items()
             if (value := fields.set_to(name))
         )
     return words if fields.errors.keys().isdisjoint(section.labels) else f"⚠ Correct this. {words}"
 
 
+def _inputs(section: _Section, fields: Fields) -> Content:
+    inputs = (_input(name, label, fields) for name, label in section.labels.items())
+    hint = widgets.hint(*section.hint) if section.hint else None
+    return html.Div([hint, controls.bar(*inputs)])
+
+
 def _changing(parameter: str, fields: Fields) -> Properties:
     """The properties of an input that depend on other inputs."""
-    is_unused, is_set = parameter in fields.unused, bool(fields.address.values(parameter))
-    return {
+    values = fields.address.values(parameter)
+    is_unused = parameter in fields.unused
+    properties = {
         "placeholder": fields.defaults.get(parameter, ""),
         "error": fields.errors.get(parameter, False),
-        "disabled": is_unused and not is_set,
-        "description": "This handshake does not use it." if is_unused and is_set else "",
+        "disabled": is_unused and not values,
+        "description": "This handshake does not use it." if is_unused and values else "",
     }
+    if parameter not in fields.choices:
+        return properties
+    labels, groups = fields.choices[parameter]
+    return properties | {"data": controls.entries(labels, values, groups)}
 
 
 def _input(parameter: str, label: str, fields: Fields) -> Content:
     address, key = fields.address, KEYS.get(parameter)
-    options, changing = fields.options.get(parameter), _changing(parameter, fields)
-    is_part = key is None or key.name in Combination._fields
+    choices, changing = fields.choices.get(parameter), _changing(parameter, fields)
+    takes_several = key is not None and key.shape == "list" and key.table != "today"
     if parameter == EXTRA:
         field = controls.paragraph(address, EXTRA, label, "", error=changing["error"])
-    elif options is None:
+    elif choices is None:
         joined = address.changed(**{parameter: ", ".join(address.values(parameter))})
         field = controls.typed(joined, parameter, label, **changing)
-    elif key and key.table == "handshake" and is_part:
-        field = controls.several(address, parameter, label, options, **changing)
+    elif takes_several and not (_is_shared(parameter) and len(address.values(parameter)) < 2):
+        field = controls.several(address, parameter, label, (), **changing)
     else:
-        field = controls.select(address, parameter, label, options, **changing)
-    if key is None:
-        is_wide = not parameter.endswith(_SHORT_PARTS)
-    else:
-        is_wide = is_part or any(len(one) > _HALF_WIDTH_LETTERS for one in (options or {}).values())
+        field = controls.select(address, parameter, label, (), **changing)
+    longest = max(map(len, choices.labels.values()), default=0) if choices else 0
+    is_wide = parameter == EXTRA or takes_several or longest > _HALF_WIDTH_LETTERS
     title = f"{parameter}: {key.description}" if key else None
     return html.Div(field, title=title, className="wide" if is_wide else None)

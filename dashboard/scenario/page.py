@@ -1,7 +1,8 @@
 """A page that renders a product's study beside the form."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import takewhile
 from typing import TypeVar
 
@@ -10,15 +11,15 @@ from dash import html
 from ...data.errors import InputError
 from ...data.row import Row
 from ...presentation.key_labels import with_labels
-from ...presentation.notices import sentence
 from ...presentation.parts import Part, Table
 from ...presentation.study import Study
 from .. import widgets
 from ..address import Address
 from ..page import Content, Page, Panel
+from .files import with_stored_capture
 from .form import Form
-from .parameters import scenario_of, with_scenario
-from .picks import row_links
+from .parameters import NEW_PRODUCT, example_parameters, scenario_of, with_scenario
+from .picks import Pick, row_links
 
 Result = TypeVar("Result")
 Rows = Callable[[Address], Sequence[Row]]
@@ -30,9 +31,9 @@ _COMBINATION = ("protocol", "kex", "auth")
 class StudyPage:
     """Which parts of a study stand where. Each name is a part's.
 
-    ``cards`` follow the answer, a row at a time, and ``folded`` parts are one click away.
-    ``drawn`` shows a part in a way of its own. ``downloads`` gives a part's CSV file, and its
-    rows where they are not the part's own.
+    ``cards`` follow the answer, a row at a time, and the first row is the main picture.
+    ``folded`` parts are one click away. ``drawn`` shows a part in a way of its own. ``downloads``
+    gives a part's CSV file, and its rows where they are not the part's own.
     """
 
     name: str
@@ -46,23 +47,64 @@ class StudyPage:
     downloads: Mapping[str, str | tuple[str, Rows]] = field(default_factory=dict)
     report: str = ""
     """The file name of the whole study as HTML."""
-    files: Mapping[str, Callable[[Address], str]] = field(default_factory=dict)
     complete: Callable[[Address], Address] = lambda address: address
+    in_answer: Sequence[str] = ()
+    """The parts that stand in the answer, under its headline."""
+    details_shown: int = 0
+    """How many of the study's explaining paragraphs the answer shows. The others are folded."""
 
-    def page(self, example: str = "water-meter") -> Page:
-        """The page, which opens on ``example``."""
-        answer = Panel(self.name, self._answer, shows_errors=True)
-        details = Panel(f"{self.name}-details", self._details, waiting="")
-        files = {"scenario.toml": lambda address: scenario_of(address).to_toml(), **self.files}
-        if self.report:
-            files[self.report] = lambda address: self.study(address).to_html()
+    @property
+    def panels(self) -> tuple[Panel, Panel, Panel]:
+        """The answer, the main picture, and the rest, which load in that order."""
+        return (
+            Panel(self.name, self._answer, shows_errors=True),
+            Panel(f"{self.name}-picture", self._picture, waiting=""),
+            Panel(f"{self.name}-details", self._details, waiting=""),
+        )
+
+    def page(self, example: str = "") -> Page:
+        """The page. Where its address holds no product, it opens on ``example`` or a new one."""
+        stages = [
+            Panel(f"{self.name}-{one.heading}", partial(self._stages, one))
+            for one in self.form.picks
+        ]
 
         def layout(address: Address) -> Content:
-            return self.form.beside(address, *(widgets.slot(p, address) for p in (answer, details)))
+            answer, picture, rest = (widgets.slot(panel, address) for panel in self.panels)
+            picks = [
+                html.Div(
+                    [widgets.slot(panel, address), self.form.picked(address, pick)],
+                    className="pick",
+                )
+                for pick, panel in zip(self.form.picks, stages, strict=True)
+            ]
+            return self.form.beside(address, html.Div([*picks, answer, picture]), rest)
 
-        tables = dict(map(self._csv, self.downloads))
-        page = Page(self.name, self.title, self.question, layout, (answer, details), tables, files)
-        return scenario_page(replace(page, complete=self.complete), self.form, example)
+        def complete(address: Address) -> Address:
+            start = example_parameters(example) if example else NEW_PRODUCT
+            return self.complete(with_scenario(with_stored_capture(address), start))
+
+        files = {"scenario.toml": lambda address: scenario_of(address).to_toml()}
+        files |= {pick.file_name: pick.to_toml for pick in self.form.picks}
+        if self.report:
+            files[self.report] = lambda address: self.study(address).to_html()
+        panels = [replace(one, render=_labelling(one.render)) for one in (*self.panels, *stages)]
+        return Page(
+            *(self.name, self.title, self.question, layout, (*panels, self.form.panel)),
+            tables={name: _labelling(rows) for name, rows in map(self._csv, self.downloads)},
+            files={name: _labelling(make) for name, make in files.items()},
+            complete=complete,
+            has_scenario=True,
+            unfold=self.form.unfold,
+        )
+
+    def _stages(self, pick: Pick, address: Address) -> Content:
+        stages = pick.stages(address)
+        links = {
+            label: address.link(f"/{self.name}", **pick.at_stage(stage))
+            for stage, label in stages.items()
+        }
+        return widgets.tabs(pick.heading, links, stages.get(pick.stage(address), ""))
 
     def _csv(self, name: str) -> tuple[str, Rows]:
         download = self.downloads[name]
@@ -82,51 +124,53 @@ class StudyPage:
 
     def _answer(self, address: Address) -> Content:
         study = self.study(address)
-        caveats = [html.Li(with_labels(caveat)) for caveat in study.caveats]
-        advice = study.measure_next and widgets.prose(with_labels(study.measure_next))
-        report = self.report and widgets.download(self.name, self.report, address, "Report")
+        caveats = [html.Li(widgets.prose(with_labels(caveat))) for caveat in study.caveats]
+        badges = html.Span(list(map(widgets.badge, study.evidence)), className="grades")
         content = [
-            html.P(with_labels(study.headline), className="headline", role="status"),
-            *(self._content(address, name) for name in study.brief[:1]),
+            html.Div(
+                [html.P(with_labels(study.headline), className="headline", role="status"), badges],
+                className="verdict",
+            ),
+            *(html.P(with_labels(text)) for text in study.details[: self.details_shown]),
+            *(self._content(address, name) for name in self.in_answer),
             html.Ul(caveats, className="caveats") if caveats else None,
-            html.P(advice, className="measure-next") if advice else None,
-            html.Div([report, *map(widgets.badge, study.evidence)], className="grades"),
         ]
         return html.Div(content, className="answer" if study.passes else "answer fails")
 
+    def _row(self, address: Address, names: Sequence[str]) -> Content:
+        parts = self.study(address).parts
+        cards = (
+            widgets.card(
+                parts[name].title,
+                self._content(address, name),
+                actions=self._download(address, name),
+            )
+            for name in names
+            if name in parts
+        )
+        return widgets.columns(*cards)
+
+    def _picture(self, address: Address) -> Content:
+        return [self._row(address, names) for names in self.cards[:1]]
+
     def _details(self, address: Address) -> Content:
         study = self.study(address)
-
-        def card(name: str) -> Content:
-            actions = self._download(address, name)
-            return widgets.card(
-                study.parts[name].title, self._content(address, name), actions=actions
-            )
 
         def fold(name: str) -> Content:
             content = (self._content(address, name), self._download(address, name))
             return widgets.fold(study.parts[name].title, *content)
 
-        reasons = [html.P(with_labels(text)) for text in study.details]
+        reasons = [html.P(with_labels(text)) for text in study.details[self.details_shown :]]
+        advice = study.measure_next and widgets.prose(with_labels(study.measure_next))
+        report = self.report and widgets.download(self.name, self.report, address, "Report")
         return [
-            *(widgets.columns(*map(card, row)) for row in self.cards),
-            widgets.fold("What it depends on", *reasons) if reasons else None,
-            *map(fold, self.folded),
-            warnings(study.warnings),
+            html.P(advice, className="measure-next") if advice else None,
+            *(self._row(address, names) for names in self.cards[1:]),
+            widgets.fold("The answer in more words", *reasons) if reasons else None,
+            *(fold(name) for name in self.folded if name in study.parts),
+            widgets.warnings(map(with_labels, study.warnings)),
+            html.Div(report, className="buttons") if report else None,
         ]
-
-
-def scenario_page(page: Page, form: Form, example: str = "water-meter") -> Page:
-    """``page`` with its form, starting on ``example``. Its errors use the form's labels."""
-    panels = [replace(panel, render=_labelling(panel.render)) for panel in page.panels]
-    return replace(
-        page,
-        panels=(*panels, form.panel),
-        tables={name: _labelling(make) for name, make in page.tables.items()},
-        files={name: _labelling(make) for name, make in page.files.items()},
-        complete=lambda address: page.complete(with_scenario(address, example)),
-        has_scenario=True,
-    )
 
 
 def _labelling(make: Callable[[Address], Result]) -> Callable[[Address], Result]:
@@ -140,11 +184,6 @@ def _labelling(make: Callable[[Address], Result]) -> Callable[[Address], Result]
             raise InputError(with_labels(error.problem), with_labels(error.remedy)) from None
 
     return labelled
-
-
-def warnings(texts: Iterable[str]) -> Content:
-    """Every warning, one click away."""
-    return widgets.warnings(with_labels(sentence(one)) for one in texts)
 
 
 def links_cell(address: Address, row: Row) -> Content:
@@ -170,6 +209,7 @@ def linked_table(address: Address, table: Part, rows: Sequence[Row]) -> Content:
         names = _unbroken(" · ".join(line[part] for part in _COMBINATION))
         ranged = {key: _unbroken(cell) for key, cell in line.items() if "–" in str(cell)}
         heading = html.Div([html.Strong(", ".join(title)), " ", links_cell(address, row)])
-        lines.append({**line, **ranged, first: html.Div([heading, names])})
+        outcome = widgets.outcome(line["outcome"], row["outcome"])
+        lines.append({**line, **ranged, first: html.Div([heading, names]), "outcome": outcome})
     kept = {key: text for key, text in headings.items() if key not in (*others, *_COMBINATION)}
     return html.Div(widgets.table(lines, kept), className="linked")

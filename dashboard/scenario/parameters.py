@@ -5,8 +5,8 @@ algorithms or a graded value, travels as TOML in ``scenario.extra``, and a param
 its key there. ``scenario`` is the scenario's name.
 """
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -26,7 +26,8 @@ EXAMPLES = {
     "ble-sensor": "BLE sensor",
     "gateway": "Gateway",
 }
-_EXTRA_NAME = "The extra TOML"
+NEW_PRODUCT = {"scenario": ["new"], "device.preset": ["nrf9160"], "network.preset": ["lte-m-live"]}
+_EXTRA_NAME = "Other keys"
 
 
 def as_text(value: Any) -> str:
@@ -72,11 +73,11 @@ def scenario_link(address: Address, path: str, **parameters: str | None) -> str:
     return url(path, **scenario_parameters(address), **parameters)
 
 
-def with_scenario(address: Address, example: str) -> Address:
-    """``address``, on ``example`` if its address holds no scenario."""
+def with_scenario(address: Address, start: Mapping[str, Sequence[str]]) -> Address:
+    """``address``, on the product ``start`` if it holds none."""
     if scenario_parameters(address):
         return address if address.text("scenario") else address.changed(scenario="unnamed")
-    return address.changed(**example_parameters(example))
+    return address.changed(**start)
 
 
 def scenario_of(address: Address) -> Scenario:
@@ -90,13 +91,25 @@ def scenario_of(address: Address) -> Scenario:
     return parse_scenario(extra if extra.strip() else {}, _EXTRA_NAME, keys)
 
 
-def parameter_at_fault(error: InputError) -> str:
-    """The parameter that a scenario's error is about."""
-    named = (path for path in re.findall(r"\w+\.\w+", error.problem) if path in KEYS)
-    return EXTRA if error.path else next(named, "")
+def usable_part(address: Address) -> tuple[Scenario, dict[str, InputError]]:
+    """The scenario without its wrong parameters, and what is wrong with each of those.
 
-
-def scenario_key(address: Address) -> tuple[object, ...]:
-    """What a result of the scenario depends on, for a cache."""
-    keys = sorted((name, *values) for name, values in scenario_parameters(address).items())
-    return (address.store.path, address.store.version, *keys)
+    Of two that contradict each other, the later one is wrong, which is the one edited last.
+    """
+    with suppress(InputError):
+        return scenario_of(address), {}
+    good: dict[str, list[str]] = {}
+    scenario, errors, good_before = load_scenario(), dict[str, InputError](), -1
+    # A parameter may need a later one, as a CA of the user's own needs the extra TOML.
+    while good_before < len(good):
+        good_before = len(good)
+        for name, values in scenario_parameters(address).items():
+            if name in good:
+                continue
+            try:
+                scenario = scenario_of(Address(address.store, good | {name: values}))
+            except InputError as error:
+                errors[name] = error
+            else:
+                good[name] = values
+    return scenario, {name: error for name, error in errors.items() if name not in good}

@@ -1,28 +1,37 @@
 """The one handshake that Battery shows, and the two of Handshake.
 
-They travel beside the scenario's keys, so that looking at one row does not narrow the search.
+A pick travels beside the product's keys, so that looking at a stage or a row changes no product.
 """
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ...analysis.labels import KEM_PROTOCOL, SIGNATURE_PROTOCOL
-from ...data.combination import PSK
 from ...data.errors import InputError
 from ...models.protocols import PROTOCOLS
-from ...planner.handshakes import with_picks
+from ...planner.handshakes import today_of, with_picks
 from ...planner.plan import FULL, KEY_EXCHANGE, TODAY, stage_scenarios
 from ...planner.scenario import Combination, Scenario
-from ...presentation.views.plan import STAGE_LABELS
+from ...presentation.views.plan import STAGE_LABELS, Plan, plan
 from ..address import Address
-from .parameters import scenario_link, scenario_of
+from ..page import remembered
+from .parameters import scenario_link, scenario_of, scenario_parameters
 
 NEW = "handshake"
-STAGES = {NEW: "New handshake"} | {
-    stage: label if stage == TODAY else f"Plan: {label}" for stage, label in STAGE_LABELS.items()
-}
+STAGES = STAGE_LABELS | {NEW: "New handshake"}
 """What a pick starts from: the chains, the library, and the parts that are left empty."""
 _PARTS = ("stage", *Combination._fields)
+_ALGORITHMS = {"kex", "auth", "ca", "client_auth"}
+
+
+@remembered
+def _plan(address: Address) -> Plan:
+    return plan(scenario_of(address), store=address.store)
+
+
+def plan_of(address: Address) -> Plan:
+    """The plan of the address's product, which all pages share."""
+    return _plan(Address(address.store, scenario_parameters(address)))
 
 
 class Pick(NamedTuple):
@@ -30,47 +39,74 @@ class Pick(NamedTuple):
 
     prefix: str
     heading: str
+    file_name: str
+    """Of the scenario that predicts it."""
     is_rival: bool = False
     """Whether it starts as today's handshake, or else with the other kind of authentication."""
 
-    def stage(self, address: Address) -> str:
-        """The stage that it starts from."""
-        return address.choice(
-            f"{self.prefix}stage", STAGES, self._default_stage(scenario_of(address))
-        )
+    def stages(self, address: Address) -> dict[str, str]:
+        """The label of each stage that the product has."""
+        own = {NEW: "Other protocol" if self.is_rival else STAGES[NEW]}
+        planned = stage_scenarios(scenario_of(address), address.store)
+        return {stage: STAGES[stage] for stage in planned} | own
 
-    def _default_stage(self, scenario: Scenario) -> str:
-        """Without a handshake of its own it follows the plan, to compare like with like."""
-        if not scenario.given.get("today"):
-            return NEW
-        if self.is_rival:
-            return TODAY
-        if scenario.given.get("handshake", {}).keys() - {"library"}:
-            return NEW
-        return KEY_EXCHANGE if PSK in scenario.today.credential else FULL
+    def stage(self, address: Address) -> str:
+        """The stage that it starts from: the plan's last step, unless the product names its own."""
+        product = scenario_of(address)
+        names_own = _ALGORITHMS & set(product.given.get("handshake", ()))
+        if not product.given.get("today") or (names_own and not self.is_rival):
+            default = NEW
+        elif self.is_rival:
+            default = TODAY
+        else:
+            default = FULL if FULL in self.stages(address) else KEY_EXCHANGE
+        return address.choice(f"{self.prefix}stage", STAGES, default)
+
+    def parts(self, address: Address) -> dict[str, str]:
+        """The parts that the visitor picked."""
+        picked = {part: address.text(self.prefix + part) for part in Combination._fields}
+        return {part: name for part, name in picked.items() if name}
 
     def base(self, address: Address) -> Scenario:
-        """The scenario of its stage."""
-        scenario, stage = scenario_of(address), self.stage(address)
-        stages = {NEW: scenario} if stage == NEW else stage_scenarios(scenario, address.store)
-        if stage not in stages:
+        """The scenario of the stage's row that has the picked parts, or else of its leading row."""
+        product, stage = scenario_of(address), self.stage(address)
+        if stage == NEW:
+            return product
+        if stage == TODAY:
+            return today_of(product).vary({"today": product.given.get("today")})
+        steps = plan_of(address)
+        if stage not in steps.leads:
             problem = f"The plan of this product has no stage “{STAGE_LABELS[stage]}”"
-            raise InputError(problem, "Pick another under “Start from”.")
-        return stages[stage].vary({"today": scenario.given.get("today")})
+            raise InputError(problem, "Pick another one above.")
+        rows = [steps.leads[stage], *(row for row in steps if row["stage"] == stage)]
+        row = next((row for row in rows if self.parts(address).items() <= row.items()), rows[0])
+        return steps.scenario_of(row).vary({"today": product.given.get("today")})
 
     def scenario(self, address: Address) -> Scenario:
-        """The scenario with this handshake alone, as Save writes it."""
+        """The product with this one handshake, ready for ``predict``."""
         base, protocol = self.base(address), ""
         if self.is_rival and self.stage(address) == NEW:
             own = PROTOCOLS[with_picks(base, {}).combination().protocol]
             protocol = SIGNATURE_PROTOCOL if own.auth_kind == "kem" else KEM_PROTOCOL
-        parts = {part: address.text(self.prefix + part) for part in Combination._fields}
-        return with_picks(base, parts, protocol)
+        return with_picks(base, self.parts(address), protocol)
+
+    def to_toml(self, address: Address) -> str:
+        """That scenario as a file."""
+        return self.scenario(address).to_toml()
 
     def parameters(self, row: Mapping[str, Any]) -> dict[str, str | None]:
-        """The parameters that pick a row of a plan or a ranking."""
-        parts = Combination.of(row)._asdict() | {"stage": row.get("stage", NEW)}
-        return {self.prefix + part: name for part, name in parts.items()}
+        """The parameters that pick a row of a plan or a ranking.
+
+        A recommended row goes by its stage alone, so that it follows an edit of the product.
+        """
+        stage = row.get("stage", NEW)
+        is_lead = stage == TODAY or row.get("recommended")
+        parts = {} if is_lead else Combination.of(row)._asdict()
+        return {self.prefix + part: name for part, name in (parts | {"stage": stage}).items()}
+
+    def at_stage(self, stage: str) -> dict[str, str | None]:
+        """The changes of an address that show a stage as it is, without any earlier pick."""
+        return {self.prefix + part: None for part in _PARTS} | {f"{self.prefix}stage": stage}
 
     def taken_from(self, other: "Pick", address: Address) -> Address:
         """``address`` with the parts that another page picked as ``other`` renamed to these."""
@@ -80,9 +116,10 @@ class Pick(NamedTuple):
         return self.taken_from(other, address.changed(**moved)) if any(moved.values()) else address
 
 
-ONLY = Pick("", "The handshake")
-A = Pick("a_", "Handshake A")
-B = Pick("b_", "Handshake B", is_rival=True)
+ONLY = Pick("", "Handshake", "picked.toml")
+A = Pick("a_", "A", "scenario-a.toml")
+B = Pick("b_", "B", "scenario-b.toml", is_rival=True)
+PICK_PARAMETERS = [pick.prefix + part for pick in (ONLY, A, B) for part in _PARTS]
 
 
 def row_links(address: Address, row: Mapping[str, Any]) -> dict[str, str]:

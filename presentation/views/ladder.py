@@ -5,7 +5,6 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from ...analysis.labels import protocol_label
-from ...data.formatting import listed, number
 from ...data.store import Store
 from ...models.transports.types import Event
 from ...planner.explain import Explanation, explain
@@ -14,7 +13,6 @@ from ...planner.scenario import Scenario
 from ...planner.sweeps import stops_handshake
 from ..notices import worded
 from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour
-from ..wording import combination_words
 
 MOMENTS = ("ready_ms", "authenticated_ms", "finished_ms", "response_ms")
 

@@ -1,17 +1,17 @@
 """How does the link change the cost of a handshake, and which protocol wins where?"""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ...analysis.labels import KEM_PROTOCOL
 from ...data.evidence import Grade
-from ...data.formatting import listed, number
+from ...data.formatting import listed
 from ...models.protocols import PROTOCOLS
 from ...planner.handshakes import today_of, with_written
 from ...planner.scenario import Scenario, ScenarioSource
-from ...planner.sweeps import MOMENTS, Race, Result, Sweep, map_of, sweep
+from ...planner.sweeps import MOMENTS, Race, Sweep, sweep
 from ..parts import Chart, Note, Part, Table
 from ..product import (
     assumptions_table,
@@ -29,14 +29,13 @@ from .rivals import rivals_study
 from .sweeps import (
     AXES,
     UNTIL,
-    full_names,
     crossover_words,
+    full_names,
     map_chart,
     names_of,
     sweep_plot,
     who_leads,
     who_leads_where,
-    winner_plot,
 )
 
 QUESTION = "How does the link change the cost of a handshake, and which protocol wins where?"

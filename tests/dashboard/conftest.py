@@ -36,7 +36,7 @@ def address(served_store):
 @pytest.fixture(scope="module")
 def profile(browser):
     """One cache for a module's tests: compiling the scripts anew would take most of their time."""
-    context = browser.new_context(viewport={"width": 1300, "height": 900})
+    context = browser.new_context(viewport={"width": 1400, "height": 900})
     context.set_default_timeout(PATIENCE_MS)
     context.add_init_script("try { localStorage.clear() } catch {}")
     return context

@@ -1,7 +1,9 @@
 """What the server answers and refuses, without a browser."""
 
+import csv
 import io
 import json
+import re
 import socket
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +17,7 @@ from support.dashboard import panel_request
 from support.stores import GOOD_LOG, LOG_PATH, own_rows, write_files
 
 import pqbudget
+from pqbudget.analysis.side_by_side import MODELLED, source_rows
 from pqbudget.cli.dashboard import command
 from pqbudget.dashboard.address import Address, query_string
 from pqbudget.dashboard.app import PAGES, create_app
@@ -79,13 +82,15 @@ def test_every_table_downloads_with_its_grade(client, page, name):
         ("/nowhere", "There is no page"),
         ("/compare?data=qemu", "qemu-cortex-m4"),
         ("/compare?across=weight", "traffic_kB"),
-        ("/compare?rtt_ms=-1", "Round trip (ms)"),
+        ("/compare?rtt_ms=-1", "RTT"),
+        ("/compare?data=published&rtt_ms=-1", "RTT (ms)"),
+        ("/plan?add=gone", "qemu-cortex-m4"),
         ("/compare?network=pigeon&pin=gone&algorithm=nothing&evidence=measured", "Clear one"),
         ("/choose?handshake.ca=ML-KEM-512", "CA"),
         ("/choose?handshake.kex=SIKEp434", "policy"),
-        ("/choose?scenario.extra=[[[", "The extra TOML"),
+        ("/choose?scenario.extra=[[[", "Other keys, line 1"),
         ("/handshake?a_kex=MLKEM513", "ML-KEM-512"),
-        ("/handshake?network.rtt_ms=nan", "Round trip"),
+        ("/handshake?network.rtt_ms=nan", "RTT"),
         ("/battery?usage.reports_per_day=-1", "Reports per day"),
         ("/raw?tab=size", "sizes"),
         ("/raw?campaign=gone", "qemu-cortex-m4"),
@@ -108,7 +113,7 @@ def test_an_example_survives_the_address_and_shows_on_each_page(client, example)
     search = query_string(parameters_of(scenario, example))
     restored = scenario_of(Address.parse(pqbudget.open_store(), search))
     assert pqbudget.predict(restored) == pqbudget.predict(scenario)
-    for page in ("plan", "choose", "handshake", "battery"):
+    for page in ("compare", "plan", "choose", "handshake", "battery"):
         text = rendered(client, f"/{page}?{search}&{SMALL_SEARCH}")
         assert '"headline"' in text and '"problem"' not in text
 
@@ -188,7 +193,50 @@ def test_an_open_address_gets_a_warning(capsys, monkeypatch):
     assert "no login" in capsys.readouterr().err
 
 
-def test_a_capture_loaded_as_a_scenario_leads_to_its_ladder(client):
-    capture = (io.BytesIO((CHECKOUT / "examples" / "meter.pcapng").read_bytes()), "meter.pcapng")
-    reply = client.post("/upload/scenario?page=plan", data={"files": capture}).json
-    assert reply["go"].startswith("/raw?tab=captures")
+@pytest.mark.parametrize(
+    ("suffix", "expected"),
+    [("csv", "Name,Time (s)\n'=1+1,2.5\na_b & 5%,\n"), ("tex", "a\\_b \\& 5\\%")],
+)
+def test_a_shown_table_is_exported(client, suffix, expected):
+    shown = {
+        "title": "T",
+        "headings": ["Name", "Time (s)"],
+        "rows": [["=1+1", 2.5], ["a_b & 5%", None]],
+    }
+    assert expected in client.post(f"/export/table.{suffix}", json=shown).text
+    assert client.post(f"/export/table.{suffix}", json={"rows": 1}).status_code == 400
+
+
+def test_the_first_page_says_what_the_site_is_for_and_takes_a_link(client):
+    text = rendered(client, "/?network=nb-iot-live&rtt_ms=900")
+    assert "what a post-quantum handshake costs your device" in text
+    assert all(job in text for job in ("Compare protocols", "Plan a migration", "Inspect measure"))
+    assert "On your link" in text and "network.rtt_ms=900" in text
+
+
+def test_an_address_without_data_finds_the_rows_that_it_names(client):
+    search = "network=nb-iot&algorithm=Dilithium2"
+    assert "KEMTLS takes 28% less time" in rendered(client, f"/compare?{search}")
+    rows = [
+        *csv.DictReader(io.StringIO(client.get(f"/download/compare/handshakes.csv?{search}").text))
+    ]
+    assert [(row["ca"], row["evidence"]) for row in rows] == 36 * [("Dilithium2", "published")]
+
+
+def test_pins_warn_of_unlike_links_and_of_a_link_that_was_not_validated(client):
+    pins = [
+        source_rows(source, pqbudget.open_store())[0]["id"] for source in ("published", MODELLED)
+    ]
+    text = rendered(client, f"/compare?{urlencode({'pin': pins, 'rtt_ms': 90000}, doseq=True)}")
+    assert "The links differ" in text and re.search(r"Your link: [^\"]*validated", text)
+
+
+def test_a_pinned_broken_row_is_called_broken_and_its_link_is_saved(client):
+    rows = source_rows("published", pqbudget.open_store())
+    search = urlencode({"pin": next(row["id"] for row in rows if row["status"] == "broken")})
+    text = rendered(client, f"/compare?{search}&data=published&algorithm=Falcon-512&rtt_ms=900")
+    assert "Rainbow-I-Classic is broken" in text and "not on the same link" in text
+    *_, own = csv.DictReader(
+        io.StringIO(client.get(f"/download/compare/pinned.csv?{search}&rtt_ms=900").text)
+    )
+    assert (own["network"], own["rtt_ms"], own["down_kbps"]) == ("custom", "900", "100")

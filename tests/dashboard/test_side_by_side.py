@@ -60,33 +60,34 @@ def test_the_front_holds_exactly_the_rows_that_nothing_beats(paper):
 def test_no_headline_rests_on_a_broken_algorithm(paper):
     on_nb_iot = [row for row in paper if row["network"] == "nb-iot"]
     assert min(on_nb_iot, key=lambda row: row["time_s"])["status"] == "broken"
-    assert "KEMTLS and PQTLS tie at 6.44 s" in headline_of(paper, "nb-iot")
+    assert "KEMTLS and PQTLS tie at about 6.44 s" in headline_of(paper, "nb-iot")
     assert "PQTLS is faster on Broadband (by 8%); they tie on LTE-M and NB-IoT" in headline_of(
         paper
     )
-    assert "leaves out Rainbow-I-Classic" in " ".join(remarks_on(paper))
+    assert "Rainbow-I-Classic is broken" in " ".join(remarks_on(paper))
     assert "none is ranked" in headline_of(filtered(paper, statuses=["broken"]))
 
 
 def test_todays_answer_rests_on_standards_on_every_network():
     rows = source_rows(MODELLED, pqbudget.open_store())
     table, _ = race_table(rows)
-    assert [row["network"] for row in table] == list(NETWORKS.values())
-    for network, shown in zip(NETWORKS, table, strict=True):
+    # The board's connect() times out on the paper's NB-IoT, so nothing wins there.
+    working = {name: label for name, label in NETWORKS.items() if name != "nb-iot"}
+    assert [row["network"] for row in table] == list(working.values())
+    assert "would fail" in headline_of(rows, "nb-iot")
+    for network, shown in zip(working, table, strict=True):
         standard = [row for row in filtered(rows, (), ["standard"]) if row["network"] == network]
         fastest = min(standard, key=lambda row: row["time_s"])
         assert min(shown["kemtls"], shown["pqtls"]) == pytest.approx(fastest["time_s"], rel=0.005)
-    used, *others = remarks_on(rows)
-    assert "Falcon" not in used and "With Falcon-512 (not a standard)" in others[0]
-    assert "Linux" in others[1] and "Zephyr" in headline_of(rows)
+    assert "Falcon" not in remarks_on(rows)[0] and "Zephyr" in headline_of(rows)
 
 
 @pytest.mark.parametrize(("ratio", "is_close"), [(1.02, True), (1.3, False)])
-def test_a_predicted_lead_within_the_models_error_says_so(ratio, is_close):
+def test_a_predicted_lead_within_the_models_error_is_a_tie(ratio, is_close):
     rows = source_rows(MODELLED, pqbudget.open_store())
     kemtls, pqtls = leaders([row for row in rows if row["network"] == "lte-m"])
-    remarks = remarks_on([kemtls, pqtls | {"time_s": ratio * kemtls["time_s"]}])
-    assert any("On LTE-M, the lead is smaller" in one for one in remarks) == is_close
+    headline = headline_of([kemtls, pqtls | {"time_s": ratio * kemtls["time_s"]}])
+    assert ("tie" in headline) == is_close
 
 
 def test_a_classical_handshake_does_not_stand_for_pqtls():

@@ -81,7 +81,7 @@ class Visitor:
         self.page.keyboard.press("Escape")
 
     def unfold(self, heading):
-        self.page.locator("summary", has_text=re.compile(f"^{heading}")).click()
+        self.page.locator("summary", has_text=re.compile(f"^{heading}")).first.click()
 
     def visit(self, title):
         """Another page, by the header."""
@@ -108,6 +108,12 @@ class Visitor:
             self.page.get_by_title(f"Download {file_name}").first.click()
         return started.value.path().read_text(encoding="utf-8")
 
+    def export(self, part, label):
+        """What the button ``label`` under a plot or a table saves."""
+        with self.page.expect_download() as started:
+            self.page.locator(part).get_by_role("button", name=label, exact=True).first.click()
+        return started.value.path().read_text(encoding="utf-8")
+
     def table(self, file_name):
         return list(csv.DictReader(io.StringIO(self.download(file_name))))
 
@@ -118,3 +124,10 @@ class Visitor:
     @property
     def parameters(self):
         return parse_qs(urlsplit(self.page.evaluate("location.href")).query)
+
+
+def click_point(page, figure, index=0):
+    point = page.get_by_role("figure", name=figure).locator(".scatterlayer .point").nth(index)
+    point.scroll_into_view_if_needed()
+    box = point.bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=50)
