@@ -57,6 +57,7 @@ _COAP_HEADER_B = 4
 _COAP_STREAM_HEADER_B = 2
 _COAP_TOKEN_B = 4
 _COAP_ACK_TIMEOUT_MS = 2000
+_COAP_BASE_MESSAGE_B = 1152
 _COAP_BLOCK_B = 1024
 _COAP_BLOCK_OPTION_B = 3
 _COAP_BEFORE_PAYLOAD_B = 2 + 1
@@ -68,10 +69,17 @@ def _coap_length_B(length: int) -> int:
     return 0 if length < 13 else 1 if length < 269 else 2 if length < 65_805 else 4
 
 
+def _csm_B(received_B: int) -> int:
+    """The signal that opens CoAP over TCP. It names the size of a large message to receive."""
+    option_B = 1 + -(-received_B.bit_length() // 8)
+    return _COAP_STREAM_HEADER_B + option_B * (received_B > _COAP_BASE_MESSAGE_B)
+
+
 def _coap(payload_B: int, reply_B: int, path_B: int, on_datagrams: bool) -> Dialogue:
     """A confirmable POST whose ACK holds the response (RFC 7252), or CoAP over TCP (RFC 8323).
 
-    On datagrams, a payload over 1,024 B goes in blocks, with a round trip each (RFC 7959).
+    On datagrams, a payload over 1,024 B goes in blocks, with a round trip each (RFC 7959). On TCP,
+    a request over 1,152 B waits until the server's CSM has allowed its size.
     """
 
     def message_B(options_B: int, content_B: int) -> int:
@@ -84,10 +92,11 @@ def _coap(payload_B: int, reply_B: int, path_B: int, on_datagrams: bool) -> Dial
         return Turn(message_B(uri_B + block_B, up_B), message_B(block_B, down_B), times)
 
     if not on_datagrams:
-        signal_B = _COAP_STREAM_HEADER_B
-        return Dialogue(
-            (turn(payload_B, reply_B),), Turn(signal_B, signal_B), (), (signal_B, signal_B)
-        )
+        report, signal_B = turn(payload_B, reply_B), _COAP_STREAM_HEADER_B
+        ping, csm_B = Turn(signal_B, signal_B), (_csm_B(report.reply_B), _csm_B(report.request_B))
+        if report.request_B > _COAP_BASE_MESSAGE_B:
+            return Dialogue((report,), ping, opening=(Turn(*csm_B),))
+        return Dialogue((report,), ping, unanswered_B=csm_B)
     more_up, more_down = (max(size_B - 1, 0) // _COAP_BLOCK_B for size_B in (payload_B, reply_B))
     option_B = _COAP_BLOCK_OPTION_B if more_up or more_down else 0
     turns = (

@@ -13,8 +13,14 @@ from ..models.protocols import PROTOCOLS
 from .costs import Costs, Full
 from .device_models import heap_of_release_B
 from .evaluator import Session
-from .lifetime.checks import outlives_cell
-from .policy import allows_protocol, intermediates_of, objection_to, roles_of
+from .lifetime.checks import outlives_cell, weak_cell
+from .policy import (
+    deadline_notices,
+    intermediates_of,
+    policy_notices,
+    roles_of,
+    suite_notices,
+)
 from .scenario import Combination
 
 _VERBS = {
@@ -42,7 +48,8 @@ class Checks:
         self._of_role = cache(lambda role, name: tuple(self._role(role, name)))
         self._of_operation = cache(lambda *key: tuple(self._operation(*key)))
         self._of_fields = cache(lambda *names: tuple(self._oversized(*names)))
-        self._of_the_cell = tuple(outlives_cell(scenario))
+        self._of_the_cell = (*outlives_cell(scenario), *weak_cell(scenario))
+        self._of_suite = cache(lambda *key: tuple(suite_notices(scenario, *key)))
 
     def obstacles(
         self, combination: Combination, full: Full, session: Session | None
@@ -60,19 +67,26 @@ class Checks:
             yield session.outcome.advice
         if table.server_chain_B or table.client_chain_B:
             yield from self._undersized(combination)
-        yield from self._of_the_cell
+        for notice in (*self._of_the_cell, *self._of_choices(combination)):
+            if notice.severity is Severity.OBSTACLE:
+                yield notice
+
+    def _of_choices(self, combination: Combination) -> tuple[Notice, ...]:
+        found = self._of_suite(combination.protocol, combination.credential)
+        for role, name in roles_of(combination):
+            found += self._of_role(role, name)
+        return found + self._of_protocol(combination.protocol)
 
     def warnings(self, combination: Combination, full: Full) -> Iterator[Notice]:
         """What to know about the algorithms and the protocol. A notice may come twice."""
         footprint, catalogue = full.footprint, self._costs.catalogue
-        for role, name in roles_of(combination):
-            yield from self._of_role(role, name)
+        yield from self._of_choices(combination)
+        yield from deadline_notices(self._scenario, combination)
         protocol = PROTOCOLS[combination.protocol]
         if protocol.caveat and not (
             protocol.standard and all(catalogue[name].classical for name in combination.algorithms)
         ):
             yield warning("protocol-standing", note=protocol.caveat)
-        yield from self._of_protocol(combination.protocol)
         for operation in full.linked:
             yield from self._of_operation(operation, combination.implementation)
         for algorithm, name in full.timed.peer_untimed:
@@ -91,9 +105,6 @@ class Checks:
             yield outcome.advice._replace(severity=Severity.CAVEAT if matters else Severity.WARNING)
         if loss.total_p95_ms is None and (loss.total_p50_ms or not outcome.gives_up):
             yield warning("connections-give-up")
-        limit_s = self._scenario.device.role == "server" and self._scenario.budget.handshake_s
-        if limit_s and outcome.connect_ms + outcome.finished_ms > 1000 * limit_s:
-            yield warning("server-finishes-late")
 
     def of_signing(self, combination: Combination, share: float) -> Iterator[Notice]:
         """A warning where rejection sampling can lengthen a handshake by a notable ``share``."""
@@ -115,9 +126,6 @@ class Checks:
         scenario, library = self._scenario, self._scenario.handshake.library
         for name in intermediates_of(scenario):
             yield from self._of_role("ca", name)
-        if not allows_protocol(scenario.budget, protocol):
-            label = PROTOCOLS[protocol].label
-            yield warning("protocol-not-allowed", policy=scenario.budget.policy, protocol=label)
         for field, key in (("ram_B", "base_heap_B"), ("flash_B", "base_flash_B")):
             if getattr(scenario.library, key) is None:
                 yield warning("library-size-unknown", field=field, library=library, key=key)
@@ -126,14 +134,13 @@ class Checks:
             yield warning("core-not-benchmarked", core=scenario.device.core)
 
     def _role(self, role: str, name: str) -> Iterator[Notice]:
-        algorithm, budget = self._costs.catalogue[name], self._scenario.budget
+        algorithm = self._costs.catalogue[name]
         if algorithm is NO_KEX:
             yield warning("no-forward-secrecy")
         for one in algorithm.components:
             if one.status == "broken":
                 yield warning("broken", name=one.name, note=one.note)
-        if objection := objection_to(budget, role, algorithm):
-            yield warning("not-allowed", policy=budget.policy, name=name, objection=objection)
+        yield from policy_notices(self._scenario, role, algorithm)
         if role.endswith("auth") and algorithm.stateful:
             yield warning("stateful", name=name)
 

@@ -32,8 +32,10 @@ class Prediction:
     )
     finished_ms: float | None = _value("ms", "From connected until both ends are done")
     response_ms: float | None = _value("ms", "From connected until the first reply")
-    total_p50_ms: float | None = _value("ms", "Connect and ready under loss, median")
-    total_p95_ms: float | None = _value("ms", "Connect and ready under loss, 95th percentile")
+    total_p50_ms: float | None = _value(
+        "ms", "Connect and ready (a server: finished) under loss, median"
+    )
+    total_p95_ms: float | None = _value("ms", "The same, 95th percentile")
     crypto_ms: float | None = _value("ms", "Public-key operations on the device")
     ram_B: int | None = _value("B", "RAM for TLS")
     flash_B: int | None = _value("B", "Flash for TLS, with keys and certificates")
@@ -56,6 +58,7 @@ class Prediction:
     obstacles: list[Notice] = _about("Why it cannot work as set up, whatever the limits")
     warnings: list[Notice] = _about("What to know before trusting it, and why a value is missing")
     available: bool | None = _about("Whether a release of the library can do this handshake")
+    library: str = _about("The library that the row was costed on")
     handshakes_per_day: float = _value("", "Handshakes a day, full and resumed")
     energy_J: float | None = _value("J", "Energy over the product's life")
     handshakes_J: float | None = _value("J", "Of that, opening and closing sessions")

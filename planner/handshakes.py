@@ -1,16 +1,20 @@
 """One handshake out of a scenario: today's, a search's result, or one that a person picks."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ..data.algorithms import Catalogue
 from ..data.algorithms.types import IMPLEMENTATIONS, NO_KEX
 from ..data.combination import CREDENTIALS, PSK, X509, Combination
 from ..data.errors import InputError
-from ..data.notice import Notice, warning
 from ..models.protocols import PROTOCOLS, default_protocol, protocol_named
 from .scenario import Scenario
-from .scenario.tables.handshake import AS_ROOT, UNUSED_KEYS, with_defaults
+from .scenario.product_shape import SHARED, SIZES
+from .scenario.tables import table_keys
+from .scenario.tables.handshake import CHAINS, UNUSED_KEYS, with_defaults
+
+Keys = dict[str, Any]
 
 CLIENT_PARTS = ("client_auth", "client_ca")
 _WRITTEN_PARTS = ("protocol", "kex", "auth", "ca", "client_auth")
@@ -18,67 +22,80 @@ _FORM = "Write PROTOCOL/KEX/AUTH/CA/CLIENT or its beginning, such as kemtls/ML-K
 _NEVER_JUDGED = {"budget.policy": "any", "budget.min_level": 0}
 
 
+def keys_of(scenario: Scenario, name: str) -> Keys:
+    """The keys of ``today`` or ``handshake``, spelt out so that none is inherited or searched."""
+    table = getattr(scenario, name)
+    typed = scenario.given.get(name, {})
+    resolved = {key: getattr(table, key) for key in (*scenario.figures_of(name), *SHARED, *CHAINS)}
+    graded = {key: value for key, value in typed.items() if isinstance(value, Mapping)}
+    return with_parts(resolved | graded, with_defaults(table, scenario.catalogue))
+
+
+def with_parts(keys: Keys, combination: Combination) -> Keys:
+    """A table's keys with this combination, and without those that its credential cannot use."""
+    return keys | dict.fromkeys(UNUSED_KEYS[combination.credential]) | combination._asdict()
+
+
+def overrides_for(scenario: Scenario, today: Keys, target: Keys) -> Keys:
+    """The overrides that give ``scenario`` exactly these two handshakes. None removes a key."""
+    declared, found = table_keys("handshake"), {}
+
+    def is_unusual(keys: Keys, key: str) -> bool:
+        return keys.get(key) not in (None, declared[key].default)
+
+    for name, keys, other in (("today", today, target), ("handshake", target, today)):
+        typed = scenario.given.get(name, {})
+        for key in declared:
+            value = list(keys[key]) if isinstance(keys.get(key), tuple) else keys.get(key)
+            is_shared = key in SHARED or key in SIZES
+            would_inherit = is_shared and any(
+                is_unusual(other, k) for k in (key, SIZES.get(key, key))
+            )
+            if value != typed.get(key) and (key in typed or is_unusual(keys, key) or would_inherit):
+                found[f"{name}.{key}"] = value
+    return found
+
+
+def without(scenario: Scenario, table: str, kept: Sequence[str] = ()) -> Keys:
+    """The overrides that remove a table's typed keys."""
+    return {f"{table}.{key}": None for key in scenario.given.get(table, ()) if key not in kept}
+
+
 def pinned(scenario: Scenario, combination: Combination) -> Scenario:
-    """``scenario`` with one combination, ready for ``predict``."""
+    """``scenario`` with one combination, ready for ``predict``. Today's handshake stays."""
     unused = dict.fromkeys(UNUSED_KEYS[combination.credential])
-    return scenario.vary({"handshake": unused | combination._asdict()})
+    if not (scenario.given.get("today") or _needs_today(scenario)):
+        return scenario.vary({"handshake": unused | combination._asdict()})
+    target = with_parts(keys_of(scenario, "handshake"), combination)
+    return scenario.vary(overrides_for(scenario, keys_of(scenario, "today"), target))
+
+
+def _needs_today(scenario: Scenario) -> bool:
+    return bool(scenario.energy.given) and not scenario.measures_target
+
+
+def today_overrides(scenario: Scenario) -> Keys:
+    """The overrides with which ``predict`` gives today's handshake, which no policy judges."""
+    today = keys_of(scenario, "today")
+    # [energy] always describes the table [today], so a measured target takes that place.
+    is_measured = scenario.energy.given and scenario.measures_target
+    found = overrides_for(scenario, keys_of(scenario, "handshake") if is_measured else today, today)
+    # Typed keys of [library] describe the target's library.
+    return (
+        found | _NEVER_JUDGED | (without(scenario, "library") if scenario.switches_library else {})
+    )
 
 
 def today_of(scenario: Scenario) -> Scenario:
-    """The baseline of comparisons: ``[today]``, or else the product with classical algorithms."""
-    handshake = scenario.handshake
-    inherited: dict[str, object] = {
-        "library": handshake.library,
-        "implementation": handshake.implementation[:1] or None,
-        "mutual": handshake.mutual,
-    }
-    if scenario.figure("handshake.ticket_lifetime_s").given:
-        inherited["ticket_lifetime_s"] = handshake.ticket_lifetime_s
-    own = scenario.given.get("today") or _classical(scenario)
-    if any(key.startswith("client_") for key in own):
-        del inherited["mutual"]
-    keys = inherited | dict(own)
-    today = scenario.vary({"today": keys}).today
-    # Typed [library] keys and a measured energy describe [handshake].
-    others = {} if today.library == handshake.library else {"library": None}
-    bare = scenario.vary({"handshake": None, "today": None, "energy": None, **others})
-    combination = with_defaults(today, scenario.catalogue)
-    return bare.vary({"handshake": keys | combination._asdict(), **_NEVER_JUDGED})
+    """The scenario whose prediction is today's handshake: the baseline of every comparison."""
+    return scenario.vary(today_overrides(scenario))
 
 
-def unlike_today(scenario: Scenario) -> Iterator[Notice]:
-    """What ``[today]`` has and ``[handshake]`` leaves out, so that it looks too cheap."""
-    today, handshake = scenario.today, scenario.handshake
-    if handshake.credential == (PSK,):
-        return
-    typed = scenario.given.get("handshake", {})
-    if today.mutual and not (handshake.mutual or "mutual" in typed):
-        yield warning("only-today-is-mutual")
-    has_depth = today.intermediates or len(today.server_chain_B) > 1 + today.root_sent
-    says_depth = "intermediates" in typed or handshake.server_chain_B
-    if has_depth and not says_depth and X509 in (handshake.credential or (X509,)):
-        yield warning("only-today-has-intermediate")
-
-
-def _classical(scenario: Scenario) -> dict[str, object]:
-    """TLS 1.3, unless the scenario names only protocols on another transport."""
-    handshake, usual = scenario.handshake, default_protocol()
-    named = [PROTOCOLS[name] for name in handshake.protocol]
-    moved = named and all(one.transport != usual.transport for one in named)
-    keys = {
-        "protocol": (named[0] if moved else usual).name,
-        "credential": handshake.credential[:1],
-        "implementation": "fast",
-        "intermediates": [AS_ROOT] * len(handshake.intermediates),
-        "client_intermediates": [AS_ROOT] * len(handshake.client_intermediates),
-        **{
-            name: getattr(handshake, name)
-            for name in ("root_sent", "cached", "psk_identity_B", "tag_B")
-        },
-    }
-    unused = UNUSED_KEYS[handshake.credential[0]] if handshake.credential else ()
-    kept = {name: value for name, value in keys.items() if value and name not in unused}
-    return kept | {"resume_with_kex": handshake.resume_with_kex}
+def measured_in(scenario: Scenario) -> Scenario:
+    """The scenario whose prediction is the handshake that ``[energy]`` describes."""
+    if scenario.measures_target:
+        return pinned(scenario, with_defaults(scenario.handshake, scenario.catalogue))
+    return today_of(scenario)
 
 
 def possible_names(
@@ -134,6 +151,9 @@ def with_picks(scenario: Scenario, picks: Mapping[str, str], protocol: str = "")
     mutual = table.mutual or any(parts[part] for part in CLIENT_PARTS)
     keys = unused | parts | {"protocol": chosen.name, "mutual": mutual}
     narrowed = scenario.vary({"handshake": keys})
+    if _needs_today(scenario):
+        today, target = keys_of(scenario, "today"), keys_of(narrowed, "handshake")
+        return scenario.vary(overrides_for(scenario, today, target))
     return narrowed.vary({"handshake": narrowed.combination()._asdict()})
 
 

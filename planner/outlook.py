@@ -8,7 +8,7 @@ from typing import Any
 from ..data.store import StoreLike
 from ..models.daily_use import DailyEnergy
 from . import levers
-from .handshakes import pinned, today_of
+from .handshakes import pinned, today_of, without
 from .levers import RESUMING_EVERY, Change
 from .lifetime import Product, by_cause
 from .lifetime.checks import BUSY
@@ -65,23 +65,24 @@ def battery_outlook(
     combination = with_defaults(given.handshake, given.catalogue)
     scenario = pinned(given, combination)
     predictor = Predictor(scenario, store)
-    row, product = predictor.predict().row(), predictor.product
+    prediction = predictor.predict()
+    row, product = prediction.row(), predictor.product_of(prediction)
     full, resumed = predictor.sessions(combination)
     routine = product.routine(combination.protocol)
     activities = routine.activities(full, resumed) if full and row["data_MB"] is not None else None
     energy = product.energy(routine, activities)
     day = product.drain(routine, activities, energy) or []
     # A trace is read once, not for each variation.
-    handshake_mJ, report_mJ, _, _ = product.measured
-    typed = scenario.vary({"energy": None}).vary(
-        {"energy.handshake_mJ": handshake_mJ, "energy.report_mJ": report_mJ}
-    )
+    handshake_mJ, report_mJ, _, _ = predictor.product.measured
+    measured = without(given, "energy")
+    measured |= {"energy.handshake_mJ": handshake_mJ, "energy.report_mJ": report_mJ}
+    typed = scenario.vary(measured)
 
     def estimate(base: Scenario, changes: Mapping[str, Any]) -> Row:
         varied = base.vary(changes)
         return Predictor(varied, store).estimate(varied.combination()).row()
 
-    today = today_of(scenario)
+    today = today_of(given.vary(measured))
     predict, predict_classical = partial(estimate, typed), partial(estimate, today)
     has_life = row["battery_years"] is not None
     return Outlook(

@@ -1,17 +1,19 @@
 """Which algorithms and protocols the policy allows, and which the library offers."""
 
 from collections.abc import Iterator
+from datetime import date
+from math import ceil
 
 from ..data.algorithms import Algorithm
 from ..data.algorithms.policies import POLICIES, objections
-from ..data.combination import Combination
-from ..data.notice import Notice, caveat
+from ..data.combination import PSK, X509, Combination
+from ..data.notice import Notice, caveat, obstacle, warning
 from ..models.protocols import PROTOCOLS
 from .scenario import Scenario
+from .scenario.product_shape import ROLES, is_offered, not_offered
 from .scenario.tables.handshake import AS_ROOT, CHAINS
 from .scenario.tables.product import Budget
 
-ROLES = ("kex", "auth", "ca", "client_auth", "client_ca")
 CACHED_CHAIN = "cached-chain"
 CONNECTION_ID = "connection-id"
 
@@ -52,15 +54,71 @@ def is_allowed(scenario: Scenario, combination: Combination) -> bool:
     )
 
 
+def policy_notices(scenario: Scenario, role: str, algorithm: Algorithm) -> Iterator[Notice]:
+    """An obstacle where ``[budget]`` forbids the algorithm in this role.
+
+    It is only a warning that an algorithm is classical, or outdated under the default policy,
+    because people predict those to compare with.
+    """
+    budget, policy = scenario.budget, POLICIES[scenario.budget.policy]
+    if objection := objection_to(budget, role, algorithm):
+        is_broken = any(one.status == "broken" for one in algorithm.components)
+        is_forbidden = policy.objection(algorithm) and (is_broken or budget.policy != "secure")
+        is_too_weak = budget.min_level > max(algorithm.level or 1, 1)
+        notice = obstacle if is_forbidden or is_too_weak else warning
+        yield notice("not-allowed", policy=budget.policy, name=algorithm.name, objection=objection)
+
+
+def suite_notices(scenario: Scenario, name: str, credential: str) -> Iterator[Notice]:
+    """What the policy, or the protocol's standard, has against the handshake beyond algorithms."""
+    budget, protocol = scenario.budget, PROTOCOLS[name]
+    policy, forbidden = POLICIES[budget.policy], []
+    if not allows_protocol(budget, protocol.name):
+        forbidden.append(protocol.label)
+    if policy.needs_certificates and credential != X509 and is_judged(budget, "auth"):
+        forbidden.append(f"{credential} credentials")
+    if policy.hash_B and is_ccm_8(scenario):
+        forbidden.append("CCM_8")
+    if forbidden:
+        yield obstacle("suite-not-allowed", policy=budget.policy, parts=tuple(forbidden))
+    if is_ccm_8(scenario) and protocol.post_quantum_standard and protocol.transport == "udp":
+        yield caveat("ccm-8-in-dtls13")
+
+
+def deadline_notices(scenario: Scenario, combination: Combination) -> Iterator[Notice]:
+    """A caveat where the product would outlive the policy's date for its classical algorithms."""
+    policy, end_year = POLICIES[scenario.budget.policy], last_year(scenario)
+    if not policy.document:
+        return
+    used = {role: scenario.catalogue[name] for role, name in roles_of(combination)}
+    late = {
+        one.name: year
+        for role, one in used.items()
+        if one.classical and one.components and 0 < (year := policy.last_year(role)) < end_year
+    }
+    if late:
+        facts = {"names": tuple(late), "year": min(late.values()), "end_year": end_year}
+        yield caveat("past-deadline", document=policy.document, **facts)
+
+
+def last_year(scenario: Scenario) -> int:
+    """The year in which a product that ships now reaches the end of ``usage.years``."""
+    return date.today().year + ceil(scenario.usage.years)
+
+
+def is_ccm_8(scenario: Scenario) -> bool:
+    """Whether the cipher suite has the short tag of AES-CCM_8."""
+    return scenario.handshake.tag_B == 8
+
+
 def offers(scenario: Scenario, name: str) -> bool:
     """Whether the library has a protocol, credential or feature. No list means any."""
     return name in (scenario.library.offers or (name,))
 
 
-def offers_algorithm(scenario: Scenario, algorithm: Algorithm) -> bool:
-    """Whether the library has the algorithm, by its name or its family's."""
-    is_absent = not algorithm.components
-    return is_absent or offers(scenario, algorithm.name) or offers(scenario, algorithm.family)
+def offers_algorithm(scenario: Scenario, algorithm: Algorithm, role: str = "kex") -> bool:
+    """Whether the library has the algorithm for this role."""
+    return is_offered(scenario.library.offers, algorithm, role)
 
 
 def availability(
@@ -74,16 +132,14 @@ def availability(
 
 
 def _lacking(scenario: Scenario, combination: Combination) -> Iterator[str]:
-    protocol = PROTOCOLS[combination.protocol]
-    names = (*combination.algorithms, *intermediates_of(scenario))
-    algorithms = [scenario.catalogue[name] for name in names]
-    if not (protocol.standard and offers(scenario, protocol.name)):
-        yield protocol.label
-    elif not protocol.post_quantum_standard and not all(one.classical for one in algorithms):
-        yield f"post-quantum algorithms in {protocol.label}"
-    if not offers(scenario, combination.credential):
-        yield f"{combination.credential} credentials"
-    yield from (one.name for one in algorithms if not offers_algorithm(scenario, one))
+    protocol, catalogue = PROTOCOLS[combination.protocol], scenario.catalogue
+    yield from not_offered(scenario.library.offers, combination, catalogue)
+    for name in intermediates_of(scenario):
+        if not offers_algorithm(scenario, catalogue[name], "ca"):
+            yield name
+    is_ecdhe_psk = combination.credential == PSK and catalogue[combination.kex].components
+    if scenario.library.offers and protocol.successor and is_ecdhe_psk and is_ccm_8(scenario):
+        yield f"a {protocol.label} suite with a PSK, a key exchange and CCM_8"
     if (
         protocol.has_connection_ids
         and scenario.dtls.connection_id_B

@@ -1,6 +1,7 @@
 """Runs the models in order: messages, CPU time, transport, energy, battery, budget."""
 
 from functools import cache, partial
+from operator import attrgetter
 
 from ..data.notice import Notice, warning
 from ..data.store import StoreLike
@@ -12,9 +13,10 @@ from .device_models import OwnBenchmarks
 from .evaluator import Evaluator, Session
 from .fields import VALUES, Prediction
 from .grades import Grades
-from .handshakes import unlike_today
+from .handshakes import measured_in, without
 from .lifetime import Product
-from .lifetime.measured import measured_energy
+from .lifetime.checks import BUSY
+from .lifetime.measured import Measured, measured_energy
 from .own_benchmarks import own_benchmarks
 from .policy import availability
 from .ranges.advice import Extrapolation
@@ -22,6 +24,7 @@ from .ranges.estimator import RangeEstimator
 from .scenario import Combination, Scenario
 
 _OF_A_SESSION = [name for name in Outcome._fields + LossOutcome._fields if name in VALUES]
+_identity = attrgetter("combination.protocol", "up_B", "down_B", "crypto_ms")
 _Resumption = tuple[Session | None, Conversation | None]
 
 
@@ -39,9 +42,15 @@ class Predictor:
         own: OwnBenchmarks | None = None,
         left_out: str = "",
     ) -> None:
-        own, measured = own or own_benchmarks(scenario, store), measured_energy(scenario, store)
+        own, measured = own or own_benchmarks(scenario, store), Measured()
+        self._measured_handshake: Prediction | None = None
+        if scenario.energy.given:
+            subject = measured_in(scenario)
+            measured = measured_energy(subject, store)
+            modelled = Predictor(subject.vary(without(subject, "energy")), store, own)
+            self._measured_handshake = modelled.estimate(subject.combination())
         self.scenario = scenario
-        self.evaluator = self.network = Evaluator(scenario, own=own)
+        self.evaluator = Evaluator(scenario, own=own)
         self.costs = self.evaluator.costs
         self.product = Product(scenario, self.evaluator, measured)
         self._ranges = RangeEstimator(self.costs, measured, left_out)
@@ -51,7 +60,6 @@ class Predictor:
         self._checks = Checks(self.costs)
         self._availability = cache(partial(availability, scenario))
         self._of_scenario = (own.warnings if own else ()) + self.product.notices
-        self._of_scenario += tuple(unlike_today(scenario))
         self._resumed: dict[tuple[str, str, str, int], _Resumption] = {}
 
     def estimate(self, combination: Combination) -> Prediction:
@@ -68,14 +76,26 @@ class Predictor:
         prediction = Prediction(
             combination, timed.up_B, timed.down_B, ram_B=footprint.ram_B, flash_B=footprint.flash_B
         )
+        prediction.library = self.scenario.handshake.library
         session = self.evaluator.session(combination, timed=timed)
         if session:
             found = session.outcome._asdict() | session.loss._asdict()
             vars(prediction).update({name: found[name] for name in _OF_A_SESSION})
             prediction.crypto_ms = session.crypto_ms
-        prediction.obstacles = list(self._checks.obstacles(combination, full, session))
+            if self.scenario.device.role == "server":
+                # A server is done only when it has checked the client's last flight.
+                for name in filter(found.get, ("total_p50_ms", "total_p95_ms")):
+                    setattr(
+                        prediction, name, found[name] + found["finished_ms"] - found["ready_ms"]
+                    )
         resumed = self._resumption(combination)[0]
-        prediction.warnings = list(self.product.add_life(prediction, session, resumed))
+        prediction.warnings = list(
+            self.product_of(prediction).add_life(prediction, session, resumed)
+        )
+        prediction.obstacles = list(
+            dict.fromkeys(self._checks.obstacles(combination, full, session))
+        )
+        prediction.obstacles += [BUSY] * (BUSY in prediction.warnings)
         return prediction, session
 
     def predict(self, combination: Combination | None = None) -> Prediction:
@@ -85,23 +105,39 @@ class Predictor:
         timed = full.timed
         prediction, session = self._values(combination, full)
         uncertainties = self._ranges.add_ranges(prediction, full, self._resumption(combination)[1])
+        prediction.evidence = self._grades.of(combination, timed, session, uncertainties)
+        if self._is_unmeasured(prediction):
+            self.product.measured.add_difference(prediction, self.scenario.usage)
         self._budget.judge(prediction)
         prediction.measure_next = self._ranges.measure_next(prediction, full, uncertainties)
-        prediction.evidence = self._grades.of(combination, timed, session, uncertainties)
         prediction.available, lacks = self._availability(combination._replace(implementation=""))
         total_B, time = timed.up_B + timed.down_B, uncertainties.get("response_ms")
-        prediction.warnings = [
+        notices = [
             *prediction.obstacles,
             *lacks,
             *self._of_resumption(combination),
-            *dict.fromkeys(self._checks.warnings(combination, full)),
+            *self._checks.warnings(combination, full),
             *(self._checks.of_session(session, total_B) if session else ()),
             *self._checks.of_signing(combination, time.above.signing if time else 0.0),
             *self._extrapolation.of(total_B),
             *self._of_scenario,
             *prediction.warnings,
         ]
+        prediction.warnings = list(dict.fromkeys(notices))
         return prediction
+
+    def product_of(self, prediction: Prediction) -> Product:
+        """The product, with any measured energy carried over to this handshake."""
+        if not (self._measured_handshake and self._is_unmeasured(prediction)):
+            return self.product
+        product, modelled = self.product, Prediction(prediction.combination)
+        product.measuring(Measured()).add_life(modelled, *self.sessions(prediction.combination))
+        return product.measuring(product.measured.shifted(self._measured_handshake, modelled))
+
+    def _is_unmeasured(self, prediction: Prediction) -> bool:
+        """Whether ``[energy]`` describes a handshake that differs from this one."""
+        measured = self._measured_handshake
+        return measured is not None and _identity(measured) != _identity(prediction)
 
     def sessions(self, combination: Combination) -> tuple[Session | None, Session | None]:
         """The full handshake on the link, and the resumed one if the product resumes."""

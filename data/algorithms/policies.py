@@ -24,6 +24,15 @@ class Policy(NamedTuple):
     """The least size of the cipher suite's hash."""
     wants_composites: bool = False
     """Whether a search tries the composite signatures, which no library has yet."""
+    needs_certificates: bool = False
+    last_years: tuple[int, int] = (0, 0)
+    """The last year of classical key exchange, and of classical signatures. 0: none is named."""
+    document: str = ""
+    """What names those years, with its date. All were read in other people's summaries."""
+
+    def last_year(self, role: str) -> int:
+        """The last year in which ``role`` may be classical."""
+        return self.last_years[role != "kex"]
 
 
 def _not_secure(algorithm: Algorithm) -> str | None:
@@ -73,14 +82,19 @@ POLICIES = {
         _not_standard,
         Grade.PUBLISHED,
         "liboqs; pqshield-zoo",
+        last_years=(2035, 2035),
+        document="NIST IR 8547 (draft of November 2024)",
     ),
     "cnsa2": Policy(
-        "TLS 1.3 with ML-KEM-1024, ML-DSA-87 and SHA-384.",
+        "TLS 1.3 with certificates, ML-KEM-1024, ML-DSA-87, AES-256-GCM and SHA-384.",
         _not_cnsa2,
         Grade.PUBLISHED,
         "cnsa2-tls",
         protocols=("tls13",),
         hash_B=48,
+        needs_certificates=True,
+        last_years=(2030, 2030),
+        document="CNSA 2.0 (as summarised in 2026; some kinds of product have until 2033)",
     ),
     "bsi": Policy(
         "Level 3 or more. Lattice schemes only in hybrids, without X25519; hash-based signatures "
@@ -89,6 +103,8 @@ POLICIES = {
         Grade.ASSUMED,
         "bsi-tr-02102",
         wants_composites=True,
+        last_years=(2031, 2035),
+        document="BSI TR-02102-1 (January 2026)",
     ),
     "any": Policy("Everything, for comparison.", lambda _: None, Grade.ASSUMED, ""),
 }

@@ -1,6 +1,7 @@
 """A product's energy, battery life and data, from the evaluator's account of a handshake."""
 
 from collections.abc import Mapping
+from copy import copy
 from functools import cache
 from math import inf
 from operator import add
@@ -57,6 +58,12 @@ class Product:
         self._most_mA = (battery.max_continuous_mA or inf) * battery.cells
         self.evidence = _grades(scenario, measured)
         self.notices = (*radio_notices(scenario), *battery_notices(scenario), *measured.notices)
+
+    def measuring(self, measured: Measured) -> "Product":
+        """The same product with another measurement."""
+        other = copy(self)
+        other.measured = measured
+        return other
 
     def _routine(self, protocol: str) -> Routine:
         scenario = self._scenario

@@ -12,7 +12,7 @@ from .activity import dialogue_of, nat_timeout_s, on_datagrams, survives_new_add
 from .draw import missing_figures, pulse_mA
 
 SHORTEST_DEFAULT_TICKET_S = 300
-BUSY = caveat("reports-overlap")
+BUSY = obstacle("reports-overlap")
 _SHORTEST_LIKELY_NAT_S = 30
 
 
@@ -53,11 +53,11 @@ def outlives_cell(scenario: Scenario) -> Iterator[Notice]:
 
 
 def weak_cell(scenario: Scenario) -> Iterator[Notice]:
-    """A notice if the cell cannot supply the radio's pulse, whatever charge it holds."""
+    """An obstacle if the cell cannot supply the radio's pulse. For a default cell, a warning."""
     battery, needed_mA = scenario.battery, pulse_mA(scenario)
     rated_mA = (battery.max_pulse_mA or 0) * battery.cells
     if needed_mA and rated_mA and needed_mA > rated_mA:
-        notice = caveat if scenario.on_battery else warning
+        notice = obstacle if scenario.on_battery else warning
         yield notice("weak-cell", needed_mA=needed_mA, rated_mA=rated_mA)
 
 

@@ -7,7 +7,10 @@ from ...data.errors import InputError, suggest
 from ...data.evidence import Grade, weakest
 from ...data.notice import Notice, warning
 from ...data.store import StoreLike, open_store
+from ...models.battery import DAYS_PER_YEAR
+from ..fields import Prediction
 from ..scenario import Scenario
+from ..scenario.tables.product import Usage
 
 _NO_VOLTAGE = "records current but no voltage", "Add supply_V to [energy]."
 _CAMPAIGNS = "SELECT DISTINCT campaign FROM power_events"
@@ -21,6 +24,47 @@ class Measured(NamedTuple):
     report_mJ: float | None = None
     evidence: Grade = Grade.MEASURED
     notices: tuple[Notice, ...] = ()
+
+    def shifted(self, measured: Prediction, other: Prediction) -> "Measured":
+        """For another handshake: the measurement plus the difference between the two models."""
+
+        def shift(field: str) -> float | None:
+            own_mJ, before_mJ, after_mJ = (getattr(one, field) for one in (self, measured, other))
+            if None in (own_mJ, before_mJ, after_mJ):
+                return None
+            # Where the model is far too high, its saving would leave nothing of the measurement.
+            least_mJ = own_mJ * min(after_mJ / before_mJ, 1) / 2
+            return float(max(own_mJ + after_mJ - before_mJ, least_mJ))
+
+        return self._replace(handshake_mJ=shift("handshake_mJ"), report_mJ=shift("report_mJ"))
+
+    def add_difference(self, prediction: Prediction, usage: Usage) -> None:
+        """Grades a prediction from a ``shifted`` measurement, and widens its ranges.
+
+        The true difference is taken to be half to twice the modelled one.
+        """
+        prediction.evidence = {
+            field: Grade.MODELLED.value if grade == Grade.MEASURED else grade
+            for field, grade in prediction.evidence.items()
+        }
+        difference_mJ = {}
+        if self.handshake_mJ and prediction.handshake_mJ:
+            difference_mJ["handshake_mJ"] = each_mJ = abs(
+                prediction.handshake_mJ - self.handshake_mJ
+            )
+            difference_mJ["report_mJ"] = (
+                each_mJ * prediction.handshakes_per_day / usage.reports_per_day
+            )
+        if self.report_mJ and prediction.report_mJ:
+            difference_mJ["report_mJ"] = abs(prediction.report_mJ - self.report_mJ)
+        reports = usage.reports_per_day * usage.years * DAYS_PER_YEAR
+        life_J, ranges = difference_mJ.get("report_mJ", 0) * reports / 1000, prediction.range
+        for field, more in (difference_mJ | {"energy_J": life_J, "handshakes_J": life_J}).items():
+            if field in ranges:
+                ranges[field] = [max(ranges[field][0] - more / 2, 0), ranges[field][1] + more]
+        if prediction.energy_J and "battery_years" in ranges:
+            (low, high), share = ranges["battery_years"], life_J / prediction.energy_J
+            ranges["battery_years"] = [low / (1 + share), high / max(1 - share / 2, 0.5)]
 
 
 def measured_energy(scenario: Scenario, store: StoreLike = None) -> Measured:

@@ -15,6 +15,7 @@ from ...data.toml_file import TomlFile, parse_toml, read_toml
 from .additions import own_catalogue, own_presets
 from .keys import Key, Known
 from .overrides import apply_overrides
+from .product_shape import inherited
 from .tables import DECLARATIONS, GIVEN, PRESET_KIND, Tables, build_table, scenario_keys, table_keys
 from .tables.handshake import SEARCHED, with_defaults
 from .validation import Origin, as_table, checked_figures, unknown_key
@@ -22,6 +23,7 @@ from .validation import Origin, as_table, checked_figures, unknown_key
 __all__ = ["Combination", "Key", "Scenario", "ScenarioSource", "scenario_keys"]
 
 _ADDITIONS = ("algorithms", *PRESET_KIND.values())
+_PAIR = ("today", "handshake")
 _NOTHING: Mapping[str, Any] = {}
 
 
@@ -29,7 +31,8 @@ class _Table(NamedTuple):
     values: Any
     figures: Mapping[str, GradedValue]
     written: Mapping[str, Any]
-    default_preset: str | None
+    context: tuple[Any, ...]
+    """All else that it was resolved from."""
 
 
 class Scenario(Tables):
@@ -57,6 +60,11 @@ class Scenario(Tables):
             self.catalogue = own_catalogue(given.get("algorithms", {}), origin)
             self.presets = own_presets(given, self.catalogue, origin)
             self._tables = {}
+        self._shared: Mapping[str, Mapping[str, Any]] = (
+            like._shared
+            if like and self._tables and all(given.get(one) is like.given.get(one) for one in _PAIR)
+            else self._product_shape()
+        )
         for table in DECLARATIONS:
             setattr(self, table, self._resolve(table))
 
@@ -68,6 +76,16 @@ class Scenario(Tables):
         """Whether the user named a battery or a battery life, and the battery has a capacity."""
         is_named = self.given.get("battery") or self.budget.battery_years
         return bool(is_named and self.battery.capacity_mAh)
+
+    @property
+    def switches_library(self) -> bool:
+        """Whether the target runs on another library than today's handshake."""
+        return self.today.library != self.handshake.library
+
+    @property
+    def measures_target(self) -> bool:
+        """Whether ``[energy]`` would describe the target, and not today's handshake."""
+        return not self.given.get("today") and "kex" in self.given.get("handshake", {})
 
     def vary(self, overrides: Mapping[str, Any]) -> "Scenario":
         """This scenario with other keys, as ``{"network.rtt_ms": 100}`` or nested.
@@ -143,33 +161,58 @@ class Scenario(Tables):
                     raise unknown_key(name, "the top level of a scenario", known)
                 raise InputError(f"there is no table [{name[:80]}]", suggest(name[:80], known, 20))
 
-    def _resolve(self, table: str) -> Any:
-        declaration, written = DECLARATIONS[table], self.given.get(table, _NOTHING)
-        default_preset = declaration.default_preset(self)
-        before = self._tables.get(table)
-        if before and before.written is written and before.default_preset == default_preset:
-            return before.values
+    def _product_shape(self) -> Mapping[str, Mapping[str, Any]]:
+        stated = []
+        for table in _PAIR:
+            figures = self._typed(table, self.given.get(table, _NOTHING))
+            typed = {name: figure.value for name, figure in figures.items()}
+            stated.append({**DECLARATIONS[table].implied(typed), **typed})
+        shared = inherited(stated[0], stated[1], Known(self.catalogue, self.presets))
+        return dict(zip(_PAIR, shared, strict=True))
+
+    def _typed(self, table: str, written: Mapping[str, Any]) -> dict[str, GradedValue]:
+        """The written keys, checked and in their standard spelling."""
         keys, known = table_keys(table), Known(self.catalogue, self.presets)
         figures = checked_figures(keys, written, self.catalogue, self._origin, table)
         typed = {name: figures[name].value for name in keys if name in figures}
         for name in typed:
             with self._origin.at(table, name, named=True):
-                typed[name] = declaration.spelt(name, typed, known)
+                typed[name] = DECLARATIONS[table].spelt(name, typed, known)
             figures[name] = figures[name]._replace(value=typed[name])
-        for name, value in declaration.implied(typed).items():
-            figures.setdefault(name, GradedValue(value, Grade.ASSUMED, GIVEN, given=True))
+        return figures
+
+    def _resolve(self, table: str) -> Any:
+        declaration, written = DECLARATIONS[table], self.given.get(table, _NOTHING)
+        default_preset, shared = declaration.default_preset(self), self._shared.get(table, _NOTHING)
+        applying = declaration.applying(written, self)
+        context, before = (default_preset, shared, [*applying]), self._tables.get(table)
+        if before and before.written is written and before.context == context:
+            return before.values
+        keys, known = table_keys(table), Known(self.catalogue, self.presets)
+        figures = self._typed(table, applying)
+        usual: Mapping[str, GradedValue] = {}
         if declaration.preset_kind:
-            name = typed.get("preset", default_preset or keys["preset"].default)
+            named = figures["preset"].value if "preset" in figures else default_preset
             with self._origin.at(table, "preset", named=True):
-                preset = self.presets.get(declaration.preset_kind, name)
-            figures = overridden(preset.figures, figures)
+                preset = self.presets.get(
+                    declaration.preset_kind, keys["preset"].default if named is None else named
+                )
+            usual = preset.figures
             if "preset" in keys:
                 figures["preset"] = GradedValue(preset.name, Grade.ASSUMED, GIVEN)
+        changed = {
+            name: figure.value
+            for name, figure in figures.items()
+            if name in keys and figure.value != usual.get(name, GradedValue(keys[name].default)).value
+        }
+        for name, value in {**shared, **declaration.implied(changed)}.items():
+            figures.setdefault(name, GradedValue(value, Grade.ASSUMED, GIVEN, given=True))
+        figures = overridden(usual, figures)
         values = build_table(table, figures)
         for name, problem, remedy in values.problems(known):
             named = problem if f"{table}.{name}" in problem else f"{table}.{name}: {problem}"
             raise self.error(named, remedy, table, name)
-        self._tables[table] = _Table(values, figures, written, default_preset)
+        self._tables[table] = _Table(values, figures, written, context)
         return values
 
 

@@ -65,13 +65,18 @@ class Table:
         return None
 
     @staticmethod
+    def applying(written: Mapping[str, Any], earlier: Any) -> Mapping[str, Any]:
+        """Those of the written keys that apply, given the tables before this one."""
+        return written
+
+    @staticmethod
     def spelt(name: str, typed: Mapping[str, Any], known: Known) -> Any:
         """The typed value of the key ``name``, with any names in their standard spelling."""
         return typed[name]
 
     @staticmethod
     def implied(typed: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Values that follow from the typed keys, unless they are typed too."""
+        """Values that follow from the typed keys that differ from the preset. Typed ones win."""
         return {}
 
     def problems(self, known: Known) -> Iterator[Problem]:

@@ -53,7 +53,8 @@ def _from_text(key: Key, value: Any) -> Any:
     if not isinstance(value, str):
         return value
     if key.shape == "list" and ("," in value or value.startswith("[")):
-        return _from_text(key, [item.strip(' "') for item in value.strip("[]").split(",")])
+        items = value.strip("[] ")
+        return _from_text(key, [item.strip(" \"'") for item in items.split(",")] if items else [])
     if key.type is bool:
         return {"true": True, "false": False}.get(value.strip().casefold(), value)
     for parse in () if key.type is str else (int, float):

@@ -11,7 +11,7 @@ from ...data.notice import Notice, warning
 from ...data.store import StoreLike
 from ...models.protocols import PROTOCOLS
 from ..fields import Prediction
-from ..handshakes import today_of, unlike_today
+from ..handshakes import today_of
 from ..prediction import Predictor
 from ..scenario import Scenario
 from . import parts
@@ -120,7 +120,6 @@ class Ranking:
         handshake, policy = self.scenario.handshake, self.scenario.budget.policy
         if self.exclusions and self.searched_count:
             yield warning("left-out-by-policy", policy=policy, reasons="; ".join(self.exclusions))
-        yield from unlike_today(self.scenario)
         for sizes, key in (("server_chain_B", "auth"), ("client_chain_B", "client_auth")):
             is_open = len(getattr(handshake, key)) != 1 or len(handshake.ca) > 1
             if getattr(handshake, sizes) and (

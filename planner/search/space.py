@@ -130,10 +130,3 @@ def _check(scenario: Scenario, space: Space) -> None:
             "a stricter policy or min_level in [budget].",
             "handshake",
         )
-    if scenario.energy.given and space.size > 1:
-        raise scenario.error(
-            f"a measured energy belongs to one combination, but the search has {space.size:,}",
-            "Name one protocol, kex, auth, ca, client_auth and implementation in [handshake], or "
-            "remove [energy] and put your board's currents in [radio] and [device].",
-            "energy",
-        )

@@ -11,6 +11,8 @@ METER = load_scenario({"handshake.mutual": True, "network.preset": "nb-iot"})
 
 
 def meter(**keys):
+    """Without [today] and with a named kex, [energy] measures the predicted handshake."""
+    keys = {"today": None, "handshake__kex": "ML-KEM-768"} | keys
     return predict(METER, {name.replace("__", "."): value for name, value in keys.items()})
 
 
@@ -183,7 +185,8 @@ def bench(tmp_path):
 
 def test_a_trace_is_found_beside_its_scenario(bench):
     path = bench / "scenario.toml"
-    path.write_text('[energy]\ntrace = "trace.csv"\nsupply_V = 3\ncovers = "report"\n')
+    energy = '[energy]\ntrace = "trace.csv"\nsupply_V = 3\ncovers = "report"\n'
+    path.write_text(f'[handshake]\nkex = "P-256"\n{energy}')
     assert predict(path)["report_mJ"] == pytest.approx(30, rel=0.01)
     with pytest.raises(InputError, match="supply_V"):
         predict(path, {"energy.supply_V": None})

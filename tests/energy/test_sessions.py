@@ -44,6 +44,7 @@ products = st.fixed_dictionaries(
 
 
 def hourly(**keys):
+    keys = {"handshake__kex": "ML-KEM-768"} | keys  # So that [energy] measures this handshake.
     return predict(HOURLY, {name.replace("__", "."): value for name, value in keys.items()})
 
 
@@ -198,6 +199,13 @@ def test_a_connection_id_outlives_the_nat_in_dtls_alone():
     assert predict(meter, {"handshake.protocol": "tls13"})["handshakes_per_day"] == 12
     assert warned(predict(meter, {"usage.application": "mqtt"}), "needs TCP")
     assert warned(predict(meter, {"network.rtt_ms": 3000}), "ACK_TIMEOUT")
+
+
+def test_coap_over_tcp_waits_for_leave_to_send_over_1152_bytes():
+    coap = APPLICATIONS["coap"]
+    assert (coap(1000, 0, 5, False).opening, coap(1000, 0, 5, False).unanswered_B) == ((), (2, 2))
+    assert coap(3000, 0, 5, False).opening == (Turn(2, 2 + 3),)
+    assert coap(10, 3000, 5, False).unanswered_B == (2 + 3, 2)
 
 
 def test_a_coap_report_is_one_datagram_each_way():

@@ -114,14 +114,6 @@ def test_no_remedy_needs_what_the_library_lacks():
     assert not any("handshake.cached" in change.overrides for change in changes)
 
 
-def test_a_handshake_that_leaves_out_what_today_has_is_named():
-    today = {"today": {"mutual": True, "server_chain_B": [700, 600]}}
-    unlike = [one for one in predict(today)["warnings"] if one.startswith("Only [today]")]
-    assert ["handshake.mutual" in unlike[0], "handshake.intermediates" in unlike[1]] == [True] * 2
-    alike = predict(today, {"handshake": {"mutual": True, "intermediates": ["ca"]}})
-    assert not any(one.startswith("Only [today]") for one in alike["warnings"])
-
-
 def test_classical_tls_1_2_is_not_called_a_research_protocol():
     def warned(**keys):
         return any("not a standard" in one for one in of(protocol="tls12", **keys)["warnings"])

@@ -10,13 +10,15 @@ from pqbudget.presentation.notices import notices_of, sentence, templates
 
 ROOT = Path(pqbudget.__file__).parent
 FOLDERS = ("analysis", "models", "planner", "presentation")
+TOPICS = ("handshake", "lifetime", "memory", "transports")
 SOURCE = "".join(path.read_text() for name in FOLDERS for path in (ROOT / name).rglob("*.py"))
 
 
 def test_every_code_has_one_template_and_every_template_is_used():
     made = set(re.findall(r'\b(?:obstacle|caveat|warning)\(\s*"([a-z0-9-]+)"', SOURCE))
     assert made <= set(templates())
-    assert [code for code in templates() if f'"{code}"' not in SOURCE] == []
+    of_predictions = [code for code, (topic, _) in templates().items() if topic in TOPICS]
+    assert [code for code in of_predictions if f'"{code}"' not in SOURCE] == []
     files = (ROOT / "presentation" / "notices").glob("*.toml")
     assert sum(len(tomllib.loads(path.read_text())) for path in files) == len(templates())
 

@@ -232,15 +232,3 @@ def test_an_operation_is_graded_no_better_than_the_devices_speed(device, grade):
     operations = explain(Predictor(scenario)).operations
     assert {one["evidence"] for one in operations if one["on_device"]} == {grade}
     assert predict(scenario)["evidence"]["crypto_ms"] == grade
-
-
-def test_a_server_that_finishes_after_its_limit_is_warned():
-    server = {"device.preset": "stm32f439", "device.role": "server", "budget.handshake_s": 1}
-    slow, quick = (
-        predict(None, server | {"handshake.client_auth": key}) for key in ("picnic3l1", "ML-DSA-44")
-    )
-    assert slow["total_p95_ms"] < 1000 < slow["crypto_ms"] < slow["finished_ms"]
-    assert [any("finished_ms." in one for one in row["warnings"]) for row in (slow, quick)] == [
-        True,
-        False,
-    ]
