@@ -35,7 +35,6 @@ class Session(NamedTuple):
     outcome: Outcome
     loss: LossOutcome
     crypto_ms: float
-    transport: object = None
 
 
 class Evaluator:
@@ -109,7 +108,7 @@ class Evaluator:
     def timeline(self, combination: Combination, resumed: bool = False) -> list[Event]:
         """Every packet, message, computation and stall. Empty where the times are unknown."""
         conversation = self.costs.timed(combination, resumed).conversation
-        return self.transport(combination.protocol).timeline(conversation) if conversation else []
+        return self._transport(combination.protocol).timeline(conversation) if conversation else []
 
     def run(
         self,
@@ -119,23 +118,23 @@ class Evaluator:
         reply_B: int = SHORT_MESSAGE_B,
     ) -> Outcome:
         """Any conversation on the protocol's transport, without loss."""
-        return self.transport(protocol).run(
+        return self._transport(protocol).run(
             conversation._replace(request_B=request_B, reply_B=reply_B)
         )
 
     def under_loss(self, protocol: str, conversation: Conversation) -> LossOutcome:
         """What the link's loss does to a conversation."""
-        return self.transport(protocol).under_loss(conversation)
+        return self._transport(protocol).under_loss(conversation)
 
     def least_ms(self, protocol: str, conversation: Conversation) -> float:
         """A lower bound on connect plus ``ready_ms``, which needs no simulation."""
-        return self.transport(protocol).least_ms(conversation)
+        return self._transport(protocol).least_ms(conversation)
 
     def exchange(self, protocol: str, request_B: int, reply_B: int) -> Exchange:
         """One request and its reply in an open session."""
-        return self.transport(protocol).exchange(request_B, reply_B)
+        return self._transport(protocol).exchange(request_B, reply_B)
 
-    def transport(self, protocol: str) -> Transport:
+    def _transport(self, protocol: str) -> Transport:
         carried = PROTOCOLS[protocol]
         kind = carried.transport, carried.records
         if kind not in self._transports:

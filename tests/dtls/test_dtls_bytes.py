@@ -15,7 +15,7 @@ PSK = {"protocol": "dtls13", "credential": "psk", "library": "wolfssl-minimal"}
 def datagrams(scenario):
     combination = scenario.combination()
     conversation = Costs(scenario).timed(combination).conversation
-    timeline = Evaluator(scenario).transport(combination.protocol).timeline(conversation)
+    timeline = Evaluator(scenario)._transport(combination.protocol).timeline(conversation)
     sent = [one for one in timeline if one.kind in ("segment", "ack", "retransmission")]
     return [(one.side[0].upper(), one.size_B) for one in sent[:-2]]
 

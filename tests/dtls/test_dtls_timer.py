@@ -29,7 +29,7 @@ def scenario(handshake, rtt_ms, kbps, loss_pct=0, device="x86", **dtls):
 def carried(setup, resumed=False):
     combination = setup.combination()
     conversation = Costs(setup).timed(combination, resumed).conversation
-    return Evaluator(setup).transport(combination.protocol), conversation
+    return Evaluator(setup)._transport(combination.protocol), conversation
 
 
 def cure_ms(advice):

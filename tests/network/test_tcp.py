@@ -121,7 +121,7 @@ def test_a_huge_key_is_simulated_and_an_absurd_one_refused():
 
 def test_a_scenario_puts_the_device_at_its_end():
     given = {"device": {"role": "server"}, "tcp": {"preset": "lwip", "mss_B": 1000}}
-    path = Evaluator(load_scenario(given)).transport("tls13").path
+    path = Evaluator(load_scenario(given))._transport("tls13").path
     assert (path.server.mss_B, path.server.send_buffer_B) == (1000, 2000)
     assert path.client == STACKS["linux"]
 
