@@ -5,13 +5,12 @@ from functools import cache
 
 from ..data.algorithms.cores import find_core
 from ..data.algorithms.types import NO_KEX
-from ..data.notice import Notice, Severity, obstacle, warning
+from ..data.notice import Notice, Severity, caveat, obstacle, warning
 from ..models import wire
 from ..models.compute import durations
 from ..models.operation_memory import needs
 from ..models.protocols import PROTOCOLS
 from .costs import Costs, Full
-from .device_models import heap_of_release_B
 from .evaluator import Session
 from .lifetime.checks import outlives_cell, weak_cell
 from .policy import (
@@ -30,7 +29,6 @@ _VERBS = {
     "sign": "signing",
     "verify": "verification",
 }
-_NOTABLE_HEAP_B = 5000
 _LARGEST_FIELD_B = 65_535
 _NOTABLE_SHARE = 0.1
 _BENCHMARKED_BEFORE_THE_STANDARD = ("HQC", "SLH-DSA")
@@ -129,6 +127,13 @@ class Checks:
         for field, key in (("ram_B", "base_heap_B"), ("flash_B", "base_flash_B")):
             if getattr(scenario.library, key) is None:
                 yield warning("library-size-unknown", field=field, library=library, key=key)
+        is_named = scenario.figure("handshake.library").given or scenario.given.get("build")
+        if (
+            scenario.device.preset.startswith("nrf91")
+            and scenario.given.get("device")
+            and not is_named
+        ):
+            yield caveat("tls-may-be-in-modem", library=library)
         core = find_core(scenario.device.core)
         if not (core and core.benchmarked):
             yield warning("core-not-benchmarked", core=scenario.device.core)
@@ -146,10 +151,6 @@ class Checks:
 
     def _operation(self, operation: wire.Operation, implementation: str) -> Iterator[Notice]:
         about = {"operation": _VERBS[operation.name], "key": operation.name}
-        more_B = heap_of_release_B(self._scenario, operation, implementation)
-        if more_B > _NOTABLE_HEAP_B:
-            name = operation.algorithm.name
-            yield warning("development-build", more_kB=more_B / 1000, name=name, **about)
         times = durations(operation, implementation, self._costs.endpoints.processor)
         sizes = needs(operation, implementation, self._costs.library)
         for time, need in zip(times, sizes, strict=True):

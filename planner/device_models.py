@@ -190,10 +190,6 @@ def library_memory(scenario: Scenario, build: Build | None = None) -> Library:
     return Library(own_code, typed, **keys)
 
 
-def heap_of_release_B(*_: object) -> float:
-    return 0.0
-
-
 def _build_of(table: BuildTable) -> Build:
     return Build._make(getattr(table, key) for key in Build._fields)
 

@@ -200,11 +200,9 @@ class Scenario(Tables):
             usual = preset.figures
             if "preset" in keys:
                 figures["preset"] = GradedValue(preset.name, Grade.ASSUMED, GIVEN)
-        changed = {
-            name: figure.value
-            for name, figure in figures.items()
-            if name in keys and figure.value != usual.get(name, GradedValue(keys[name].default)).value
-        }
+        before_typing = {name: key.default for name, key in keys.items()}
+        before_typing |= {name: figure.value for name, figure in usual.items()}
+        changed = {k: one.value for k, one in figures.items() if one.value != before_typing.get(k)}
         for name, value in {**shared, **declaration.implied(changed)}.items():
             figures.setdefault(name, GradedValue(value, Grade.ASSUMED, GIVEN, given=True))
         figures = overridden(usual, figures)

@@ -1,6 +1,7 @@
 """``[build]``: how the TLS library is compiled and configured."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
@@ -39,3 +40,11 @@ class BuildTable(Table):
         name = str(earlier.library.build)
         of_sdk = f"{name}-{earlier.device.sdk}"
         return of_sdk if of_sdk in earlier.presets.of("builds") else name
+
+    @staticmethod
+    def applying(written: Mapping[str, Any], earlier: Any) -> Mapping[str, Any]:
+        if not earlier.switches_library:
+            return written
+        # An unknown key stays, so that it is refused.
+        of_library = {one.name for one in fields(BuildTable)} - {*OF_THE_FIRMWARE}
+        return {name: value for name, value in written.items() if name not in of_library}

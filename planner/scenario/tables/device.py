@@ -1,12 +1,14 @@
 """``[device]`` and ``[library]``: the hardware, and the TLS code that runs on it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
 from ....data.algorithms import bundled_timings
-from ....data.algorithms.cores import find_core
+from ....data.algorithms.cores import CORES, find_core
 from ....data.algorithms.libraries import CODES, benchmarks
 from ....data.errors import InputError, suggest
 from ..keys import Known, Problem, Table, key
@@ -64,8 +66,15 @@ class Device(Table):
 
     @staticmethod
     def spelt(name: str, typed: Mapping[str, Any], known: Known) -> Any:
-        core = find_core(typed[name]) if name == "core" else None
-        return core.name if core else typed[name]
+        if name != "core":
+            return typed[name]
+        if core := find_core(spelling := typed[name]):
+            return core.name
+        names = {one.name.casefold(): one.name for one in CORES}
+        near = get_close_matches(spelling.casefold(), names, n=1, cutoff=0.75)
+        if near and not re.fullmatch(r"(arm )?cortex.?[ar]\d+\w?", spelling.casefold()):
+            raise InputError(f"unknown core {spelling[:80]!r}", f"Did you mean {names[near[0]]}?")
+        return spelling
 
     def problems(self, known: Known) -> Iterator[Problem]:
         if self.timings_file is not None and self.timings_campaign is not None:
