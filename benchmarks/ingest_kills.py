@@ -1,6 +1,6 @@
 """Kills ``ingest`` at 100 random moments, and checks that the store is whole after each.
 
-Every ingest replaces all files of the one before, so a store that mixed the two would show. It
+Every ingest changes all files of the one before, so a store that held a part of it would show. It
 then has enough small segments to compact them.
 """
 

@@ -1,12 +1,13 @@
-"""Checks that the store stays lean with one large log, and quick after many small ingests.
+"""Checks that the store stays lean with a large log or CSV, and quick after many small ingests.
 
-python benchmarks/store.py [large-log | many-ingests]
+python benchmarks/store.py [large-log | large-csv | many-ingests]
 """
 
 import random
 import statistics
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,11 +33,28 @@ def one_run(values: random.Random) -> bytes:
     return "\r\n".join([*lines, "[benchmark_cmd]finish_success:y", ""]).encode()
 
 
+def one_row(values: random.Random) -> bytes:
+    kex = values.choice(["mlkem512", "mlkem768", "x25519"])
+    status = "ok" if values.random() < 0.98 else "timeout"
+    numbers = values.uniform(500, 5000), values.randrange(1000, 9000), values.randrange(10**5)
+    return "{},mldsa44,lte-m,{},{:.2f},{},{}\n".format(kex, status, *numbers).encode()
+
+
 def large_log(scratch: Path) -> bool:
-    values, runs, log, store = random.Random(1), 0, scratch / "night.log", scratch / "large"
+    return large_file(scratch / "night.log", b"", one_run)
+
+
+def large_csv(scratch: Path) -> bool:
+    header = b"kex,auth,network,status,handshake_ms,bytes_sent,peak_heap_B\n"
+    return large_file(scratch / "fleet.csv", header, one_row)
+
+
+def large_file(log: Path, header: bytes, next_run: Callable[[random.Random], bytes]) -> bool:
+    values, runs, store = random.Random(1), 0, log.with_suffix(".store")
     with log.open("wb") as file:
-        while file.tell() < LOG_B:
-            file.write(one_run(values))
+        size_B = file.write(header)
+        while size_B < LOG_B:
+            size_B += file.write(next_run(values))
             runs += 1
     cost = run_once([*PQBUDGET, "ingest", log, "--campaign", "c", "--store", store])
     print(f"{LOG_B / 1e6:.0f} MB, {runs:,} runs: {cost.wall_s:.0f} s, {cost.cpu_s:.0f} s CPU")
@@ -73,7 +91,7 @@ def many_ingests(scratch: Path) -> bool:
 
 
 if __name__ == "__main__":
-    checks = {"large-log": large_log, "many-ingests": many_ingests}
+    checks = {"large-log": large_log, "large-csv": large_csv, "many-ingests": many_ingests}
     with TemporaryDirectory() as temporary:
         passed = [checks[name](Path(temporary)) for name in sys.argv[1:] or checks]
     sys.exit(0 if all(passed) else 1)

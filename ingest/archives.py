@@ -1,6 +1,5 @@
 """Unpacks zip and tar archives: plain files only, inside one folder only, within the limits."""
 
-import bz2
 import gzip
 import lzma
 import os
@@ -12,18 +11,14 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, Self
 
 from ..data import limits
 from ..data.errors import InputError
 
 _SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
-_DECOMPRESSORS: dict[bytes, Callable[[Path], IO[bytes] | gzip.GzipFile]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 _DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -36,8 +31,6 @@ _DAMAGE = (
     RecursionError,
 )
 _DEEPEST_PATH = 100
-_BLOCK_B = tarfile.BLOCKSIZE
-_EXTENDED_HEADERS = b"xXgLK"
 _SPLIT_IT = "Unpack it yourself and ingest the folder, or split it."
 
 
@@ -62,10 +55,10 @@ def unpack(archive: Path, folder: Path) -> list[InputError]:
     """
     folder.mkdir(parents=True)
     with archive.open("rb") as file:
-        head = file.read(8)
+        is_zip = file.read(2) == b"PK"
     refused = []
     try:
-        members = _zip_members(archive) if head[:2] == b"PK" else _tar_members(archive, head)
+        members = _zip_members(archive) if is_zip else _tar_members(archive)
         for member in members:
             try:
                 _write(member, folder)
@@ -119,20 +112,16 @@ def _check_totals(files: int, unpacked_B: int) -> None:
 def _zip_members(archive: Path) -> Iterator[_Member]:
     _check_totals(_zip_entries(archive), 0)
     with zipfile.ZipFile(archive) as bundle:
-        entries = [entry for entry in bundle.infolist() if not entry.is_dir()]
+        entries = [entry for entry in bundle.infolist() if not entry.filename.endswith(("/", "\\"))]
         # zipfile never inflates a member past its declared size.
         _check_totals(len(entries), sum(entry.file_size for entry in entries))
         if any(entry.flag_bits & 1 for entry in entries):
             raise InputError("the archive is encrypted", "Unpack it, and ingest the folder.")
         for entry in entries:
-            if entry.filename.endswith("\\"):
-                continue
-            is_link = stat.S_ISLNK(entry.external_attr >> 16)
-
-            def open_entry(entry: zipfile.ZipInfo = entry) -> IO[bytes]:
-                return bundle.open(entry)
-
-            yield _Member(entry.filename, entry.file_size, None if is_link else open_entry)
+            opener = (
+                None if stat.S_ISLNK(entry.external_attr >> 16) else partial(bundle.open, entry)
+            )
+            yield _Member(entry.filename, entry.file_size, opener)
 
 
 def _zip_entries(archive: Path) -> int:
@@ -151,64 +140,33 @@ def _zip_entries(archive: Path) -> int:
         return sum(block.count(b"PK\x01\x02") for block in iter(lambda: file.read(1 << 22), b""))
 
 
-def _open_tar(archive: Path, head: bytes) -> IO[bytes] | gzip.GzipFile:
-    for magic, decompress in _DECOMPRESSORS.items():
-        if head.startswith(magic):
-            return decompress(archive)
-    return archive.open("rb")
+class _CheckedHeader(tarfile.TarInfo):
+    """tarfile would load an extended header of any size, and take a bad one for the end."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        try:
+            header = super().frombuf(buf, encoding, errors)
+        except tarfile.HeaderError as error:
+            if buf == bytes(tarfile.BLOCKSIZE):
+                raise
+            raise EOFError(error) from None
+        if header.size < 0:
+            raise ValueError("a size is negative")
+        if header.type in b"xXgLK":
+            limits.check_size(header.size, limits.LINE_B, "a member's header", "Pack it again.")
+        return header
 
 
-def _tar_members(archive: Path, head: bytes) -> Iterator[_Member]:
-    with _open_tar(archive, head) as stream:
-        _survey_tar(stream)
-    with _open_tar(archive, head) as stream, tarfile.open(fileobj=stream, mode="r:") as bundle:
+def _tar_members(archive: Path) -> Iterator[_Member]:
+    with tarfile.open(archive, tarinfo=_CheckedHeader) as bundle:
         files = unpacked_B = 0
         while entry := bundle.next():
             bundle.members.clear()  # type: ignore[attr-defined]
-            if entry.isdir():
-                continue
-            # A sparse file shows its true size only here.
             files, unpacked_B = files + 1, unpacked_B + entry.size
             _check_totals(files, unpacked_B)
-
-            def open_entry(entry: tarfile.TarInfo = entry) -> IO[bytes] | None:
-                return bundle.extractfile(entry)
-
-            yield _Member(entry.name, entry.size, open_entry if entry.isfile() else None)
-
-
-def _survey_tar(stream: IO[bytes] | gzip.GzipFile) -> None:
-    """Check the limits on the bare headers, before anything is unpacked.
-
-    tarfile is twenty times slower at this, loads an extended header of any size, and takes a
-    damaged or missing header for the end of the archive.
-    """
-    entries = unpacked_B = 0
-    while (header := stream.read(_BLOCK_B)).count(0) < _BLOCK_B:
-        if len(header) < _BLOCK_B:
-            raise EOFError("it ends early")
-        if (header[148:156].strip(b" \0") or b"-").strip(b"01234567"):
-            raise ValueError("a header is unreadable")
-        size_B = _tar_number(header[124:136])
-        if header[156] in _EXTENDED_HEADERS:
-            limits.check_size(size_B, limits.LINE_B, "a member's header", "Pack it again.")
-            extended = stream.read(size_B + -size_B % _BLOCK_B)
-            if declared := re.search(rb"\d+ size=(\d{1,30})\n", extended):
-                _check_totals(entries, unpacked_B + int(declared[1]))
-            unpacked_B += size_B
-        else:
-            entries, unpacked_B = entries + 1, unpacked_B + size_B
-        _check_totals(entries, unpacked_B)
-        if size_B and header[156] not in _EXTENDED_HEADERS:
-            stream.seek(size_B + -size_B % _BLOCK_B, 1)
-    # A compressed stream proves its checksum only at its end, past the padding.
-    stream.read(1 << 20)
-
-
-def _tar_number(field: bytes) -> int:
-    if field[0] & 0x80:
-        return int.from_bytes(field[1:], "big")
-    number = int(field.strip(b" \0") or b"0", 8)
-    if number < 0:
-        raise ValueError("a size is negative")
-    return number
+            if not entry.isdir():
+                opener = partial(bundle.extractfile, entry) if entry.isfile() else None
+                yield _Member(entry.name, entry.size, opener)
+        # A compressed stream proves its checksum only at its end, past the padding.
+        bundle.fileobj.read(1 << 20)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from support import CHECKOUT, SHARED
+from support.command import TIMEOUT_S, run_command
 
 settings.register_profile(
     "seeded",
@@ -51,13 +52,19 @@ def own_store(tmp_path, monkeypatch):
 
 @pytest.fixture
 def cli(tmp_path):
-    """Runs the real command in an empty folder, and checks its exit status."""
+    """Runs the real command in an empty folder, and checks its exit status.
+
+    With ``options`` for ``subprocess.run``, it starts a fresh interpreter.
+    """
 
     def run(*arguments, status=0, **options):
-        result = subprocess.run(
-            [sys.executable, "-m", "pqbudget", *map(os.fspath, arguments)],
-            **{"cwd": tmp_path, "capture_output": True, "text": True, "timeout": 600} | options,
-        )
+        arguments = list(map(os.fspath, arguments))
+        if options:
+            usual = {"cwd": tmp_path, "capture_output": True, "text": True, "timeout": TIMEOUT_S}
+            command = [sys.executable, "-m", "pqbudget", *arguments]
+            result = subprocess.run(command, **usual | options)
+        else:
+            result = run_command(arguments, tmp_path)
         assert "Traceback" not in result.stderr, result.stderr
         assert status is None or result.returncode == status, result.stderr
         return result

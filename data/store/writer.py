@@ -31,7 +31,7 @@ from .manifest import (
     save_manifest,
     sync_folder,
 )
-from .schema import CONTENT_TABLES, STORED
+from .schema import TABLES
 
 LOCK = "writer.lock"
 
@@ -182,7 +182,7 @@ def _commit(folder: Path, manifest: Manifest) -> None:
 def _sweep(folder: Path, committed: Manifest) -> None:
     """Delete the parts that the committed manifest does not name."""
     named = {part.path for part in committed.parts()}
-    for view in (*STORED, *CONTENT_TABLES):
+    for view in TABLES:
         for path in (folder / view).glob("part-*.parquet"):
             name = f"{view}/{path.name}"
             if name not in named and PART_NAME.fullmatch(name):

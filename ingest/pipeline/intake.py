@@ -3,13 +3,13 @@
 import hashlib
 import json
 import os
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import suppress
 from dataclasses import dataclass, field
 from io import BytesIO
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -41,6 +41,9 @@ _PIECE_B = 1 << 22
 _LARGEST_SIZE_B = 2**53
 _SHAPING_KEYS = ("evidence", *COMBINATION_KEYS, "files", "patterns", "groups", "power")
 _UNNAMED = RunLabels()
+_OPEN_AT_ONCE = 48
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_advise = getattr(os, "posix_fadvise", None)
 
 
 @dataclass
@@ -80,8 +83,7 @@ class Intake:
         """Returns only when nothing is being written, so that the lock can be given up."""
         with self._thread:
             for listing in self._source.listings:
-                with closing(ReadAhead(listing.folder, listing.names, _SMALL_B)) as files:
-                    self._take(listing, files)
+                self._take(listing)
             self._drain()
         if self._has_merged and self._has_network_folders:
             self._summary.warnings.append(
@@ -89,14 +91,16 @@ class Intake:
                 "same runs, each now counts twice: ingest one kind alone, under a new name."
             )
 
-    def _take(self, listing: Listing, files: "ReadAhead") -> None:
+    def _take(self, listing: Listing) -> None:
         folder = read_folder(listing.folder.parent.name, listing.folder.name)
         self._has_network_folders |= folder.sure_network is not None
         prefix, may_be_plain = self._base + listing.prefix, not self._source.read_settings.patterns
-        for name in listing.names:
+        heads = read_ahead(listing.folder, listing.names, _SMALL_B)
+        for name, head in zip(listing.names, heads, strict=True):
             file, batch = prefix + printable_name(name), self._batch
             try:
-                head = files.head(name)
+                if isinstance(head, OSError):
+                    raise head
                 is_whole = len(head) < _SMALL_B
                 size_B, sha256 = (
                     (len(head), hashlib.sha256(head).hexdigest())
@@ -338,58 +342,33 @@ def _write_original(parts: NewParts, file_id: int, stream: BinaryIO) -> str:
     return digest.hexdigest()
 
 
-# Twice this many files may be open, which is far below any system's usual limit.
-_BURST_FILES = 24
-_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_advise = getattr(os, "posix_fadvise", None)
+def read_ahead(folder: Path, names: list[str], head_B: int) -> Iterator[bytes | OSError]:
+    """The first bytes of each file, or why it cannot be read.
 
-
-class ReadAhead:
-    """Opens a folder's files ahead of their turn, so that the disk works on many at once.
-
-    Call :meth:`head` once for each of ``names``, in their order, and always :meth:`close`.
+    Files are opened ahead of their turn, so that the disk works on many at once. It avoids open(),
+    which makes seven system calls: most of a large campaign's time goes here.
     """
+    prefix = f"{folder}{os.sep}"
+    for start in range(0, len(names), _OPEN_AT_ONCE):
+        opened: list[int | OSError] = []
+        for name in names[start : start + _OPEN_AT_ONCE]:
+            try:
+                opened.append(descriptor := os.open(prefix + name, _OPEN_FLAGS))
+            except OSError as error:
+                opened.append(error)
+                continue
+            if _advise:
+                with suppress(OSError):
+                    _advise(descriptor, 0, head_B, os.POSIX_FADV_WILLNEED)
+        yield from [_read_and_close(each, head_B) for each in opened]
 
-    def __init__(self, folder: Path, names: Iterable[str], head_B: int) -> None:
-        self._folder, self._head_B = folder, head_B
-        self._unopened = iter(names)
-        self._opened: deque[int | None] = deque()
-        # A handle spares each file the search for its folder.
-        try:
-            self._handle = os.open(folder, os.O_RDONLY) if os.open in os.supports_dir_fd else None
-        except OSError:
-            self._handle = None
 
-    def head(self, name: str) -> bytes:
-        """The first ``head_B`` bytes of the next file, which is ``name``."""
-        if len(self._opened) <= _BURST_FILES:
-            self._opened.extend(map(self._request, islice(self._unopened, _BURST_FILES)))
-        descriptor = self._opened.popleft()
-        if descriptor is None:
-            descriptor = self._open(name)
-        try:
-            return os.read(descriptor, self._head_B)
-        finally:
-            os.close(descriptor)
-
-    def close(self) -> None:
-        for descriptor in (*self._opened, self._handle):
-            if descriptor is not None:
-                os.close(descriptor)
-
-    def _open(self, name: str) -> int:
-        # Not open(), which makes seven system calls: most of a large campaign's time goes here.
-        path = self._folder / name if self._handle is None else name
-        return os.open(path, _OPEN_FLAGS, dir_fd=self._handle)
-
-    def _request(self, name: str) -> int | None:
-        """None leaves the file, and any error, to its turn."""
-        if _advise is None:
-            return None
-        descriptor = None
-        try:
-            descriptor = self._open(name)
-            _advise(descriptor, 0, self._head_B, os.POSIX_FADV_WILLNEED)
-        except OSError:
-            pass
-        return descriptor
+def _read_and_close(opened: int | OSError, size_B: int) -> bytes | OSError:
+    if isinstance(opened, OSError):
+        return opened
+    try:
+        return os.read(opened, size_B)
+    except OSError as error:
+        return error
+    finally:
+        os.close(opened)

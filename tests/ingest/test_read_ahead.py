@@ -7,7 +7,7 @@ from support.stores import GOOD_LOG, LOG_PATH, own_rows, write_files
 
 from pqbudget import ingest_paths
 from pqbudget.ingest.pipeline import intake
-from pqbudget.ingest.pipeline.intake import ReadAhead
+from pqbudget.ingest.pipeline.intake import read_ahead
 
 NAMES = [f"{n}.txt" for n in range(130)]
 
@@ -31,24 +31,16 @@ def any_system(request, monkeypatch):
 def test_a_missing_file_fails_in_its_own_turn_and_the_rest_keep_their_content(tmp_path):
     missing = {NAMES[0], NAMES[24], NAMES[-1]}
     folder = write_files(tmp_path / "logs", {n: n for n in NAMES if n not in missing})
-    with closing(ReadAhead(folder, NAMES, 100)) as files:
-        for name in NAMES:
-            if name in missing:
-                with pytest.raises(FileNotFoundError):
-                    files.head(name)
-            else:
-                assert files.head(name) == name.encode()
+    for name, head in zip(NAMES, read_ahead(folder, NAMES, 100), strict=True):
+        assert isinstance(head, FileNotFoundError) if name in missing else head == name.encode()
 
 
 @pytest.mark.usefixtures("any_system")
-def test_few_files_are_open_at_once_and_none_after_an_early_end(tmp_path):
+def test_no_file_stays_open(tmp_path):
     folder = write_files(tmp_path / "logs", dict.fromkeys(NAMES, "text"))
     before = open_files()
-    with closing(ReadAhead(folder, NAMES, 2)) as files:
-        for name in NAMES[:70]:
-            assert files.head(name) == b"te"
-            assert open_files() - before < 50
-    assert open_files() <= before
+    for head in read_ahead(folder, NAMES, 2):
+        assert (head, open_files()) == (b"te", before)
 
 
 def test_each_run_of_a_large_folder_keeps_its_own_benchmarks(tmp_path):

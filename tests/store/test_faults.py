@@ -19,6 +19,7 @@ from pqbudget.data.store.writer import MOST_SMALL_SEGMENTS, writing
 # Forks an ingest for each step that touches the disk, and kills it just before that step.
 KILLER = """
 import itertools, os, shutil, signal, sys
+import pandas, pqbudget.ingest.text_file  # Once, and not in each child.
 from pqbudget import ingest_paths
 
 logs, start, out = sys.argv[1:]
@@ -133,7 +134,7 @@ folder.mkdir()
 for value in range(8):
     for run in range(4):
         (folder / f"{run}.txt").write_text(f"cycles_connect,{value}\\nCMD_finish_success,y\\n")
-    pqbudget.ingest_paths(folder)
+    pqbudget.ingest_paths(folder, replace=True)
 """
     store = open_store()
     writers = [subprocess.Popen([sys.executable, "-c", script, tmp_path / name]) for name in "ab"]

@@ -1,7 +1,8 @@
-"""Stores that the first release wrote. Both folders are frozen: never write them anew.
+"""Stores that earlier releases wrote. The folders are frozen: never write them anew.
 
 ``format-1`` has rows in every view. ``format-1-many-ingests`` took the folders of ``ORIGINALS``
-one by one into the campaign ``week``, and the first of them also into ``other``.
+one by one into the campaign ``week``, and the first of them also into ``other``. ``format-2`` took a
+``board.log`` with the runs 1 to 3, and then with ``--keep-both`` one with 4 to 6.
 """
 
 import json
@@ -11,14 +12,14 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from support.stores import GOOD_LOG, bytes_of, contents, log_of, own_rows, write_files
+from support.stores import GOOD_LOG, bytes_of, contents, cycles, log_of, own_rows, write_files
 
 from pqbudget import InputError, ingest_paths, open_store
 from pqbudget.data.store.manifest import FORMAT_VERSION, load_manifest
 from pqbudget.data.store.schema import STORED
 
 HERE = Path(__file__).parent
-FROZEN = ["format-1", "format-1-many-ingests"]
+FROZEN = ["format-1", "format-1-many-ingests", "format-2"]
 ORIGINALS = {
     "mon/run.log": log_of(1).encode(),
     "tue/run.log": log_of(2).replace("\n", "\r\n").encode(),
@@ -93,3 +94,20 @@ def test_its_logs_come_back_byte_for_byte_or_not_at_all():
                 store.original(file["file_id"])
         else:
             assert store.original(file["file_id"])[1] == ORIGINALS[f"{file['source']}/run.log"]
+
+
+def test_runs_of_format_2_are_known_when_they_come_again(tmp_path, own_store):
+    shutil.copytree(HERE / "format-2", own_store)
+    logs = {"board.log": (4, 5, 6, 7), "backup.log": (1, 2, 3, 8)}
+    files = {name: "".join(map(log_of, values)) for name, values in logs.items()}
+    [counts] = ingest_paths(write_files(tmp_path / "board", files)).campaigns
+    assert (counts.new_runs, cycles("board")) == (2, [1, 2, 3, 4, 5, 6, 7, 8])
+    assert set(own_rows("runs", "evidence")) == {("synthetic",)}
+    assert (open_store().campaign("board").clock_MHz, len(own_rows("primitives"))) == (64, 2)
+
+
+def test_runs_of_format_1_are_known_when_they_come_again(tmp_path, own_store):
+    shutil.copytree(HERE / "format-1-many-ingests", own_store)
+    folder = write_files(tmp_path / "tue", {"run.log": log_of(2) + log_of(6)})
+    ingest_paths(folder, campaign="week")
+    assert cycles("week") == [1, 2, 3, 4, 5, 6]
