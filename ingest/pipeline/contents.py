@@ -90,7 +90,8 @@ def keys_of(table: str, rows: pa.Table) -> Ids:
     if table in ("runs", "measurements"):
         return np.asarray(rows["run_id"])
     position = rows["line"] if table == "primitives" else pc.multiply(rows["start_s"], 100)
-    return -(np.asarray(rows["file_id"]) << 29) - np.asarray(position).astype(np.int64) % (1 << 29)
+    file_ids: Ids = np.asarray(rows["file_id"])
+    return -(file_ids << 29) - np.asarray(position, float).astype(np.int64) % (1 << 29)
 
 
 def _hashes(rows: pa.Table, columns: Iterable[str]) -> Ids:
@@ -241,8 +242,7 @@ class Contents:
         return span[~self.is_taken[span]]
 
     def taken_keys(self, file: StoredFile) -> Ids:
-        span = self._span(file.file_id)
-        return self.all.key[span[self.is_taken[span]]]
+        return self.all.key[np.setdiff1d(self._span(file.file_id), self.of(file))]
 
     @cached_property
     def _order(self) -> Ids:

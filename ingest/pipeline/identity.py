@@ -101,9 +101,9 @@ class Matcher:
         alike = [file for file in unseen if file.sha256 in digests]
         for part in ("place", "file", "name", "sha256") if alike else ():
             key, waiting = attrgetter("sha256", part), defaultdict(list)
-            for old in alike:
-                if old.file_id in self._live and (part == "place" or self._is_gone(old)):
-                    waiting[key(old)].append(old)
+            for each in alike:
+                if each.file_id in self._live and (part == "place" or self._is_gone(each)):
+                    waiting[key(each)].append(each)
             read, rest = rest, []
             for file in read:
                 olds = waiting.get(key(file), [])

@@ -1,5 +1,4 @@
 import os
-from contextlib import closing
 from pathlib import Path
 
 import pytest

@@ -1,8 +1,8 @@
 """Stores that earlier releases wrote. The folders are frozen: never write them anew.
 
 ``format-1`` has rows in every view. ``format-1-many-ingests`` took the folders of ``ORIGINALS``
-one by one into the campaign ``week``, and the first of them also into ``other``. ``format-2`` took a
-``board.log`` with the runs 1 to 3, and then with ``--keep-both`` one with 4 to 6.
+one by one into the campaign ``week``, and the first of them also into ``other``. ``format-2``
+took a ``board.log`` with the runs 1 to 3, and then with ``--keep-both`` one with 4 to 6.
 """
 
 import json
