@@ -48,7 +48,7 @@ def command(
     elif output_format is Format.CSV:
         print_rows(rows, output_format)
     elif rows:
-        sys.stdout.write("\n" + ranking_table(rows).to_text(output_format))
+        sys.stdout.write("\n" + ranking_table(choice.scenario, rows).to_text(output_format))
     if len(rows) < choice.searched_count:
         note(f"{choice.searched_count:,} combinations are ranked; --top N prints the first N.")
     if not study.passes:

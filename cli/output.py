@@ -62,7 +62,7 @@ def print_study(study: "Study", output_format: Format, explain: bool = False) ->
         note("\n".join([study.headline, *study.caveats, *filter(None, [study.measure_next])]))
     else:
         sys.stdout.write(study.to_text(output_format, explain))
-    if explain or output_format.for_programs or not study.scenarios:
+    if explain or output_format.for_programs or not study.folds_warnings:
         for warning in study.warnings:
             warn(warning)
     elif study.warnings:

@@ -6,19 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from .options import FormatOption, SetOption, StoreOption
-from .output import Format, print_rows, progress, say, warn
+from .options import ExplainOption, FormatOption, SetOption, StoreOption
+from .output import Format, print_rows, print_study, progress, say, warn
 
 
 def command(
     scenarios: Annotated[list[Path], typer.Argument(metavar="SCENARIO...", help="TOML files.")],
     assignments: SetOption = None,
-    explain: Annotated[
-        bool,
-        typer.Option(
-            "--explain", help="Add the messages, operations, memory and assumptions behind it."
-        ),
-    ] = False,
+    explain: ExplainOption = False,
     output_format: FormatOption = Format.TABLE,
     store: StoreOption = None,
 ) -> None:
@@ -43,22 +38,25 @@ def command(
             rows.append({key: one.scenario.typed(key) for key in keys} | row)
             advance(len(rows), len(points))
     named = [row | {"scenario": str(path)} for row, (path, _) in zip(rows, points, strict=True)]
+    is_sweep = len(grid) > 1 and not explain
     if output_format.for_programs:
         print_rows(rows, output_format)
-    elif len(grid) > 1 and not explain:
+    elif is_sweep:
         first = {name: name for name in ["scenario"] * (len(scenarios) > 1) + [*grid[0]]}
         table = one_a_line("", predictors[0].scenario, named, first)
         sys.stdout.write(table.to_text(output_format))
     else:
         for (path, keys), predictor, row in zip(points, predictors, rows, strict=True):
-            title = " ".join((str(path), *(f"{key}={value}" for key, value in keys.items())))
-            say(title if row is rows[0] else f"\n{title}", output_format)
-            sys.stdout.write(prediction_study(row, predictor).to_text(output_format, explain))
-    for warning in dict.fromkeys(
-        f"{row['scenario']}: " * (len(scenarios) > 1) + text
-        for row in named
-        for text in row["warnings"]
-    ):
-        warn(warning)
+            if len(rows) > 1:
+                title = " ".join((str(path), *(f"{key}={value}" for key, value in keys.items())))
+                say(title if row is rows[0] else f"\n{title}", output_format)
+            print_study(prediction_study(row, predictor), output_format, explain)
+    if output_format.for_programs or is_sweep:
+        for warning in dict.fromkeys(
+            f"{row['scenario']}: " * (len(scenarios) > 1) + text
+            for row in named
+            for text in (*row["obstacles"], *row["warnings"])
+        ):
+            warn(warning)
     if not all(row["passes"] for row in rows):
         raise typer.Exit(1)

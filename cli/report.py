@@ -1,5 +1,6 @@
 """``pqbudget report``."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,13 @@ from .options import FormatOption, StoreOption
 from .output import Format, note, print_rows, progress
 
 _PARAMETER_FLAGS = ("-p", "--parameter")
+
+
+class PlotFormat(StrEnum):
+    """The values of ``--plots``."""
+
+    SVG = "svg"
+    PDF = "pdf"
 
 
 class Command(TyperCommand):
@@ -46,25 +54,29 @@ def command(
             help="Set a parameter in every notebook that has it. May be repeated.",
         ),
     ] = None,
+    plots: Annotated[
+        PlotFormat | None,
+        typer.Option(case_sensitive=False, help="Also write each plot as a file in this format."),
+    ] = None,
     output_format: FormatOption = Format.TABLE,
     store: StoreOption = None,
 ) -> None:
     """Run notebooks through Papermill, and write each as .ipynb and as offline HTML."""
-    from ..presentation.report import plan_jobs, run_job
+    from ..presentation.report import can_export, plan_jobs, run_job
 
+    if plots and not can_export():
+        raise InputError(
+            "--plots needs Plotly's exporter", "Install the extra: pip install '.[plots]'"
+        )
     jobs = plan_jobs(notebooks or [], dict(map(_pair, parameters or [])), out)
     written = []
     for number, job in enumerate(jobs, 1):
         note(f"Running {job.name} ({number} of {len(jobs)})")
         try:
             with progress(job.name):
-                notebook_path, page_path = run_job(job, out, store)
+                written.append(run_job(job, out, store, plots and plots.value))
         except InputError as error:
             note(f"error: {error}")
-        else:
-            written.append(
-                {"notebook": job.name, "html": str(page_path), "ipynb": str(notebook_path)}
-            )
     if written:
         print_rows(written, output_format)
     if len(written) < len(jobs):

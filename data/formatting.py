@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -42,7 +43,7 @@ def readable(value: Any) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+        return f"{value:,.0f}" if abs(value) >= 1000 else _without_exponent(f"{value:.4g}")
     if isinstance(value, list):
         return "; ".join(map(readable, value))
     if isinstance(value, dict):
@@ -52,7 +53,12 @@ def readable(value: Any) -> str:
 
 def number(value: float) -> str:
     """Three digits, or all of a larger number's."""
-    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 99.95 else _without_exponent(f"{value:.3g}")
+
+
+def _without_exponent(text: str) -> str:
+    """0.000001 for 1e-06. A far smaller number is easier to read with its exponent."""
+    return f"{Decimal(text):f}" if "e-0" in text else text
 
 
 def counted(count: int, noun: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from .render import ASSETS
 
 PLOTLY_MIME = "application/vnd.plotly.v1+json"
+SVG_MIME = "image/svg+xml"
 
 _PLOT_OPENING = '<div class="pqb-plot"><script type="application/json">'
 

@@ -5,13 +5,13 @@ from textwrap import wrap
 from typing import NamedTuple
 
 from ..data.row import Row
-from ..planner.budget import Limit, limits_of
+from ..planner.budget import limits_of
 from ..planner.scenario import Scenario
 from ..planner.search.what_if import WhatIf
 from .parts import Chart
 from .theme import NEUTRAL, PALETTE, Figure, inert, new_plot
-from .value_tables import limit_heading, outcome_cell, value_cell, weakest_grades
-from .wording import missed_limits, within_shelf_life
+from .value_tables import limit_heading, limit_outcome, outcome_cell, value_cell, weakest_grades
+from .wording import within_shelf_life
 
 _LINE_PX, _TITLE_LINE_PX = 58, 16
 _TITLE_LETTERS = 28
@@ -33,7 +33,7 @@ _LOOKS = {
     "passes": _Look("Meets the limit", PALETTE[2], "circle", "●"),
     "too close": _Look("Too close to call", PALETTE[1], "diamond", "◆"),
     "fails": _Look("Misses the limit", PALETTE[5], "x", "✖"),
-    "unknown": _Look("No limit", NEUTRAL, "square", "■"),
+    "unknown": _Look("No limit, or unknown", NEUTRAL, "square", "■"),
 }
 
 
@@ -53,14 +53,6 @@ def margins_chart(what_if: WhatIf, name: str) -> Chart:
     if poor and outcome_cell(poor) != outcome_cell(row):
         columns["In poor coverage"] = poor
     return limits_chart("Against the limits", what_if.scenario, columns)
-
-
-def _standing(row: Row, limit: Limit) -> str:
-    if limit.key not in row["margins_pct"]:
-        return "unknown"
-    if limit.key in missed_limits(row):
-        return "fails"
-    return "too close" if limit.key in row["too_close"] else "passes"
 
 
 def _draw(scenario: Scenario, columns: Mapping[str, Row]) -> Figure:
@@ -89,7 +81,7 @@ def _draw(scenario: Scenario, columns: Mapping[str, Row]) -> Figure:
         for (x, row), (low, high) in zip(known, ends, strict=True):
             value = row[limit.field]
             bars = (value - low) * scale, (min(high, most) - value) * scale
-            points.append((_standing(row, limit), x + value * scale, y + 0.15, *bars))
+            points.append((limit_outcome(row, limit), x + value * scale, y + 0.15, *bars))
     figure = new_plot(height_px=top_px + 36 + _LINE_PX * len(grades))
     for standing, look in _LOOKS.items():
         if some := [point[1:] for point in points if point[0] == standing]:

@@ -197,7 +197,7 @@ class Chart:
             return Note(self.title, self.instead).bundles()
         return [
             _bundle(_section_html(self.title, self.caption, ""), self.to_text()),
-            {PLOTLY_MIME: self._specification(), "text/plain": "(a Plotly figure)"},
+            {PLOTLY_MIME: self._specification(), "text/plain": printable(self.title)},
         ]
 
     def _specification(self) -> dict[str, Any]:

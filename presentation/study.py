@@ -79,7 +79,8 @@ class Study:
         self.caveats = list(caveats)
         """What could change the decision: at most three sentences."""
         self.measure_next = measure_next
-        self.brief = [*brief[:1], *["caveats"] * bool(self.caveats), *brief[1:]]
+        placed = brief if "caveats" in brief else [*brief[:1], "caveats", *brief[1:]]
+        self.brief = [name for name in placed if name != "caveats" or self.caveats]
         """The names of the parts that belong to the short answer, in their order."""
         self.brief += ["measure_next"] * bool(measure_next)
         if scenarios or self.caveats or measure_next:
@@ -92,6 +93,8 @@ class Study:
         """The campaign that it describes, if any."""
         self.scenarios = dict(scenarios or {})
         """The scenarios that it describes, by name, with every parameter applied."""
+        self.folds_warnings = bool(scenarios)
+        """A product's answer has its own caveats, so its warnings are shown on request."""
 
     @property
     def answer(self) -> Answer:
@@ -103,8 +106,7 @@ class Study:
         html = f'{paragraphs_html(answer)}<div class="pqb-caption">{grades}</div>'
         html = f'<div class="pqb-answer">{html}</div>'
         if self.warnings:
-            # A product's answer has its own caveats, so its warnings are one click away.
-            is_folded = self.scenarios or len(self.warnings) > _WARNINGS_UNFOLDED
+            is_folded = self.folds_warnings or len(self.warnings) > _WARNINGS_UNFOLDED
             html += (
                 f'<details class="pqb-warnings"{"" if is_folded else " open"}>'
                 f"<summary>{counted(len(self.warnings), 'warning')}</summary>"
@@ -188,7 +190,7 @@ def _advice(caveats: Sequence[str], measure_next: str | None) -> dict[str, Part]
     nothing = "" if caveats else "Nothing that the models cover."
     return {
         "caveats": Note("What could change the decision", nothing, caveats),
-        "measure_next": Note("", measure_next or "No single measurement would narrow this answer."),
+        "measure_next": Note("Measure next", measure_next or "No single measurement would help."),
     }
 
 

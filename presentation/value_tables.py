@@ -10,58 +10,69 @@ from ..planner.budget import LIMITS, Limit, limits_of
 from ..planner.scenario import Scenario
 from ..planner.search.ranking import objective_of
 from .parts import Table
-from .wording import credential_words, missed_limits, range_words, rounded, short_name
+from .wording import (
+    credential_words,
+    missed_limits,
+    range_words,
+    rounded,
+    rounded_value,
+    short_name,
+    within_shelf_life,
+)
 
 ALGORITHMS_HEADING = "Key exchange / server key / CA / client key"
+_SHORT_NAMES = {"handshake_s": "Time", "battery_years": "Battery", "data_MB": "Data"}
 HEADINGS = {
-    "rank": "Rank",
-    "combination": ALGORITHMS_HEADING,
-    "ram_KiB": "RAM (KiB)",
-    "flash_KiB": "Flash (KiB)",
-    "handshake_s": "Time (s)",
-    "battery_years": "Battery (years)",
-    "data_MB": "Data (MB)",
-    "outcome": "Outcome",
-    "limit": "Binding limit",
-    "margin_pct": "Margin (%)",
-    "pareto": "Pareto",
+    key: f"{_SHORT_NAMES.get(key) or limit.label[0].upper() + limit.label[1:]} ({limit.unit})"
+    for key, limit in ({key: LIMITS[key] for key in _SHORT_NAMES} | LIMITS).items()
 }
+"""For each limit, in the order of a table."""
 
+TIME_CAPTION = "Time is connect plus handshake, at the 95th percentile."
 _RANGES_CAPTION = (
-    "In brackets: the range in which the true value should lie nine times in ten. Then the change "
-    "against today. Time is connect and handshake at the 95th percentile."
+    "Brackets hold the likely range (nine times in ten), and percentages the change against today. "
+    + TIME_CAPTION
 )
 _AVAILABLE = {True: "yes", False: "no", None: "unknown"}
 
 
-def ranking_table(rows: Sequence[Row]) -> Table:
+def ranking_table(scenario: Scenario, rows: Sequence[Row]) -> Table:
     """Ranked rows, with each combination in one cell and the values in the budget's units."""
+    limits = shown_limits(scenario, rows)
     lines = [
         {"rank": row["rank"], "combination": short_name(row)}
         | {
-            key: row[limit.field] and float(f"{row[limit.field] / limit.field_per_unit:.3g}")
-            for key, limit in LIMITS.items()
+            one.key: row[one.field] and rounded_value(row, one.field, one.field_per_unit)
+            for one in limits
         }
         | {"outcome": row["outcome"], "pareto": row["pareto"]}
         | {"limit": row["binding_limit"] and LIMITS[row["binding_limit"]].label}
-        | {"margin_pct": row["margin_pct"] and round(row["margin_pct"], 1)}
-        for row in rows
+        | {"margin_pct": row["margin_pct"] and float(f"{row['margin_pct']:.2g}")}
+        for row in (within_shelf_life(row, scenario) for row in rows)
     ]
-    filled = [key for key in HEADINGS if any(line[key] is not None for line in lines)]
-    return Table("Ranking", lines, {key: HEADINGS[key] for key in filled}, data=rows)
+    headings = {"rank": "Rank", "combination": ALGORITHMS_HEADING}
+    headings |= _graded_headings(scenario, rows) | {"outcome": "Outcome"}
+    if limits_of(scenario.budget):
+        headings |= {"limit": "Binding limit", "margin_pct": "Margin (%)"}
+    caption = shelf_life_caption(scenario, rows)
+    return Table("Ranking", lines, headings | {"pareto": "Pareto"}, caption, data=rows)
+
+
+def _graded_headings(scenario: Scenario, rows: Sequence[Row]) -> dict[str, str]:
+    grades = weakest_grades(scenario, rows) if rows else {}
+    return {limit.key: f"{HEADINGS[limit.key]}\n{grade}" for limit, grade in grades.items()}
 
 
 def shown_limits(scenario: Scenario, rows: Sequence[Row]) -> list[Limit]:
     """The values worth a place: those with a limit, and the known ones that suit the product."""
     limited = limits_of(scenario.budget)
     on_battery = objective_of(scenario) == "report_mJ"
-    order = ("handshake_s", "battery_years", "data_MB", "ram_KiB", "flash_KiB")
     return [
         limit
-        for limit in map(LIMITS.__getitem__, order)
+        for limit in map(LIMITS.__getitem__, HEADINGS)
         if limit in limited
         or (
-            any(row[limit.field] is not None for row in rows)
+            any(row.get(limit.field) is not None for row in rows)
             and (on_battery or not limit.is_minimum)
         )
     ]
@@ -90,10 +101,21 @@ def value_cell(row: Row, limit: Limit, today: Row | None = None) -> str:
     words = rounded(row, limit.field, limit.field_per_unit)
     if ends := range_words(row, limit.field, limit.field_per_unit, "–"):
         words += f" ({ends})"
-    if today and today is not row and today[limit.field]:
+    if today and today != row and today[limit.field]:
         change_pct = 100 * (value / today[limit.field] - 1)
-        words += f" {change_pct:+,.0f}%".replace("-", "−") if abs(change_pct) >= 0.5 else " ±0%"
+        change = f" {float(f'{change_pct:.2g}'):+,.0f}%".replace("-", "−")
+        words += change if abs(change_pct) > 0.5 else " ±0%"
     return words
+
+
+def limit_outcome(row: Row, limit: Limit) -> str:
+    """``passes``, ``too close``, ``fails`` or ``unknown``, for one limit."""
+    margin_pct = row["margins_pct"].get(limit.key)
+    if margin_pct is None:
+        return "unknown"
+    if margin_pct < 0:
+        return "fails"
+    return "too close" if limit.key in row["too_close"] else "passes"
 
 
 def outcome_cell(row: Row) -> str:
@@ -111,6 +133,7 @@ def outcome_cell(row: Row) -> str:
 def side_by_side(title: str, scenario: Scenario, columns: Mapping[str, Row], today: Row) -> Table:
     """One column a prediction: its parts, values, outcome and availability."""
     rows, bounds = list(columns.values()), limits_of(scenario.budget)
+    now = within_shelf_life(today, scenario)
     lines: list[tuple[str, list[str], str]] = [
         ("Protocol", [PROTOCOLS[row["protocol"]].label for row in rows], ""),
         ("Key exchange", [row["kex"] for row in rows], ""),
@@ -119,7 +142,7 @@ def side_by_side(title: str, scenario: Scenario, columns: Mapping[str, Row], tod
     if any(row["implementation"] != "fast" for row in rows):
         lines.append(("Build", [row["implementation"] for row in rows], ""))
     for limit, grade in weakest_grades(scenario, rows).items():
-        cells = [value_cell(row, limit, today) for row in rows]
+        cells = [value_cell(within_shelf_life(row, scenario), limit, now) for row in rows]
         lines.append((limit_heading(limit, scenario), cells, grade.value))
     if bounds:
         lines.append(("Outcome", [outcome_cell(row) for row in rows], ""))
@@ -144,7 +167,7 @@ def one_a_line(
     today: Row | None = None,
 ) -> Table:
     """One line a prediction. With ``today``, the cells also hold ranges and changes."""
-    limits = shown_limits(scenario, rows)
+    limits, today = shown_limits(scenario, rows), today and within_shelf_life(today, scenario)
 
     def cell(row: Row, limit: Limit) -> str:
         if today or row[limit.field] is None:
@@ -155,12 +178,12 @@ def one_a_line(
         {name: row[name] for name in first}
         | {"protocol": PROTOCOLS[row["protocol"]].label, "kex": row["kex"]}
         | {"auth": credential_words(row) + (", small-stack" * (row["implementation"] != "fast"))}
-        | {limit.key: cell(row, limit) for limit in limits}
+        | {limit.key: cell(within_shelf_life(row, scenario), limit) for limit in limits}
         | {"outcome": outcome_cell(row), "available": _AVAILABLE[row["available"]]}
         for row in rows
     ]
     headings = {**first, "protocol": "Protocol", "kex": "Key exchange", "auth": "Authentication"}
-    headings |= {limit.key: HEADINGS[limit.key] for limit in limits}
+    headings |= _graded_headings(scenario, rows)
     return Table(
         title,
         cells,
@@ -171,10 +194,10 @@ def one_a_line(
 
 
 def shelf_life_caption(scenario: Scenario, rows: Iterable[Row]) -> str:
-    """Says so where a table holds a battery life that the cell would not survive."""
+    """Says so where the cell ages before its charge is used."""
     shelf_years = scenario.battery.shelf_life_years
-    if shelf_years and any((row["battery_years"] or 0) > shelf_years for row in rows):
-        return f"Battery years count charge only: the cell's shelf life is {shelf_years:g} years."
+    if shelf_years and any((row["battery_years"] or 0) >= shelf_years for row in rows):
+        return f"Battery life stops at the cell's shelf life, {shelf_years:g} years."
     return ""
 
 

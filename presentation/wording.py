@@ -1,9 +1,12 @@
 """A combination, its values and its limits, in words."""
 
+from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
+
 from ..analysis.labels import algorithms_label
 from ..data.algorithms.types import NO_KEX
 from ..data.combination import PSK, RAW_KEY
-from ..data.formatting import listed, number
+from ..data.formatting import listed, number, readable
 from ..data.row import Row
 from ..models.protocols import PROTOCOLS
 from ..planner.budget import LIMITS, Limit, limits_of
@@ -22,8 +25,39 @@ _TOGETHER = {
     "server key, CA": "server key and CA",
     "server key, client key": "both keys",
 }
+MOST_WORDS = 25
 _NARROW_SHARE = 0.04
 """A range narrower than this share of its value supports a third digit."""
+
+
+def one_sentence(*wordings: str) -> str:
+    """The first of ``wordings`` that is short enough for a headline, or else the last."""
+    return next((one for one in wordings if len(one.split()) <= MOST_WORDS), wordings[-1])
+
+
+def handshake_words(row: Row) -> str:
+    """The protocol and each algorithm once, for a headline."""
+    names = [name for name in dict.fromkeys(map(row.get, _ROLES)) if name and name != NO_KEX.name]
+    names += ["a pre-shared key"] * (row["credential"] == PSK)
+    return f"{PROTOCOLS[row['protocol']].label} with {listed(names)}"
+
+
+def limit_names(keys: Sequence[str]) -> str:
+    """Up to two limits by name, and more of them by their number."""
+    return listed([LIMITS[key].label for key in keys]) if len(keys) < 3 else f"{len(keys)} limits"
+
+
+def standing_words(row: Row) -> str:
+    """How a prediction stands, as a sentence's predicate. Nothing that is blocked "fits"."""
+    if row["obstacles"]:
+        return "cannot work as set up"
+    if missed := [key for key, margin_pct in row["margins_pct"].items() if (margin_pct or 0) < 0]:
+        return f"misses on {limit_names(missed)}"
+    if unknown := missed_limits(row):
+        return f"cannot be checked on {limit_names(unknown)}"
+    if row["too_close"]:
+        return f"is too close to call on {limit_names(row['too_close'])}"
+    return "fits your limits" if row["margins_pct"] else ""
 
 
 def combination_words(row: Row) -> str:
@@ -70,33 +104,46 @@ def short_name(row: Row) -> str:
     return f"{PROTOCOLS[row['protocol']].label} {algorithms_label(row)}"
 
 
+def rounded_value(row: Row, field: str, per_unit: float = 1) -> float:
+    """A value to the digits that its range supports. One without a range keeps them all."""
+    low, high = row["range"].get(field) or (0, 0)
+    value = float(row[field] / per_unit)
+    return value if low == high else _to_digits(value, _digits(row, field), ROUND_HALF_EVEN)
+
+
 def rounded(row: Row, field: str, per_unit: float = 1) -> str:
-    """A value to the digits that its range supports."""
-    value = row[field]
-    low, high = row["range"].get(field) or (value, value)
-    is_narrow = high - low <= _NARROW_SHARE * value
-    return number(value / per_unit if is_narrow else float(f"{value / per_unit:.2g}"))
+    """``rounded_value`` as text."""
+    return number(rounded_value(row, field, per_unit))
 
 
 def range_words(row: Row, field: str, per_unit: float = 1, joint: str = " to ") -> str:
-    """A value's range, or nothing where it has none."""
-    ends = row["range"].get(field) or ()
-    coarse = [number(float(f"{end / per_unit:.2g}")) for end in ends]
-    words = coarse if len(set(coarse)) > 1 else [number(end / per_unit) for end in ends]
-    return joint.join(words) if len(set(words)) > 1 else ""
+    """A value's range, or nothing where it has none. It is rounded outwards, to hold the value."""
+    low, high = row["range"].get(field) or (0, 0)
+    if low == high:
+        return ""
+    ends = ((low, ROUND_FLOOR), (high, ROUND_CEILING))
+    return joint.join(
+        number(_to_digits(end / per_unit, _digits(row, field), way)) for end, way in ends
+    )
+
+
+def _digits(row: Row, field: str) -> int:
+    low, high = row["range"][field]
+    return 3 if high - low <= _NARROW_SHARE * row[field] else 2
+
+
+def _to_digits(value: float, digits: int, rounding: str) -> float:
+    return float(Context(digits, rounding).create_decimal(f"{value:.12g}"))
 
 
 def cost_words(row: Row, scenario: Scenario, with_battery: bool, brief: bool = False) -> str:
     """A prediction's time, and its battery life or else its bytes. ``brief`` gives units only."""
-    a_handshake, of_battery = ("", "") if brief else (" a handshake", " of battery")
-    size = f"{number((row['up_B'] + row['down_B']) / 1000)} kB"
+    row = within_shelf_life(row, scenario)
+    size = f"{number(_to_digits((row['up_B'] + row['down_B']) / 1000, 2, ROUND_HALF_EVEN))} kB"
     time = "" if row["total_p95_ms"] is None else f"{rounded(row, 'total_p95_ms', 1000)} s"
+    a_handshake, of_battery = ("", "") if brief else (" a handshake", " of battery")
     if not with_battery or row["battery_years"] is None:
         return f"{time} and {size}{a_handshake}" if time else f"{size}{a_handshake}"
-    shelf_years = scenario.battery.shelf_life_years
-    if shelf_years and row["battery_years"] > shelf_years:
-        limit = "" if brief else " of battery (the cell's shelf life)"
-        return f"{time or size}{a_handshake} and {shelf_years:g} years{limit}"
     return f"{time or size}{a_handshake} and {rounded(row, 'battery_years')} years{of_battery}"
 
 
@@ -118,8 +165,10 @@ def limit_words(row: Row, limit: Limit, bound: float) -> str:
         return f"{limit.label} (unknown)"
     side = "to spare" if margin_pct >= 0 else "short" if limit.is_minimum else "over"
     size = f"{abs(margin_pct):,.0f}" if abs(margin_pct) >= 9.5 else f"{abs(margin_pct):.2g}"
-    value = number(row[limit.field] / limit.field_per_unit)
-    return f"{limit.label} ({value} against {bound:g} {limit.unit}, {size}% {side})"
+    value = rounded(row, limit.field, limit.field_per_unit)
+    if value == number(bound):
+        value = readable(row[limit.field] / limit.field_per_unit)
+    return f"{limit.label} ({value} against {readable(bound)} {limit.unit}, {size}% {side})"
 
 
 def duration(time_ms: float) -> str:

@@ -5,11 +5,12 @@ Only cells with the tag ``working`` show their code. The tag ``screen-only`` kee
 
 import copy
 import re
+from base64 import b64encode
 from html import escape
 from itertools import groupby
 from typing import Any
 
-from ..html import PLOTLY_MIME, plot_html, standalone_page
+from ..html import PLOTLY_MIME, SVG_MIME, plot_html, standalone_page
 from ..parts import Table
 
 
@@ -52,7 +53,11 @@ def _for_a_page(cell: Any) -> Any:
     cell = copy.deepcopy(cell)
     for output in cell.get("outputs", ()):
         if PLOTLY_MIME in output.get("data", ()):
-            output.data = {"text/html": plot_html(output.data[PLOTLY_MIME])}
+            html = plot_html(output.data[PLOTLY_MIME])
+            if svg := output.data.get(SVG_MIME):
+                source = f"data:{SVG_MIME};base64,{b64encode(svg.encode()).decode()}"
+                html += f'<noscript><img alt="A plot" src="{source}"></noscript>'
+            output.data = {"text/html": html}
     if cell.cell_type == "code" and "working" in _tags(cell):
         code = f"<summary>Code</summary><pre>{escape(cell.source)}</pre>"
         fold = {"text/html": f'<details class="pqb-code" open>{code}</details>'}

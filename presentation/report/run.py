@@ -3,30 +3,44 @@
 import os
 import sys
 import tempfile
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from ...data.errors import InputError
 from .html import notebook_html
+from .images import add_images, can_export
 from .notebooks import Job, defaults_of
 
 _KERNEL_START_TIMEOUT_S = 180
 
 
-def run_job(job: Job, out: Path, store: Path | None = None) -> tuple[Path, Path]:
-    """Run ``job`` in the current folder, and return the notebook and the page that it wrote.
+def run_job(
+    job: Job, out: Path, store: Path | None = None, plot_format: str | None = None
+) -> dict[str, Any]:
+    """Run ``job`` in the current folder, and return a row that names what it wrote.
 
-    A notebook that fails writes neither, so an earlier report stays whole.
+    A notebook that fails writes nothing, so an earlier report stays whole. With
+    ``plot_format``, each plot also becomes a file in a folder named after the notebook.
     """
     import nbformat
 
     out.mkdir(parents=True, exist_ok=True)
     notebook = _execute(job, store)
+    images = {}
+    if can_export():
+        # Only files that were asked for are worth an error about a missing browser.
+        with nullcontext() if plot_format else suppress(InputError):
+            images = add_images(notebook, plot_format)
     notebook_path, page_path = out / f"{job.name}.ipynb", out / f"{job.name}.html"
     page = notebook_html(notebook, job.name)
     nbformat.write(notebook, notebook_path)  # type: ignore[no-untyped-call]
     page_path.write_text(page, encoding="utf-8", errors="backslashreplace")
-    return notebook_path, page_path
+    for name, image in images.items():
+        (out / job.name).mkdir(exist_ok=True)
+        (out / job.name / name).write_bytes(image)
+    plots = {"plots": str(out / job.name)} if images else {}
+    return {"notebook": job.name, "html": str(page_path), "ipynb": str(notebook_path)} | plots
 
 
 def _execute(job: Job, store: Path | None) -> Any:

@@ -47,7 +47,9 @@ from ..wording import (
     baseline_words,
     combination_words,
     cost_words,
+    handshake_words,
     missed_limits,
+    one_sentence,
     rounded,
     short_name,
 )
@@ -82,18 +84,7 @@ class Choice(Ranking):
     def choices(self) -> list[dict[str, Any]]:
         """What can ship, each different choice with the ``reason`` to pick it, and the baseline."""
         today = "today" if self.scenario.given.get("today") else "classical, for scale"
-        lead = (
-            [
-                self.shippable
-                | {
-                    "reason": "the best that can ship"
-                    if self.shippable["available"]
-                    else "the best fit"
-                }
-            ]
-            if self.shippable
-            else []
-        )
+        lead = [self.shippable | {"reason": _reason(self.shippable)}] if self.shippable else []
         return [*lead, *self.alternatives, self.baseline | {"reason": today}]
 
     def search_warnings(self) -> list[str]:
@@ -132,27 +123,27 @@ def verdict_of(ranking: Ranking) -> Verdict:
     """One sentence, at most three caveats, and the measurement to take next."""
     row = ranking.shippable
     if row is None:
-        return Verdict(_nothing_allowed(ranking), [], None)
+        return _nothing_allowed(ranking)
     what_if = ranking.what_if(row)
 
     def cost(one: Row, brief: bool = True) -> str:
         return cost_words(one, ranking.scenario, what_if.on_battery, brief)
 
-    answer = (
-        f"{_lead(ranking, row)} {combination_words(row)}, at {cost(row, brief=False)}, "
-        f"against {cost(ranking.baseline)} {baseline_words(ranking.scenario)}"
+    lead = f"{_lead(ranking, row)} {handshake_words(row)}"
+    against = f"against {cost(ranking.baseline)} {baseline_words(ranking.scenario)}"
+    answer = one_sentence(
+        f"{lead}, at {cost(row)}, {against}.",
+        f"{lead}, at {cost(row, brief=False)}.",
+        f"{lead}, at {cost(row)}.",
+        f"{lead}.",
     )
-    research = [one for one in ranking.alternatives if not PROTOCOLS[one["protocol"]].standard]
-    if research:
-        label = PROTOCOLS[research[0]["protocol"]].label
-        answer += f"; {label}, which no library offers, would give {cost(research[0])}"
     kinds = (blockers, too_close, *PRODUCT_RISKS, standards)
     caveats = chain(
         (text for kind in kinds for text in kind(what_if)),
         _reply(ranking, row),
         (text for kind in DEFAULTS for text in kind(what_if)),
     )
-    return Verdict(f"{answer}.", first_caveats(caveats), row["measure_next"])
+    return Verdict(answer, first_caveats(caveats), row["measure_next"])
 
 
 def _lead(ranking: Ranking, row: Row) -> str:
@@ -166,6 +157,12 @@ def _lead(ranking: Ranking, row: Row) -> str:
     return "Best fit, but too close to call:" if row["too_close"] else "Best fit:"
 
 
+def _reason(row: Row) -> str:
+    if not row["passes"]:
+        return "the nearest miss"
+    return "the best that can ship" if row["available"] else "the best fit"
+
+
 def _reply(ranking: Ranking, row: Row) -> list[str]:
     if ranking.objective != "response_ms" or row["response_ms"] is None:
         return []
@@ -175,14 +172,17 @@ def _reply(ranking: Ranking, row: Row) -> list[str]:
     ]
 
 
-def _nothing_allowed(ranking: Ranking) -> str:
+def _nothing_allowed(ranking: Ranking) -> Verdict:
     budget = ranking.scenario.budget
-    reasons = f": {'; '.join(ranking.exclusions)}" if ranking.exclusions else ""
-    return (
-        f'No combination is allowed by policy "{budget.policy}" with min_level '
-        f"{budget.min_level}{reasons}. Name other algorithms or another protocol in [handshake], "
-        "or change policy, min_level or post_quantum in [budget]."
+    reasons = [f"It leaves out: {'; '.join(ranking.exclusions)}."] * bool(ranking.exclusions)
+    remedy = (
+        "Name other algorithms or another protocol in [handshake], or change budget.policy, "
+        "budget.min_level or budget.post_quantum."
     )
+    answer = (
+        f'No combination is allowed by policy "{budget.policy}" at NIST level {budget.min_level}.'
+    )
+    return Verdict(answer, [*reasons, remedy], None)
 
 
 def decision_study(
@@ -215,7 +215,7 @@ def decision_study(
         "runners_up": one_a_line(
             "The choices", scenario, choice.choices, {"reason": "Pick it for"}
         ),
-        "ranking": lambda: ranking_table(choice.first_rows(_RANKED_ROWS)),
+        "ranking": lambda: ranking_table(scenario, choice.first_rows(_RANKED_ROWS)),
         "pareto": Chart(
             "The trade-off",
             lambda: pareto_plot(choice),
@@ -238,7 +238,12 @@ def decision_study(
     return Study(
         "Decision report",
         QUESTION,
-        choice.glance.answer,
+        "\n\n".join(
+            [
+                choice.glance.answer,
+                *(f"In full: {combination_words(row)}." for row in shortlist[:1]),
+            ]
+        ),
         parts,
         [*choice.search_warnings(), *first["warnings"]],
         grades_of(scenario, [first]),

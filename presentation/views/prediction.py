@@ -6,6 +6,7 @@ from typing import Any
 
 from ...analysis.measurements import Measurements, compared
 from ...data.formatting import listed, number
+from ...data.notice import Notice, Severity, caveat
 from ...data.row import Row
 from ...data.store import StoreLike
 from ...planner.budget import LIMITS, limits_of
@@ -16,10 +17,22 @@ from ...planner.network import link_of
 from ...planner.policy import is_allowed
 from ...planner.prediction import Predictor
 from ...planner.scenario import Combination, Scenario, ScenarioSource, load_scenario
-from ..notices import worded
+from ..notices import first_caveats, notices_of, sentence, worded
 from ..parts import Table
+from ..render import titled
 from ..study import Study
-from ..wording import combination_words, missed_limits, range_words, rounded
+from ..value_tables import HEADINGS, TIME_CAPTION, limit_outcome, shelf_life_caption, shown_limits
+from ..wording import (
+    combination_words,
+    cost_words,
+    handshake_words,
+    missed_limits,
+    one_sentence,
+    range_words,
+    rounded,
+    standing_words,
+    within_shelf_life,
+)
 
 _LABELS = {
     "up_B": "from the client",
@@ -31,34 +44,38 @@ _LABELS = {
     "heap_B": "of heap alone",
 }
 _SAME_RTT_SHARE = 0.25
+_MAIN_VALUES = (
+    ("Sent by the client (B)", "up_B", 1),
+    ("Received by the client (B)", "down_B", 1),
+    ("Until the client may send (s)", "ready_ms", 1000),
+    ("Crypto on the device (s)", "crypto_ms", 1000),
+    ("Energy of a handshake (mJ)", "handshake_mJ", 1),
+)
+_AGAINST_SHIPPING = ("broken", "not-allowed", "protocol-not-allowed")
 _WORKINGS = ("messages", "operations", "memory", "assumptions")
 
 
 class WithMeasurements(Measurements):
-    """Adds the warnings too."""
+    """Also warns where the user's own measurement lies outside the range, and words the notices."""
 
     def add_to(self, row: dict[str, Any]) -> dict[str, Any]:
         super().add_to(row)
-        own = [self._warning(row, one) for one in row["measurements"] if one.get("outside")]
+        own = [self._caveat(row, one) for one in row["measurements"] if one.get("outside")]
         row["warnings"] = own + row["warnings"]
         return worded(row)
 
-    def _warning(self, row: Mapping[str, Any], found: Mapping[str, Any]) -> str:
-        values = [
+    def _caveat(self, row: Row, found: Row) -> Notice:
+        values = tuple(
             f"{number(one.observed)} {one.field.rpartition('_')[2]} {_LABELS[one.field]} "
             f"(predicted {number(one.range[0])} to {number(one.range[1])})"
             for one in compared(row, found)
             if one.range and one.field in found["outside"]
-        ]
+        )
         doubts = " It may have another CA." * ("ca" in found.get("unconfirmed", ()))
         rtt_ms, own_ms = found.get("rtt_ms"), link_of(self.scenario).rtt_ms
         if rtt_ms and abs(rtt_ms - own_ms) > _SAME_RTT_SHARE * own_ms:
             doubts += f" Its RTT is {number(rtt_ms)} ms, and the scenario's {number(own_ms)} ms."
-        return (
-            f"A measurement lies outside the predicted range: {found['source']} has "
-            f"{listed(values)}.{doubts} If it is your product, trust the measurement, and run "
-            f"`pqbudget calibrate --campaign {found['source']}`."
-        )
+        return caveat("measured-outside", source=found["source"], values=values, doubts=doubts)
 
 
 def measurement_table(row: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -83,23 +100,6 @@ def _note(found: Mapping[str, Any], field: str) -> str:
     return "; ".join(notes)
 
 
-def headline(row: Mapping[str, Any], scenario: Scenario) -> str:
-    """The prediction in a sentence, and the budget's verdict if there is a budget."""
-    time = "an unknown time" if row["ready_ms"] is None else f"{rounded(row, 'ready_ms', 1000)} s"
-    sentence = (
-        f"{combination_words(row)} takes {(row['up_B'] + row['down_B']) / 1000:,.1f} kB, and "
-        f"{time} until the client may send ({scenario.device.preset} as {scenario.device.role}, "
-        f"{scenario.network.preset})."
-    )
-    return " ".join((sentence, *standing(row, scenario), *row["obstacles"]))
-
-
-def left_open(scenario: Scenario) -> list[str]:
-    """The keys for which ``predict`` took a default, where ``choose`` would search."""
-    used = scenario.combination()._replace(credential="", client_ca=None)._asdict()
-    return [name for name, value in used.items() if value and not getattr(scenario.handshake, name)]
-
-
 def standing(row: Mapping[str, Any], scenario: Scenario) -> Iterator[str]:
     """How the prediction stands against the budget and the policy, if there is a budget."""
     if row["binding_limit"] is None or (row["obstacles"] and not missed_limits(row)):
@@ -120,46 +120,81 @@ def standing(row: Mapping[str, Any], scenario: Scenario) -> Iterator[str]:
 
 
 def prediction_study(row: Row, predictor: Predictor) -> Study:
-    """A prediction's values with their ranges and grades, its limits, and its workings."""
-    scenario = predictor.scenario
-    values = [
-        {"field": field, "value": row[field], "range": range_words(row, field) or None}
-        | {"evidence": None if row[field] is None else row["evidence"][field], "meaning": meaning}
+    """A prediction's main values against its limits. Every field and the workings follow."""
+    scenario, explained = predictor.scenario, cache(lambda: workings(predictor))
+    fields = [
+        {"field": field, **_cells(row, field), "meaning": meaning}
         for field, meaning in VALUES.items()
-        if field not in CAUSE_FIELDS
-    ]
-    limits = [
-        {"limit": limit.key, "allowed": allowed}
-        | {"predicted": row[limit.field] and row[limit.field] / limit.field_per_unit}
-        | {"range": range_words(row, limit.field, limit.field_per_unit) or None}
-        | {"margin_pct": row["margins_pct"][limit.key], "too_close": limit.key in row["too_close"]}
-        for limit, allowed in limits_of(scenario.budget).items()
+        if field not in CAUSE_FIELDS and field in row
     ]
     tables = {
-        "values": Table("Prediction", values),
-        "causes": Table(f"{scenario.usage.years:g} years by cause", by_cause(row)),
-        "budget": Table("Budget", limits),
+        "values": _values_table(row, scenario),
         "measurements": Table("Measurements of this combination", measurement_table(row)),
+        "fields": Table("Every field", fields),
+        "causes": Table(f"{scenario.usage.years:g} years by cause", by_cause(row)),
     }
-    brief = {name: table for name, table in tables.items() if table.rows}
-    explained = cache(lambda: workings(predictor))
+    tables = {name: table for name, table in tables.items() if table.rows}
 
     def working(name: str) -> Table:
         return Table(name.capitalize(), explained()[name])
 
-    left = left_open(scenario) if row["binding_limit"] else []
-    return Study(
+    cost = f"{handshake_words(row)} takes {cost_words(row, scenario, False)}"
+    standing = standing_words(row) and f", and {standing_words(row)}"
+    answer = one_sentence(f"{cost}{standing}.", f"{handshake_words(row)} {standing_words(row)}.")
+    study = Study(
         "Prediction",
         "What does this handshake cost?",
-        headline(row, scenario),
-        brief | {name: partial(working, name) for name in _WORKINGS},
+        answer,
+        tables | {name: partial(working, name) for name in _WORKINGS},
         row["warnings"],
-        caveats=[f"Using defaults for {listed(left)}. `pqbudget choose` searches them."]
-        * bool(left),
+        caveats=first_caveats(_caveats(row, scenario)),
         measure_next=row["measure_next"],
-        brief=list(brief),
+        brief=[name for name in ("values", "measurements") if name in tables],
         passes=row["passes"],
     )
+    # Where a value is missing, the warnings say why.
+    is_missing = None in (row["total_p95_ms"], row["ram_B"], row["flash_B"])
+    study.folds_warnings = not is_missing and row["outcome"] != "unknown"
+    return study
+
+
+def _cells(row: Row, field: str, per_unit: float = 1) -> Row:
+    if row[field] is None:
+        return {"value": None, "range": None, "evidence": None}
+    is_number = isinstance(row[field], int | float)
+    value = rounded(row, field, per_unit) if is_number else row[field]
+    ends = range_words(row, field, per_unit) or None
+    return {"value": value, "range": ends, "evidence": row["evidence"].get(field)}
+
+
+def _values_table(row: Row, scenario: Scenario) -> Table:
+    row, bounds = within_shelf_life(row, scenario), limits_of(scenario.budget)
+    lines = [
+        {"name": name, **_cells(row, field, per_unit)}
+        for name, field, per_unit in _MAIN_VALUES
+        if row[field] is not None
+    ]
+    for limit in shown_limits(scenario, [row]):
+        line = {"name": HEADINGS[limit.key], **_cells(row, limit.field, limit.field_per_unit)}
+        outcome = limit_outcome(row, limit) if limit in bounds else None
+        lines.append(line | {"limit": bounds.get(limit), "outcome": outcome})
+    keys = "name value range limit outcome evidence" if bounds else "name value range evidence"
+    caption = (
+        f"{combination_words(row)}; {scenario.device.preset} as {scenario.device.role}, on "
+        f"{scenario.network.preset}. {TIME_CAPTION} {shelf_life_caption(scenario, [row])}"
+    )
+    return Table("", lines, titled(keys, name=" ", range="Likely range"), caption.strip())
+
+
+def _caveats(row: Row, scenario: Scenario) -> Iterator[str]:
+    yield from row["obstacles"]
+    for notice in notices_of(row):
+        if notice.severity is Severity.CAVEAT or notice.code in _AGAINST_SHIPPING:
+            yield sentence(notice)
+    used = scenario.combination()._replace(credential="", client_ca=None)._asdict()
+    left = [name for name, value in used.items() if value and not getattr(scenario.handshake, name)]
+    if left and row["binding_limit"]:
+        yield f"Using defaults for {listed(left)}. `pqbudget choose` searches them."
 
 
 def workings(predictor: Predictor) -> dict[str, list[Row]]:

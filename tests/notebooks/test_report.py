@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import tomllib
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -150,3 +151,27 @@ def test_the_bounds_exclude_nbconvert_versions_that_fail_with_current_mistune():
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     (allowed,) = (r for r in map(Requirement, project["dependencies"]) if r.name == "nbconvert")
     assert list(allowed.specifier.filter(["7.16.0", "7.16.4", "7.16.5"])) == ["7.16.5"]
+
+
+PLOTS = "import pqbudget; pqbudget.paper_tables_study('published').show('figure_2a')"
+
+
+@pytest.mark.browser
+def test_plots_become_files_and_images_that_need_no_javascript(tmp_path):
+    pytest.importorskip("kaleido")
+    if not shutil.which("chromium"):
+        pytest.skip("no Chromium")
+    (job,) = plan_jobs([write_notebook(tmp_path / "a.ipynb", "x = 1", PLOTS)], {}, tmp_path / "o")
+    written = run_job(job, tmp_path / "o", plot_format="pdf")
+    (pdf,) = Path(written["plots"]).iterdir()
+    assert pdf.name == "01-figure-2a-time-against-traffic-on-broadband.pdf"
+    assert pdf.read_bytes().startswith(b"%PDF")
+    plot = nbformat.read(written["ipynb"], 4).cells[-1].outputs[-1]
+    assert "Traffic (kB)" in plot.data["image/svg+xml"]
+    assert "<noscript><img" in Path(written["html"]).read_text(encoding="utf-8")
+
+
+def test_a_table_is_saved_with_its_raw_values_or_as_it_is_shown():
+    table = Table("5% & more", [{"a_ms": "1.2 (1–2)"}], {"a_ms": "Time"}, data=[{"a_ms": 1.234}])
+    assert table.to_csv() == "a_ms\n1.234\n"
+    assert r"\caption{5\% \& more.}" in table.to_latex() and "1.2 (1--2)" in table.to_latex()
