@@ -29,9 +29,16 @@ from ..render import titled
 from ..study import Study
 from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour, protocol_marker
 from ..value_tables import shelf_life_caption, side_by_side
-from ..wording import baseline_words, combination_words
+from ..wording import (
+    baseline_words,
+    combination_words,
+    handshake_words,
+    range_words,
+    rounded,
+    standing_words,
+    within_shelf_life,
+)
 from .choice import with_one_handshake
-from .prediction import standing
 
 QUESTION = "How long does the battery last with this handshake, and what would change that?"
 
@@ -157,28 +164,29 @@ def answer_of(outlook: Outlook) -> list[str]:
 
 
 def _lifetime(outlook: Outlook) -> Iterator[str]:
-    row, scenario = outlook.row, outlook.scenario
-    combination, years = combination_words(row), row["battery_years"]
-    if years is None:
-        cost = "an unknown energy" if row["report_mJ"] is None else f"{number(row['report_mJ'])} mJ"
+    scenario = outlook.scenario
+    row, baseline = (within_shelf_life(one, scenario) for one in (outlook.row, outlook.baseline))
+    if row["battery_years"] is None:
+        cost = (
+            "an unknown energy" if row["report_mJ"] is None else f"{rounded(row, 'report_mJ')} mJ"
+        )
         no_cell = scenario.battery.capacity_mAh is None
         lead = "There is no battery" if no_cell else "The battery life is unknown"
-        yield f"{lead}. A report costs {cost} over {combination}."
+        yield f"{lead}; a report costs {cost} over {handshake_words(row)}."
         return
-    low, high = row["range"]["battery_years"]
-    spread = f" (likely {number(low)} to {number(high)})" if low < high else ""
-    baseline = outlook.baseline["battery_years"]
-    against = f", against {number(baseline)} {baseline_words(scenario)}" if baseline else ""
-    life = f"about {number(years)} years{spread}"
-    rate = f"at {scenario.usage.reports_per_day:,g} reports a day over {combination}"
-    shelf_years = scenario.battery.shelf_life_years
-    if shelf_years and years > shelf_years:
-        yield f"The battery lasts its {shelf_years:g} years of shelf life {rate}."
-        yield f"Its charge alone would last {life}{against}."
-    else:
-        yield f"The battery lasts {life} {rate}{against}."
+    life = f"The battery lasts {rounded(row, 'battery_years')} years"
+    if row["battery_years"] == scenario.battery.shelf_life_years:
+        life += " (its shelf life)"
+    elif ends := range_words(row, "battery_years"):
+        life += f" (likely {ends})"
+    if baseline["battery_years"]:
+        life += f", against {rounded(baseline, 'battery_years')} {baseline_words(scenario)}"
+    yield f"{life}."
+    per_day = scenario.usage.reports_per_day
+    yield f"That is at {per_day:,g} reports a day over {combination_words(row)}."
     yield from map(sentence, weak_cell(scenario))
-    yield from standing(row, scenario)
+    if standing := standing_words(row):
+        yield f"It {standing}."
 
 
 def _causes(outlook: Outlook) -> Iterator[str]:

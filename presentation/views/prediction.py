@@ -9,14 +9,13 @@ from ...data.formatting import listed, number
 from ...data.notice import Notice, Severity, caveat
 from ...data.row import Row
 from ...data.store import StoreLike
-from ...planner.budget import LIMITS, limits_of
+from ...planner.budget import limits_of
 from ...planner.explain import explain
 from ...planner.fields import VALUES
 from ...planner.lifetime import CAUSE_FIELDS, by_cause
 from ...planner.network import link_of
-from ...planner.policy import is_allowed
 from ...planner.prediction import Predictor
-from ...planner.scenario import Combination, Scenario, ScenarioSource, load_scenario
+from ...planner.scenario import Scenario, ScenarioSource, load_scenario
 from ..notices import first_caveats, notices_of, sentence, worded
 from ..parts import Table
 from ..render import titled
@@ -26,7 +25,6 @@ from ..wording import (
     combination_words,
     cost_words,
     handshake_words,
-    missed_limits,
     one_sentence,
     range_words,
     rounded,
@@ -98,25 +96,6 @@ def _note(found: Mapping[str, Any], field: str) -> str:
     if unconfirmed := found.get("unconfirmed"):
         notes.append(f"{listed(unconfirmed)} not known to match")
     return "; ".join(notes)
-
-
-def standing(row: Mapping[str, Any], scenario: Scenario) -> Iterator[str]:
-    """How the prediction stands against the budget and the policy, if there is a budget."""
-    if row["binding_limit"] is None or (row["obstacles"] and not missed_limits(row)):
-        return
-    verdicts = {
-        "passes": "It meets the limits, with the least margin on {}.",
-        "too close": "It meets the limits, but too closely to call on {}.",
-        "fails": "It misses the budget on {}.",
-        "unknown": "It does not pass, because the value for {} is unknown.",
-    }
-    keys = row["too_close"] if row["outcome"] == "too close" else [row["binding_limit"]]
-    if row["outcome"] == "fails":
-        keys = [key for key, margin_pct in row["margins_pct"].items() if (margin_pct or 0) < 0]
-    yield verdicts[row["outcome"]].format(listed([LIMITS[key].label for key in keys]))
-    budget = scenario.budget
-    if not is_allowed(scenario, Combination.of(row)):
-        yield f"Policy {budget.policy} with min_level {budget.min_level} does not allow it."
 
 
 def prediction_study(row: Row, predictor: Predictor) -> Study:
