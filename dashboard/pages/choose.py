@@ -45,7 +45,7 @@ def _choices(address: Address) -> Content:
 
 def _ranking(address: Address) -> Content:
     rows = _first_rows(address)
-    table = ranking_table(rows)
+    table = ranking_table(_choice(address).scenario, rows)
     lines = [
         {**line, **{name: name for name in links}, "links": links}
         for line, row in zip(table.rows, rows, strict=True)
