@@ -89,7 +89,7 @@ def measure_next(
     state = f"set build.{key}, or run `pqbudget calibrate` on your build's configuration"
     if uncertainty.width(_OF_THE_BUILD) >= widths[best]:
         return f"To narrow the range of {label} most, {state}."
-    return f"{sentence} Also set build.{key}."
+    return f"To narrow the range of {label} most, {best}, and set build.{key}."
 
 
 def measure_unknown(field: str, label: str) -> str | None:

@@ -26,7 +26,7 @@ def test_bsi_refuses_short_rsa_keys_and_curve25519():
 
 def test_under_bsi_a_composite_signature_is_the_best_standard_choice():
     keys = {"budget.policy": "bsi", "handshake.mutual": True, "network.preset": "lte-m"}
-    choice = choose(keys, top=1)
+    choice = choose(keys | {"build.bignum": "assembly"}, top=1)
     best = next(row for row in choice.rows if row["protocol"] == "tls13")
     assert best["auth"] == best["client_auth"] == "MLDSA65-ECDSA-P256"
     assert best["total_p95_ms"] < 10_000 and best["available"] is False

@@ -13,11 +13,8 @@ from pqbudget.presentation.views.listing import LISTS, brief_listing, listing
 @pytest.mark.parametrize(("table", "kind"), PRESET_KIND.items())
 def test_bundled_presets_obey_their_keys(table, kind):
     for preset in bundled_presets().of(kind).values():
-        load_scenario(
-            {"handshake": {"library": preset.name}}
-            if table == "library"
-            else {table: {"preset": preset.name}}
-        )
+        naming = {"library": "handshake.library", "build": "library.build"}
+        load_scenario({naming.get(table, f"{table}.preset"): preset.name})
         for name, figure in preset.figures.items():
             key = table_keys(table)[name.partition(".")[0]]
             written = tuple(figure.value) if key.shape == "list" else figure.value

@@ -15,6 +15,7 @@ from pqbudget.planner.scenario import load_scenario
 M33 = {"core": "Cortex-M33", "clock_MHz": 200}
 RW612 = {"preset": "rw612"}
 CLASSICAL = {"kex": "P-256", "auth": "ECDSA-P-256"}
+ASSEMBLY = {"build": dict.fromkeys(("bignum", "curve25519", "lattice", "symmetric"), "assembly")}
 CPU_COSTS = ("byte_us", "handshake_overhead_ms", "packet_ms")
 
 
@@ -104,7 +105,7 @@ def test_a_cortex_m0plus_takes_what_others_measured():
     kem_alone = costs.timed(combination, resumed=True).crypto_ms
     assert 10 < kem_alone < 35.7
     # An STM32G071 at 64 MHz: key generation, agreement and two verifications.
-    stm32g071 = crypto_ms({"core": "M0+", "clock_MHz": 64}, library="wolfssl-5.9.4", **CLASSICAL)
+    stm32g071 = crypto_ms({"core": "M0+", "clock_MHz": 64}, ASSEMBLY, **CLASSICAL)
     assert stm32g071 == pytest.approx(112.2 + 250 + 2 * 349, rel=0.03)
 
 
@@ -116,24 +117,24 @@ def test_each_new_board_gives_every_value(name):
 
 def test_time_follows_the_library():
     pqm4, wolfssl, mbedtls = (
-        crypto_ms(library=name, **CLASSICAL) for name in ("gonzalez2022", "wolfssl", "mbedtls")
+        crypto_ms(library=name, **CLASSICAL) for name in ("gonzalez2022", "frauschi2026", "mbedtls")
     )
     assert 1.5 * pqm4 < wolfssl < mbedtls / 5
 
 
 def test_pqm4_stands_in_where_the_library_has_no_code():
-    assert crypto_ms(library="mbedtls") == crypto_ms(library="gonzalez2022")
+    assert crypto_ms(M33, ASSEMBLY, library="mbedtls") == crypto_ms(library="gonzalez2022")
 
 
-def test_a_boards_times_of_other_code_give_way_but_an_accelerators_do_not():
-    by_wolfssl = crypto_ms(
-        {"preset": "stm32f439", "clock_MHz": 168}, library="wolfssl", **CLASSICAL
-    )
+def test_a_papers_times_hold_only_for_its_library():
+    f439 = {"preset": "stm32f439"}
+    by_wolfssl = crypto_ms(f439 | {"clock_MHz": 168}, ASSEMBLY, **CLASSICAL)
     assert by_wolfssl == pytest.approx(5.556 + 11.767 + 2 * 16.8)
-    as_published = crypto_ms({"preset": "stm32f439"}, **CLASSICAL)
+    assert crypto_ms(f439, **CLASSICAL) == crypto_ms(f439, library="wolfssl", **CLASSICAL)
+    as_published = crypto_ms(f439, library="tasopoulos2022", **CLASSICAL)
     assert as_published == pytest.approx(8.428 + 17.687 + 2 * 25.193)
-    as_server = {"preset": "nrf52840", "role": "server"}
-    assert crypto_ms(as_server, library="mbedtls", **CLASSICAL) == pytest.approx(37.844 + 20.579)
+    server = {"preset": "nrf52840", "role": "server"}
+    assert crypto_ms(server, library="schoeffel2022", **CLASSICAL) == pytest.approx(37.844 + 20.579)
 
 
 def test_the_small_memory_build_trades_time_for_heap():
@@ -149,7 +150,8 @@ def test_the_small_memory_build_trades_time_for_heap():
 )
 def test_ram_of_a_mutual_handshake_on_the_rw612(auth, chain_B, measured_B):
     chains = {"server_chain_B": chain_B, "client_chain_B": chain_B}
-    found = footprint(RW612, kex="ML-KEM-768", auth=auth, implementation="small-stack", **chains)
+    build = {"library": "frauschi2026", "implementation": "small-stack"}
+    found = footprint(RW612, kex="ML-KEM-768", auth=auth, **build, **chains)
     assert found.ram_B == pytest.approx(measured_B, rel=0.03)
 
 
@@ -163,18 +165,17 @@ def test_todays_cloud_chains_have_time_and_memory(library, ca):
 
 def test_flash_holds_only_the_operations_that_the_device_does():
     server, kem_B = RW612 | {"role": "server"}, 13_408 + 5536
-    assert footprint(server, kex="ML-KEM-768").code_B - kem_B == 10_444
-    assert footprint(server, kex="ML-KEM-768", mutual=True).code_B - kem_B == 13_244
+    keys = {"kex": "ML-KEM-768", "library": "frauschi2026"}
+    assert footprint(server, **keys).code_B - kem_B == 10_444
+    assert footprint(server, **keys, mutual=True).code_B - kem_B == 13_244
 
 
-def test_a_warning_says_where_the_release_needs_much_more_ram():
-    keys = {"auth": "Falcon-512", "mutual": True, "implementation": "small-stack"}
-    built, released = (
-        predict({"handshake": keys | {"library": name}}) for name in ("wolfssl", "wolfssl-5.9.4")
-    )
-    assert released["ram_B"] - built["ram_B"] > 45_000
-    assert any("48 kB more for signing" in warning for warning in built["warnings"])
-    assert not any("development build" in warning for warning in released["warnings"])
+def test_the_default_library_is_the_release():
+    keys = {"kex": "ML-KEM-512", "auth": "Falcon-512", "mutual": True}
+    keys |= {"implementation": "small-stack"}
+    assert footprint(**keys) == footprint(library="wolfssl-5.9.4", **keys)
+    assert footprint(**keys).ram_B == pytest.approx(77 * 1024, rel=0.03)
+    assert footprint(library="frauschi2026", **keys).ram_B == pytest.approx(28 * 1024, rel=0.03)
 
 
 def test_typed_values_override_the_librarys():
@@ -186,7 +187,7 @@ def test_typed_values_override_the_librarys():
     assert on_the_stack.stack_B == 9000
     assert on_the_stack.heap_B < footprint().heap_B - 10_000
     smaller = footprint(M33, {"library.public_code_B": {"ML-DSA-44": 1140}})
-    assert footprint().code_B - smaller.code_B == 8000
+    assert footprint().code_B - smaller.code_B == 8936 - 1140
 
 
 @pytest.fixture
@@ -222,10 +223,15 @@ def test_a_benchmark_scales_what_it_does_not_list(benchmarked):
     assert processor.byte_us == pytest.approx(1.5 * device_of(**M33).byte_us, rel=0.01)
 
 
-def test_a_curve_in_portable_c_slows_only_its_relatives(benchmarked):
-    device = benchmarked(line("ECDSA [      SECP256R1]   256   verify", 300))
-    assert crypto_ms(device) == crypto_ms()
-    assert crypto_ms(device, kex="P-384") > 5 * crypto_ms(kex="P-384")
+def test_a_benchmark_shows_which_code_a_family_has(benchmarked):
+    generic = {"build.bignum": "generic"}
+    costs, combination = costs_of(M33, generic, **CLASSICAL)
+    (verify,) = durations(costs.timed(combination).operations[-1], "fast", costs.device.processor)
+    device = benchmarked(line("ECDSA [      SECP256R1]   256   verify", verify.time_ms))
+    assert costs_of(device)[0].device.build.bignum == "generic"
+    rsa = {"auth": "RSA-2048", "mutual": True}
+    assert crypto_ms(device, **rsa) == pytest.approx(crypto_ms(M33, generic, **rsa), rel=0.01)
+    assert crypto_ms(device) == pytest.approx(crypto_ms(), rel=0.01)
 
 
 def test_symmetric_speed_sets_a_borrowed_cost_of_a_byte_but_not_a_typed_one(benchmarked):
@@ -241,9 +247,9 @@ def test_symmetric_speed_sets_a_borrowed_cost_of_a_byte_but_not_a_typed_one(benc
 @pytest.mark.parametrize(
     ("device", "keys", "of_time", "of_memory"),
     [
-        (RW612, {}, {Basis.THIS_BOARD}, Basis.THIS_BUILD),
+        (RW612, {"library": "frauschi2026"}, {Basis.THIS_BOARD}, Basis.THIS_BUILD),
         (M33, {"auth": "ML-DSA-65"}, {Basis.SAME_CORE, Basis.OTHER_BOARD}, Basis.EMULATED),
-        ({"preset": "esp32-c3"}, {}, {Basis.OTHER_CORE, Basis.OTHER_BOARD}, Basis.THIS_BUILD),
+        ({"preset": "esp32-c3"}, {}, {Basis.OTHER_CORE, Basis.OTHER_BOARD}, Basis.EMULATED),
         (M33, {"library": "mbedtls"}, {Basis.PQM4, Basis.OTHER_BOARD}, Basis.PQM4),
     ],
 )

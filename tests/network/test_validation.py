@@ -116,7 +116,8 @@ def test_the_papers_rows_are_those_of_their_tables():
             0.05,
         ),
         (
-            'handshake = {kex = "kyber768", auth = "falcon1024", mutual = true}\n'
+            'handshake = {kex = "kyber768", auth = "falcon1024", mutual = true, '
+            'library = "tasopoulos2022"}\n'
             'device.preset = "stm32f439"\nnetwork.preset = "ethernet"',
             "authenticated_ms",
             594.5,
@@ -125,7 +126,7 @@ def test_the_papers_rows_are_those_of_their_tables():
         (
             'handshake = {protocol = "tls12", kex = "kyber768", auth = "ECDSA-P-256", '
             'mutual = true, root_sent = true, library = "mbedtls"}\n'
-            'device.preset = "nrf52840"\nnetwork.preset = "ble"',
+            'device.preset = "nrf52840"\nnetwork.preset = "ble"\nbuild.bignum = "accelerator"',
             "ready_ms",
             1819.0,
             0.03,

@@ -174,7 +174,7 @@ def test_own_benchmarks_replace_the_catalogues(tmp_path, key):
     if key == "timings_campaign":
         ingest_paths([tmp_path / "bench.csv"], campaign="bench.csv")
     (tmp_path / "own.toml").write_text(f'[device]\n{key} = "bench.csv"\n')
-    for implementation, verify_ms, stack_B in (("fast", 10, 30_000), ("small-stack", 20, 2616)):
+    for implementation, verify_ms, stack_B in (("fast", 10, 30_000), ("small-stack", 20, 1500)):
         scenario = load_scenario(
             tmp_path / "own.toml", {"handshake.implementation": implementation}
         )
@@ -208,7 +208,7 @@ def test_the_explanation_adds_up_to_the_prediction():
         )
     assert workings.timeline[-1].end_ms >= row["connect_ms"] + row["authenticated_ms"]
     cycles = next(one for one in workings.assumptions if one["key"] == "ML-DSA-44.sign_cycles")
-    assert (cycles["value"], cycles["evidence"]) == (6_038_708, "emulated")
+    assert (cycles["value"], cycles["evidence"]) == (6_589_423, "emulated")
     assert all(one["source"] for one in workings.assumptions)
 
 

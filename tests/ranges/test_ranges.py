@@ -84,7 +84,11 @@ def test_too_close_is_a_limit_inside_the_range(key):
         ({"energy.report_mJ": 5000}, {"battery.usable_pct": 70}, "battery_years"),
         ({}, {"library.base_flash_B": 47_000}, "flash_B"),
         ({}, {"library.base_heap_B": 5000}, "ram_B"),
-        ({"handshake.implementation": "small-stack"}, {"device.preset": "rw612"}, "ram_B"),
+        (
+            {"handshake.implementation": "small-stack", "handshake.library": "frauschi2026"},
+            {"device.preset": "rw612"},
+            "ram_B",
+        ),
     ],
 )
 def test_stating_more_narrows_a_range(before, stated, field):
@@ -138,7 +142,7 @@ def test_a_wrong_range_is_refused(key, written, words):
 
 def test_rejection_sampling_widens_one_handshake_but_not_a_mean():
     keys = {"device.preset": "rw612", "network.preset": "ethernet", "handshake.mutual": True}
-    keys |= {"tcp.preset": "linux"}
+    keys |= {"tcp.preset": "linux", "handshake.library": "frauschi2026"}
     row = predict(None, keys | {"handshake.implementation": "small-stack"})
     assert row["range"]["crypto_ms"][1] > 1.5 * row["crypto_ms"]
     assert span(predict(None, keys | {"handshake.mutual": False}), "crypto_ms") < 1.15
@@ -202,7 +206,7 @@ def test_the_edge_of_a_datagram_timer_lies_in_the_range():
     ],
 )
 def test_measure_next_names_the_widest_uncertainty_of_the_binding_limit(scenario, keys, words):
-    sentence = predict(scenario, keys)["measure_next"]
+    sentence = predict(scenario, keys | {"library.build": "as-measured"})["measure_next"]
     assert all(word in sentence for word in words), sentence
 
 

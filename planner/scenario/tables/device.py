@@ -53,7 +53,9 @@ class Device(Table):
     supply_V: float | None = key(None, "Voltage for those currents.", above=0, maximum=1000)
     tcp_preset: str = key("lwip", "Default preset of [tcp].")
     sdk: str = key(
-        "", "The maker's SDK, whose defaults are the usual [build].", choices=("", "esp-idf")
+        "",
+        "The maker's SDK, whose defaults are the usual [build].",
+        choices=("", "esp-idf", "nrf-connect"),
     )
 
     @staticmethod
