@@ -60,6 +60,7 @@ def study_scenario(
         if key.name not in _SETTINGS and not key.path.startswith(_NO_BARE_NAMES)
     }
     paths |= {name: f"{name}.preset" for name in ("device", "network", "battery")}
+    paths["library"] = "handshake.library"
     changes = {paths.get(k, k): value for k, value in keys.items() if value not in (None, "")}
     source = source or bundled_path("examples", f"{_EXAMPLE}.toml")
     return load_scenario(source, {**(overrides or {}), **changes})

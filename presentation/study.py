@@ -72,6 +72,7 @@ class Study:
         passes: bool = True,
         campaign: str | None = None,
         scenarios: Mapping[str, "Scenario"] | None = None,
+        product: "Scenario | None" = None,
     ) -> None:
         self.title, self.question = title, question
         self.headline, *self.details = answer.split("\n\n")
@@ -93,6 +94,8 @@ class Study:
         """The campaign that it describes, if any."""
         self.scenarios = dict(scenarios or {})
         """The scenarios that it describes, by name, with every parameter applied."""
+        self.product = product
+        """Where ``scenarios`` are variants of one product, that product."""
         self.folds_warnings = bool(scenarios)
         """A product's answer has its own caveats, so its warnings are shown on request."""
 

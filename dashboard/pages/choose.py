@@ -4,7 +4,7 @@ from dash import html
 
 from ...data.row import Row
 from ...presentation.study import Study
-from ...presentation.value_tables import ranking_table, weakest_grades
+from ...presentation.value_tables import ranking_table
 from ...presentation.views.choice import Choice, choose, decision_study
 from .. import widgets
 from ..address import Address
@@ -34,13 +34,8 @@ def _first_rows(address: Address) -> list[Row]:
 
 def _choices(address: Address) -> Content:
     *searched, baseline = _choice(address).choices
-    rows = [*searched, baseline | {"stage": "today"}]
-    grades = [
-        html.Span([f"{limit.label} ", widgets.badge(grade)])
-        for limit, grade in weakest_grades(_choice(address).scenario, rows).items()
-    ]
-    table = linked_table(address, _study(address).parts["runners_up"], rows)
-    return html.Div([table, html.P(["Evidence:", *grades], className="grades")])
+    table = _study(address).parts["runners_up"]
+    return linked_table(address, table, [*searched, baseline | {"stage": "today"}])
 
 
 def _ranking(address: Address) -> Content:

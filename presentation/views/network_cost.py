@@ -116,6 +116,7 @@ def network_cost_study(
         measure_next=only_timed["measure_next"],
         brief=["link"],
         scenarios=scenarios,
+        product=loaded,
     )
 
 
@@ -137,9 +138,10 @@ def _entrant(scenario: Scenario, written: str) -> Scenario:
 
 def _answer(race: Race, by_rtt: Sweep) -> str:
     link, own = race.link, race.without_loss()
-    verdicts = ", and ".join(who_leads(race, result, field) for field, result in own.items())
-    headline = f"At a round trip of {duration(link.rtt_ms)} and {rate(link.down_kbps)}, {verdicts}."
-    paragraphs = [" ".join(_jump(by_rtt))]
+    first, second = (who_leads(race, result, field) for field, result in own.items())
+    where = f"At a round trip of {duration(link.rtt_ms)} and {rate(link.down_kbps)}"
+    headline = f"On this link, {first}."
+    paragraphs = [" ".join((f"{where}, {second}.", *_jump(by_rtt)))]
     if link.loss_pct:
         lossy = race.under_loss()
         verdicts = ", and ".join(who_leads(race, result, field) for field, result in lossy.items())

@@ -62,5 +62,5 @@ def test_a_capture_of_another_handshake_is_not_shown(other, store):
 def test_a_heap_above_the_predicted_ram_warns(store, cli, tmp_path):
     (tmp_path / "a.toml").write_text('[handshake]\nkex = "ML-KEM-512"\nauth = "Falcon-512"\n')
     result = cli("predict", "a.toml", "--store", store)
-    assert "bench has 144,000 B of heap alone" in result.stderr
+    assert "bench has 144,000 B of heap alone" in result.stdout
     assert "outside the range; ca not known to match" in result.stdout

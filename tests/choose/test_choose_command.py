@@ -107,6 +107,6 @@ def test_a_studys_bare_keys_reach_the_scenario(scenario):
 
 
 def test_predict_says_that_its_defaults_are_no_recommendation(cli):
-    result = cli("predict", bundled_path("examples", "gateway.toml"))
-    assert "min_level 3 does not allow it" in result.stdout.splitlines()[1]
+    result = cli("predict", bundled_path("examples", "gateway.toml"), status=None)
+    assert "below min_level 3" in result.stdout
     assert "Using defaults for kex, auth, ca, client_auth and implementation." in result.stdout

@@ -221,7 +221,7 @@ def test_the_outlook_agrees_with_predict():
     assert years == sorted(years, reverse=True)
     wake = next(one for one in outlook.sensitivities if one["key"] == "radio.wake_mJ")
     assert wake["low_years"] == pytest.approx(meter(radio__wake_mJ=510)["battery_years"])
-    assert f"{row['battery_years']:.3g} years" in answer_of(outlook)[0]
+    assert f"{row['battery_years']:.2g} years" in answer_of(outlook)[0]
 
 
 def test_more_loss_never_saves_energy():

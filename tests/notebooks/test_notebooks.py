@@ -15,6 +15,7 @@ import pqbudget
 from pqbudget.presentation.report import bundled_notebooks
 from pqbudget.presentation.report.html import notebook_html
 from pqbudget.presentation.report.notebooks import defaults_of
+from pqbudget.presentation.views.rivals import rivals_study
 
 NOTEBOOKS = bundled_notebooks()
 AGREES = "Check: these steps give the package's values"
@@ -97,7 +98,7 @@ def test_it_runs_under_plain_papermill_and_shows_its_working(name, tmp_path):
     page = notebook_html(run_under_papermill(NOTEBOOKS[name], tmp_path, **smaller_search), name)
     assert '<details class="pqb-code"' in page and "figure = px." in page
     assert "study.answer" not in page and "nothing to draw" not in page
-    assert ("these steps give the package" in page) == (name != "network_cost")
+    assert "these steps give the package" in page
 
 
 @pytest.mark.browser
@@ -156,3 +157,17 @@ def test_its_query_reads_cycles_from_an_own_store(name, tmp_path, capsys):
 )
 def test_it_runs_where_there_is_nothing_to_work_on(name, parameters):
     assert run_in_process(name, **parameters)["study"].answer
+
+
+def test_compare_its_notebook_and_predict_agree_on_every_network(capsys):
+    keys = {"device": "nrf52840", "mutual": True, "rtt_ms": 333, "library": "frauschi2026"}
+    times = run_in_process("network_cost", scenario=TRACKER, **keys)["times"]
+    assert AGREES in capsys.readouterr().out
+    product = pqbudget.load_scenario(
+        TRACKER,
+        {"device.preset": "nrf52840", "handshake.mutual": True, "network.rtt_ms": 333}
+        | {"handshake.library": "frauschi2026"},
+    )
+    on_the_page = [row["authenticated_ms"] for row in rivals_study(product).parts["networks"].data]
+    assert len(times) > 8
+    assert times["predicted_ms"].tolist() == pytest.approx(list(filter(None, on_the_page)))

@@ -24,7 +24,7 @@ def printed(tmp_path, monkeypatch, capsys):
         monkeypatch.chdir(tmp_path)
         path = tmp_path / "#1_$.toml"
         path.write_text(SCENARIO)
-        predict.command([path.relative_to(tmp_path)], explain=True, output_format=output_format)
+        predict.command([path.relative_to(tmp_path)] * 2, explain=True, output_format=output_format)
         return capsys.readouterr().out
 
     return run
@@ -40,7 +40,7 @@ def test_latex_holds_no_raw_special_character(printed):
 def test_markdown_holds_no_raw_markup(printed):
     text = printed(Format.MARKDOWN)
     assert text.split()[0] == r"\#1\_\$.toml"
-    assert r"(\*my_board\* &lt;b&gt;&amp;50% as client" in text
+    assert r"; \*my_board\* &lt;b&gt;&amp;50% as client" in text
 
 
 @pytest.mark.parametrize(

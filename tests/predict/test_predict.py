@@ -219,7 +219,7 @@ def test_command(cli, tmp_path):
     assert json.loads(result.stdout) == [predict(tmp_path / name) for name in ("a.toml", "b.toml")]
     assert "a.toml: KEMTLS is not a standard" in result.stderr
     shown = cli("predict", "a.toml", "--explain").stdout
-    assert shown.splitlines()[1].startswith("KEMTLS with ML-KEM-768")
+    assert shown.startswith("KEMTLS with ML-KEM-768")
     assert "KEMEncapsulation" in shown
     (tmp_path / "c.toml").write_text('[handshake]\nca = "mlkem512"\n')
     refused = cli("predict", "a.toml", "c.toml", status=2)

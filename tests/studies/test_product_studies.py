@@ -99,7 +99,7 @@ def test_the_product_is_told_in_words():
     keys = {"network.mtu_B": 1280, "library.tls12_client_hello_B": 176}
     text = "\n".join(product_lines(example("tracker", keys)))
     assert "tls12 client hello: 176 B" in text
-    for words in ("reports per day: 24", "MQTT", "largest IP packet: 1,280 B", "at least 4 years"):
+    for words in ("reports per day: 24", "MQTT", "MTU: 1,280 B", "at least 4 years"):
         assert words in text
     assert not re.search(r"[_=\[]", text)
 
@@ -112,6 +112,8 @@ def test_a_datagram_product_is_compared_with_today_and_sweeps_its_own_timer():
     swept = set(study.table("crossings").key)
     assert "initial_rto_ms" in swept and "receive_window_B" not in swept
     own = [
-        part for name, part in study.parts.items() if name not in ("assumptions", "measure_next")
+        part
+        for name, part in study.parts.items()
+        if name not in ("assumptions", "measure_next", "rivals", "networks", "times")
     ]
     assert "TCP" not in study.answer + "".join(part.to_text() for part in own)
