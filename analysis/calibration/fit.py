@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from ...data.errors import InputError
 from ...data.evidence import Grade
@@ -13,18 +14,27 @@ from ..observed import Observed, Run
 from ..observed.types import REAL
 from .captures import fit_captures
 from .draft import Draft, Finding, source_of
+from .firmware import read_firmware
 from .logged import board_keys, grouped
 from .logged_sizes import fit_flash, fit_ram, fit_traffic
 from .logged_times import LoggedTimes
 from .traces import fit_energy
 
 
-def fit(observed: Observed, scenario: Scenario, store: StoreLike = None) -> Draft:
+def fit(
+    observed: Observed, scenario: Scenario, store: StoreLike, firmware: dict[Path, str]
+) -> Draft:
     """``scenario`` with the measured values. It tells what the files do not.
 
-    The order matters: a capture settles the link before the logs' times go to the CPU.
+    ``firmware`` holds the kind of each configuration and certificate.
+    The order matters: these settle the device, and a capture settles the link, before
+    the logs' times go to the CPU.
     """
     draft = Draft(scenario)
+    if firmware:
+        read_firmware(draft, firmware)
+    if not observed.campaigns:
+        return draft
     real = _without_made_up_data(draft, observed)
     full = [run for run in real.runs if run.ok and not run.resumed]
     logged = [run for run in full if not run.captured]
@@ -34,7 +44,7 @@ def fit(observed: Observed, scenario: Scenario, store: StoreLike = None) -> Draf
     if logged and not timed:
         draft.note("no-times")
     first = logged[0].campaign if logged else real.campaigns[0]
-    draft.change(board_keys(first, scenario, refits_cpu=bool(timed)))
+    draft.change(board_keys(first, draft.base, refits_cpu=bool(timed)))
     _name_benchmarks(draft, real, store)
 
     def source(files: Sequence[str]) -> str:

@@ -160,10 +160,10 @@ def _extensions(cursor: Cursor) -> dict[int, bytes]:
 
 
 @cache
-def code_points(kind: str) -> dict[int, Any]:
+def code_points(kind: str) -> dict[Any, Any]:
     """One table of ``code-points.toml``."""
     tables = tomllib.loads(reference_path("code-points.toml").read_text(encoding="utf-8"))
-    return {int(code, 0): value for code, value in tables[kind].items()}
+    return {code if "." in code else int(code, 0): value for code, value in tables[kind].items()}
 
 
 class Suite(NamedTuple):

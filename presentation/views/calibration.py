@@ -1,10 +1,12 @@
 """``calibrate``: a scenario from a user's measurements, with its rows and sentences."""
 
+from os import PathLike
 from pathlib import Path
 from textwrap import fill
 from typing import Any, NamedTuple
 
 from ...analysis.calibration.draft import Draft, RefusedFitError, preset_keys, scenario_text
+from ...analysis.calibration.firmware import firmware_files
 from ...analysis.calibration.fit import fit
 from ...analysis.observed import Observed, Paths, observe, read_runs
 from ...data.errors import InputError
@@ -17,7 +19,7 @@ from ..notices import sentence
 
 _NO_FIT = dict.fromkeys(("n", "held_out", "median_error_pct", "p90_error_pct", "max_error_pct"))
 _COMMENT_WIDTH = 100
-_WHAT_TO_GIVE = "Give a packet capture, logs, a benchmark, a linker map or a power trace."
+_WHAT_TO_GIVE = "Give a capture, a build's configuration, logs, a benchmark, a map or a trace."
 
 
 class Calibration(NamedTuple):
@@ -40,7 +42,18 @@ def calibrate(
 ) -> Calibration:
     """Calibrates ``scenario`` from ``files`` or a ``campaign``, for a file saved in ``folder``."""
     loaded = load_scenario(scenario)
-    return _calibration(observe(files, campaign, store), loaded, store, folder)
+    paths = list(map(Path, [files] if isinstance(files, str | PathLike) else files))
+    firmware = firmware_files(paths)
+    measured = [path for path in paths if path not in firmware]
+    observed = Observed(paths[0].name if len(paths) == 1 else "the files", stored=False)
+    try:
+        if measured or campaign or not firmware:
+            observed = observe(measured, campaign, store)
+    except InputError:
+        # A project's folder need not hold any measurement.
+        if not (firmware and measured and all(path.is_dir() for path in measured)):
+            raise
+    return _calibration(observed, loaded, store, folder, firmware)
 
 
 def starting_scenario(
@@ -57,14 +70,18 @@ def starting_scenario(
     runs = [run for run in read_runs(opened, found, chosen, file_id, run_id) if run.captured]
     name = runs[0].file if file_id and runs else found.name
     observed = Observed(name, stored=True, runs=runs, campaigns=[found])
-    return _calibration(observed, load_scenario(scenario), opened, Path())
+    return _calibration(observed, load_scenario(scenario), opened, Path(), {})
 
 
 def _calibration(
-    observed: Observed, scenario: Scenario, store: StoreLike, folder: Path
+    observed: Observed,
+    scenario: Scenario,
+    store: StoreLike,
+    folder: Path,
+    firmware: dict[Path, str],
 ) -> Calibration:
     try:
-        draft = fit(observed, scenario, store)
+        draft = fit(observed, scenario, store, firmware)
     except RefusedFitError as error:
         remedy = sentence(error.notice._replace(code=f"{error.notice.code}-remedy"))
         raise InputError(f"the fit is refused: {sentence(error.notice)}", remedy) from None
