@@ -1,5 +1,6 @@
 """What a handshake's messages say: the key exchange, the credentials and their sizes."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from .packets import Packet
 
 _RAW_PUBLIC_KEY = b"\2"
 _NAMED_CURVE = 3
+_GREASE_MASK, _GREASE, _MOST_GROUPS = 0x0F0F, 0x0A0A, 40
+_POST_QUANTUM = re.compile("KEM|Kyber")
 _SMALLEST_FULL_DATAGRAM_B = 200
 _CERTIFICATE_FRAMING_13_B = 9
 """An empty context, the list's length, and one entry's length and empty extensions."""
@@ -38,6 +41,30 @@ def key_exchange(handshake: Handshake) -> str | None:
     if not suite or not server.find("ServerHelloDone"):
         return None
     return "none" if suite.key_exchange == "PSK" else suite.key_exchange
+
+
+def groups(handshake: Handshake) -> Iterator[Fact]:
+    """What the first ClientHello offered, and what was agreed. A fallback hides a refusal."""
+    if not handshake.client.messages:
+        return
+    _, body, packet = handshake.client.messages[0]
+    first = hello.client_hello(body, not packet.is_tcp)
+    listed, shares = (
+        [group_name(code) for code in codes if code & _GREASE_MASK != _GREASE]
+        for codes in (first.groups, first.shares_B)
+    )
+    for metric, names in (("offered_groups", listed), ("offered_shares", shares)):
+        if names:
+            yield Fact(metric, " ".join(names[:_MOST_GROUPS]), packet)
+    if not (agreed := key_exchange(handshake)):
+        return
+    yield Fact("agreed_group", agreed, _packet_of(handshake.server, "ServerHello"))
+    wanted = next(filter(_POST_QUANTUM.search, shares), None)
+    if wanted and not _POST_QUANTUM.search(agreed) and agreed != "none":
+        note = f"the client offered {wanted}, but {agreed} was agreed"
+        handshake.notes.append(
+            note + ", which is not post-quantum" * (not agreed.startswith("group-"))
+        )
 
 
 def negotiated(handshake: Handshake) -> Iterator[Fact]:

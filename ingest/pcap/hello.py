@@ -19,7 +19,7 @@ SERVER_CERTIFICATE_TYPE, SESSION_TICKET, PRE_SHARED_KEY, EARLY_DATA = 20, 35, 41
 SUPPORTED_VERSIONS, COOKIE = 43, 44
 DTLS_RECORD_NUMBER = slice(5, 11)
 
-_KEY_SHARE, _DRAFT_KEY_SHARE = 51, 40
+_SUPPORTED_GROUPS, _KEY_SHARE, _DRAFT_KEY_SHARE = 10, 51, 40
 _CONNECTION_ID = (54, 53, 254)
 """RFC 9146's number, its drafts', and the one that Mbed TLS used up to version 3.2."""
 _RETRY_RANDOM = hashlib.sha256(b"HelloRetryRequest").digest()
@@ -119,6 +119,12 @@ class Hello:
             group = cursor.number(2)
             sizes_B[group] = len(cursor.vector(2))
         return sizes_B
+
+    @property
+    def groups(self) -> list[int]:
+        """The groups that a ClientHello lists, best first."""
+        codes = Cursor(self.extensions.get(_SUPPORTED_GROUPS, b"")).vector(2)
+        return [int.from_bytes(codes[at : at + 2]) for at in range(0, len(codes) - 1, 2)]
 
     @property
     def connection_id_B(self) -> int | None:

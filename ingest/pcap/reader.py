@@ -78,7 +78,7 @@ def _run(
     handshake: Handshake, combination: RunLabels, is_detailed: bool, lines: dict[int, str]
 ) -> Run:
     path = measure(handshake)
-    found = list(_main_metrics(handshake, path))
+    found = [*(facts.groups(handshake) if is_detailed else ()), *_main_metrics(handshake, path)]
     if is_detailed and handshake.status == "ok":
         if handshake.server.hello.is_version_13:
             name_messages(handshake)

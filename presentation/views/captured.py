@@ -23,6 +23,8 @@ _LABELS = {
     "bytes_send": "Sent by the client (B)",
     "bytes_received": "Received by the client (B)",
     "retransmitted_B": "Retransmitted (B)",
+    "agreed_group": "Agreed group",
+    "offered_shares": "Offered key shares",
     "rtt_ms": "RTT (ms)",
     "up_kbps": "Rate up (kbit/s)",
     "down_kbps": "Rate down (kbit/s)",
@@ -67,15 +69,15 @@ def captured_handshake(store: Store, run: Row) -> CapturedHandshake:
     place = known.get("taken_at") or place_of(packets, known.get("rtt_ms") or 0)
     timeline = captured_timeline(packets, known, place)
     ladders = [Ladder("Captured", run, Explanation([], {}, [], [], timeline, []))]
-    answer = [_headline(run), *filter(None, [run["note"] and f"Note: {run['note']}."])]
+    answer, predicted, warnings = [_headline(run)], {}, []
+    if run["note"] and run["status"] == "ok":
+        answer.append(f"Note: {run['note']}.")
     try:
-        ladder, predicted, (verdict, *warnings) = _prediction(store, run, place)
+        if run["status"] == "ok":
+            ladder, predicted, warnings = _prediction(store, run, place)
+            ladders.append(ladder)
     except InputError as error:
-        predicted, warnings = {}, []
-        answer.append(f"There is no prediction: {error.problem}.")
-    else:
-        ladders.append(ladder)
-        answer.append(verdict)
+        answer.append(f"There is no prediction: {error}")
     if not packets:
         answer.append("The store lists the packets of only a large capture's first handshakes.")
     origin = {"file_id": run["file_id"], "evidence": run["evidence"]}
@@ -93,15 +95,14 @@ def captured_handshake(store: Store, run: Row) -> CapturedHandshake:
 
 
 def _headline(run: Row) -> str:
-    subject = f"The handshake at packet {run['line']:,} of {run['file']} ({handshake_label(run)})"
+    subject = f"This handshake ({handshake_label(run)})"
     if run["status"] != "ok":
-        return f"{subject} {'failed' if run['status'] == 'failed' else 'is cut off'}."
+        return (
+            f"{subject} {'failed' if run['status'] == 'failed' else 'is cut off'}: {run['note']}."
+        )
     sizes_B = (run["bytes_send"], run["bytes_received"])
-    moved = "" if None in sizes_B else f", and {sum(sizes_B):,.0f} B in all"
-    if run["handshake_ms"] is None:
-        return f"{subject} finished."
-    time_s = number(run["handshake_ms"] / 1000)
-    return f"{subject} took {time_s} s from ClientHello to the client's Finished{moved}."
+    moved = "" if None in sizes_B else f" and {sum(sizes_B):,.0f} B"
+    return f"{subject} took {number(run['handshake_ms'] / 1000)} s{moved}."
 
 
 def _prediction(store: Store, run: Row, place: str) -> tuple[Ladder, Row, list[str]]:
@@ -115,11 +116,7 @@ def _prediction(store: Store, run: Row, place: str) -> tuple[Ladder, Row, list[s
     if place != "between" and (times := at_capture(predictor.evaluator, combination, place)):
         predicted |= times._asdict()
     ladder = Ladder("Predicted", row, _without_data(explain(predictor, combination)))
-    return (
-        ladder,
-        predicted,
-        [calibration.verdict, *calibration.warnings, *row["obstacles"]],
-    )
+    return ladder, predicted, [*calibration.warnings, *row["obstacles"]]
 
 
 def _without_data(workings: Explanation) -> Explanation:

@@ -32,13 +32,25 @@ def test_the_ladder_holds_the_handshakes_bytes_and_no_answer_precedes_its_questi
     assert len(predicted.flights) == len(captured.flights)
 
 
-@pytest.mark.parametrize("name", ["failed-no-group", "tls13-resumed", "tls10-rsa"])
+@pytest.mark.parametrize("name", ["tls13-resumed", "tls10-rsa"])
 def test_what_no_model_covers_is_drawn_alone_and_says_why(name):
     _, found = last_of(name)
     assert [ladder.name for ladder in found.ladders] == ["Captured"]
     assert "There is no prediction" in found.answer[-1]
     assert "ClientHello" in ladder_plot(found.ladders).layout.annotations[0].text
     assert not any(row["predicted"] for row in found.values)
+
+
+def test_a_stalled_handshake_says_who_stopped_in_its_headline():
+    _, found = last_of("stalled_slow_device_dtls13")
+    assert "failed: the client never answered" in found.answer[0]
+
+
+def test_the_prediction_beside_a_slow_server_agrees_with_the_capture(shared):
+    store = pqbudget.open_store()
+    pqbudget.ingest_paths([shared / "samples/pcap/illustrated_tls13.pcap"], store, "field")
+    time = captured_handshake(store, captured_handshakes(store, "field")[0]).values[0]
+    assert time["predicted"] == pytest.approx(time["value"], rel=0.1)
 
 
 def test_a_failed_handshake_leads_to_its_alert():

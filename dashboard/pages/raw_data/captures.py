@@ -1,6 +1,5 @@
 """A campaign's packet captures: each handshake as a ladder, and the scenario that they give."""
 
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from dash import html
@@ -14,9 +13,8 @@ from ... import controls, widgets
 from ...address import Address, url
 from ...grid import grid
 from ...page import Content, Memo, Panel
-from ...scenario.parameters import parameters_of
 from .campaigns import campaign_of, campaign_select, elsewhere
-from .log import Place, line_link, log_card, parse_place
+from .log import line_link, log_card, parse_place
 
 if TYPE_CHECKING:
     from ....presentation.views.calibration import Calibration
@@ -24,7 +22,8 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 
 _MOST_LISTED = 2000
-_PLANNER = {"plan": "Plan", "choose": "Choose", "handshake": "Handshake", "battery": "Battery"}
+_LADDER_PX = 480
+_PLANNER = {"/plan": "Plan", "/choose": "Choose", "/handshake": "Handshake", "/battery": "Battery"}
 _RUN_HEADINGS = {
     "handshake": "Handshake",
     "handshake_ms": "Time (ms)",
@@ -35,12 +34,6 @@ _RUN_HEADINGS = {
     "file": "File",
     "line": "Packet",
 }
-_VALUE_HEADINGS = {
-    "label": "Value",
-    "predicted": "Predicted",
-    "value": "Captured",
-    "line": "Packet",
-}
 _PACKET_HEADINGS = {
     "line": "Packet",
     "time_ms": "Time (ms)",
@@ -49,7 +42,6 @@ _PACKET_HEADINGS = {
     "label": "Holds",
 }
 _HANDSHAKES: Memo[CapturedHandshake] = Memo(most_results=16)
-_SCENARIOS: "Memo[Calibration]" = Memo(most_results=8)
 
 
 def handshake_rows(address: Address, most: int | None = None) -> list[Row]:
@@ -77,9 +69,8 @@ def scenario_of(address: Address) -> "Calibration":
     """The starting scenario of the capture that holds the address's handshake."""
     from ....presentation.views.calibration import starting_scenario
 
-    run, store = _run(address), address.store
-    key = (store.path, store.version, run["file_id"])
-    return _SCENARIOS.get(key, lambda: starting_scenario(run["campaign"], store, run["file_id"]))
+    run = _run(address)
+    return starting_scenario(run["campaign"], address.store, run["file_id"])
 
 
 def _answer(address: Address) -> Content:
@@ -87,11 +78,23 @@ def _answer(address: Address) -> Content:
         return pointer
     run, found = _run(address), handshake_of(address)
     grades = [run["evidence"], *["modelled"] * len(found.ladders[1:])]
-    tone = "" if run["status"] == "ok" else "fails"
-    return html.Div(
-        [widgets.answer(found.answer, grades, tone), widgets.warnings(found.warnings)],
-        id="captured",
-    )
+    answer = widgets.answer(found.answer, grades, "" if run["status"] == "ok" else "fails")
+    return html.Div(answer, id="captured")
+
+
+def _buttons(address: Address) -> Content:
+    """The browser adds the visitor's product to each link, and the page adds the capture to it."""
+    if not handshake_of(address).ladders[1:]:
+        return None
+    run = _run(address)
+    added = {"add": run["campaign"], "add_file": str(run["file_id"])}
+    with_product: dict[str, Any] = {"data-scenario": ""}
+    links = [
+        widgets.link(f"Open in {name}", url(path, **added), className="button", **with_product)
+        for path, name in _PLANNER.items()
+    ]
+    download = widgets.download("raw", "scenario.toml", address, "Scenario")
+    return html.Div([*links, download], className="buttons")
 
 
 def _ladders(address: Address) -> Content:
@@ -99,112 +102,77 @@ def _ladders(address: Address) -> Content:
         return None
     return widgets.card(
         "Captured and predicted" if ladders[1:] else "Captured",
+        widgets.plot(ladder_plot(ladders).update_layout(height=_LADDER_PX), "Message ladders"),
         widgets.hint("The far end's times are inferred from the RTT and the measured rates."),
-        widgets.plot(ladder_plot(ladders), "Message ladders"),
     )
 
 
 def _values(address: Address) -> Content:
     if not (values := handshake_of(address).values):
         return None
-    rows = [
-        row | {"links": dict.fromkeys(("value", "line"), line_link(address, row))} for row in values
-    ]
-    has_prediction = any(row["predicted"] is not None for row in rows)
-    headings = {
-        k: text for k, text in _VALUE_HEADINGS.items() if has_prediction or k != "predicted"
-    }
+    rows = [row | {"links": {"value": line_link(address, row)}} for row in values]
+    headings = {"label": "Value", "value": "Captured"}
+    caption = "Each value links to its packet."
+    if any(row["predicted"] is not None for row in rows):
+        headings["predicted"] = "Predicted"
+        caption += " The prediction is fitted to this handshake."
     return widgets.card(
         "Values",
-        widgets.hint(
-            "Each value links to the packet that shows it.",
-            " The prediction's sizes and link come from this capture." * has_prediction,
-        ),
         html.Div(grid("captured", rows, headings, share=0.5), key=address.search),
+        widgets.hint(caption),
         actions=widgets.download("raw", "captured.csv", address),
     )
 
 
-def _packets(address: Address) -> Content:
-    if not (packets := handshake_of(address).packets):
-        return None
-    rows = [row | {"links": {"line": line_link(address, row)}} for row in packets]
-    return widgets.card(
-        "Packets",
-        html.Div(grid("packets", rows, _PACKET_HEADINGS), key=address.search),
-        actions=widgets.download("raw", "packets.csv", address),
-    )
-
-
 def _line(address: Address) -> Content:
-    run = _run(address)
+    """The packet that a visitor has clicked."""
     place = parse_place(address.text("at")) if address.text("at") else None
-    if not (place and place.file_id == run["file_id"]):
-        place = Place(run["file_id"], run["line"], run["status"] != "ok")
-    return log_card(address, place) if handshake_of(address).packets else None
+    is_shown = place and place.file_id == _run(address)["file_id"] and handshake_of(address).packets
+    return log_card(address, place) if place and is_shown else None
 
 
-def _scenario(address: Address) -> Content:
-    run = _run(address)
-    title = f"Starting scenario from {run['file']}"
-    try:
-        calibration = scenario_of(address)
-    except InputError as error:
-        return widgets.card(title, widgets.hint(f"There is none: {error}"))
-    parameters = parameters_of(calibration.scenario, PurePosixPath(run["file"]).stem)
-    links = [
-        widgets.link(f"Open in {name}", url(f"/{page}", **parameters), className="button")
-        for page, name in _PLANNER.items()
-    ]
-    return widgets.card(
-        title,
-        widgets.hint("Open it, and add your device, its network, its use and its limits."),
-        html.Div(
-            [widgets.download("raw", "scenario.toml", address, "Scenario"), *links],
-            className="buttons",
-        ),
-        html.Ul([html.Li(text) for text in calibration.warnings], className="hint"),
-    )
-
-
-def _list(address: Address) -> Content:
-    shown, campaign = _run(address), campaign_of(address, "captures")
-    rows = [
+def _details(address: Address) -> Content:
+    shown, found = _run(address), handshake_of(address)
+    campaign = shown["campaign"]
+    runs = [
         run
         | {"handshake": "▶ " * (run["run_id"] == shown["run_id"]) + handshake_label(run)}
         | {"links": {"handshake": f"{href}#captured"}}
         for run in handshake_rows(address, _MOST_LISTED)
         for href in [url("/raw", tab="captures", campaign=campaign, run=str(run["run_id"]))]
     ]
+    packets = [row | {"links": {"line": line_link(address, row)}} for row in found.packets]
     files = files_by_kind(address.store, campaign)["captures"]
-    return widgets.card(
-        f"The first {len(rows):,} handshakes" if len(rows) == _MOST_LISTED else "Every handshake",
-        grid("captures", rows, _RUN_HEADINGS),
-        widgets.warnings(reader_warnings(address.store, campaign, files)),
-        actions=widgets.download("raw", "captures.csv", address),
+    title = f"The first {len(runs):,}" if len(runs) == _MOST_LISTED else f"All {len(runs):,}"
+    download = widgets.download("raw", "captures.csv", address)
+    listed = widgets.card(
+        f"{title} handshakes", grid("captures", runs, _RUN_HEADINGS), actions=download
     )
+    return [
+        listed if runs[1:] else None,
+        widgets.fold(
+            f"Its {len(packets):,} packets",
+            html.Div(grid("packets", packets, _PACKET_HEADINGS), key=address.search),
+            widgets.download("raw", "packets.csv", address),
+        ),
+        widgets.warnings([*found.warnings, *reader_warnings(address.store, campaign, files)]),
+    ]
 
 
-_ANSWER = Panel("capture", _answer, ("at",), shows_errors=True)
-_LADDERS = Panel("capture-ladders", _ladders, ("at",))
-_VALUES = Panel("capture-values", _values, ("at",))
-_PACKETS = Panel("capture-packets", _packets, ("at",))
-_LINE = Panel("capture-line", _line)
-_SCENARIO = Panel("capture-scenario", _scenario, ("at",))
-_LIST = Panel("capture-list", _list, ("at",))
-PANELS = (_ANSWER, _LADDERS, _VALUES, _PACKETS, _LINE, _SCENARIO, _LIST)
+PANELS = (
+    Panel("capture-buttons", _buttons, ("at",)),
+    Panel("capture", _answer, ("at",), shows_errors=True),
+    Panel("capture-ladders", _ladders, ("at",)),
+    Panel("capture-values", _values, ("at",)),
+    Panel("capture-line", _line),
+    Panel("capture-list", _details, ("at",)),
+)
 
 
 def layout(address: Address) -> Content:
-    """One handshake, the scenario, and the list of all."""
-    answer, ladders, values, packets, line, scenario, listed = (
+    """One handshake beside its prediction, and below it the list of all."""
+    buttons, answer, ladders, values, line, details = (
         widgets.slot(panel, address) for panel in PANELS
     )
-    return [
-        controls.bar(campaign_select(address, "captures")),
-        answer,
-        scenario,
-        widgets.columns(ladders, values),
-        listed,
-        widgets.columns(packets, line),
-    ]
+    selector = controls.bar(campaign_select(address, "captures"), buttons)
+    return [selector, answer, widgets.columns(ladders, values), line, details]
