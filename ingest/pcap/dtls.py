@@ -224,8 +224,12 @@ def _find_finished_13(handshake: Handshake) -> None:
         closing = _closing_records(server, finished, sizes)
     except UnfinishedError:
         for side, records in ((client, sent), (server, received)):
-            for record in records:
+            first = next(iter(_transmissions(records, sizes)), [])
+            for record in first:
                 side.add_record(record, "encrypted")
+            for record in records[len(first) :]:
+                record.label = "encrypted"
+                side.extra.append(record)
         raise
     server_is_near = _is_server_near(handshake, answer_s)
     _take_flight(handshake, server, received, answer_s, server_is_near)

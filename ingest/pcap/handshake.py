@@ -217,7 +217,7 @@ class Handshake:
         if len(flight) > 1 and what == "ClientHello":
             story += f" in {len(flight)} {'segments' if self.first.is_tcp else 'datagrams'}"
         if sendings > 1:
-            return f"{story}: the {sender.name} sent its {what} {sendings} times"
+            return f"{story}; the {sender.name} sent its {what} {sendings} times"
         return f"{story} for {wait_s:.0f} s"
 
     def _is_whole(self, flight: list[Record], sender: Side) -> bool:

@@ -38,7 +38,7 @@ def check(packets, whole, same=SIZES, **options):
         if run.status != "ok":
             assert run.status == "cut-off"
             assert run.note
-            assert set(found) <= {"rtt_ms"}
+            assert set(found) <= {"rtt_ms", "offered_groups", "offered_shares", "agreed_group"}
     return [run.status for run in runs]
 
 

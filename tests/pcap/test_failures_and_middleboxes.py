@@ -125,3 +125,16 @@ def test_a_corrupt_pcapng_is_a_damaged_capture(cli, tmp_path):
     (tmp_path / "bad.pcapng").write_bytes(raw[:8] + bytes(range(200)))
     assert "the capture is damaged" in cli("inspect", "bad.pcapng", status=None).stderr
     assert not is_capture(b"\n\r\r\nBooting Zephyr\r\n")
+
+
+def test_offered_and_agreed_groups_are_listed():
+    found = metrics(only_run("tls13-hello-retry"))
+    assert (found["offered_shares"], found["agreed_group"]) == ("X25519", "X25519MLKEM768")
+    assert found["offered_groups"] == "X25519 X25519MLKEM768"
+
+
+def test_a_fallback_to_a_classical_group_is_a_warning():
+    packets = packets_in("kyber_draft_group")
+    packets[4] = (packets[4][0], packets[4][1].replace(b"\x63\x99", b"\x00\x17"))
+    (warning,) = read_raw(as_pcap(packets)).warnings
+    assert "offered X25519Kyber768Draft00, but P-256 was agreed" in warning
