@@ -16,6 +16,8 @@ from typing import BinaryIO, NamedTuple
 from ..data import limits
 from ..data.errors import InputError
 from ..data.text import decode_text
+from . import firmware
+from .unknown import UnknownFormatError
 from .pcap import is_capture
 from .power.columns import find_trace_header
 from .records import Reading
@@ -160,6 +162,9 @@ def check_size(head: bytes, size_B: int, name: str) -> StreamedFormat | None:
     """Refuse a file over the limit of its format. Returns the format, if it is a streamed one."""
     if streamed := _streamed_format(head, name):
         limits.check_size(size_B, streamed.limit_B, streamed.what, streamed.remedy)
+    elif kind := firmware.kind_of(head, name):
+        problem = f"this is {kind}, which may hold secrets, so it is not read or stored here"
+        raise UnknownFormatError(problem, "Give it to `pqbudget calibrate`.", name)
     elif refusal := foreign_binary(head, name):
         raise refusal
     else:

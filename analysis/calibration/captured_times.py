@@ -20,6 +20,7 @@ from .draft import GUESSED, Draft, Finding, RefusedFitError, rounded
 
 _COMPUTER_WINDOW_B = 29_200
 _HIDDEN_MINIMA = ("tcp.send_buffer_B", "tcp.initial_window_segments")
+_FAST_BUILD = ("build.bignum", "build.curve25519")
 _RATES_KBPS = (0.5, 1e6)
 _MOST_SPEED_FACTOR, _MOST_UNSEEN_SPEEDUP = 20, 3
 _LEAST_PAUSE_MS, _LEAST_FAR_PAUSE_MS = 10, 120
@@ -124,14 +125,14 @@ class CapturedTimes:
         """A first capture is often of a PC in the device's place, which still shows the link."""
         draft, runs, think = self._draft, self._runs, f"{self._role}_think_ms"
         think_ms, pause_ms = median_of(runs, think), self._pause_ms(self._role)
-        if pause_ms:
-            factor = self._speed(lambda model: getattr(model, think) - pause_ms)
-        elif self._model({}).handshake_ms > self._time_ms + self._uncertainty_ms:
-            factor = self._speed(lambda model: model.handshake_ms - self._time_ms)
-        else:
-            factor = 1
+        factor = self._needed_speed(pause_ms)
+        if factor < 1 / _MOST_UNSEEN_SPEEDUP and not any(map(draft.is_stated, _FAST_BUILD)):
+            # Portable code for the curves is ten times slower, which says nothing of the chip.
+            draft.put(dict.fromkeys(_FAST_BUILD, Finding("assembly", Grade.ASSUMED, GUESSED)))
+            factor = self._needed_speed(pause_ms)
         expected_ms = getattr(self._model({}), think)
-        is_quick = think_ms is not None and max(think_ms, 0.1) < expected_ms / _MOST_SPEED_FACTOR
+        most_ms = min(expected_ms / _MOST_SPEED_FACTOR, _LEAST_PAUSE_MS)
+        is_quick = think_ms is not None and max(think_ms, 0.1) < most_ms
         is_quick |= not pause_ms and factor < 1 / _MOST_UNSEEN_SPEEDUP
         has_large_stack = (
             all(median_of(runs, name) for name in ("tcp_timestamps", "tcp_sack"))
@@ -143,7 +144,7 @@ class CapturedTimes:
             # An interpreter or a debug build is slow, but only a long pause is worth a factor.
             if not pause_ms or pause_ms < _POOR_FIT_SHARE * self._time_ms / 2:
                 return
-            factor = self._speed(lambda model: getattr(model, think) - pause_ms)
+            factor = self._needed_speed(pause_ms)
         elif factor > _MOST_SPEED_FACTOR:
             device = draft.scenario.device
             raise RefusedFitError("think-time", think_ms=pause_ms, factor=factor, device=device)
@@ -156,13 +157,21 @@ class CapturedTimes:
             )
             draft.note("speed-from-pause" if pause_ms else "speed-from-time", think_ms=pause_ms)
 
-    def _speed(self, error_ms: Callable[[AtCapture], float]) -> float:
-        """The factor on the device's cycles that removes the error, or 0 if there is none."""
+    def _needed_speed(self, pause_ms: float | None) -> float:
+        """The factor on the device's cycles that gives its pause, or 0 if there is none.
+
+        Without a pause, the handshake's time can only show that the device is faster.
+        """
+        field = f"{self._role}_think_ms" if pause_ms else "handshake_ms"
+
+        def error_ms(cycle_factor: float) -> float:
+            model = self._model({"device.cycle_factor": cycle_factor})
+            return float(getattr(model, field) - (pause_ms or self._time_ms))
+
         now = self._draft.scenario.device.cycle_factor
-        found = solve(
-            lambda value: error_ms(self._model({"device.cycle_factor": value})), 1e-3, 1e3
-        )
-        return (found or 0) / now
+        if not pause_ms and error_ms(now) <= self._uncertainty_ms:
+            return 1
+        return (solve(error_ms, 1e-3, 1e3) or 0) / now
 
     def _use_computer(self, has_large_stack: bool) -> None:
         draft = self._draft
@@ -173,6 +182,7 @@ class CapturedTimes:
             draft.note("computer")
         draft.change({"device": None, "tcp.preset": draft.scenario.tcp.preset})
         draft.change({"device.role": self._role})
+        draft.change({key: None for key in _FAST_BUILD if draft.findings.pop(key, None)})
         draft.own_benchmarks = None
         draft.put({"device.preset": Finding("x86", Grade.ASSUMED, GUESSED)})
         if stack:

@@ -127,7 +127,7 @@ def fit_captures(draft: Draft, runs: Sequence[Run], may_fit_cpu: bool) -> Fitted
         is_guess = finding.evidence is Grade.ASSUMED
         is_kept = (is_guess or told is None) and draft.is_stated(key)
         is_kept &= finding.value != draft.scenario.figure(key).value or finding.source == GUESSED
-        if not (is_kept or (keeps_cpu and key.startswith("device."))):
+        if not (is_kept or (keeps_cpu and key.startswith(("device.", "build.")))):
             draft.offer(key, finding)
     draft.notes += trial.notes
     return FittedCapture(keys, alike)

@@ -8,7 +8,6 @@ import re
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from ...data.errors import InputError
 from ...data.text import decode_text
 
 KCONFIG, HEADER, CERTIFICATES = "a build's configuration", "a C header", "a certificate or key"
@@ -16,7 +15,7 @@ KCONFIG, HEADER, CERTIFICATES = "a build's configuration", "a C header", "a cert
 _KCONFIG_NAME = re.compile(r"sdkconfig(?!\.h$).*|\.config(\.old)?|.+\.conf|.+_defconfig")
 _KCONFIG_LINE = re.compile(r"(?m)^\s*(?:(?:# )?(?:SB_)?CONFIG_\w+(?:\s*=| is not set)|\w+\?=)")
 _DIRECTIVE = re.compile(r"(?m)^[ \t]*#[ \t]*(?:define|undef|ifndef)[ \t]+\w")
-_PEM = re.compile(r"-----BEGIN (?:[A-Z\d ]*PRIVATE KEY|(?:TRUSTED )?CERTIFICATE)-----")
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z\d ]*PRIVATE KEY-----")
 _PEM_START = re.compile(r"\s*(?:-----BEGIN |Bag Attributes|Certificate:|subject=|CONNECTED\()")
 _PEM_SUFFIXES = (".pem", ".crt", ".cer", ".der", ".key", ".p12", ".pfx")
 _DER = re.compile(
@@ -50,19 +49,13 @@ def kind_of(head: bytes, name: str) -> str | None:
     if not _HINTS.search(head):
         return None
     text = decode_text(head)
+    if text.count("\0") > len(text) / 100:  # An ELF file, a capture or an archive.
+        return None
     # A log may print a few of these lines too.
     lines = len(re.findall(r"(?m)^\s*[^#\s]", text))
     if len(_KCONFIG_LINE.findall(text)) > lines / 2:
         return KCONFIG
     if len(_DIRECTIVE.findall(text)) > lines / 10:
         return HEADER
-    found = _PEM.search(text)
-    return CERTIFICATES if found and ("PRIVATE" in found[0] or _PEM_START.match(text)) else None
-
-
-def refusal_to_store(head: bytes, name: str) -> InputError | None:
-    """The error for a file that must stay out of the store and out of every message."""
-    if not (kind := kind_of(head, name)):
-        return None
-    problem = f"this is {kind}, or holds one. It may hold secrets, so it is not read or stored here"
-    return InputError(problem, "Give it to `pqbudget calibrate`, which takes only settings.", name)
+    is_pem = _PEM_START.match(text) and "CERTIFICATE-----" in text
+    return CERTIFICATES if is_pem or _PRIVATE_KEY.search(text) else None

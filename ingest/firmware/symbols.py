@@ -73,6 +73,12 @@ class _Preprocessor(Preprocessor):  # type: ignore[misc]
     def on_error(self, _file: str, line: int, _message: str) -> None:
         self.first_error_line = self.first_error_line or line
 
+    def evalexpr(self, tokens: Any) -> Any:
+        """A condition that needs the compiler's own macros counts as false."""
+        before, result = self.first_error_line, super().evalexpr(tokens)
+        self.first_error_line = before
+        return result
+
     def on_directive_unknown(self, *_: Any) -> bool:
         return True
 
@@ -80,6 +86,7 @@ class _Preprocessor(Preprocessor):  # type: ignore[misc]
 def add_headers(symbols: Symbols, headers: Sequence[tuple[str, str]]) -> None:
     """Adds what is defined after these files and texts. They may test the Kconfig symbols."""
     preprocessor = _Preprocessor()
+    preprocessor.define("__has_include(file) 0")
     tested = set(re.findall(r"\bCONFIG_(\w+)", "".join(text for _, text in headers)))
     for name in tested & symbols.keys():
         if isinstance(value := symbols[name].value, int) and value is not False:
@@ -111,5 +118,4 @@ def _macro_value(preprocessor: _Preprocessor, macro: Any) -> bool | int | str:
     if not (macro.value and macro.name.endswith(("_LEN", "_SIZE", "_MSS", "_WND", "_BUF"))):
         return True
     size, _ = preprocessor.evalexpr(preprocessor.tokenize(macro.name))
-    preprocessor.first_error_line = None
     return int(size) or True

@@ -47,7 +47,7 @@ def groups(handshake: Handshake) -> Iterator[Fact]:
     """What the first ClientHello offered, and what was agreed. A fallback hides a refusal."""
     if not handshake.client.messages:
         return
-    _, body, packet = handshake.client.messages[0]
+    _, body, packet = hello_message = handshake.client.messages[0]
     first = hello.client_hello(body, not packet.is_tcp)
     listed, shares = (
         [group_name(code) for code in codes if code & _GREASE_MASK != _GREASE]
@@ -58,7 +58,7 @@ def groups(handshake: Handshake) -> Iterator[Fact]:
             yield Fact(metric, " ".join(names[:_MOST_GROUPS]), packet)
     if not (agreed := key_exchange(handshake)):
         return
-    yield Fact("agreed_group", agreed, _packet_of(handshake.server, "ServerHello"))
+    yield Fact("agreed_group", agreed, (handshake.server.find("ServerHello") or hello_message).packet)
     wanted = next(filter(_POST_QUANTUM.search, shares), None)
     if wanted and not _POST_QUANTUM.search(agreed) and agreed != "none":
         note = f"the client offered {wanted}, but {agreed} was agreed"

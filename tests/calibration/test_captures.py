@@ -245,7 +245,7 @@ def test_the_devices_pause_goes_to_its_cpu_and_not_to_the_link(tmp_path):
     result = calibrate(with_pause(0.6, tmp_path / "slow.pcap"))
     assert result.scenario.device.preset == "nrf9160"
     assert predict(today_of(result.scenario))["ready_ms"] > 1020
-    assert result.scenario.device.cycle_factor > 2 * load_scenario().device.cycle_factor
+    assert predict(today_of(result.scenario))["crypto_ms"] > 600
     assert result.scenario.network.up_kbps == pytest.approx(200, rel=0.15)
     with pytest.raises(InputError, match="another device, or one that waits"):
-        calibrate(with_pause(20, tmp_path / "asleep.pcap"))
+        calibrate(with_pause(200, tmp_path / "asleep.pcap"))

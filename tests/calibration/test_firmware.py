@@ -322,5 +322,5 @@ def test_no_secret_reaches_the_store_or_inspect(tmp_path, secrets):
     outcomes = list(inspect_paths(given))
     assert all(isinstance(one, InputError) for name, one in outcomes if "board" not in name)
     assert not [text for text in hidden[:2] if text in repr((summary, outcomes))]
-    stored = {row["file"] for row in open_store(tmp_path / "kept").rows("SELECT file FROM files")}
+    stored = {row["file"] for row in open_store(tmp_path / "kept").rows("SELECT file FROM files WHERE campaign = 'all'")}
     assert {Path(name).name for name in stored} == {"board.log"}

@@ -115,7 +115,7 @@ def test_a_failed_handshake_says_why_and_has_no_sizes(name, note):
     (run,) = read_named(name).runs
     assert run.status == "failed"
     assert note in run.note
-    assert set(metrics(run)) == {"rtt_ms"}
+    assert {name for name in metrics(run) if name.endswith(("_ms", "_B"))} == {"rtt_ms"}
 
 
 def test_the_listing_is_a_ladder_and_each_value_leads_to_its_packet():
