@@ -17,12 +17,11 @@ from ..data import limits
 from ..data.errors import InputError
 from ..data.text import decode_text
 from . import firmware
-from .unknown import UnknownFormatError
 from .pcap import is_capture
 from .power.columns import find_trace_header
 from .records import Reading
 from .settings import ReadSettings
-from .unknown import foreign_binary
+from .unknown import UnknownFormatError, foreign_binary
 
 HEAD_B = 65_536
 BATCH_RUNS = 4000

@@ -194,12 +194,10 @@ def commonest_kind(runs: Sequence[Run]) -> list[Run]:
 
 
 def with_handshake(scenario: Scenario, keys: dict[str, Finding]) -> Scenario:
-    """``scenario`` with these keys as its one handshake."""
-    handshake = scenario.handshake
-    kept = {"library": handshake.library, "implementation": handshake.implementation[:1] or None}
-    if "library" not in scenario.given.get("handshake", ()):
-        del kept["library"]
-    bare = scenario.vary({"handshake": None, "today": None, "energy": None, "budget": None})
+    """``scenario`` with these keys as its one handshake, on today's library."""
+    today = scenario.today
+    kept = {"library": today.library, "implementation": today.implementation[:1] or None}
     # The captured link counts, whatever coverage the product is planned for.
-    bare = bare.vary({"radio.coverage_level": None})
+    unused = ["handshake", "today", "energy", "budget", "radio.coverage_level"]
+    bare = scenario.vary(dict.fromkeys(unused + ["library"] * scenario.switches_library))
     return bare.vary({"handshake": kept | {key: one.written() for key, one in keys.items()}})

@@ -8,14 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...data.combination import X509
-from ...data.errors import InputError
 from ...data.evidence import Grade
-from ...models.protocols import PROTOCOLS
 from ...planner.evaluator import Evaluator
 from ...planner.network import coverage_of
 from ...planner.prediction import Predictor
-from ...planner.scenario import Scenario, load_scenario
+from ...planner.scenario import load_scenario
 from ...planner.scenario.tables import table_keys
 from ...planner.scenario.tables.handshake import SEARCHED
 from ..observed import Run
@@ -104,9 +101,9 @@ def fit_captures(draft: Draft, runs: Sequence[Run], may_fit_cpu: bool) -> Fitted
     alike = commonest_kind(runs)
     if others := len(runs) - len(alike):
         draft.note("other-kinds", label=label_of(alike[0]), runs=len(alike), others=others)
-    told = _told(draft.base, alike[0])
+    told = _told(draft, alike[0])
     trial = Draft(draft.base)
-    trial.scenario, trial.own_benchmarks = draft.scenario, draft.own_benchmarks
+    trial.scenario, trial.own_benchmarks = with_handshake(draft.scenario, {}), draft.own_benchmarks
     try:
         keys = _fit(trial, runs, alike, told or {})
     except RefusedFitError:
@@ -127,7 +124,12 @@ def fit_captures(draft: Draft, runs: Sequence[Run], may_fit_cpu: bool) -> Fitted
         is_guess = finding.evidence is Grade.ASSUMED
         is_kept = (is_guess or told is None) and draft.is_stated(key)
         is_kept &= finding.value != draft.scenario.figure(key).value or finding.source == GUESSED
-        if not (is_kept or (keeps_cpu and key.startswith(("device.", "build.")))):
+        table, _, name = key.partition(".")
+        if table == "library" and draft.scenario.switches_library:
+            # [library] then describes the target, which only shares the server's part.
+            draft.change({"libraries": {draft.scenario.today.library: {name: finding.written()}}})
+            is_kept |= name in _HELLO_KEYS["up_B"]
+        if not (is_kept or (keeps_cpu and table in ("device", "build"))):
             draft.offer(key, finding)
     draft.notes += trial.notes
     return FittedCapture(keys, alike)
@@ -152,32 +154,31 @@ def _fit(
     return handshake.keys
 
 
-def _told(scenario: Scenario, run: Run) -> dict[str, Any] | None:
-    """What the user's ``[today]`` adds to the packets. None where it is another handshake."""
-    typed = {
-        key: getattr(scenario.today, key)
-        for key in scenario.given.get("today", ())
-        if scenario.figure(f"today.{key}").given
-    }
-    told = {key: value[0] if key in SEARCHED else value for key, value in typed.items()}
-    return None if match(run, told, scenario.catalogue).differs else told
+def _told(draft: Draft, run: Run) -> dict[str, Any] | None:
+    """What ``[today]`` and certificates add to the packets. None if ``[today]`` is another one."""
+    scenario, told = draft.base, {}
+    for key in scenario.given.get("today", ()):
+        value, finding = getattr(scenario.today, key), draft.findings.get(f"today.{key}")
+        value = value[0] if key in SEARCHED else value
+        differs = match(run, {key: value}, scenario.catalogue).differs
+        if scenario.figure(f"today.{key}").given and differs:
+            return None
+        if scenario.figure(f"today.{key}").given or (finding and not differs):
+            told[key] = value
+    return told
 
 
 def _describe_today(draft: Draft, keys: dict[str, Finding]) -> None:
-    """The next handshake keeps today's transport and kind of PKI, unless the user names them."""
+    """The next handshake inherits today's shape. Here it also keeps the cipher suite's tag."""
     described = {*SEARCHED, *_SHARED_KEYS, *_CHAIN_KEYS, "server_chain_B", "client_chain_B"}
-    draft.change({f"today.{key}": None for key in described - {"implementation"}})
+    cleared = [f"today.{key}" for key in described - {"implementation"}]
+    draft.change(dict.fromkeys(cleared))
+    draft.findings = {key: one for key, one in draft.findings.items() if key not in cleared}
     draft.put({f"today.{key}": finding for key, finding in keys.items()})
-    protocol, before = PROTOCOLS[keys["protocol"].value], draft.scenario.handshake
-    kept = {key: keys[key].value for key in (*_SHARED_KEYS, *_CHAIN_KEYS) if key in keys}
-    if not (next_one := PROTOCOLS[protocol.successor or protocol.name]).searched:
-        kept["protocol"] = next_one.name
-    for key, value in kept.items():
-        if not (value in (getattr(before, key), [], X509) or draft.typed(f"handshake.{key}")):
-            try:
-                draft.change({f"handshake.{key}": value})
-            except InputError:  # The user's own keys ask for another kind of handshake.
-                continue
+    if "tag_B" in keys and keys["tag_B"].value != draft.scenario.handshake.tag_B:
+        draft.change(
+            {} if draft.typed("handshake.tag_B") else {"handshake.tag_B": keys["tag_B"].value}
+        )
 
 
 def _on_the_same_path(draft: Draft, runs: Sequence[Run], alike: Sequence[Run]) -> list[Run]:

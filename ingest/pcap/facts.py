@@ -58,7 +58,9 @@ def groups(handshake: Handshake) -> Iterator[Fact]:
             yield Fact(metric, " ".join(names[:_MOST_GROUPS]), packet)
     if not (agreed := key_exchange(handshake)):
         return
-    yield Fact("agreed_group", agreed, (handshake.server.find("ServerHello") or hello_message).packet)
+    yield Fact(
+        "agreed_group", agreed, (handshake.server.find("ServerHello") or hello_message).packet
+    )
     wanted = next(filter(_POST_QUANTUM.search, shares), None)
     if wanted and not _POST_QUANTUM.search(agreed) and agreed != "none":
         note = f"the client offered {wanted}, but {agreed} was agreed"

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from support.captures import path_of
 
-from pqbudget import InputError, ingest_paths, load_scenario, open_store
+from pqbudget import InputError, ingest_paths, load_scenario, open_store, plan
 from pqbudget.ingest.inspection import inspect_paths
 from pqbudget.presentation.views.calibration import calibrate
 
@@ -212,6 +212,8 @@ def test_a_configuration_and_a_capture_add_up(tmp_path):
     scenario = result.scenario
     assert (scenario.device.preset, scenario.today.library) == ("esp32", "mbedtls")
     assert (scenario.today.kex, scenario.today.mutual) == (("X25519",), True)
+    today = plan(load_scenario(tomllib.loads(result.scenario_text)))[0]
+    assert (today["up_B"], today["down_B"]) == (725, 1786)
     assert scenario.network.rtt_ms == pytest.approx(200, rel=0.05)
 
 
@@ -322,5 +324,10 @@ def test_no_secret_reaches_the_store_or_inspect(tmp_path, secrets):
     outcomes = list(inspect_paths(given))
     assert all(isinstance(one, InputError) for name, one in outcomes if "board" not in name)
     assert not [text for text in hidden[:2] if text in repr((summary, outcomes))]
-    stored = {row["file"] for row in open_store(tmp_path / "kept").rows("SELECT file FROM files WHERE campaign = 'all'")}
+    stored = {
+        row["file"]
+        for row in open_store(tmp_path / "kept").rows(
+            "SELECT file FROM files WHERE campaign = 'all'"
+        )
+    }
     assert {Path(name).name for name in stored} == {"board.log"}
