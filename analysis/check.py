@@ -6,6 +6,7 @@ neither cause a failure nor replace a measurement.
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -42,6 +43,7 @@ from .observed.types import REAL
 PASSES, FAILS, UNMEASURED = "passes", "fails", "unmeasured"
 _FEW_RUNS = 20
 _QUANTILE = 0.95
+_BOOTLOADER = re.compile(r"mcuboot|wolfboot|bootloader", re.IGNORECASE)
 _FLASH_LINES = {
     "public-key code": ("rom_size_public_key_code", "pqc_code_B"),
     "CA certificate": ("rom_size_ca_cert", "ca_cert_B"),
@@ -80,6 +82,8 @@ class Result(NamedTuple):
     judgements: list[Judgement]
     notes: list[Note]
     usable: bool
+    fallbacks: list[Run]
+    """The captured handshakes that offered the planned key exchange, but agreed on another."""
 
 
 def judge(scenario: Scenario, observed: Observed, store: StoreLike = None) -> Result:
@@ -100,7 +104,13 @@ def judge(scenario: Scenario, observed: Observed, store: StoreLike = None) -> Re
         elif one.limit.key == "handshake_s" and not one.value and found.timed_runs:
             notes.append(Note("no-times"))
     succeeded = not found.runs or any(run.ok for run in found.runs)
-    return Result(judgements, notes, succeeded and not observed.rejected)
+    fallbacks = [run for run in observed.runs if _fell_back(run, scenario.handshake.kex)]
+    return Result(judgements, notes, succeeded and not observed.rejected, fallbacks)
+
+
+def _fell_back(run: Run, planned: Sequence[str]) -> bool:
+    offered = str(run.metrics.get("offered_groups")).split()
+    return run.ok and run.labels.kex not in (None, *planned) and bool({*offered} & {*planned})
 
 
 def _judgement(limit: Limit, allowed: float, values: Sequence[Value]) -> Judgement:
@@ -145,12 +155,15 @@ class _Selection:
         self._predict = cache(self._prediction)
         runs = self._of_handshake(observed.runs, "run")
         self.runs = [run for run in runs if not run.outlasted_recording]
-        self.builds = self._of_handshake(observed.builds, "size file")
+        self.bootloaders = [one for one in observed.builds if _BOOTLOADER.search(one.file)]
+        builds = [one for one in observed.builds if one not in self.bootloaders]
+        self.builds = self._of_handshake(builds, "size file")
         bursts = self._of_handshake(observed.bursts, "power event")
         if failed := [run for run in self.runs if not run.ok]:
             statuses = dict(Counter(run.status for run in failed))
             facts = {"statuses": statuses, "runs": len(self.runs), "first": failed[0]}
             self.notes.insert(0, Note("failed-runs", facts))
+        agreed = [run.labels.kex for run in self.runs if run.ok and run.labels.kex]
         full = [run for run in self.runs if not (run.ok and run.resumed)]
         self.timed_runs, runs_elsewhere = on_network(full, scenario)
         self.bursts, elsewhere = on_network([one for one in bursts if not one.has_gap], scenario)
@@ -158,6 +171,7 @@ class _Selection:
         self._note("other-network", len(networks), names=networks)
         self._note("cut-off", len(runs) - len(self.runs))
         self._note("resumed", len(self.runs) - len(full))
+        self._note("planned-kex", len(agreed) * bool(scenario.handshake.kex), names=agreed)
         self._note("gaps", sum(one.has_gap for one in bursts))
 
     def predicted(self, item: Run | Build | Burst) -> _Predicted:
@@ -358,6 +372,7 @@ def _battery(found: _Selection) -> Iterator[Value]:
             continue
         predicted, traced_mJ = found.predicted(bursts[0]), event_mJ * per_day
         rest_mJ = predicted.sum_of("keep_alives_J", "sleep_J", "self_discharge_J") * daily_mJ_per_J
+        rest_mJ += predicted.top.get("updates_J", 0) * daily_mJ_per_J
         parts, unmeasured = ("reports' energy",), ["keep-alives", "sleep"]
         if covers == "handshake":
             untraced_mJ = predicted.sum_of("handshakes_J", "reports_J") * daily_mJ_per_J
@@ -369,11 +384,24 @@ def _battery(found: _Selection) -> Iterator[Value]:
         yield Value(years, least_years, parts, tuple(unmeasured), bursts)
 
 
+def _boot_time(found: _Selection) -> Iterator[Value]:
+    if runs := [run for run in found.runs if run.number("boot_ms")]:
+        worst = max(runs, key=lambda run: run.number("boot_ms") or 0)
+        yield _of_parts(found, {"boot": worst.number("boot_ms") or 0}, (), runs, worst)
+
+
+def _bootloader(found: _Selection) -> Iterator[Value]:
+    for build in (build for build in found.bootloaders if build.image_B):
+        yield _of_parts(found, {"the whole image": build.image_B or 0}, (), [build])
+
+
 _VALUES_OF: Mapping[str, Callable[[_Selection], Iterator[Value]]] = {
     "ram_KiB": _ram,
     "flash_KiB": _flash,
     "handshake_s": _time,
     "battery_years": _battery,
     "data_MB": _data,
+    "boot_s": _boot_time,
+    "bootloader_KiB": _bootloader,
 }
 """By the key of ``[budget]``."""

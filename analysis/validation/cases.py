@@ -13,6 +13,7 @@ from ...models.protocols import PROTOCOLS
 from ...models.transports.types import SHORT_MESSAGE_B, Outcome
 from ...models.wire import Operation
 from ...models.wire.messages import HEADER_B
+from ...planner.boot import Boot
 from ...planner.costs import Costs
 from ...planner.device_models import OwnBenchmarks
 from ...planner.evaluator import Evaluator
@@ -204,6 +205,11 @@ def _overhead_cycles(evaluator: Evaluator, case: Case) -> float:
     return time_us * device.clock_MHz / device.cycle_factor
 
 
+def _of_the_bootloader(evaluator: Evaluator, case: Case) -> float | None:
+    value: float | None = Boot(evaluator.scenario).values.get(case.fields[0])
+    return value
+
+
 _OTHER_FIELDS: dict[str, Callable[[Evaluator, Case], float | None]] = {
     "ram_B": _ram_B,
     "leaf_B": _leaf_B,
@@ -213,5 +219,6 @@ _OTHER_FIELDS: dict[str, Callable[[Evaluator, Case], float | None]] = {
     "added_code_B": _added_code_B,
     "operation_ms": _operation_ms,
     "overhead_cycles": _overhead_cycles,
+    **dict.fromkeys(("verify_ms", "bootloader_B", "update_header_B"), _of_the_bootloader),
 }
 """What sources measured that is not a field of the evaluator or of a prediction."""

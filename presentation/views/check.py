@@ -1,7 +1,7 @@
 """``check``: do the measurements meet the limits?"""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ...analysis.check import FAILS, PASSES, UNMEASURED, Judgement, Result, Value, judge
@@ -21,6 +21,8 @@ _HOW_TO_MEASURE = {
     "handshake_s": "Give a packet capture, or logs with handshake_ms.",
     "battery_years": "Give a power trace, and name the battery in the scenario.",
     "data_MB": "Give a packet capture, or logs with bytes_send and bytes_received.",
+    "boot_s": "Give logs with boot_ms.",
+    "bootloader_KiB": "Give the bootloader's map or ELF file, with bootloader in its name.",
 }
 _NOTES: Mapping[str, Callable[..., str]] = {
     "rejected": "A file could not be read: {error}".format,
@@ -37,6 +39,7 @@ _NOTES: Mapping[str, Callable[..., str]] = {
         f"Time and energy leave out {counted(count, 'measurement')} on another network: "
         f"{_some(names)}."
     ),
+    "planned-kex": lambda count, names: f"{counted(count, 'run')} used {_some(names)}.",
     "resumed": lambda count: f"Time and data leave out {counted(count, 'resumed run')}.",
     "gaps": lambda count: f"Left out {counted(count, 'power event')} with missing samples.",
     "few-runs": lambda count, enough: (
@@ -53,8 +56,8 @@ class Check(list[Row]):
         super().__init__(map(_row, result.judgements))
         self._judgements = result.judgements
         outcomes = {row["outcome"] for row in self} - ({UNMEASURED} if allow_unmeasured else set())
-        self.passes = result.usable and outcomes == {PASSES}
-        self.answer = _answer(result.judgements, self.passes, result.usable)
+        self.passes = result.usable and not result.fallbacks and outcomes == {PASSES}
+        self.answer = _answer(result, self.passes)
         self.notes = [_NOTES[note.kind](**note.facts) for note in result.notes]
         """Failed runs, and what was left out."""
         self.warnings = warnings
@@ -178,8 +181,14 @@ def _amount(value: float | None, one: Judgement) -> str:
     return f"{f'{value:,.7g}' if alike else number(value)} {one.limit.unit}"
 
 
-def _answer(judgements: Sequence[Judgement], passes: bool, usable: bool) -> str:
+def _answer(result: Result, passes: bool) -> str:
     """The outcome in one sentence."""
+    judgements, _, usable, fallbacks = result
+    if fallbacks:
+        return (
+            f"The check fails: {counted(len(fallbacks), 'handshake')} offered the planned key "
+            f"exchange, but agreed on {fallbacks[0].labels.kex} ({_place(fallbacks[0])})."
+        )
     failures = [_failure(one) for one in judgements if one.outcome == FAILS]
     unmeasured = listed([one.limit.label for one in judgements if one.outcome == UNMEASURED])
     met = listed([one.limit.label for one in judgements if one.outcome == PASSES])

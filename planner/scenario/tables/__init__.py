@@ -11,6 +11,7 @@ from .device import Device, Library
 from .handshake import HandshakeTable, Today
 from .network import Dtls, Network, Radio, Tcp
 from .product import Battery, Budget, Energy, Usage
+from .update import Update
 
 
 class Tables:
@@ -28,6 +29,7 @@ class Tables:
     usage: Usage
     battery: Battery
     energy: Energy
+    update: Update
     budget: Budget
 
 
