@@ -119,15 +119,17 @@ def fit_captures(draft: Draft, runs: Sequence[Run], may_fit_cpu: bool) -> Fitted
         draft.note("not-today")
     else:
         _describe_today(draft, keys)
-    keeps_cpu = not may_fit_cpu or ("device.preset" in trial.findings and draft.names_device)
+    is_stand_in = "device.preset" in trial.findings and draft.names_device
+    keeps_cpu = is_stand_in or not may_fit_cpu
     for key, finding in trial.findings.items():
         is_guess = finding.evidence is Grade.ASSUMED
         is_kept = (is_guess or told is None) and draft.is_stated(key)
         is_kept &= finding.value != draft.scenario.figure(key).value or finding.source == GUESSED
         table, _, name = key.partition(".")
+        is_kept |= is_stand_in and table == "tcp" and draft.typed(key)
         if table == "library" and draft.scenario.switches_library:
             # [library] then describes the target, which only shares the server's part.
-            draft.change({"libraries": {draft.scenario.today.library: {name: finding.written()}}})
+            draft.change({f"libraries.{draft.scenario.today.library}.{name}": finding.written()})
             is_kept |= name in _HELLO_KEYS["up_B"]
         if not (is_kept or (keeps_cpu and table in ("device", "build"))):
             draft.offer(key, finding)

@@ -108,8 +108,8 @@ def test_a_visible_key_exchange_is_never_guessed(name, kex):
 
 def test_the_next_measurement_is_not_another_capture():
     assert "tcpdump" in plan({"network": {"preset": "nb-iot"}})[0]["measure_next"]
-    result = calibrate(path_of("dtls13-psk-mlkem512-cid"))
-    assert "on the board" in plan(result.scenario)[0]["measure_next"]
+    result = calibrate(path_of("tls12-ecdsa"), scenario={"device": {"preset": "nrf9160"}})
+    assert "tcpdump" not in plan(result.scenario)[0]["measure_next"]
 
 
 def test_a_guess_never_replaces_a_stated_value():

@@ -1,6 +1,7 @@
 """A scenario from a build's configuration and from certificates."""
 
 import datetime
+import shutil
 import tomllib
 import zipfile
 from pathlib import Path
@@ -212,6 +213,7 @@ def test_a_configuration_and_a_capture_add_up(tmp_path):
     scenario = result.scenario
     assert (scenario.device.preset, scenario.today.library) == ("esp32", "mbedtls")
     assert (scenario.today.kex, scenario.today.mutual) == (("X25519",), True)
+    assert scenario.tcp.receive_window_B == 5744
     today = plan(load_scenario(tomllib.loads(result.scenario_text)))[0]
     assert (today["up_B"], today["down_B"]) == (725, 1786)
     assert scenario.network.rtt_ms == pytest.approx(200, rel=0.05)
@@ -318,7 +320,7 @@ def test_no_secret_reaches_a_scenario_or_a_terminal(cli, tmp_path, secrets):
 
 def test_no_secret_reaches_the_store_or_inspect(tmp_path, secrets):
     paths, hidden = secrets
-    (tmp_path / "project/board.log").write_text("handshake_ms: 120\n" * 3)
+    shutil.copy(path_of("tls12-ecdsa"), tmp_path / "project/board.pcap")
     given = [*paths, tmp_path / "project", tmp_path / "project.zip"]
     summary = ingest_paths(given, tmp_path / "kept", "all")
     outcomes = list(inspect_paths(given))
@@ -330,4 +332,4 @@ def test_no_secret_reaches_the_store_or_inspect(tmp_path, secrets):
             "SELECT file FROM files WHERE campaign = 'all'"
         )
     }
-    assert {Path(name).name for name in stored} == {"board.log"}
+    assert {Path(name).name for name in stored} == {"board.pcap"}
