@@ -10,13 +10,21 @@ from .wire.messages import RECORD_CONTENT_B
 _cached = lru_cache(maxsize=4096)
 
 
-def heap_B(setup: Setup, role: str, implementation: str, library: Library) -> float | None:
-    """The peak heap of the end in ``role``, its context included."""
+def heap_B(
+    setup: Setup, role: str, implementation: str, library: Library, on_datagrams: bool = False
+) -> float | None:
+    """The peak heap of the end in ``role``, its context and record buffers included."""
     if library.base_heap_B is None or setup.kex.secret_key_B is None:
         return None
     signed = setup.server is not None and setup.server.leaf.key.kind == "signature"
     base_B = library.base_heap_B + signed * library.signature_heap_B
-    peer = checked_chain(setup, role)
+    peer, own = checked_chain(setup, role), setup.client if role == "client" else setup.server
+    base_B += library.buffers.fixed_B
+    if library.buffers.dynamic and peer:
+        base_B += min(library.buffers.in_B, peer.sent_B)
+    if on_datagrams and own:
+        # DTLS keeps its own flight until it is acknowledged, to retransmit it.
+        base_B += own.sent_B + own.leaf.key.output_B
     root_key_B = peer.anchor.key.public_key_B if peer else 0
     if library.own_code:
         return base_B + root_key_B + _largest_step_B(setup, role, implementation, library)

@@ -30,12 +30,17 @@ class Footprint(NamedTuple):
 
 
 def footprint(
-    setup: Setup, role: str, operations: Iterable[Operation], implementation: str, library: Library
+    setup: Setup,
+    role: str,
+    operations: Iterable[Operation],
+    implementation: str,
+    library: Library,
+    on_datagrams: bool = False,
 ) -> Footprint:
     """The memory of the end in ``role``, which does ``operations``."""
     if library.in_modem:
         return Footprint(0, 0, 0, 0, 0, 0)
-    heap = heap_B(setup, role, implementation, library)
+    heap = heap_B(setup, role, implementation, library, on_datagrams)
     stored = stored_B(setup, role)
     stack, code = workspace(operations, implementation, library)
     ram = None if heap is None or stack is None else round(heap + stack)

@@ -15,14 +15,28 @@ from .wire import Operation
 _PUBLIC_OPERATIONS = ("encaps", "verify")
 
 
+class RecordBuffers(NamedTuple):
+    """A library's two record buffers. They are 0 where it has none, and allocates as it goes."""
+
+    in_B: int = 0
+    out_B: int = 0
+    dynamic: bool = False
+
+    @property
+    def fixed_B(self) -> int:
+        """What they take for as long as the connection lasts."""
+        return 0 if self.dynamic else self.in_B + self.out_B
+
+
 @dataclass(frozen=True, eq=False)
 class Library:
-    """A TLS library's memory. ``[library]`` describes each field but the first two."""
+    """A TLS library's memory. ``[library]`` describes each field but the first three."""
 
     own_code: LibraryCode
     """Empty where the library links the catalogue's code."""
     typed_code: frozenset[str]
     """The algorithms whose ``full_code_B`` or ``public_code_B`` overrides ``own_code``."""
+    buffers: RecordBuffers
     in_modem: bool
     base_flash_B: float | None
     signing_flash_B: float

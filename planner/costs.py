@@ -178,7 +178,9 @@ class Costs:
             uncached = protocol.full(setup._replace(cached=False), self.framing)
             linked = self.endpoints.timed(uncached, implementation)
         role = self.scenario.device.role
-        footprint = memory.footprint(setup, role, linked.operations, implementation, library)
+        footprint = memory.footprint(
+            setup, role, linked.operations, implementation, library, protocol.transport == "udp"
+        )
         return Full(timed, footprint, linked.operations)
 
     def _build_chain(self, leaf: str, root: str | None, of_server: bool) -> wire.Chain:

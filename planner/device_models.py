@@ -14,7 +14,7 @@ from ..data.evidence import Grade
 from ..data.notice import Notice
 from ..models.benchmark_scaling import mismatch, slowdowns
 from ..models.compute import BuildOnCore, Processor, Timings
-from ..models.operation_memory import Library
+from ..models.operation_memory import Library, RecordBuffers
 from .scenario import Scenario, is_stated
 from .scenario.tables import build_table
 from .scenario.tables.build import BuildTable
@@ -184,10 +184,11 @@ def library_memory(scenario: Scenario, build: Build | None = None) -> Library:
     )
     build, library = build or _build_of(scenario.build), CODES[table.code].library
     own_code = library_code(table.code, WITH_DSP, build.on(core, library) if core else build)
-    keys = {one.name: getattr(table, one.name) for one in fields(Library)[2:]}
+    keys = {one.name: getattr(table, one.name) for one in fields(Library)[3:]}
     if library and table.base_flash_B:
         keys["base_flash_B"] *= compiled_code_factor(build.optimisation)
-    return Library(own_code, typed, **keys)
+    sizes_B = (scenario.build.record_in_B or 0, scenario.build.record_out_B or 0)
+    return Library(own_code, typed, RecordBuffers(*sizes_B, scenario.build.dynamic_buffers), **keys)
 
 
 def _build_of(table: BuildTable) -> Build:

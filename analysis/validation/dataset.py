@@ -76,6 +76,9 @@ class Dataset:
     observations: Sequence[Observation]
     model: Model
     constants: tuple[Constant, ...] = ()
+    title: str = ""
+    expect: str = ""
+    rows: str = ""
     evidence: Grade = Grade.PUBLISHED
     given: str = NOT_STATED
     chosen: str = NOT_STATED

@@ -1,6 +1,7 @@
 """Reads the bundled data sets. ``data/reference/validation/README.md`` describes their files."""
 
 import csv
+import json
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import fields
@@ -69,18 +70,18 @@ def _observations(entry: Row) -> Iterator[Observation]:
         boards.described(entry["board"]) if {"left_out", "board"} <= set(entry) else {}
     )
     own = partial(boards.benchmarks_of, entry["board"]) if "benchmarked" in entry else None
-    # Rows that differ only in their algorithms share a scenario, and with it an evaluator.
-    scenario_with = cache(partial(_varied, load_scenario(fixed)))
+    base = _scenario(json.dumps(fixed))
     for row in read_rows(entry["rows"]):
         if not (where.items() <= row.items() and columns[0] in row):
             continue
         keys = {key: cell for key, cell in row.items() if "." in key}
         keys |= {key: row[column] for key, column in entry.get("columns", {}).items()}
         chosen = {key: keys.pop(key) for key in list(keys) if key in _COMBINATION_KEYS}
-        scenario = scenario_with(*keys.items())
+        # Rows that differ only in their algorithms share a scenario, and with it an evaluator.
+        scenario = _varied(base, *keys.items())
         case = Case(
             scenario,
-            scenario.vary(chosen).combination(),
+            _varied(scenario, *chosen.items()).combination(),
             _as_list(row.get("field") or entry.get("field", metric)),
             row,
             float(row[entry["plus"]]) if "plus" in entry else 0.0,
@@ -91,6 +92,12 @@ def _observations(entry: Row) -> Iterator[Observation]:
         yield Observation(label, observed, case, row.get("group", ""))
 
 
+@cache
+def _scenario(keys_json: str) -> Scenario:
+    return load_scenario(json.loads(keys_json))
+
+
+@cache
 def _varied(scenario: Scenario, *keys: tuple[str, Any]) -> Scenario:
     return scenario.vary(dict(keys))
 

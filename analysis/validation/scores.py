@@ -11,6 +11,7 @@ import numpy as np
 
 from ...data.bundled import reference_path
 from ...data.errors import InputError, suggest
+from ...planner.scenario import Scenario
 from .dataset import Constant, Dataset, Fit, Values
 
 FOLDS_FILE = "folds.json"
@@ -62,6 +63,8 @@ class Score(NamedTuple):
             "chosen": dataset.chosen,
             "board": dataset.board or None,
             **self.coverage(),
+            "title": dataset.title or dataset.name,
+            "expect": dataset.expect or None,
         }
 
     def points(self) -> list[dict[str, Any]]:
@@ -107,13 +110,30 @@ def scores(names: Iterable[str] | None = None) -> Iterator[Score]:
             raise InputError(f"Unknown data set {name[:80]!r}", suggest(name[:80], known, 30))
     for dataset in datasets:
         if dataset.name.startswith(wanted or ""):
-            folds = stored_folds().get(fit_name(dataset.constants), {})
-            if dataset.constants and not all(row.fold in folds for row in dataset.observations):
-                problem = f"The stored fit of {dataset.name} is out of date"
-                raise InputError(problem, "Run `pqbudget calibrate --update-package`.")
-            constants = dataset.constants
-            by_fold = {key: dict(zip(constants, one, strict=True)) for key, one in folds.items()}
-            yield _scored(dataset, by_fold, {})
+            yield _scored(dataset, _without_each_fold(dataset, datasets), {})
+
+
+def _without_each_fold(dataset: Dataset, datasets: Sequence[Dataset]) -> dict[str, Values]:
+    """Its own constants, and those that it uses which were fitted to another metric of its rows."""
+    fits = {one.constants for one in datasets if one.rows == dataset.rows and one.constants}
+    scenario = dataset.observations[0].case.scenario
+    found: dict[str, Values] = {}
+    for constants in () if dataset.in_sample else sorted(fits):
+        folds = stored_folds().get(fit_name(constants), {})
+        is_own = constants == dataset.constants
+        if is_own and not all(row.fold in folds for row in dataset.observations):
+            problem = f"The stored fit of {dataset.name} is out of date"
+            raise InputError(problem, "Run `pqbudget calibrate --update-package`.")
+        used = [one for one in constants if is_own or _is_used(one, scenario)]
+        for fold, values in folds.items() if used else ():
+            fitted = dict(zip(constants, values, strict=True))
+            found[fold] = {**found.get(fold, {}), **{one: fitted[one] for one in used}}
+    return found
+
+
+def _is_used(constant: Constant, scenario: Scenario) -> bool:
+    stored = scenario.presets.get(constant.kind, constant.preset).figures.get(constant.key)
+    return scenario.figure(constant.path) == stored
 
 
 def fit_name(constants: Sequence[Constant]) -> str:

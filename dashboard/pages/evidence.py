@@ -1,7 +1,6 @@
 """Evidence: why believe it?"""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dash import html
@@ -9,24 +8,26 @@ from dash import html
 from ...analysis.validation import stored_scores, validation_points
 from ...data.evidence import MEANING, Grade
 from ...data.sources import cite
+from ...planner.fields import VALUES
 from ...planner.scenario import load_scenario
 from ...presentation.views import validation as plots
 from ...presentation.views.listing import assumption_listing, source_rows
 from ...presentation.views.validation import (
     POINT_HEADINGS,
     SCORE_HEADINGS,
-    SHOWN_FIRST,
     model_validation_study,
 )
 from .. import controls, widgets
 from ..address import Address
 from ..grid import grid
 from ..page import Content, Page, Panel
+from ..scenario.parameters import scenario_of, scenario_parameters
 
 Rows = list[dict[str, Any]]
 
 _ERRORS = SCORE_HEADINGS | {"evidence": "Evidence"}
-_MEASURES = {"ms": "Time", "B": "Size", "mJ": "Energy"}
+_INPUTS = {"key": "Key", "value": "Value", "unit": "Unit", "evidence": "Evidence"}
+_INPUTS |= {"source": "Source", "note": "Note"}
 _ASSUMPTIONS = {
     "kind": "Kind",
     "name": "Name",
@@ -42,15 +43,8 @@ def _scores() -> dict[str, Mapping[str, Any]]:
     return {plots.score_label(score): score for score in stored_scores()}
 
 
-def _described(score: Mapping[str, Any]) -> str:
-    """A data set by what it measures and who measured it."""
-    source = re.split(r"[,:;(]", cite(score["source"]))[0].strip()
-    measure = _MEASURES.get(score["metric"].rpartition("_")[2], "Values")
-    return f"{measure}: {source} ({score['dataset']})"
-
-
 def _default_label() -> str:
-    return min(_scores(), key=lambda label: not label.startswith(SHOWN_FIRST))
+    return plots.score_label(plots.shown_first(stored_scores()))
 
 
 def _score(address: Address) -> Mapping[str, Any]:
@@ -66,7 +60,7 @@ def _points(address: Address) -> Rows:
 
 def _errors(_: Address) -> Rows:
     return [
-        {key: score[key] for key in _ERRORS} | {"source": cite(score["source"])}
+        {key: score[key] for key in ("dataset", *_ERRORS)} | {"source": cite(score["source"])}
         for score in stored_scores()
     ]
 
@@ -105,16 +99,41 @@ def _assumption_grid(address: Address) -> Content:
     return grid("assumptions", rows, _ASSUMPTIONS)
 
 
-def _error_grid(address: Address) -> Content:
-    errors = [
-        row
-        | {"dataset": _described(score)}
-        | {"links": {"dataset": address.link("/evidence", dataset=label) + "#fit"}}
-        for row, (label, score) in zip(_errors(address), _scores().items(), strict=True)
+def _score_rows(address: Address, scores: Sequence[Mapping[str, Any]]) -> Rows:
+    """Each title links to its rows."""
+    return [
+        {**score, "title": plots.score_title(score)}
+        | {"links": {"title": address.link("/evidence", dataset=plots.score_label(score)) + "#fit"}}
+        for score in scores
     ]
-    return grid("errors", errors, _ERRORS)
 
 
+def _error_grid(address: Address) -> Content:
+    return grid("errors", _score_rows(address, stored_scores()), _ERRORS)
+
+
+def _behind_a_grade(address: Address) -> Content:
+    """Where a badge leads: the product's own values of that grade, and the measured error."""
+    field = address.choice("field", VALUES) if address.text("field") else ""
+    grade = Grade(address.choice("grade", list(Grade), Grade.ASSUMED))
+    rows = plots.inputs_of(scenario_of(address), field)
+    of_the_grade = [row for row in rows if row["evidence"] == grade]
+    subject = f"“{VALUES[field]}”" if field else "This product"
+    content = [
+        widgets.hint(widgets.badge(grade), f" {MEANING[grade]}"),
+        html.H3(f"{subject} rests on these {f'{grade} ' * bool(of_the_grade)}values"),
+        grid("inputs", of_the_grade or rows, _INPUTS),
+        widgets.hint("To replace a value with your own, set its key in the scenario."),
+    ]
+    if scores := plots.scores_of(field) if field else []:
+        content += [
+            html.H3("How far off the model was, on measurements of this kind"),
+            grid("field-errors", _score_rows(address, scores), _ERRORS),
+        ]
+    return content
+
+
+_BEHIND = Panel("behind", _behind_a_grade, ("dataset", "find"), shows_errors=True)
 _FIT = Panel("fit", _fit, ("find", "grade"), shows_errors=True)
 _ERROR_GRID = Panel("errors", _error_grid, ("dataset",))
 _FIGURES = Panel("assumptions", _assumption_grid, ("dataset",), shows_errors=True)
@@ -135,12 +154,17 @@ def _layout(address: Address) -> Content:
     def csv(name: str) -> Content:
         return widgets.download("evidence", f"{name}.csv", address)
 
-    names = {label: f"{_described(score)}, {score['metric']}" for label, score in _scores().items()}
+    names = {label: plots.score_title(score) for label, score in _scores().items()}
     dataset = controls.select(
         address, "dataset", "Data set", names, _default_label(), className="wide"
     )
+    behind = widgets.card("Behind this grade", widgets.slot(_BEHIND, address))
+    is_from_a_badge = scenario_parameters(address) or address.text("field")
+    expected = (study.parts[name] for name in ("expected", "unseen"))
     return [
-        widgets.answer(str(study.answer).split("\n\n"), study.evidence),
+        html.Div(behind, id="values") if is_from_a_badge else None,
+        widgets.answer([study.headline, *study.details]),
+        *(widgets.card(part.title, widgets.part_content(part)) for part in expected),
         html.Div(
             widgets.card(
                 "Predicted against observed",
@@ -156,14 +180,17 @@ def _layout(address: Address) -> Content:
             widgets.slot(_ERROR_GRID, address),
             actions=csv("errors"),
         ),
-        widgets.card(
-            "Every value that the models start from",
-            controls.bar(
-                controls.typed(address, "find", "Search", placeholder="nrf9160 sleep"),
-                controls.several(address, "grade", "Evidence", list(Grade)),
+        html.Div(
+            widgets.card(
+                "Every value that the models start from",
+                controls.bar(
+                    controls.typed(address, "find", "Search", placeholder="nrf9160 sleep"),
+                    controls.several(address, "grade", "Evidence", list(Grade)),
+                ),
+                widgets.slot(_FIGURES, address),
+                actions=csv("assumptions"),
             ),
-            widgets.slot(_FIGURES, address),
-            actions=csv("assumptions"),
+            id="all-values" if is_from_a_badge else "values",
         ),
         html.Div(
             widgets.card(
@@ -180,7 +207,7 @@ PAGE = Page(
     "Evidence",
     "Why believe it?",
     _layout,
-    (_FIT, _ERROR_GRID, _FIGURES),
+    (_BEHIND, _FIT, _ERROR_GRID, _FIGURES),
     tables={
         "points.csv": _points,
         "errors.csv": _errors,

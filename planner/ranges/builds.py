@@ -13,8 +13,10 @@ from ...models.operation_memory import Library, needs
 from ...models.wire import Operation
 from ..costs import Costs, Full, Timed
 from ..device_models import library_memory
+from ..scenario import is_stated
 from .uncertainty import EXACT, Spread, combined
 
+_SMALL_BUFFER_B = 2048
 _SIZES = ("ram_B", "flash_B")
 _ByKey = Sequence[Spread]
 """In the order of the unstated keys."""
@@ -28,6 +30,8 @@ class BuildUncertainty:
         self.of_operation = cache(self._time_operation)
         self._of_operations = cache(self._time_operations)
         self.of_memory = cache(self._memory)
+        is_known = is_stated(costs.scenario.figure("build.record_in_B")) or costs.library.in_modem
+        self._unstated_buffers_B = 0 if is_known else costs.library.buffers.fixed_B
 
     def of_time(self, timed: Timed, implementation: str) -> tuple[Spread, Spread]:
         """In ms: the spread of the operations, and that of the bytes."""
@@ -44,10 +48,18 @@ class BuildUncertainty:
             for others in self._processors
         ]
 
+    def of_buffers(self, full: Full) -> Spread:
+        """In bytes. Unstated record buffers may be as small as the handshake allows."""
+        sent_B = (full.timed.up_B, full.timed.down_B)
+        least_B = sum([max(size_B, _SMALL_BUFFER_B) for size_B in sent_B])
+        return Spread(max(self._unstated_buffers_B - least_B, 0), 0.0)
+
     def widest(self, field: str, full: Full, implementation: str) -> str | None:
         """The key that moves a prediction's field most. None where no unstated key moves it."""
         if field in _SIZES:
             widths = [sum(one) for one in self.of_memory(full.linked, implementation)[field]]
+            if field == "ram_B" and self.of_buffers(full).below > max(widths, default=0):
+                return "record_in_B"
         else:
             timed = full.timed
             by_key = self._of_operations(timed.operations, implementation)[1]

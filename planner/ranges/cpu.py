@@ -35,7 +35,6 @@ _MEAN_ATTEMPTS = {2: 4.25, 3: 5.1, 5: 3.85}
 _ONCE_PER_SIGNATURE = 0.3
 """The share of a mean signature's time that comes before the attempts."""
 _NO_OPERATION = (0.0,) * 4
-_PARTS = 6
 _MARGIN = 2**0.25
 """Half a step of the times' grid, so that rounding does not shrink a spread."""
 
@@ -51,10 +50,20 @@ class CpuTime(NamedTuple):
     def rounded(self, steps_per_doubling: float, least_ms: float, scale: float = 1.0) -> "CpuTime":
         """Scaled onto a grid, and without the spreads that stay under ``least_ms``."""
         total_ms, *spreads = self
-        return CpuTime(
-            on_grid(scale * total_ms, steps_per_doubling) if total_ms > least_ms else 0.0,
-            *[_rounded(spread, steps_per_doubling, least_ms, scale) for spread in spreads],
+
+        def round_ms(time_ms: float, margin: float = 1.0) -> float:
+            return on_grid(margin * scale * time_ms, steps_per_doubling) * (time_ms > least_ms)
+
+        def round_below_ms(below_ms: float) -> float:
+            # What remains of the total must stay close, however little that is.
+            divisor = on_grid(_MARGIN * as_divisor(below_ms / total_ms), steps_per_doubling)
+            return round_ms(total_ms) * divisor / (1 + divisor)
+
+        rounded = (
+            Spread(round_below_ms(below) if below > least_ms else 0.0, round_ms(above, _MARGIN))
+            for below, above in spreads
         )
+        return CpuTime(round_ms(total_ms), *rounded)
 
     def of_crypto(self, crypto_ms: float) -> Uncertainty:
         """The uncertainty of the public-key operations alone, rounded to whole percent."""
@@ -149,7 +158,7 @@ class CpuUncertainty:
     def _of_duration(self, duration: Duration) -> Spread:
         basis, factor = duration.basis, self._scenario.figure("device.cycle_factor")
         if basis is Basis.PQM4 and self._links_pqm4:
-            # pqm4's code is what runs, so only the board's speed is in uncertainty.
+            # pqm4's code is what runs, so only the board's speed is uncertain.
             fitted = self._processor.overhead_basis is Basis.THIS_BOARD and not factor.own
             basis = Basis.THIS_BOARD if fitted else self._processor.library_basis
         if duration.cycles is None or basis in (Basis.OWN, Basis.OWN_SCALED):
@@ -181,19 +190,6 @@ def _widened(value: float, one: Spread, other: Spread) -> Spread:
     below = hypot(*[log1p(as_divisor(spread.below / value)) for spread in (one, other)])
     above = hypot(*[log1p(spread.above / value) for spread in (one, other)])
     return Spread.of_factors(exp(-below), exp(above)).times(value)
-
-
-def _rounded(spread_ms: Spread, steps_per_doubling: float, least_ms: float, scale: float) -> Spread:
-    """It keeps its rough proportions, so that rounding one end does not multiply the cases."""
-    below_ms, above_ms = spread_ms
-    furthest_ms = max(spread_ms)
-    if furthest_ms <= least_ms:
-        return EXACT
-    step_ms = on_grid(_MARGIN * scale * furthest_ms, steps_per_doubling) / _PARTS
-    parts_per_ms = _PARTS / furthest_ms
-    return Spread(
-        round(below_ms * parts_per_ms) * step_ms, round(above_ms * parts_per_ms) * step_ms
-    )
 
 
 @lru_cache(maxsize=4096)

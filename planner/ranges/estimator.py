@@ -81,6 +81,8 @@ class RangeEstimator:
             for field, uncertainty in uncertainties.items()
             if values[field] is not None
         }
+        if prediction.crypto_ms:
+            _hold_the_cpu_time(prediction.range, values)
         if "battery_years" in prediction.range:
             prediction.battery_driver = battery_driver
         return uncertainties
@@ -124,6 +126,14 @@ class RangeEstimator:
         plain = transport_error(protocol).spread(self._left_out)
         lossy = combined(plain, TIMES_UNDER_LOSS.spread()) if self._has_loss else plain
         return {field: lossy if field in _UNDER_LOSS else plain for field in TIMES}
+
+
+def _hold_the_cpu_time(ranges: dict[str, list[float]], values: Mapping[str, float]) -> None:
+    """The operations are part of each time, so a time's range cannot start before theirs."""
+    low, high = (end / values["crypto_ms"] for end in ranges["crypto_ms"])
+    for field in ranges.keys() & TIMES[1:]:
+        cpu_ms, ends = min(values[field], values["crypto_ms"]), ranges[field]
+        ranges[field] = [max(ends[0], low * cpu_ms), max(ends[1], high * cpu_ms)]
 
 
 def _of_times(

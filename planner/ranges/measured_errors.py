@@ -94,10 +94,11 @@ def p90_factor(datasets: tuple[str, ...], left_out: str) -> float:
 
 TCP_TIMES = MeasuredError(
     (
-        *("gonzalez2022-times", "rw612-times", "schoeffel2022-times"),
+        *("rw612-times", "schoeffel2022-times"),
         *("tasopoulos2022-times-client", "tasopoulos2022-times-server"),
     )
 )
+"""Without gonzalez2022-times: its links were inferred from its rows, which flatters the model."""
 UDP_TIMES = MeasuredError(("wolfssl-dtls-times-1s-timer", "wolfssl-dtls-times-8s-timer"), 6)
 TIMES_UNDER_LOSS = MeasuredError(("paquin2020-loss", "wolfssl-dtls-loss"))
 

@@ -14,7 +14,8 @@ from .measured_errors import MeasuredError, stored_scores
 from .uncertainty import EXACT, Spread, Uncertainty, combined, on_grid
 
 BYTES = MeasuredError(("openssl-bytes", "wolfssl-zephyr-bytes"))
-RAM = MeasuredError(("unseen-rw612-ram", "wolfssl-zephyr-heap", "wolfssl-zephyr-heap-signing"), 15)
+RAM = MeasuredError(("unseen-rw612-ram", "wolfssl-x86-heap", "mbedtls-memory"), 15)
+"""Only builds that no constant was fitted to, as a user's is."""
 MEASURED_RAM = MeasuredError(("rw612-ram",), 5)
 PQM4_RAM = MeasuredError(("rw612-ram-pqm4",), 15)
 CODE = MeasuredError(("rw612-flash-emulated",), 15)
@@ -73,7 +74,7 @@ class SizeUncertainty:
         }
         ram_by_key, flash_by_key = self._builds.of_memory(linked, implementation).values()
         if ram_B:
-            of_build = _rounded(combined(*ram_by_key))
+            of_build = _rounded(combined(*ram_by_key, self._builds.of_buffers(full)))
             found["ram_B"] = self._of_ram(on_grid(ram_B, _STEPS), sizes.both, basis, of_build)
         if flash_B:
             code_share = round((code_B or 0) / flash_B, 2)
@@ -94,6 +95,8 @@ class SizeUncertainty:
         )
         of_own_code = MEASURED_RAM if measured else RAM
         model = (PQM4_RAM if basis is Basis.PQM4 else of_own_code).spread(self._left_out)
+        # A fixed buffer takes its size, whatever the model's error.
+        model = model.times(max(1 - self._costs.library.buffers.fixed_B / ram_B, 0))
         return _in_bytes(
             ram_B, sizes_B, model, self._of_library("base_heap_B", (1.0, 1.0)), build_B
         )
@@ -138,7 +141,8 @@ class SizeUncertainty:
 
 
 def _rounded(spread_B: Spread) -> Spread:
-    return Spread(on_grid(spread_B.below, _STEPS), on_grid(spread_B.above, _STEPS))
+    """Up by a step, so that the range still holds each build."""
+    return Spread(*[on_grid(end_B * 2 ** (1 / _STEPS), _STEPS) for end_B in spread_B])
 
 
 def _in_bytes(

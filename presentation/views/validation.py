@@ -6,9 +6,15 @@ from typing import Any
 
 from ...analysis.validation import stored_scores, validation_points
 from ...data.errors import InputError, suggest
+from ...data.evidence import Grade
 from ...data.formatting import listed, number, readable
 from ...data.row import Row
 from ...data.sources import cite, source_ids
+from ...planner.costs import Costs
+from ...planner.explain import assumptions
+from ...planner.scenario import Scenario
+from ...planner.scenario.tables import DECLARATIONS
+from ...planner.scenario.tables.handshake import with_defaults
 from ..parts import Chart, Note, Part, Table
 from ..render import titled
 from ..study import Study
@@ -16,7 +22,7 @@ from ..theme import NEUTRAL, PALETTE, Figure, inert, log_axis, new_plot
 
 QUESTION = "How far off are the models, and on what were they checked?"
 
-SHOWN_FIRST = "gonzalez2022-times"
+_IN_THE_HEADLINE = ("Time", "RAM", "Energy")
 _KINDS = {
     "Bytes on the wire": ("up_B", "down_B"),
     "Time without loss": ("ready_ms", "authenticated_ms", "response_ms"),
@@ -26,16 +32,33 @@ _KINDS = {
     "Flash": ("flash_B",),
     "Energy": ("handshake_mJ", "report_mJ"),
 }
+_ENDINGS = {
+    "Boot": ("verify_ms", "boot_ms", "bootloader_B", "boot_ram_B"),
+    "RAM": ("ram_B",),
+    "Flash": ("flash_B",),
+    "Time": ("_ms",),
+    "Energy": ("J", "_years"),
+    "Bytes": ("_B",),
+}
+"""The kind of a field is the first whose endings it has, or else Data."""
+_INPUT_TABLES = {
+    "Boot": ("update", "device"),
+    "RAM": ("library", "build"),
+    "Flash": ("library", "build"),
+    "Time": ("device", "build", "network", "tcp", "dtls", "server"),
+    "Energy": ("device", "radio", "battery", "energy", "usage", "network"),
+    "Bytes": ("library", "handshake", "dtls", "server"),
+    "Data": ("usage", "network", "tcp", "dtls"),
+}
 _INPUTS = titled("rtt_ms down_kbps up_kbps loss_pct total_B", rtt_ms="Round trip (ms)")
-_KEY = {"dataset": "Data set", "metric": "Metric"}
+_KEY = {"title": "What was measured", "metric": "Metric"}
 _ERRORS = titled("median_error_pct p90_error_pct max_error_pct")
 SCORE_HEADINGS = _KEY | {"n": "Rows", "held_out": "Held out", **_ERRORS, "method": "Method"}
-_UNSEEN_HEADINGS = titled(
-    "dataset n median_error_pct p90_error_pct inside_range_pct median_range_factor"
+_EXPECTED_HEADINGS = {"expect": "Value", "title": _KEY["title"]} | titled(
+    "n median_error_pct p90_error_pct inside_range_pct median_range_factor"
 )
 POINT_HEADINGS = titled("label observed predicted error_pct", label="Row")
 
-_COVERAGE = ("inside_range_pct", "median_range_factor")
 _SCORE = ("dataset", "metric", "n", "held_out", *_ERRORS, "method", "evidence")
 
 _ROW_PX = 36
@@ -60,21 +83,24 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
     if not names:
         raise InputError(f"Unknown data set {wanted[:80]!r}", suggest(wanted[:80], known, 40))
     scores = [score for score in stored_scores() if score["dataset"] in names]
-    points = [point for point in validation_points() if point["dataset"] in names]
-    shown = next((score for score in scores if score["dataset"] == SHOWN_FIRST), scores[0])
+    titles = {score["dataset"]: {"title": score["title"]} for score in scores}
+    points = [
+        one | titles[one["dataset"]] for one in validation_points() if one["dataset"] in names
+    ]
+    shown = shown_first(scores)
     shown_points = points_of(shown, points)
     kinds = _by_kind(scores)
     parts: dict[str, Part] = {
-        "unseen": Table(
-            "Boards that were left out",
-            unseen_boards(scores),
-            _UNSEEN_HEADINGS,
-            "Each is predicted from its core, clock, library, TCP and link. A range should hold "
-            "nine rows in ten.",
-            "This selection leaves no board out.",
+        "expected": Chart(
+            "The error to expect on your product",
+            lambda: errors_by_dataset(expected(scores)),
+            "Absolute errors on a log axis. The model was not fitted to any of these rows.",
+            "" if expected(scores) else "This selection has no such data set.",
+            expected(scores),
         ),
+        "unseen": _expected_table(scores),
         "summary": Table(
-            "On known set-ups, by kind of value",
+            "The error on a set-up that the model knows",
             kinds,
             titled(
                 "kind datasets n median p90 weakest",
@@ -83,7 +109,8 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
                 p90="p90 error (%)",
                 weakest="Largest p90 on",
             ),
-            "Best to worst of the held-out data sets that test a field of a prediction.",
+            "Best to worst of the held-out data sets. These errors are smaller, because the "
+            "prediction was given more, such as the board's own operation times.",
             "No data set of this selection does.",
         ),
         "errors": Chart(
@@ -94,12 +121,12 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
         "scores": Table(
             "Held out or not",
             scores,
-            SCORE_HEADINGS | {"constants": "Constants fitted"},
+            SCORE_HEADINGS | {"constants": "Constants fitted", "dataset": "Data set"},
             "Held out means that no row was predicted with constants that it helped to fit. A "
             "model's structure may still have been chosen with the rows in view: see below.",
         ),
         "predicted": Chart(
-            f"Predicted against observed: {score_label(shown)}",
+            f"Predicted against observed: {shown['title']}",
             lambda: predicted_against_observed(shown_points),
             f"{_accuracy(shown)} Given: {shown['given']}",
         ),
@@ -111,7 +138,7 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
         "worst": Table(
             "Worst rows",
             sorted(points, key=lambda point: -abs(point["error_pct"]))[:worst_rows],
-            _KEY | POINT_HEADINGS,
+            _KEY | POINT_HEADINGS | {"dataset": "Data set"},
             "The largest errors of all the rows scored, held out or not.",
         ),
         "ranges": Table(
@@ -128,54 +155,83 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
         "sources": Note("References", items=_references(scores)),
     }
     warnings = [
-        f"{score_label(score)} is not held out, so it shows a fit and not a prediction."
+        f"“{score_title(score)}” is not held out, so it shows a fit and not a prediction."
         for score in scores
         if not score["held_out"]
     ]
     grades = ["modelled", *(score["evidence"] for score in scores)]
-    return Study("Model validation", QUESTION, _answer(scores, kinds), parts, warnings, grades)
+    return Study("Model validation", QUESTION, _answer(scores), parts, warnings, grades)
 
 
-def _answer(scores: Sequence[Row], kinds: Sequence[Row]) -> str:
+def expected(scores: Sequence[Row]) -> list[Row]:
+    """The scores that show the error on a product that the model has not seen. Time is first."""
+    found = [score for score in scores if score["expect"] and score["held_out"]]
+    return sorted(found, key=lambda score: (score["expect"] != "Time", score["expect"]))
+
+
+def shown_first(scores: Sequence[Row]) -> Row:
+    """The score to draw row by row: one that a user meets, and not the best fit."""
+    return max(expected(scores) or scores, key=lambda one: (one["expect"] == "Time", one["n"]))
+
+
+def _kind_of(field: str) -> str:
+    return next((kind for kind, endings in _ENDINGS.items() if field.endswith(endings)), "Data")
+
+
+def scores_of(field: str) -> list[Row]:
+    """The held-out scores that are evidence for a field. Those that a user meets come first."""
+    usual = [score for score in expected(stored_scores()) if score["expect"] == _kind_of(field)]
+    held = [score for score in stored_scores() if score["held_out"] and score not in usual]
+    return usual + [score for score in held if field in score["fields"]]
+
+
+def inputs_of(scenario: Scenario, field: str = "") -> list[Row]:
+    """A product's values that a predicted field rests on, or all of them; assumed ones first."""
+    kind = _kind_of(field)
+    rows = assumptions(Costs(scenario), with_defaults(scenario.handshake, scenario.catalogue))
+    if field:
+        units = ("cycles", "ms", "B") if kind == "Time" else ("B",) * (kind != "Energy")
+        rows = [
+            row
+            for row in rows
+            for table in [row["key"].partition(".")[0]]
+            if table in _INPUT_TABLES[kind] or (table not in DECLARATIONS and row["unit"] in units)
+        ]
+    return sorted(rows, key=lambda row: row["evidence"] != Grade.ASSUMED)
+
+
+def _expected_table(scores: Sequence[Row]) -> Table:
+    return Table(
+        "The error on products that the model has not seen",
+        expected(scores),
+        _EXPECTED_HEADINGS,
+        "An error is predicted over measured, less one. A range should hold nine rows in ten.",
+        "This selection has no such data set.",
+    )
+
+
+def _answer(scores: Sequence[Row]) -> str:
     held = [score for score in scores if score["held_out"]]
     if len(scores) == 1 or not held:
-        return " ".join(f"{score_label(score)}. {_accuracy(score)}" for score in scores)
-    weakest = max(held, key=lambda score: score["p90_error_pct"])
-    medians = [f"{row['median']}% for {_in_a_sentence(row['kind'])}" for row in kinds]
-    overall = _span([score["median_error_pct"] for score in held])
-    others = [score for score in held if not score["fields"]]
-    aside = ""
-    if kinds and others:
-        worst = max(others, key=lambda score: score["median_error_pct"])
-        aside = (
-            f"\n\nThe values above leave out {len(others)} other scores, "
-            f"such as unseen boards. Their medians reach "
-            f"{number(worst['median_error_pct'])}%, on {worst['dataset']}."
+        return " ".join(f"{score_title(score)}. {_accuracy(score)}" for score in scores)
+    medians = {
+        kind: _span([round(one["median_error_pct"]) for one in mine])
+        for kind in _IN_THE_HEADLINE
+        if (mine := [one for one in expected(scores) if one["expect"] == kind])
+    }
+    overall = _span([round(score["median_error_pct"], 1) for score in held])
+    answer = f"On rows that the model was not fitted to, the median error is {overall}%."
+    if medians:
+        errors = [f"{span}% in {_in_a_sentence(kind)}" for kind, span in medians.items()]
+        answer = f"On a new product, expect a median error of {listed(errors)}."
+    if inside := [
+        round(one["inside_range_pct"]) for one in expected(scores) if one["inside_range_pct"]
+    ]:
+        answer += (
+            f"\n\nThe predicted ranges held {_span(inside)}% of those measurements. Stating your "
+            "build, or calibrating on your own board, makes the error and the ranges smaller."
         )
-    fitted = sum(bool(score["constants"]) for score in held)
-    return (
-        f"{_on_unseen_boards(scores)}On held-out rows, a data set's median error is "
-        f"{listed(medians) or overall + '%'}.\n\n"
-        f"{len(held)} of {len(scores)} scores are held out: {fitted} by refitting without the rows "
-        f"that are predicted, and {len(held) - fitted} because no constant is fitted to them. The "
-        f"weakest is {score_label(weakest)}, where one row in ten is off by more than "
-        f"{number(weakest['p90_error_pct'])}%.{aside}"
-    )
-
-
-def _on_unseen_boards(scores: Sequence[Row]) -> str:
-    """The lead, because a user's board is always unseen."""
-    times = [one for one in scores if one["inside_range_pct"] and one["metric"].endswith("_ms")]
-    if not times:
-        return ""
-    median, inside = (
-        _span([round(one[key]) for one in times])
-        for key in ("median_error_pct", "inside_range_pct")
-    )
-    return (
-        f"On a board that the model has not seen, the median error of time is {median}%, and "
-        f"{inside}% of the times lie inside their range.\n\n"
-    )
+    return answer
 
 
 def _in_a_sentence(kind: str) -> str:
@@ -198,7 +254,7 @@ def _by_kind(scores: Sequence[Row]) -> list[dict[str, Any]]:
             weakest = max(mine, key=lambda score: score["p90_error_pct"])
             rows.append(
                 {"kind": kind, "datasets": len({score["dataset"] for score in mine})}
-                | {"n": sum(score["n"] for score in mine), "weakest": weakest["dataset"]}
+                | {"n": sum(score["n"] for score in mine), "weakest": weakest["title"]}
                 | {"median": _span([round(score["median_error_pct"], 1) for score in mine])}
                 | {"p90": _span([round(score["p90_error_pct"], 1) for score in mine])}
             )
@@ -244,27 +300,23 @@ def _references(scores: Sequence[Row]) -> list[str]:
     return [f"{name}: {cite(name)}" for name in names]
 
 
-def unseen_boards(scores: Sequence[Row]) -> list[Row]:
-    """The error and the ranges on each board that was left out."""
-    unseen = [row for row in scores if row["inside_range_pct"] is not None]
-    return _columns(unseen, "dataset", "n", "median_error_pct", "p90_error_pct", *_COVERAGE)
-
-
 def scores_study(scores: Sequence[Row]) -> Study:
-    """The rows of ``validate``. The error on an unseen board is first: it is what a user meets."""
+    """The rows of ``validate``. The error that a user meets is first."""
     labels = list({row["dataset"]: row for row in scores}.values())
     given = "What each was given, and what was chosen with its rows in view"
     tables = {
-        "unseen": Table("Boards that were left out", unseen_boards(scores)),
+        "unseen": _expected_table(scores),
         "scores": Table("Errors", scores, _SCORE),
         "given": Table(given, labels, ("dataset", "given", "chosen")),
     }
     brief = [name for name, table in tables.items() if table.rows]
-    return Study("Validation", QUESTION, _on_unseen_boards(scores).strip(), tables, brief=brief)
+    return Study("Validation", QUESTION, _answer(scores), tables, brief=brief)
 
 
-def _columns(rows: Sequence[Row], *names: str) -> list[Row]:
-    return [{name: row[name] for name in names} for row in rows]
+def score_title(score: Row) -> str:
+    """A score's name in plain words. The metric is added where a data set has several."""
+    several = sum(one["dataset"] == score["dataset"] for one in stored_scores()) > 1
+    return f"{score['title']} ({score['metric']})" if several else str(score["title"])
 
 
 def score_label(score: Row) -> str:
@@ -337,7 +389,7 @@ def errors_by_dataset(scores: Sequence[Row]) -> Figure:
             hoverinfo="text",
         )
     labels = [
-        {"text": inert(score_label(score)) + ("" if score["held_out"] else " (not held out)")}
+        {"text": inert(score_title(score)) + ("" if score["held_out"] else " (not held out)")}
         | {"x": 0, "xref": "paper", "xanchor": "left", "y": place, "yanchor": "bottom"}
         | {"yshift": 6, "showarrow": False, "font": {"size": 11}}
         for place, score in enumerate(scores)
@@ -392,4 +444,4 @@ def _score_hover(score: Row) -> str:
     errors = ", ".join(
         f"{name.lower()} {score[key]:.3g}%" for key, (name, *_) in _STATISTICS.items()
     )
-    return f"{inert(score_label(score))}<br>{errors}<br>{score['n']} rows, {inert(score['method'])}"
+    return f"{inert(score_title(score))}<br>{errors}<br>{score['n']} rows, {inert(score['method'])}"

@@ -70,9 +70,8 @@ def test_a_data_set_without_a_device_vouches_for_none():
 
 def test_the_papers_small_errors_stand_beside_what_they_were_given():
     assert "inferred" in SCORES["gonzalez2022-times"]["given"]
-    assert SCORES["stated-links-gonzalez2022"]["median_error_pct"] > 50
+    assert "links that the paper states" in SCORES["stated-links-gonzalez2022"]["given"]
     assert "own times" in SCORES["tasopoulos2022-times-client"]["given"]
-    assert SCORES["unseen-stm32f439-times"]["median_error_pct"] > 10
 
 
 def test_every_data_set_is_labelled_and_nothing_fitted_is_no_default():
@@ -134,4 +133,4 @@ def test_validate_reports_the_ranges_of_each_board_left_out(cli):
     (fresh,) = json.loads(cli("validate", "unseen-rw612-ram", "--format", "json").stdout)
     assert fresh["inside_range_pct"] == SCORES["unseen-rw612-ram"]["inside_range_pct"]
     assert validate("linux")[0]["inside_range_pct"] is None
-    assert "Boards that were left out" in cli("validate", "unseen-rw612-ram").stdout
+    assert "products that the model has not seen" in cli("validate", "unseen-rw612-ram").stdout

@@ -139,7 +139,13 @@ class Library(Table):
     public_code_B: Mapping[str, float] = _memory(
         {}, "The same for only encapsulating or verifying. Related algorithms keep the ratio."
     )
-    base_heap_B: float | None = _memory(None, "Heap of any handshake.")
+    max_message_B: int | None = _memory(None, "The longest handshake message that it can take.")
+    post_quantum_lifts_limit: bool = key(False, "That limit holds only for classical signatures.")
+    max_record_data_B: int | None = _memory(None, "The most data that it receives in a TLS record.")
+    max_datagram_data_B: int | None = _memory(None, "The most data in a DTLS datagram.")
+    splits_messages: bool = key(True, "It splits its own TLS messages to fit max_fragment_B.")
+    joins_messages: bool = key(True, "It can receive a TLS message in several records.")
+    base_heap_B: float | None = _memory(None, "Heap of any handshake, without record buffers.")
     base_stack_B: float = _memory(0.0, "Least stack of a handshake.")
     certificate_heap_B: float = _memory(0.0, "Extra heap while parsing a certificate, unless pqm4.")
     signature_heap_B: float = _memory(0.0, "Extra heap of a signed handshake.")
