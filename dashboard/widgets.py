@@ -9,7 +9,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from ..data.evidence import MEANING, Grade
-from ..data.formatting import number, readable
+from ..data.formatting import readable
 from ..data.row import Row
 from ..presentation.parts import Chart, Note, Part, Table
 from ..presentation.render import is_numeric
@@ -167,15 +167,9 @@ def plot(figure: go.Figure, name: str, sets: str = "", toggles: bool = False) ->
     return exportable(html.Div(drawing, className="scrolls") if least_px else drawing, "svg")
 
 
-def stat(
-    label: str, value: float | None, unit: str, grade: str | None, note: str = "", field: str = ""
-) -> Content:
-    """One headline value. ``note`` stands below it."""
-    parts = [
-        html.Span(label),
-        html.Strong("unknown" if value is None else f"{number(value)} {unit}"),
-        html.Span([note, " ", badge(None if value is None else grade, field)]),
-    ]
+def stat(label: str, value: str, grade: str | None, note: str = "", field: str = "") -> Content:
+    """One headline value of a prediction's ``field``. ``note`` stands below it."""
+    parts = [html.Span(label), html.Strong(value), html.Span([note, " ", badge(grade, field)])]
     return html.Div(parts, className="stat")
 
 

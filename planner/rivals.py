@@ -1,16 +1,18 @@
 """KEMTLS against PQTLS on one product: the two handshakes, alike in all else, on each network."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..data.algorithms import Algorithm
 from ..data.combination import X509
 from ..data.notice import Notice, caveat
 from ..data.store import StoreLike
 from ..models.protocols import PROTOCOLS, default_protocol
-from .handshakes import today_of
+from .handshakes import Keys, without
 from .policy import objection_to
 from .scenario import Scenario
+from .scenario.product_shape import SIZES, depth_of
+from .scenario.tables.handshake import AS_ROOT, with_defaults
 from .sweeps import Race
 
 OWN_LINK = "own"
@@ -22,8 +24,6 @@ _USUAL = {
 }
 _RERUNS = "gonzalez2022-"
 """These networks only reproduce the paper's measurements."""
-
-Keys = dict[str, Any]
 
 
 class Heat(NamedTuple):
@@ -46,11 +46,15 @@ def rival_keys(product: Scenario) -> tuple[Keys, ...]:
     keys = {"kem": _first(product, "auth", "kem", (*table.auth, *pure_kex)), "signature": signature}
     ca = _first(product, "ca", "signature", (*table.ca, signature.name))
     shared = {"credential": X509, "kex": kex.name, "ca": ca.name, **_shape(product)}
-    return tuple(
+    kemtls, pqtls = (
         {f"handshake.{name}": value for name, value in (shared | own).items()}
+        | without(product, "server")
         for protocol in RIVALS
         for own in [{"protocol": protocol.name, "auth": keys[protocol.auth_kind].name}]
     )
+    # No library has KEMTLS, so it is predicted on the one that PQTLS gets.
+    library = {"handshake.library": product.vary(pqtls).handshake.library}
+    return kemtls | library, pqtls | library
 
 
 def _first(product: Scenario, role: str, kind: str, named: Iterable[str]) -> Algorithm:
@@ -62,7 +66,15 @@ def _first(product: Scenario, role: str, kind: str, named: Iterable[str]) -> Alg
 
 
 def _shape(product: Scenario) -> Keys:
-    return dict.fromkeys(("client_auth", "client_ca", "server_chain_B", "client_chain_B"))
+    """The chains at their depth. Stated sizes and client keys would suit only one protocol."""
+    table, stated = product.handshake, product.given.get("handshake", {})
+    keys: Keys = dict.fromkeys(stated.keys() & {"client_auth", "client_ca", *SIZES.values()})
+    for chain in SIZES:
+        if {chain, SIZES[chain]} & stated.keys():
+            keys[chain] = [AS_ROOT] * depth_of(vars(table), chain) or None
+    if len(table.implementation) > 1:
+        keys["implementation"] = table.implementation[0]
+    return keys | {"mutual": table.mutual}
 
 
 def own_network(product: Scenario) -> str:
@@ -86,10 +98,9 @@ def heats(product: Scenario, store: StoreLike = None) -> dict[str, Heat]:
 
 def departures(product: Scenario, race: Race) -> Iterator[Notice]:
     """How the two handshakes differ from the product's, besides their algorithms."""
-    now = today_of(product)
-    today = now.combination()
+    today = with_defaults(product.today, product.catalogue)
     protocol = PROTOCOLS[today.protocol]
     if protocol.transport != RIVALS[0].transport or today.credential != X509:
         yield caveat(f"compared-over-tcp-{today.credential}", protocol=protocol.label)
-    if (library := race.scenarios[0].handshake.library) != now.handshake.library:
-        yield caveat("compared-on-other-library", own=now.handshake.library, library=library)
+    if (library := race.scenarios[0].handshake.library) != product.today.library:
+        yield caveat("compared-on-other-library", own=product.today.library, library=library)

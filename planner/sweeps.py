@@ -36,6 +36,16 @@ Evaluators = Sequence[Evaluator]
 
 MOMENTS = ("ready_ms", "authenticated_ms")
 PERCENTILES = ("total_p50_ms", "total_p95_ms")
+_BESIDE_THE_HANDSHAKE = {
+    *("weak-cell", "shelf-life-too-short", "reports-overlap", "data-over-limit"),
+    *(
+        "not-allowed",
+        "suite-not-allowed",
+        "protocol-not-allowed",
+        "boot-policy",
+        "boot-key-runs-out",
+    ),
+}
 TIE_PCT = 0.5
 """A smaller lead counts as none."""
 
@@ -151,8 +161,8 @@ class Race:
 
 
 def stops_handshake(obstacle: Notice) -> bool:
-    """Every obstacle does, except the battery's."""
-    return obstacle.code != "shelf-life-too-short"
+    """Every obstacle does, except those of the battery, the policy and the bootloader."""
+    return obstacle.code not in _BESIDE_THE_HANDSHAKE
 
 
 def connection_obstacles(row: Row) -> list[Notice]:
@@ -293,11 +303,11 @@ def zones(race: Race, key: str, field: str) -> list[Zone]:
         result = race.without_loss(evaluators_at(value))[field]
         return race.winner(result), result.lead_pct is None
 
-    runs = groupby(sorted({*steps, own} - {0}), outcome_at)
+    runs = groupby(sorted({*steps[::2], own} - {0}), outcome_at)
     return [Zone(run[0], run[-1], *outcome) for outcome, values in runs for run in [list(values)]]
 
 
-_MAP_PER_DECADE = 4
+_MAP_PER_DECADE = 3
 
 
 @dataclass(frozen=True)

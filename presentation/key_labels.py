@@ -6,18 +6,11 @@ from collections import Counter
 from ..data.algorithms.catalogue import fold
 from ..data.presets import Preset
 from ..planner.scenario import Combination, Key, scenario_keys
+from ..planner.scenario.product_shape import SHARED, SIZES
 from .render import read_asset
 
-SHAPE_KEYS = (
-    "credential",
-    "mutual",
-    "intermediates",
-    "client_intermediates",
-    "root_sent",
-    "cached",
-    "psk_identity_B",
-    "library",
-)
+SHAPE_KEYS = ("credential", *SIZES, *SHARED)
+"""Stated in one of ``[today]`` and ``[handshake]``, these hold for both."""
 _FILE = read_asset("labels.toml")
 TABLE_LABELS: dict[str, str] = _FILE["tables"]
 _VALUE_LABELS: dict[str, str] = _FILE["values"]

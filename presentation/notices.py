@@ -20,9 +20,10 @@ from ..models.protocols import PROTOCOLS
 from ..planner.budget import LIMITS, limits_of
 from ..planner.lifetime.draw import missing_figures
 from ..planner.search.what_if import WhatIf
-from .wording import limits_words, missed_limits, range_words, rounded
+from .wording import limits_words, missed_limits, range_words, rounded, within_shelf_life
 
 MOST_CAVEATS = 3
+_SHARE_OF_NAT_TIMEOUT = 0.9
 _RARE_PER_DAY = 1 / 365
 
 
@@ -142,10 +143,23 @@ def too_close(what_if: WhatIf) -> Iterator[str]:
         yield f"{'It may still fit' if may_fit else 'Too close to call'}: {'; '.join(close)}."
 
 
-def _noticed(what_if: WhatIf) -> Iterator[str]:
+def noticed(what_if: WhatIf) -> Iterator[str]:
+    """The row's own caveats. Advice to send keep-alives comes with what they would cost."""
     for notice in notices_of(what_if.row):
-        if notice.severity is Severity.CAVEAT and notice.code != "not-available":
+        if notice.code.startswith("nat-ends-"):
+            yield " ".join([sentence(notice), *_with_keep_alives(what_if, notice)])
+        elif notice.severity is Severity.CAVEAT and notice.code != "not-available":
             yield sentence(notice)
+
+
+def _with_keep_alives(what_if: WhatIf, notice: Notice) -> Iterator[str]:
+    facts: dict[str, Any] = dict(notice.facts)
+    period_s, row = int(_SHARE_OF_NAT_TIMEOUT * facts["timeout_s"]), what_if.row
+    field, unit = ("battery_years", "years of battery") if what_if.on_battery else ("data_MB", "MB")
+    if row[field] and period_s:
+        both = (what_if.predict({"usage.keep_alive_s": period_s}), row)
+        after, before = (rounded(within_shelf_life(one, what_if.scenario), field) for one in both)
+        yield f"A keep-alive every {period_s:,} s gives {after} {unit}, not {before}."
 
 
 def _poor_coverage(what_if: WhatIf) -> Iterator[str]:
@@ -175,7 +189,7 @@ def _defaults(what_if: WhatIf) -> Iterator[str]:
 
 DEFAULTS = (_defaults,)
 """Defaults that shape every step alike."""
-PRODUCT_RISKS = (_noticed, _poor_coverage, _timer_edge)
+PRODUCT_RISKS = (noticed, _poor_coverage, _timer_edge)
 """These come from the product, its library and its link, so one step's mention is enough."""
 
 

@@ -1,9 +1,10 @@
 """Battery: how long does it last?"""
 
+from ...data.formatting import number
 from ...planner.outlook import Outlook, battery_outlook
 from ...presentation.study import Study
 from ...presentation.views.battery import battery_life_study
-from ...presentation.wording import range_words
+from ...presentation.wording import range_words, rounded, within_shelf_life
 from .. import widgets
 from ..address import Address
 from ..page import Content, remembered
@@ -36,15 +37,11 @@ def _study(address: Address) -> Study:
 
 
 def _stat(outlook: Outlook, field: str) -> Content:
-    (label, unit), row = _HEADLINES[field], outlook.row
-    value, grade = row[field], row["evidence"].get(field)
-    shelf_years = outlook.scenario.battery.shelf_life_years
-    if field == "battery_years" and shelf_years and value > shelf_years:
-        return widgets.stat(label, shelf_years, unit, grade, "the cell's shelf life")
-    if field == "handshakes_per_day" and 0 < value < 1:
-        return widgets.stat("A handshake every", float(f"{1 / value:.2g}"), "days", grade)
-    ends = range_words(row, field)
-    return widgets.stat(label, float(f"{value:.3g}"), unit, grade, ends and f"likely {ends}")
+    (label, unit), row = _HEADLINES[field], within_shelf_life(outlook.row, outlook.scenario)
+    grade, ends = row["evidence"].get(field), range_words(row, field, joint="–")
+    if field == "handshakes_per_day" and 0 < row[field] < 1:
+        return widgets.stat("A handshake every", f"{number(1 / row[field])} days", grade, "", field)
+    return widgets.stat(label, f"{rounded(row, field)} {unit}", grade, ends, field)
 
 
 def _key_values(address: Address) -> Content:
@@ -65,5 +62,6 @@ PAGE = StudyPage(
     downloads={"shares": "causes.csv"}
     | {name: f"{name}.csv" for name in ("lifetime", "energy", "sensitivity", "data", "options")},
     in_answer=["values"],
+    details_shown=1,
     complete=lambda address: ONLY.taken_from(A, address),
 ).page("water-meter")

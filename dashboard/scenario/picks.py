@@ -73,7 +73,7 @@ class Pick(NamedTuple):
         if stage == NEW:
             return product
         if stage == TODAY:
-            return today_of(product).vary({"today": product.given.get("today")})
+            return today_of(product)
         steps = plan_of(address)
         if stage not in steps.leads:
             problem = f"The plan of this product has no stage “{STAGE_LABELS[stage]}”"

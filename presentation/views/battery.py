@@ -1,6 +1,7 @@
 """How long does the battery last, and what would change that?"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from math import inf, log10
 from typing import Any
 
@@ -9,12 +10,11 @@ from ...data.row import Row
 from ...models.data_plan import plan_years
 from ...planner.handshakes import today_of
 from ...planner.levers import RESUMING_EVERY
-from ...planner.lifetime.checks import weak_cell
 from ...planner.outlook import Outlook, battery_outlook
 from ...planner.scenario import ScenarioSource
 from ...planner.search.what_if import WhatIf
 from ..limits_plot import margins_chart
-from ..notices import sentence
+from ..notices import first_caveats, noticed, sentence
 from ..parts import Chart, Part, Table
 from ..product import (
     assumptions_table,
@@ -66,7 +66,7 @@ def battery_life_study(
     else:
         source = scenario.scenario if isinstance(scenario, Outlook) else scenario
         outlook = battery_outlook(with_one_handshake(study_scenario(source, overrides, keys)))
-    first, *rest = answer_of(outlook)
+    first, basis, *rest = answer_of(outlook)
     no_energy = "The energy is unknown; the warnings say why."
     no_life = "" if outlook.rates else "There is no battery life to draw."
     scenario, row = outlook.scenario, outlook.row
@@ -137,7 +137,8 @@ def battery_life_study(
     }
     fields = ("report_mJ", "battery_years", "data_MB")
     grades = filter(None, (row["evidence"].get(field) for field in fields))
-    answer = f"{first}\n\n{' '.join(rest)}"
+    answer = "\n\n".join([first, basis, " ".join(rest)]).strip()
+    caveats = chain(map(sentence, row["obstacles"]), noticed(WhatIf(scenario, row)))
     scenarios = dict(zip(compared, (scenario, today_of(scenario)), strict=True))
     warnings = map(sentence, row["warnings"])
     return Study(
@@ -147,6 +148,7 @@ def battery_life_study(
         parts,
         warnings,
         grades,
+        caveats=first_caveats(caveats),
         measure_next=row["measure_next"],
         brief=["values"],
         passes=row["passes"],
@@ -166,6 +168,9 @@ def answer_of(outlook: Outlook) -> list[str]:
 def _lifetime(outlook: Outlook) -> Iterator[str]:
     scenario = outlook.scenario
     row, baseline = (within_shelf_life(one, scenario) for one in (outlook.row, outlook.baseline))
+    per_day, standing = scenario.usage.reports_per_day, standing_words(row)
+    basis = f"That is at {per_day:,g} reports a day over {combination_words(row)}."
+    basis += f" It {standing}." * bool(standing)
     if row["battery_years"] is None:
         cost = (
             "an unknown energy" if row["report_mJ"] is None else f"{rounded(row, 'report_mJ')} mJ"
@@ -173,6 +178,7 @@ def _lifetime(outlook: Outlook) -> Iterator[str]:
         no_cell = scenario.battery.capacity_mAh is None
         lead = "There is no battery" if no_cell else "The battery life is unknown"
         yield f"{lead}; a report costs {cost} over {handshake_words(row)}."
+        yield basis
         return
     life = f"The battery lasts {rounded(row, 'battery_years')} years"
     if row["battery_years"] == scenario.battery.shelf_life_years:
@@ -182,11 +188,7 @@ def _lifetime(outlook: Outlook) -> Iterator[str]:
     if baseline["battery_years"]:
         life += f", against {rounded(baseline, 'battery_years')} {baseline_words(scenario)}"
     yield f"{life}."
-    per_day = scenario.usage.reports_per_day
-    yield f"That is at {per_day:,g} reports a day over {combination_words(row)}."
-    yield from map(sentence, weak_cell(scenario))
-    if standing := standing_words(row):
-        yield f"It {standing}."
+    yield basis
 
 
 def _causes(outlook: Outlook) -> Iterator[str]:

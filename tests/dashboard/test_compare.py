@@ -81,7 +81,7 @@ def test_the_two_differ_only_in_how_they_authenticate(keys):
     has_intermediate = "server_chain_B" in str(keys)
     assert len(pqtls.handshake.intermediates) == has_intermediate
     assert not any(loaded.catalogue[name].classical for name in other.algorithms)
-    assert not pqbudget.predict(kemtls)["obstacles"] + pqbudget.predict(pqtls)["obstacles"]
+    assert None not in own_race(keys).without_loss()["ready_ms"]
     if "budget.policy" in keys:
         assert (other.kex, other.auth) == ("ML-KEM-1024", "ML-DSA-87")
 

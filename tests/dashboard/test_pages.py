@@ -96,8 +96,9 @@ def test_an_answer_stays_in_view_and_is_stale_until_it_fits_the_form(visitor):
     page.unroute_all(behavior="ignoreErrors")
     page.set_viewport_size({"width": 390, "height": 500})
     visitor.type("Reports per day", "48")
-    expect(page.locator("#echo.shown")).to_contain_text("48 reports a day")
+    expect(answer).to_contain_text("48 reports a day")
     expect(answer).not_to_have_attribute("aria-busy", "true")
+    expect(page.locator("#echo.shown")).to_have_text(visitor.headline.inner_text())
     expect(page.locator("#offline")).to_be_hidden()
     visitor.faults.clear()
 

@@ -1,6 +1,7 @@
 """One product on every page: picks, dropped files and Save, without a browser."""
 
 import io
+import re
 import tomllib
 from urllib.parse import urlsplit
 
@@ -12,8 +13,10 @@ from pqbudget.dashboard.address import Address, query_string
 from pqbudget.dashboard.app import PAGES, create_app
 from pqbudget.dashboard.scenario.parameters import example_parameters, scenario_of
 from pqbudget.dashboard.scenario.picks import ONLY, A, B, plan_of, row_links
+from pqbudget.presentation.views.battery import battery_life_study
 from pqbudget.presentation.views.calibration import calibrate
 from pqbudget.presentation.views.handshake import handshake_study
+from pqbudget.presentation.wording import duration
 
 EXAMPLES = CHECKOUT / "examples"
 TRACKER = (
@@ -112,12 +115,12 @@ def test_a_dropped_configuration_adds_to_the_product_as_calibrate_does(tmp_path)
     )
     product = scenario_of(at(dropped(at(TRACKER), config)["go"]))
     expected = calibrate([config], scenario=scenario_of(at(TRACKER))).scenario
-    assert product.build.heap_B == 48000
+    assert product.given["build"]["heap_B"] == 48000
     assert product.given == expected.given
 
 
 def test_a_stored_capture_adds_to_the_product_that_the_browser_brings():
-    pqbudget.ingest(EXAMPLES / "meter.pcapng", campaign="field")
+    pqbudget.ingest_files(EXAMPLES / "meter.pcapng", campaign="field")
     address = PAGE["plan"].complete(example("meter").changed(add="field"))
     product = scenario_of(address)
     assert not address.text("add") and "rtt_ms" in product.given["network"]
@@ -161,4 +164,13 @@ def test_dtls_beside_tls_has_one_time_for_may_send():
     (marks,) = study.figure("ladders").select_traces({"name": "May send"})
     times_s = [line["A: PQTLS"], line["B: DTLS 1.3"]]
     assert list(marks.y) == pytest.approx(times_s)
-    assert all(f"{1000 * time_s:.0f} ms" in study.headline for time_s in times_s)
+    assert all(duration(1000 * time_s) in study.headline for time_s in times_s)
+
+
+def test_advice_to_send_keep_alives_comes_with_their_cost():
+    scenario = ONLY.scenario(at(f"{TRACKER}&stage=today"))
+    advice = next(one for one in battery_life_study(scenario).caveats if "keep-alive" in one)
+    period_s, years = re.search(r"every ([\d,]+) s gives ([\d.]+) years", advice).groups()
+    kept_alive = pqbudget.predict(scenario, {"usage.keep_alive_s": period_s.replace(",", "")})
+    assert float(years) == pytest.approx(kept_alive["battery_years"], rel=0.05)
+    assert kept_alive["battery_years"] < pqbudget.predict(scenario)["battery_years"]

@@ -37,7 +37,7 @@ def fields_in(content):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if page.has_scenario], ids=lambda p: p.name
 )
-@pytest.mark.parametrize("search", ["", "handshake.mutual=true&today.cached=true"])
+@pytest.mark.parametrize("search", ["scenario=new", "handshake.mutual=true&today.cached=true"])
 def test_a_newcomer_sees_few_fields_and_each_key_has_one(page, search):
     address = page.complete(view_of(search))
     layout = page.layout(address)

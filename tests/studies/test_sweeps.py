@@ -77,7 +77,7 @@ def test_two_combinations_never_share_a_colour_or_a_name():
     scenario = load_scenario()
     for protocol in PROTOCOLS:
         first = with_written(scenario, protocol).combination()
-        for second in (first, first._replace(ca="Falcon-512")):
+        for second in (first, first._replace(ca="RSA-2048")):
             race = Race(pinned(scenario, first), pinned(scenario, second))
             assert len({*colours_of(race)}) == len({*names_of(race)}) == 2
 
