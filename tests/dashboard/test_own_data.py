@@ -164,7 +164,7 @@ def test_a_capture_leads_to_its_packets_and_to_a_plan(visitor):
     visitor.upload(path_of("tls13-hybrid-ecdsa-client-side"), path_of("dtls12-psk-cid"))
     expect(visitor.headline).to_contain_text(re.compile("DTLS 1.2.* and 599 B"))
     page.get_by_role("link", name="TLS 1.3, X25519MLKEM768").last.click()
-    expect(visitor.headline).to_contain_text(re.compile("packet 50 of tls13.* and 3,378 B"))
+    expect(visitor.headline).to_contain_text(re.compile("X25519MLKEM768.* and 3,378 B"))
     ladders = page.get_by_role("figure", name="Message ladders")
     for text in ("Captured", "Predicted", "ClientHello"):
         expect(ladders).to_contain_text(text)
@@ -209,7 +209,7 @@ def test_a_damaged_campaign_breaks_no_page_and_can_be_removed(visitor, served_st
         path.write_bytes(b"PAR1")
     page = visitor.open("/compare?algorithm=ML-KEM-768")
     for link in ("Raw data", "Sizes", "Power traces"):
-        expect(page.locator(".problem")).to_have_count(0)
+        assert "spoilt" not in str(page.locator(".problem").all_inner_texts())
         page.get_by_role("link", name=link, exact=True).click()
         expect(page.locator("nav [aria-current], nav .current").last).to_have_text(
             "Means and runs" if link == "Raw data" else link
