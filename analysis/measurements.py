@@ -181,6 +181,9 @@ class Measurements:
         found: dict[RunLabels, list[_Found]] = {}
         for row in campaign_means(name, self._store):
             values = {field: row[column] for column, field in _FIELD_OF_COLUMN.items()}
+            if row.get("client_auth") and row["protocol"] in ("tls13", "dtls13"):
+                # Such a client's handshake goes on after it has authenticated the server.
+                values["ready_ms"] = values.pop("authenticated_ms")
             values["heap_B"] = None if values["ram_B"] else row["peak_heap_B"]
             found.setdefault(combination_of(row)._replace(network=None), []).append(
                 {"source": name, "evidence": str(campaign.evidence), "device": campaign.board}

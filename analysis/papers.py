@@ -82,8 +82,8 @@ def _gonzalez() -> Iterator[Observed]:
 
 def _tasopoulos() -> Iterator[Observed]:
     for row in published_rows("tasopoulos2022-handshakes"):
-        for role in ("client", "server"):
-            values = {"total_B": row["traffic_B"], "authenticated_ms": row[f"as_{role}_ms"]}
+        for role, field in (("client", "ready_ms"), ("server", "finished_ms")):
+            values = {"total_B": row["traffic_B"], field: row[f"as_{role}_ms"]}
             combination = tasopoulos_combination(row)
             yield Observed("tasopoulos2022", combination, "stm32f439", role, "ethernet", values)
 

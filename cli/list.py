@@ -9,8 +9,8 @@ from .options import FormatOption, StoreOption
 from .output import Format, print_rows
 
 _KINDS = (
-    "algorithms, implementations, devices, libraries, networks, tcp-stacks, radios, batteries, "
-    "protocols, policies, keys, sources, or the store's columns."
+    "algorithms, implementations, devices, libraries, servers, networks, tcp-stacks, radios, "
+    "batteries, protocols, policies, keys, sources, or the store's columns."
 )
 
 

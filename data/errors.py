@@ -8,7 +8,7 @@ from os import PathLike
 # Well-known protocols, policies and links that pqbudget has no model of.
 _NOT_MODELLED = re.compile(
     r"edhoc|oscore|quic(v\d)?|http3|ike(v\d)?|ipsec|wireguard|ssh|noise|d?tlsv?1[01]|sslv?3"
-    r"|anssi|ncsc|nlncsa|etsi|asd|cnsa10?|suiteb|lora(wan)?|sigfox|zigbee|thread"
+    r"|anssi|ncsc|nlncsa|etsi|asd|cnsa10?|suiteb|lora(wan)?|sigfox|zigbee"
 )
 
 

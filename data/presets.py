@@ -10,7 +10,16 @@ from .bundled import reference_path
 from .errors import InputError, suggest, suggest_modelled
 from .evidence import Grade
 
-KINDS = ("devices", "libraries", "builds", "networks", "tcp_stacks", "radios", "batteries")
+KINDS = (
+    "devices",
+    "libraries",
+    "builds",
+    "servers",
+    "networks",
+    "tcp_stacks",
+    "radios",
+    "batteries",
+)
 ABOUT_A_PRESET = ("description", "based_on", "aliases")
 FIGURE_PARTS = ("value", "range", "evidence", "source", "note")
 

@@ -63,6 +63,8 @@ class Checks:
             yield unsendable
         if session and session.outcome.gives_up and session.outcome.advice:
             yield session.outcome.advice
+        if self._costs.server.is_stated:
+            yield from self._over_the_servers_limits(combination, session)
         if table.server_chain_B or table.client_chain_B:
             yield from self._undersized(combination)
         for notice in (*self._of_the_cell, *self._of_choices(combination)):
@@ -73,7 +75,26 @@ class Checks:
         found = self._of_suite(combination.protocol, combination.credential)
         for role, name in roles_of(combination):
             found += self._of_role(role, name)
+        found += tuple(self._costs.server.notices(combination))
         return found + self._of_protocol(combination.protocol)
+
+    def _over_the_servers_limits(
+        self, combination: Combination, session: Session | None
+    ) -> Iterator[Notice]:
+        server = self._costs.server.table(combination.protocol)
+        if limit_B := server.max_message_B:
+            sent = (
+                one for flight in self._costs.handshake(combination).flights[::2] for one in flight
+            )
+            size_B, name = max((one.body_B, one.name) for one in sent)
+            if size_B > limit_B:
+                yield obstacle("over-server-limit", name=name, size_B=size_B, limit_B=limit_B)
+        time_s, limit_s = (
+            session.outcome.finished_ms / 1000 if session else 0,
+            server.handshake_timeout_s,
+        )
+        if limit_s and time_s > limit_s:
+            yield obstacle("server-times-out", time_s=time_s, limit_s=limit_s)
 
     def warnings(self, combination: Combination, full: Full) -> Iterator[Notice]:
         """What to know about the algorithms and the protocol. A notice may come twice."""

@@ -9,16 +9,21 @@ from math import isnan
 from operator import add
 from typing import NamedTuple
 
+from ..data.algorithms import Algorithm
 from ..data.algorithms.policies import POLICIES
+from ..data.algorithms.types import NO_KEX
 from ..data.notice import Notice
-from ..models import memory, wire
+from ..models import fallbacks, memory, wire
 from ..models.compute import Processor, operation_ms
-from ..models.protocols import PROTOCOLS
+from ..models.protocols import PROTOCOLS, Protocol
 from ..models.transports.types import Conversation, Flight, Message
 from .device_models import DeviceModel, OwnBenchmarks, library_memory, peer_processor
 from .network import framing_of
 from .scenario import Combination, Scenario
-from .scenario.tables.handshake import AS_ROOT
+from .scenario.tables.handshake import AS_ROOT, HandshakeTable
+from .server import Server
+
+Operations = tuple[wire.Operation, ...]
 
 
 class Timed(NamedTuple):
@@ -28,13 +33,13 @@ class Timed(NamedTuple):
     crypto_ms: float | None
     up_B: int
     down_B: int
-    operations: tuple[wire.Operation, ...]
+    operations: Operations
     """The device's."""
-    peer_untimed: tuple[wire.Operation, ...]
+    peer_untimed: Operations
     """The peer's operations of unknown length, which count as instant."""
 
 
-_Piece = tuple[Flight, int, float, tuple[wire.Operation, ...], tuple[wire.Operation, ...]]
+_Piece = tuple[Flight, int, float, Operations, Operations]
 """Messages, their bytes, and ``crypto_ms``, ``operations`` and ``peer_untimed`` as in Timed."""
 
 _UNKNOWN_MS = float("nan")
@@ -98,7 +103,7 @@ class Full(NamedTuple):
 
     timed: Timed
     footprint: memory.Footprint
-    linked: tuple[wire.Operation, ...]
+    linked: Operations
     """The operations that the device must be able to do."""
 
 
@@ -115,7 +120,8 @@ class Costs:
         self.framing = framing_of(scenario)._replace(hash_B=hash_B)
         self.library = library_memory(scenario)
         self._own, self._left_out = own, left_out
-        self._chain = cache(self._build_chain)
+        self.server = Server(scenario)
+        self._chain, self._today = cache(self._build_chain), cache(self._todays_image)
 
     @cached_property
     def device(self) -> DeviceModel:
@@ -128,34 +134,35 @@ class Costs:
         role, delay_ms = self.scenario.device.role, self.scenario.network.server_delay_ms
         return Endpoints(role, self.device.processor, peer_processor(self.scenario), delay_ms)
 
-    def setup(self, combination: Combination) -> wire.Setup:
-        """The combination's algorithms and certificate chains."""
+    def setup(self, combination: Combination, is_today: bool = False) -> wire.Setup:
+        """The combination's algorithms, and the chains of ``[handshake]`` or ``[today]``."""
         auth, client_auth = combination.auth, combination.client_auth
-        table = self.scenario.handshake
+        table = self._table(is_today)
         client_ca = combination.client_ca or combination.ca
         return wire.Setup(
             self.catalogue[combination.kex],
-            self._chain(auth, combination.ca, True) if auth else None,
-            self._chain(client_auth, client_ca, False) if client_auth else None,
+            self._chain(auth, combination.ca, True, is_today) if auth else None,
+            self._chain(client_auth, client_ca, False, is_today) if client_auth else None,
             table.cached and auth is not None,
             PROTOCOLS[combination.protocol].stores_server_key,
             table.psk_identity_B,
         )
 
     def handshake(self, combination: Combination, resumed: bool = False) -> wire.Handshake:
-        """The messages of a full handshake, or of one that resumes it."""
-        protocol = PROTOCOLS[combination.protocol]
-        if resumed:
-            with_kex = self.scenario.handshake.resume_with_kex
-            framing = self.framing._replace(ticket_B=self.ticket_B(combination))
-            return protocol.resumed(self.catalogue[combination.kex], framing, with_kex)
-        return protocol.full(self.setup(combination), self.framing)
+        """The messages of the handshake that results with the server, or of one that resumes it."""
+        protocol, setup, framing = self._negotiated(combination)
+        if not resumed:
+            return protocol.full(setup, framing)
+        # The session names its group, so only that gets a key share.
+        offer = framing.offer._replace(sends_other=False, sends_agreed=True)
+        framing = framing._replace(ticket_B=self.ticket_B(combination), offer=offer)
+        return protocol.resumed(setup.kex, framing, self.scenario.handshake.resume_with_kex)
 
     def ticket_B(self, combination: Combination) -> int:
         """The server's ticket, in which it may keep the client's certificate."""
-        library = self.scenario.library
-        client = self.setup(combination).client if library.ticket_holds_certificate else None
-        return library.ticket_B + (client.leaf.size_B if client else 0)
+        size_B, holds_certificate, _ = self.server.tickets
+        client = self._negotiated(combination)[1].client if holds_certificate else None
+        return size_B + (client.leaf.size_B if client else 0)
 
     def obstacle(self, combination: Combination, resumed: bool = False) -> Notice | None:
         """Why the messages cannot be sent as they are, if so. Only datagrams limit them."""
@@ -169,22 +176,81 @@ class Costs:
         )
 
     def full(self, combination: Combination) -> Full:
-        """The full handshake's sums and the memory that it needs, in one pass."""
+        """The full handshake's sums, and the memory of the image with all its fallbacks."""
+        table, role = self.scenario.handshake, self.scenario.device.role
         setup, implementation = self.setup(combination), combination.implementation
-        protocol, library = PROTOCOLS[combination.protocol], self.library
-        timed = linked = self.endpoints.timed(protocol.full(setup, self.framing), implementation)
-        if setup.cached:
-            # The chain is sent in full whenever the server's has changed, and must fit then.
-            uncached = protocol.full(setup._replace(cached=False), self.framing)
-            linked = self.endpoints.timed(uncached, implementation)
-        role = self.scenario.device.role
-        footprint = memory.footprint(
-            setup, role, linked.operations, implementation, library, protocol.transport == "udp"
-        )
-        return Full(timed, footprint, linked.operations)
+        timed = self.timed(combination)
+        linked, fallback = timed.operations, self._fallback(combination)
+        if setup.cached or fallback or table.keeps_today:
+            linked = self._operations(combination, setup)
+        if fallback:
+            linked += fallbacks.kex_operations(fallback, role)
+        today = self._today(implementation) if table.keeps_today else None
+        linked += today[1] if today else ()
+        footprint = self._footprint(combination, setup, linked)
+        if fallback and table.fallback_share:
+            footprint = fallbacks.with_second_share(footprint, fallback)
+        if today:
+            protocol_B = self._adds_version(combination) * self.scenario.library.tls12_flash_B
+            footprint = fallbacks.with_todays_handshake(
+                footprint, setup, today[0], today[2], role, protocol_B
+            )
+        return Full(timed, footprint, linked)
 
-    def _build_chain(self, leaf: str, root: str | None, of_server: bool) -> wire.Chain:
-        table = self.scenario.handshake
+    def _table(self, is_today: bool) -> HandshakeTable:
+        return self.scenario.today if is_today else self.scenario.handshake
+
+    def _fallback(self, combination: Combination) -> Algorithm | None:
+        name = self.scenario.handshake.fallback_kex
+        is_other = name not in (None, NO_KEX.name, combination.kex)
+        return self.catalogue[name] if name and is_other else None
+
+    def _adds_version(self, combination: Combination) -> bool:
+        versions = {PROTOCOLS[one.protocol].is_13 for one in (combination, self.server.today)}
+        return self.scenario.handshake.keeps_today and len(versions) > 1
+
+    def _negotiated(self, combination: Combination) -> tuple[Protocol, wire.Setup, wire.Framing]:
+        """What the two ends agree on, and what else ClientHello offers."""
+        table, asked = self.scenario.handshake, PROTOCOLS[combination.protocol]
+        if not (table.fallback_kex or table.keeps_today):
+            return asked, self.setup(combination), self.framing
+        agreed = self.server.agreed(combination) or combination
+        setup = self.setup(agreed, is_today=agreed._replace(kex=combination.kex) != combination)
+        if agreed.kex == combination.kex:
+            offer = wire.Offer(self._fallback(combination), table.fallback_share and asked.is_13)
+        else:
+            has_share = table.fallback_share and agreed.kex == table.fallback_kex
+            is_sent = has_share or not setup.kex.components
+            offer = wire.Offer(self.catalogue[combination.kex], asked.is_13, is_sent)
+        offer = offer._replace(older_version=self._adds_version(combination))
+        return PROTOCOLS[agreed.protocol], setup, self.framing._replace(offer=offer)
+
+    def _operations(self, combination: Combination, setup: wire.Setup) -> Operations:
+        """A cached chain is sent in full whenever it has changed, and must be checked then."""
+        handshake = PROTOCOLS[combination.protocol].full(setup._replace(cached=False), self.framing)
+        return self.endpoints.timed(handshake, combination.implementation).operations
+
+    def _footprint(
+        self, combination: Combination, setup: wire.Setup, linked: Operations
+    ) -> memory.Footprint:
+        role, on_datagrams = (
+            self.scenario.device.role,
+            PROTOCOLS[combination.protocol].transport == "udp",
+        )
+        return memory.footprint(
+            setup, role, linked, combination.implementation, self.library, on_datagrams
+        )
+
+    def _todays_image(self, implementation: str) -> tuple[wire.Setup, Operations, memory.Footprint]:
+        today = self.server.today._replace(implementation=implementation)
+        setup = self.setup(today, is_today=True)
+        operations = self._operations(today, setup)
+        return setup, operations, self._footprint(today, setup, operations)
+
+    def _build_chain(
+        self, leaf: str, root: str | None, of_server: bool, is_today: bool
+    ) -> wire.Chain:
+        table = self._table(is_today)
         sizes_B = table.server_chain_B if of_server else table.client_chain_B
         if root is None:
             return wire.raw_key(self.catalogue[leaf], *sizes_B[:1])

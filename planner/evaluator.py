@@ -70,7 +70,7 @@ class Evaluator:
             source = self.costs.full(combination).footprint
         elif field in Timed._fields:
             source = self.costs.timed(combination)
-        elif field in Outcome._fields:
+        elif hasattr(Outcome, field):
             source = self.outcome(combination)
         else:
             conversation = self.costs.timed(combination).conversation
@@ -96,9 +96,9 @@ class Evaluator:
         if conversation is None or crypto_ms is None:
             return None
         protocol, reply_B = combination.protocol, SHORT_MESSAGE_B
-        if self.scenario.usage.full_handshake_every > 1:
+        if self.scenario.usage.full_handshake_every > 1 and self.costs.server.tickets.after_full:
             # Tickets for the next handshake come with the first reply, even if they then expire.
-            tickets = 1 if resumed else self.scenario.library.tickets_after_full
+            tickets = 1 if resumed else self.costs.server.tickets.after_full
             ticket_B = self.costs.ticket_B(combination)
             reply_B += tickets * PROTOCOLS[protocol].ticket_message_B(ticket_B, self.costs.framing)
         conversation = conversation._replace(reply_B=reply_B)

@@ -58,6 +58,10 @@ class Prediction:
     obstacles: list[Notice] = _about("Why it cannot work as set up, whatever the limits")
     warnings: list[Notice] = _about("What to know before trusting it, and why a value is missing")
     available: bool | None = _about("Whether a release of the library can do this handshake")
+    server_support: str = _about(
+        "What the server needs for it: `default`, `setting`, `rebuild`, `no` or `unknown`"
+    )
+    agreed_kex: str | None = _about("The key exchange that results; empty if the server refuses")
     library: str = _about("The library that the row was costed on")
     handshakes_per_day: float = _value("", "Handshakes a day, full and resumed")
     energy_J: float | None = _value("J", "Energy over the product's life")

@@ -15,6 +15,7 @@ from .lifetime.activity import nat_timeout_s, on_datagrams, schedule_of, survive
 from .lifetime.checks import SHORTEST_DEFAULT_TICKET_S, trusts_an_unknown_nat
 from .policy import CACHED_CHAIN, CONNECTION_ID, offers
 from .scenario import Scenario
+from .server import tickets_of
 
 Overrides = dict[str, Any]
 
@@ -104,7 +105,11 @@ def resumption(scenario: Scenario, row: Row) -> list[Change]:
     """Fewer full handshakes, where a ticket lasts from one handshake to the next."""
     schedule, now = schedule_of(scenario, row["protocol"]), scenario.usage.full_handshake_every
     needed_s = ceil(round(schedule.between_handshakes_s, 3))
-    if row["credential"] == PSK or needed_s > LONGEST_TICKET_S:
+    if (
+        row["credential"] == PSK
+        or needed_s > LONGEST_TICKET_S
+        or not tickets_of(scenario).after_full
+    ):
         return []
     if schedule.tickets_expire:
         text = f"make the server's tickets last {needed_s:,} s"

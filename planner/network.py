@@ -1,12 +1,15 @@
 """A scenario's link, and the framing of its records."""
 
 from dataclasses import replace
+from typing import Any
 
 from ..models.ble import ble_kbps, ble_rtt_ms
 from ..models.energy import COVERAGE, Coverage
 from ..models.transports.types import Link
 from ..models.wire import Framing
 from .scenario import Scenario
+from .scenario.tables.server import MAX_FRAGMENT
+from .server import is_stated, need_of
 
 
 def coverage_of(scenario: Scenario) -> Coverage | None:
@@ -29,6 +32,8 @@ def link_of(scenario: Scenario) -> Link:
         network.header_B,
         network.loss_burst_segments,
         network.flow_control,
+        network.frame_B,
+        network.compressed_B,
     )
     if (coverage := coverage_of(scenario)) is None:
         return link
@@ -42,14 +47,18 @@ def link_of(scenario: Scenario) -> Link:
 
 def framing_of(scenario: Scenario) -> Framing:
     """What the library and the scenario's settings add to keys and signatures."""
-    link, dtls = link_of(scenario), scenario.dtls
-    settings = {
+    link, dtls, asked_B = link_of(scenario), scenario.dtls, scenario.build.max_fragment_B
+    settings: dict[str, Any] = {
+        "max_fragment_B": asked_B if scenario.library.max_fragment_in_tls13 else None,
+        "tls12_max_fragment_B": asked_B,
         "tag_B": scenario.handshake.tag_B,
         "connection_id_B": dtls.connection_id_B,
         "cookie": dtls.cookie,
         "datagram_B": min(dtls.max_datagram_B, link.mtu_B - link.udp_header_B),
     }
-    return Framing._make(
-        settings[name] if name in settings else getattr(scenario.library, name)
-        for name in Framing._fields
-    )
+    if is_stated(scenario):
+        server = scenario.server
+        settings |= {"max_record_B": server.max_record_B, "joins_records": server.joins_records}
+        settings["honours_max_fragment"] = need_of(server, MAX_FRAGMENT).support == "default"
+    shared = (name for name in Framing._fields if hasattr(scenario.library, name))
+    return Framing(**{name: getattr(scenario.library, name) for name in shared} | settings)

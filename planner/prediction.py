@@ -60,7 +60,7 @@ class Predictor:
         self._checks = Checks(self.costs)
         self._availability = cache(partial(availability, scenario))
         self._of_scenario = (own.warnings if own else ()) + self.product.notices
-        self._resumed: dict[tuple[str, str, str, int], _Resumption] = {}
+        self._resumed: dict[tuple[object, ...], _Resumption] = {}
 
     def estimate(self, combination: Combination) -> Prediction:
         """The values, obstacles and margins, with only the warnings on the product's life.
@@ -111,6 +111,9 @@ class Predictor:
         self._budget.judge(prediction)
         prediction.measure_next = self._ranges.measure_next(prediction, full, uncertainties)
         prediction.available, lacks = self._availability(combination._replace(implementation=""))
+        prediction.server_support = self.costs.server.support(combination)
+        agreed = self.costs.server.agreed(combination)
+        prediction.agreed_kex = agreed.kex if agreed else None
         total_B, time = timed.up_B + timed.down_B, uncertainties.get("response_ms")
         notices = [
             *prediction.obstacles,
@@ -153,7 +156,8 @@ class Predictor:
         if not self.product.routine(combination.protocol).resumes:
             return None, None
         ticket_B = self.costs.ticket_B(combination)
-        key = (combination.protocol, combination.kex, combination.implementation, ticket_B)
+        agreed = self.costs.server.agreed(combination) or combination
+        key = (*combination[:2], *agreed[:2], combination.implementation, ticket_B)
         if key not in self._resumed:
             timed = self.costs.timed(combination, resumed=True)
             self._resumed[key] = (

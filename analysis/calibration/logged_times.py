@@ -53,7 +53,7 @@ class LoggedTimes:
         }
         subjects = dict.fromkeys(group.subject for group in self._groups)
         folds = {subject: str(index % MOST_FOLDS) for index, subject in enumerate(subjects)}
-        field = "finished_ms" if draft.scenario.device.role == "server" else "authenticated_ms"
+        field = "finished_ms" if draft.scenario.device.role == "server" else "client_finished_ms"
         self._times: list[Observation] = []
         self._crypto: list[Observation] = []
         for subject, network, runs in self._groups:

@@ -113,7 +113,7 @@ def _value(evaluator: Evaluator, case: Case, field: str) -> float | None:
     if field in _OF_A_LIFETIME:
         value: float | None = getattr(_predictor(evaluator).estimate(case.combination), field)
         return value
-    if field in Outcome._fields:
+    if hasattr(Outcome, field):
         sizes_B = (int(case.row.get(name, SHORT_MESSAGE_B)) for name in ("request_B", "reply_B"))
         outcome = evaluator.outcome(case.combination, *sizes_B)
         return outcome and float(getattr(outcome, field))

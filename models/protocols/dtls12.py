@@ -1,53 +1,41 @@
 """DTLS 1.2 (RFC 6347), with RFC 9146's connection IDs."""
 
 from dataclasses import replace
+from functools import lru_cache
 
-from ...data.algorithms import Algorithm
-from ..wire import Framing, Handshake, Records, Setup, dtls
+from ..wire import Flight, Framing, Handshake, Records, dtls
 from ..wire.messages import HEADER_B, IN_CLEAR, bare
-from .tls12 import EXPLICIT_NONCE_B, TLS12
+from ..wire.records import limited
+from .tls12 import TLS12
+from .types import EXPLICIT_NONCE_B
 
 _COOKIE_B = 32
 _HELLO_VERIFY_REQUEST = bare("HelloVerifyRequest", HEADER_B + 2 + 1 + _COOKIE_B, IN_CLEAR)
 
 
+@lru_cache(maxsize=1024)
 def _records(framing: Framing) -> tuple[Records, Records]:
     """A record with a connection ID also has an inner content type."""
     protected_B = dtls.PLAIN_RECORD_B + EXPLICIT_NONCE_B + framing.tag_B
-    return dtls.records(
-        framing, protected_B, framing.connection_id_B and framing.connection_id_B + 1
-    )
+    connection_id_B = framing.connection_id_B and framing.connection_id_B + 1
+    return limited(dtls.records(framing, protected_B, connection_id_B), framing, is_13=False)
 
 
 def _in_datagrams(tls: Handshake, framing: Framing) -> Handshake:
-    hello, reply = dtls.hellos(tls.flights, framing)
-    flights, ready_after = ((hello,), reply, *tls.flights[2:]), tls.ready_after
+    (hello,), *later = dtls.with_fields(tls, framing)
+    cookie: tuple[Flight, ...] = ()
     if framing.cookie:
-        first, hello = hello, dtls.repeated(hello, _COOKIE_B)
-        flights, ready_after = (
-            ((first,), (_HELLO_VERIFY_REQUEST,), (hello,), *flights[1:]),
-            ready_after + 2,
-        )
+        cookie, hello = ((hello,), (_HELLO_VERIFY_REQUEST,)), dtls.repeated(hello, _COOKIE_B)
     size_B = dtls.unfragmented_B(hello)
-    return Handshake(
-        flights, ready_after, dtls.too_long(size_B) if size_B > framing.datagram_B else None
-    )
-
-
-def _full(setup: Setup, framing: Framing) -> Handshake:
-    return _in_datagrams(TLS12.flights(setup, framing), framing)
-
-
-def _resumed(kex: Algorithm, framing: Framing, with_kex: bool) -> Handshake:
-    return _in_datagrams(TLS12.resumed_flights(kex, framing, with_kex), framing)
+    obstacle = dtls.too_long(size_B) if size_B > framing.datagram_B else None
+    return Handshake((*cookie, (hello,), *later), tls.ready_after + len(cookie), obstacle)
 
 
 DTLS12 = replace(
     TLS12,
     name="dtls12",
     label="DTLS 1.2",
-    flights=_full,
-    resumed_flights=_resumed,
+    adapted=_in_datagrams,
     records=_records,
     transport="udp",
     has_connection_ids=True,

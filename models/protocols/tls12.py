@@ -8,7 +8,6 @@ from ..wire import Flight, Framing, Handshake, Message, Setup, hellos, messages
 from ..wire.messages import HEADER_B, IN_CLEAR, SESSION_ID_B, bare
 from .types import Protocol, tls_records
 
-EXPLICIT_NONCE_B = 8
 _FINISH = (messages.CHANGE_CIPHER_SPEC, bare("Finished", HEADER_B + 12))
 _SERVER_HELLO_DONE = bare("ServerHelloDone", HEADER_B, IN_CLEAR)
 
@@ -81,7 +80,8 @@ TLS12 = Protocol(
     auth_kind="signature",
     flights=_full,
     resumed_flights=_resumed,
-    records=partial(tls_records, nonce_or_type_B=EXPLICIT_NONCE_B),
+    records=partial(tls_records, is_13=False),
+    is_13=False,
     ticket=_ticket,
     credentials=CREDENTIALS,
     successor="tls13",

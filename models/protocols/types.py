@@ -2,19 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ...data.algorithms import Algorithm
 from ...data.combination import X509
-from ..wire import Framing, Handshake, Message, Records, Setup, messages
-from ..wire.records import framed
+from ..wire import Framing, Handshake, Message, Records, Setup, hellos, messages
+from ..wire.records import framed, limited
 
 _TLS_RECORD_B = 5
+EXPLICIT_NONCE_B = 8
 
 
-def tls_records(framing: Framing, nonce_or_type_B: int = 1) -> tuple[Records, Records]:
+@lru_cache(maxsize=1024)
+def tls_records(framing: Framing, is_13: bool = True) -> tuple[Records, Records]:
     """A header, TLS 1.3's inner content type or TLS 1.2's explicit nonce, and the tag."""
-    either = Records(_TLS_RECORD_B, _TLS_RECORD_B + nonce_or_type_B + framing.tag_B)
-    return either, either
+    either = Records(
+        _TLS_RECORD_B, _TLS_RECORD_B + (1 if is_13 else EXPLICIT_NONCE_B) + framing.tag_B
+    )
+    return limited((either, either), framing, is_13)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +39,11 @@ class Protocol:
     records: Callable[[Framing], tuple[Records, Records]] = tls_records
     """The client's and the server's."""
     ticket: Callable[[int], Message] = messages.session_ticket
+    is_13: bool = True
+    """Whether it builds on TLS 1.3, and so has key shares and HelloRetryRequest."""
     transport: str = "tcp"
+    adapted: Callable[[Handshake, Framing], Handshake] = lambda handshake, _: handshake
+    """What its transport adds to the flights."""
     has_connection_ids: bool = False
     credentials: tuple[str, ...] = (X509,)
     searched: bool = True
@@ -53,11 +62,22 @@ class Protocol:
 
     def full(self, setup: Setup, framing: Framing) -> Handshake:
         """``flights`` in their records."""
-        return framed(self.flights(setup, framing), self.records(framing))
+        framing = self._own(framing)
+        return self._on_the_wire(self.flights(setup, framing), setup.kex, framing)
 
     def resumed(self, kex: Algorithm, framing: Framing, with_kex: bool) -> Handshake:
         """``resumed_flights`` in their records."""
-        return framed(self.resumed_flights(kex, framing, with_kex), self.records(framing))
+        framing = self._own(framing)
+        return self._on_the_wire(self.resumed_flights(kex, framing, with_kex), kex, framing)
+
+    def _own(self, framing: Framing) -> Framing:
+        """DTLS has no middlebox mode (RFC 9147, section 5)."""
+        is_dropped = framing.middlebox_mode and self.transport == "udp"
+        return framing._replace(middlebox_mode=False) if is_dropped else framing
+
+    def _on_the_wire(self, handshake: Handshake, kex: Algorithm, framing: Framing) -> Handshake:
+        handshake = hellos.negotiated(handshake, kex, framing, self.is_13)
+        return framed(self.adapted(handshake, framing), self.records(framing))
 
     def request_B(self, payload_B: int, framing: Framing) -> int:
         """Application data from the client, in its records."""

@@ -6,7 +6,7 @@ rate and flight size, so that comparisons between them are not changed by chance
 
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Generic, TypeVar
 
@@ -92,3 +92,9 @@ class TrialCache(Generic[Result]):
         if len(losses.gaps) <= _MAX_CACHED_LOSSES:
             self._seen[tuple(losses.gaps)] = (losses.since_last, result)
         return result
+
+
+def percentiles_ms(stages: Iterable[Sequence[float]]) -> list[float]:
+    """The median and 95th percentile of the trials' delays, each summed over the stages."""
+    totals_ms = sorted(map(sum, zip(*stages, strict=False)))
+    return [totals_ms[math.ceil(share * len(totals_ms)) - 1] for share in (0.5, 0.95)]

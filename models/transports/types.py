@@ -70,11 +70,21 @@ class Link:
     """Up to this many TCP segments that are sent together are lost together."""
     flow_control: bool = False
     """Whether the link blocks a sender, so that its RTO starts only when its queue is empty."""
+    frame_B: int = 0
+    """6LoWPAN: the IP bytes in a fragment. A datagram takes the time of whole fragments."""
+    compressed_B: int = 0
+    """What header compression takes off a datagram before that."""
 
     @property
     def udp_header_B(self) -> int:
         """IP and UDP headers of one packet."""
         return max(0, self.header_B - _TCP_BEYOND_UDP_B)
+
+    def in_frames_B(self, ip_B: int) -> int:
+        """As how many bytes a datagram counts on the link."""
+        if not self.frame_B:
+            return ip_B
+        return self.frame_B * max(-(-(ip_B - self.compressed_B) // self.frame_B), 1)
 
 
 class Traffic(NamedTuple):
@@ -95,7 +105,7 @@ class Outcome(NamedTuple):
     connect_ms: float
     ready_ms: float
     authenticated_ms: float
-    """Until the client has processed its last handshake message."""
+    """Until the client has verified the server's Finished."""
     finished_ms: float
     """Until both ends have processed their last handshake message."""
     response_ms: float
@@ -111,6 +121,11 @@ class Outcome(NamedTuple):
     """Why it gives up or may retransmit without loss."""
     retransmitted_B: int = 0
     """The handshake's payload beyond one copy of each message, both ways."""
+
+    @property
+    def client_finished_ms(self) -> float:
+        """Until the client's handshake call returns, which is what a log on the client times."""
+        return max(self.ready_ms, self.authenticated_ms)
 
 
 class Exchange(NamedTuple):

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from ...data.errors import InputError
 from ...data.notice import Notice, obstacle
-from .messages import EXTENSION_B, HEADER_B
+from .messages import EXTENSION_B, HEADER_B, grown
 from .records import FRAGMENT_HEADER_B, Records
-from .types import Flight, Framing, Message
+from .types import Flight, Framing, Handshake, Message
 
 PLAIN_RECORD_B = 13
 """The type, version, epoch, sequence number and length."""
@@ -30,25 +30,22 @@ def records(
 
 
 @lru_cache(maxsize=16_384)
-def grown(message: Message, extra_B: int) -> Message:
-    """The same message with further fields."""
-    parts = message.parts._replace(framing_B=message.parts.framing_B + extra_B)
-    body_B = message.body_B + extra_B
-    return replace(message, body_B=body_B, size_B=body_B, parts=parts)
-
-
-@lru_cache(maxsize=16_384)
 def repeated(hello: Message, extra_B: int) -> Message:
     """The second ClientHello. The client has its key already, and the server now gets to work."""
     return replace(grown(hello, extra_B), before=())
 
 
-def hellos(tls: tuple[Flight, ...], framing: Framing) -> tuple[Message, Flight]:
-    """TLS's ClientHello and the server's reply, as DTLS has them (RFC 9146, section 3)."""
-    (hello,), (accept, *rest) = tls[:2]
+def with_fields(tls: Handshake, framing: Framing) -> list[Flight]:
+    """TLS's flights, with the fields that DTLS adds to the hellos (RFC 9146, section 3)."""
     extension_B = EXTENSION_B + 1 if framing.connection_id_B else 0
-    accept = grown(accept, extension_B + framing.connection_id_B)
-    return grown(hello, _EMPTY_COOKIE_B + extension_B), (accept, *rest)
+    added_B = {
+        "ClientHello": _EMPTY_COOKIE_B + extension_B,
+        "ServerHello": extension_B + framing.connection_id_B,
+    }
+    return [
+        (grown(first, added_B[first.name]) if first.name in added_B else first, *rest)
+        for first, *rest in tls.flights
+    ]
 
 
 def unfragmented_B(hello: Message) -> int:

@@ -4,14 +4,24 @@ from functools import lru_cache
 
 from ...data.algorithms import Algorithm
 from . import messages
-from .messages import EXTENSION_B, HEADER_B, IN_CLEAR, SESSION_ID_B, bare
+from .messages import (
+    EXTENSION_B,
+    GROUP_B,
+    HEADER_B,
+    IN_CLEAR,
+    KEY_SHARE_ENTRY_B,
+    SESSION_ID_B,
+    bare,
+    grown,
+)
 from .types import Chain, Flight, Framing, Handshake, Message, Setup
 
-KEY_SHARE_ENTRY_B = 2 + 2
-"""A key share's group and length."""
 _KEY_SHARE_B = EXTENSION_B + KEY_SHARE_ENTRY_B
 _KEY_SHARE_OFFER_B = _KEY_SHARE_B + 2
-_SUPPORTED_GROUPS_B = EXTENSION_B + 2 + 2
+_SUPPORTED_GROUPS_B = EXTENSION_B + 2 + GROUP_B
+_MAX_FRAGMENT_B = EXTENSION_B + 1
+_OLDER_VERSION_B = 2 + 2
+"""The version, and a cipher suite for it."""
 
 
 @lru_cache(maxsize=4096)
@@ -60,6 +70,31 @@ def from_psk(kex: Algorithm, framing: Framing, identity_B: int, with_kex: bool =
         reply = (bare("ServerHello", reply[0].body_B - kex.output_B, IN_CLEAR), *reply[1:])
     last = finished(framing)
     return Handshake(((offer,), (*reply, last), (*middlebox_ccs(framing), last)), ready_after=2)
+
+
+def negotiated(handshake: Handshake, kex: Algorithm, framing: Framing, is_13: bool) -> Handshake:
+    """The handshake with ``framing.offer``, and with any max_fragment_length."""
+    other, sends_other, sends_agreed, older_version = framing.offer
+    asked_B = _MAX_FRAGMENT_B * bool(framing.fragment_B(is_13))
+    if not (other or asked_B or older_version):
+        return handshake
+    (hello, *early), reply, *later = handshake.flights
+    if asked_B and framing.honours_max_fragment:
+        name = "EncryptedExtensions" if is_13 else "ServerHello"
+        reply = tuple([grown(one, asked_B) if one.name == name else one for one in reply])
+    hello = grown(hello, asked_B + older_version * _OLDER_VERSION_B)
+    retry: tuple[Flight, ...] = ()
+    if other:
+        adds_curve = other.family == "ECDH" != kex.family
+        hello = grown(hello, GROUP_B + adds_curve * framing.point_formats_B)
+        if is_13 and not sends_agreed:
+            first = messages.with_key_share(messages.without_key_shares(hello), other)
+            request_B = EXTENSION_B + GROUP_B + SESSION_ID_B * framing.middlebox_mode
+            retry = ((first,), (messages.retry_request(request_B),))
+        elif sends_other:
+            hello = messages.with_key_share(hello, other)
+    flights = (*retry, (hello, *early), reply, *later)
+    return Handshake(flights, handshake.ready_after + len(retry))
 
 
 def client_hello_B(kex: Algorithm, framing: Framing) -> int:

@@ -4,6 +4,7 @@ They are without records, which each protocol adds. The builders are cached, so 
 the same few objects again and again.
 """
 
+from dataclasses import replace
 from functools import lru_cache
 
 from ...data.algorithms import Algorithm
@@ -13,6 +14,8 @@ HEADER_B = 4
 RECORD_CONTENT_B = 16_384
 EXTENSION_B = 4
 """An extension's type and length."""
+GROUP_B = 2
+KEY_SHARE_ENTRY_B = GROUP_B + 2
 
 IN_CLEAR = True
 
@@ -50,6 +53,37 @@ def bare(name: str, body_B: int, in_clear: bool = False) -> Message:
 
 
 CHANGE_CIPHER_SPEC = bare("ChangeCipherSpec", 1, IN_CLEAR)
+
+
+@_cached
+def grown(message: Message, extra_B: int) -> Message:
+    """The same message with further fields."""
+    parts = message.parts._replace(framing_B=message.parts.framing_B + extra_B)
+    body_B = message.body_B + extra_B
+    return replace(message, body_B=body_B, size_B=body_B, parts=parts)
+
+
+@_cached
+def with_key_share(hello: Message, kex: Algorithm) -> Message:
+    """A ClientHello with one more key share."""
+    body_B = hello.body_B + kex.public_key_B
+    parts = hello.parts._replace(keys_B=hello.parts.keys_B + kex.public_key_B)
+    before = (*hello.before, Operation(kex, "keygen"))
+    return grown(replace(hello, body_B=body_B, parts=parts, before=before), KEY_SHARE_ENTRY_B)
+
+
+@_cached
+def without_key_shares(hello: Message) -> Message:
+    """A ClientHello that only lists its groups."""
+    shares = sum([one.name == "keygen" for one in hello.before])
+    body_B = hello.body_B - hello.parts.keys_B - shares * KEY_SHARE_ENTRY_B
+    return _message(hello.name, IN_CLEAR, body_B)
+
+
+def retry_request(extensions_B: int) -> Message:
+    """The fields of a ServerHello, supported_versions, and further extensions."""
+    fields_B = HEADER_B + 2 + 32 + 1 + 2 + 1 + 2 + (EXTENSION_B + 2)
+    return bare("HelloRetryRequest", fields_B + extensions_B, IN_CLEAR)
 
 
 def psk_offer_B(ticket_B: int, hash_B: int) -> int:

@@ -5,14 +5,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .messages import HEADER_B, RECORD_CONTENT_B
-from .types import Flight, Handshake, Message
+from .types import Flight, Framing, Handshake, Message
 
 FRAGMENT_HEADER_B = 12
 _NOT_HANDSHAKE_MESSAGES = ("ChangeCipherSpec", "ACK")
 
 
 class Records(NamedTuple):
-    """What one end's records add to their content. A message has records of its own."""
+    """What one end's records add to their content."""
 
     plain_B: int
     protected_B: int
@@ -20,6 +20,10 @@ class Records(NamedTuple):
     """DTLS: the largest record. Each fragment of a message then has a longer header."""
     least_content_B: int = 0
     """Shorter content is padded."""
+    content_B: int = RECORD_CONTENT_B
+    """The most plaintext in a record."""
+    joins: bool = False
+    """Whether a flight's encrypted messages share their records."""
 
     def size_B(self, content_B: int) -> int:
         """Application data in as few records as hold it. No data needs no record."""
@@ -28,28 +32,49 @@ class Records(NamedTuple):
         return self._wrapped_B(max(content_B, self.least_content_B), self.protected_B)
 
     def message_B(self, message: Message) -> int:
-        """A message in its records."""
+        """A message in records of its own. No limit is agreed before ClientHello."""
+        if message.name == "ClientHello" and self.content_B < RECORD_CONTENT_B:
+            return self._replace(content_B=RECORD_CONTENT_B).message_B(message)
         record_B = self.protected_B if message.protected else self.plain_B
         if self.datagram_B is None or message.name in _NOT_HANDSHAKE_MESSAGES:
             return self._wrapped_B(message.body_B, record_B)
         return self._wrapped_B(message.body_B - HEADER_B, record_B + FRAGMENT_HEADER_B)
 
     def _wrapped_B(self, content_B: int, added_B: int) -> int:
-        room_B = RECORD_CONTENT_B if self.datagram_B is None else self.datagram_B - added_B
+        room_B = self.content_B
+        if self.datagram_B is not None:
+            room_B = min(room_B, self.datagram_B - added_B)
         return content_B + added_B * (-(-content_B // room_B) or 1)
 
 
+def limited(
+    records: tuple[Records, Records], framing: Framing, is_13: bool
+) -> tuple[Records, Records]:
+    """The client's and the server's records, within the sizes that the two agree on."""
+    client, server = records
+    agreed_B = (framing.honours_max_fragment and framing.fragment_B(is_13)) or RECORD_CONTENT_B
+    joins = framing.joins_records and is_13 and server.datagram_B is None
+    server = server._replace(content_B=min(agreed_B, framing.max_record_B or agreed_B), joins=joins)
+    return client._replace(content_B=agreed_B), server
+
+
 @lru_cache(maxsize=32_768)
-def in_records(message: Message, records: Records) -> Message:
-    """The message with the size that it has in these records."""
-    size_B, parts = records.message_B(message), message.parts
-    framing_B = parts.framing_B + size_B - message.size_B
-    return replace(message, size_B=size_B, parts=parts._replace(framing_B=framing_B))
+def _sized(message: Message, size_B: int) -> Message:
+    framing_B = message.parts.framing_B + size_B - message.size_B
+    return replace(message, size_B=size_B, parts=message.parts._replace(framing_B=framing_B))
 
 
 @lru_cache(maxsize=32_768)
 def _flight_in_records(flight: Flight, records: Records) -> Flight:
-    return tuple([in_records(message, records) for message in flight])
+    sized, joined_B = [], 0
+    for message in flight:
+        if records.joins and message.protected:
+            size_B = records.size_B(joined_B + message.body_B) - records.size_B(joined_B)
+            joined_B += message.body_B
+        else:
+            size_B = records.message_B(message)
+        sized.append(_sized(message, size_B))
+    return tuple(sized)
 
 
 def framed(handshake: Handshake, records: tuple[Records, Records]) -> Handshake:

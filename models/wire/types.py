@@ -159,6 +159,17 @@ class Setup(NamedTuple):
     """Used where there is no server chain."""
 
 
+class Offer(NamedTuple):
+    """What ClientHello offers beside the key exchange that the server agrees to."""
+
+    other_kex: Algorithm | None = None
+    sends_other: bool = False
+    """Whether it has a key share for ``other_kex``."""
+    sends_agreed: bool = True
+    """If not, the server asks for that key share with a HelloRetryRequest."""
+    older_version: bool = False
+
+
 class Framing(NamedTuple):
     """What is added to keys and signatures. The scenario's keys describe each field."""
 
@@ -184,3 +195,15 @@ class Framing(NamedTuple):
     cookie: bool
     datagram_B: int
     """The largest UDP payload that both ``dtls.max_datagram_B`` and the MTU allow."""
+    max_fragment_B: int | None = None
+    """The max_fragment_length that the client asks for in version 1.3."""
+    tls12_max_fragment_B: int | None = None
+    honours_max_fragment: bool = True
+    max_record_B: int | None = None
+    """The server's own limit."""
+    joins_records: bool = False
+    offer: Offer = Offer()
+
+    def fragment_B(self, is_13: bool) -> int | None:
+        """The max_fragment_length that the client asks for."""
+        return self.max_fragment_B if is_13 else self.tls12_max_fragment_B

@@ -14,6 +14,7 @@ from ...models.transports.types import Conversation, Message
 from ..evaluator import Evaluator, Session
 from ..network import framing_of
 from ..scenario import Scenario
+from ..server import tickets_of
 
 _BARE_HANDSHAKE = Conversation(((Message("", 1),), (Message("", 1),), (Message("", 1),)), 2)
 
@@ -145,7 +146,7 @@ def schedule_of(scenario: Scenario, protocol: str) -> Schedule:
     return schedule(
         usage.reports_per_day,
         kept if usage.keeps_session else None,
-        usage.full_handshake_every,
+        usage.full_handshake_every if tickets_of(scenario).after_full else 1,
         scenario.handshake.ticket_lifetime_s,
     )
 

@@ -8,6 +8,7 @@ from ...models.sessions import LONGEST_TICKET_S, Schedule
 from ..network import coverage_of, link_of
 from ..scenario import Scenario
 from ..scenario.tables.network import CELLULAR
+from ..server import tickets_of
 from .activity import dialogue_of, nat_timeout_s, on_datagrams, survives_new_address
 from .draw import missing_figures, pulse_mA
 
@@ -112,7 +113,9 @@ def _of_tickets(scenario: Scenario, schedule: Schedule) -> Iterator[Notice]:
         scenario.figure("handshake.ticket_lifetime_s"),
         schedule.between_handshakes_s,
     )
-    if schedule.tickets_expire:
+    if not tickets_of(scenario).after_full:
+        yield warning("server-has-no-tickets", server=scenario.server.preset)
+    elif schedule.tickets_expire:
         code = "tickets-expire" if needed_s <= LONGEST_TICKET_S else "no-ticket-lasts"
         yield warning(code, lifetime_s=lifetime.value, needed_s=needed_s)
     elif needed_s > SHORTEST_DEFAULT_TICKET_S and not lifetime.given:

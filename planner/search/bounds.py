@@ -46,6 +46,7 @@ class Bounds:
         self.size = space.size
         each = [bounds_of(predictor, grid) for grid in space.grids]
         self._least = {field: np.concatenate([one[field] for one in each]) for field in each[0]}
+        self.fields = self._least.keys()
         self.is_evaluated, self._has_memory = np.zeros((2, self.size), dtype=bool)
 
     def combination(self, place: int) -> Combination:
@@ -119,7 +120,9 @@ def bounds_of(predictor: Predictor, grid: Grid) -> dict[str, Array]:
         mean = full_share * mean + (1 - full_share) * _resumed(predictor, grid, first.protocol)
     life = predictor.product.at_best(first, *mean)
     blocked = np.full(len(total_ms), float(_is_blocked(predictor, first.protocol)))
-    life["battery_years"] = -life.get("battery_years", _LONGEST_YEARS + 0 * up_B)
+    # Only a measurement can give a battery life that the model cannot.
+    unmodelled_years = _LONGEST_YEARS if predictor.scenario.energy.given else -inf
+    life["battery_years"] = -life.get("battery_years", np.full(len(up_B), unmodelled_years))
     timed = {"total_p95_ms": total_ms, "response_ms": response_ms, **life}
     is_unknown = crypto_ms > _NEVER_MS / 2
     return {

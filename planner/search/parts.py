@@ -66,8 +66,7 @@ def available(scenario: Scenario, space: Space) -> Space:
 
 
 def with_smallest_keys(scenario: Scenario, space: Space) -> Space:
-    """The part that authenticates with each family's lowest level, and not with hash-based
-    signatures, which are several times larger, unless there is nothing else."""
+    """The part that authenticates with each family's lowest level, and with no hash-based one."""
     lowest: dict[str, int] = {}
     for grid in space.grids:
         for role, axis in zip(Combination._fields, grid, strict=True):
@@ -76,8 +75,13 @@ def with_smallest_keys(scenario: Scenario, space: Space) -> Space:
     smallest = with_algorithms(
         scenario, space, lambda role, one: role == "kex" or (one.level or 0) == lowest[one.family]
     )
-    lattice = with_algorithms(scenario, smallest, lambda _, one: one.family not in HASH_BASED)
-    return first_filled(lattice, smallest)
+    return without_hash_based(scenario, smallest)
+
+
+def without_hash_based(scenario: Scenario, space: Space) -> Space:
+    """The part without hash-based signatures, which are several times larger, if there is one."""
+    lattice = with_algorithms(scenario, space, lambda _, one: one.family not in HASH_BASED)
+    return first_filled(lattice, space)
 
 
 def first_filled(*spaces: Space) -> Space:

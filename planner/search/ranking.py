@@ -14,6 +14,8 @@ RankKey = tuple[float, ...]
 
 COSTS = ("total_p95_ms", "report_mJ", "data_MB", "ram_B", "flash_B")
 """The axes of the Pareto front. Every limit bounds one of them; an unknown one counts as worst."""
+PASSING: RankKey = (1,)
+"""The rows that pass have lower keys than this."""
 _costs_of = attrgetter(*COSTS)
 
 

@@ -1,7 +1,7 @@
 """The result of a search: the ranking, what can ship, and the alternatives to it."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count, islice
 from threading import RLock
 from typing import TYPE_CHECKING
@@ -15,12 +15,12 @@ from ..handshakes import today_of
 from ..prediction import Predictor
 from ..scenario import Scenario
 from . import parts
-from .ranking import Row, costs_of, pareto_front
+from .ranking import PASSING, Row, costs_of, pareto_front
 from .space import Space, search_space
 from .what_if import NearestMiss, WhatIf
 
 if TYPE_CHECKING:
-    from .searcher import Progress, Searcher
+    from .searcher import BestFirst, Progress, Searcher
 
 _MUCH_LESS = 0.9
 
@@ -46,16 +46,21 @@ class Ranking:
         self._searcher = searcher = Searcher(Predictor(scenario, store))
         self.objective = searcher.objective
         """The field that orders what passes: ``report_mJ``, ``total_p95_ms`` or ``response_ms``."""
-        self._bounded = searcher.bounded(space) if top and space.grids else None
+        self._bounded: BestFirst | None = None
+        self._unranked: Iterator[Prediction] | None = None
         self._rows: list[Row] = []
         self._lock = RLock()
-        with collector_paused():
-            self._unranked = iter(self._bounded or searcher.rank_whole(space, progress))
-            self.first_rows(top if self._bounded and top else space.size)
+        if not (top and space.grids):
+            with collector_paused():
+                self._unranked = iter(searcher.rank_whole(space, progress))
+                self.first_rows(space.size)
 
     def first_rows(self, wanted: int) -> list[Row]:
         """The start of the ranking. Each row is a prediction, with ``rank`` and ``pareto``."""
-        with self._lock:
+        with self._lock, collector_paused():
+            if self._unranked is None:
+                self._bounded = self._searcher.bounded(self._space)
+                self._unranked = self._bounded.ranked()
             more = list(islice(self._unranked, max(wanted - len(self._rows), 0)))
             costs = list(map(costs_of, more))
             front = pareto_front(costs)
@@ -73,10 +78,10 @@ class Ranking:
             wanted *= 2
         return self.first_rows(wanted)
 
-    @property
+    @cached_property
     def passes(self) -> bool:
         """Whether any combination meets every limit."""
-        return bool(self._rows and self._rows[0]["passes"])
+        return bool(self._lead and (self._lead.passes or self._searcher.any_passes(self._space)))
 
     @cached_property
     def shippable(self) -> Row | None:
@@ -102,7 +107,7 @@ class Ranking:
     @cached_property
     def nearest_miss(self) -> NearestMiss | None:
         """Set where nothing passes and the first row's limited values are all known."""
-        return self.what_if(self._rows[0]).nearest_miss if self._rows else None
+        return next((self.what_if(row).nearest_miss for row in self.first_rows(1)), None)
 
     def what_if(self, row: Row) -> WhatIf:
         """Variations on one of the rows."""
@@ -110,7 +115,7 @@ class Ranking:
 
     @cached_property
     def _lead(self) -> Prediction | None:
-        return self._searcher.best(shippable_part(self.scenario, self._space))
+        return _pick(self._searcher, shippable_part(self.scenario, self._space))
 
     def _row(self, prediction: Prediction) -> Row:
         return prediction.row()
@@ -139,11 +144,20 @@ def shippable_part(scenario: Scenario, space: Space) -> Space:
     )
 
 
+def _pick(searcher: "Searcher", space: Space) -> Prediction | None:
+    """The best row. It has hash-based signatures only if nothing else passes, or is there."""
+    usual = parts.without_hash_based(searcher.predictor.scenario, space)
+    best = searcher.best(usual)
+    if best and not best.passes and usual.size < space.size:
+        return searcher.best(space, PASSING) or best
+    return best
+
+
 def _alternatives(
     searcher: "Searcher", space: Space, lead: Prediction
 ) -> Iterator[tuple[str, Prediction | None]]:
     """Each reason to pick something else than ``lead``, and the best combination for it."""
-    scenario, best = searcher.predictor.scenario, searcher.best
+    scenario, best = searcher.predictor.scenario, partial(_pick, searcher)
     for protocol in PROTOCOLS.values():
         if not protocol.standard:
             research = parts.with_protocols(space, protocol.__eq__)
@@ -154,8 +168,12 @@ def _alternatives(
     yield "a hybrid key exchange", best(parts.with_hybrid(scenario, shippable))
     for level in (3, 5):
         yield f"NIST level {level}", best(parts.at_level(scenario, shippable, level))
-    standard = best(parts.with_protocols(space, lambda one: one.post_quantum_standard))
-    if standard and (standard.passes > lead.passes or _saves(standard, lead, searcher.objective)):
+    others = parts.with_protocols(space, lambda one: one.post_quantum_standard)
+    until = PASSING
+    if lead.outcome == "passes":
+        until = (0, 0, 0, _MUCH_LESS * (getattr(lead, searcher.objective) or 0))
+    standard = searcher.best(parts.with_smallest_keys(scenario, others), until)
+    if standard and (not lead.passes or _saves(standard, lead, searcher.objective)):
         yield "the best in any library", standard
     same = lead.combination._asdict()
     other = best(space.where(lambda key, name: (name == same[key]) != (key == "implementation")))

@@ -12,7 +12,7 @@ from ..budget import limits_of
 from ..fields import Prediction
 from ..prediction import Predictor
 from .bounds import Array, Bounds, Places
-from .ranking import COSTS, Costs, RankKey, objective_of, rank_key
+from .ranking import COSTS, PASSING, Costs, RankKey, objective_of, rank_key
 from .space import Space
 
 Progress = Callable[[int, int], None]
@@ -30,9 +30,11 @@ class BestFirst:
     def __init__(self, bounds: Bounds, estimate: Predict, predict: Predict, objective: str) -> None:
         self._bounds, self._objective = bounds, objective
         self._estimate, self._predict = estimate, predict
-        self._limits = limits_of(bounds.scenario.budget)
+        limits = limits_of(bounds.scenario.budget).items()
+        self._limits = {limit: value for limit, value in limits if limit.field in bounds.fields}
 
-    def __iter__(self) -> Iterator[Prediction]:
+    def ranked(self, until: RankKey = (inf,)) -> Iterator[Prediction]:
+        """The rows whose key is below ``until``, best first."""
         # Each entry has a row's key and place, and its prediction once that has its ranges.
         waiting: list[tuple[RankKey, int, Prediction | None]] = []
         is_new = np.ones(self._bounds.size, dtype=bool)
@@ -46,13 +48,15 @@ class BestFirst:
             self._bounds.measure_memory(batch)
             batch_keys = zip(*(key.tolist() for key in self._least_keys(batch)), strict=True)
             for key, place in sorted(zip(batch_keys, batch.tolist(), strict=True)):
-                yield from self._settled(waiting, min(key, beyond))
+                yield from self._settled(waiting, min(key, beyond, until))
+                if min(key, beyond) >= until:
+                    return
                 if key > beyond:
                     break
                 is_new[place] = False
                 heappush(waiting, (rank_key(self._evaluate(place), self._objective), place, None))
             count *= 2
-        yield from self._settled(waiting, (inf,))
+        yield from self._settled(waiting, until)
 
     def is_beaten(self, costs: Costs) -> bool:
         """Whether any combination of the space beats these costs."""
@@ -151,8 +155,18 @@ class Searcher:
         bounds = Bounds(self.predictor, space)
         return BestFirst(bounds, self.estimate, self.predict, self.objective)
 
-    def best(self, space: Space) -> Prediction | None:
-        """The first of the ranking, passing or not."""
+    def best(self, space: Space, until: RankKey = (inf,)) -> Prediction | None:
+        """The first of the ranking, passing or not, if its key is below ``until``."""
         if self._whole is not None:
-            return next((one for one in self._whole if space.holds(one.combination)), None)
-        return next(iter(self.bounded(space)), None) if space.grids else None
+            first = next((one for one in self._whole if space.holds(one.combination)), None)
+            return first if first and rank_key(first, self.objective) < until else None
+        return next(self.bounded(space).ranked(until), None) if space.grids else None
+
+    def any_passes(self, space: Space) -> bool:
+        """Whether a row passes. Any such row settles that, so no ranges are needed."""
+        if self._whole is not None or not space.grids:
+            return self.best(space, PASSING) is not None
+        search = BestFirst(
+            Bounds(self.predictor, space), self.estimate, self.estimate, self.objective
+        )
+        return next(search.ranked(PASSING), None) is not None

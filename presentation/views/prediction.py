@@ -37,6 +37,8 @@ _LABELS = {
     "down_B": "to the client",
     "total_B": "of traffic",
     "authenticated_ms": "for the handshake",
+    "ready_ms": "for the handshake",
+    "finished_ms": "for the handshake",
     "captured_ms": "for the handshake",
     "ram_B": "of RAM",
     "heap_B": "of heap alone",

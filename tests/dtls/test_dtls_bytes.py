@@ -29,7 +29,9 @@ def sizes_B(**handshake):
 def test_every_datagram_and_record_is_as_wolfssl_sent_it():
     for row in read_rows("wolfssl-dtls-bytes"):
         keys = {key: cell for key, cell in row.items() if "." in key}
-        scenario = load_scenario(keys | {"handshake.library": "wolfssl-minimal"})
+        scenario = load_scenario(
+            keys | {"handshake.library": "wolfssl-minimal", "device.preset": "x86"}
+        )
         flights = (flight.split(":") for flight in row["datagrams"].split())
         measured = [(side, int(size)) for side, sizes in flights for size in sizes.split("+")]
         signature_varies_B = 2 if "ECDSA" in row.get("handshake.auth", "") else 0

@@ -75,7 +75,10 @@ def test_validate_computes_its_predictions(monkeypatch):
 def test_the_papers_rows_are_those_of_their_tables():
     fields = {"gonzalez2022-times": "authenticated_ms", "gonzalez2022-memory": "ram_B"}
     fields |= {"gonzalez2022-traffic": "total_B", "tasopoulos2022-traffic": "total_B"}
-    fields |= {f"tasopoulos2022-times-{role}": "authenticated_ms" for role in ("client", "server")}
+    fields |= {
+        "tasopoulos2022-times-client": "ready_ms",
+        "tasopoulos2022-times-server": "finished_ms",
+    }
     fields |= {"schoeffel2022-times": "authenticated_ms", "schoeffel2022-energy": "handshake_mJ"}
     fields |= {"buerstinghaus2020-times": "crypto_ms"}
     for dataset in (one for one in all_datasets() if one.name in fields):
@@ -119,7 +122,7 @@ def test_the_papers_rows_are_those_of_their_tables():
             'handshake = {kex = "kyber768", auth = "falcon1024", mutual = true, '
             'library = "tasopoulos2022"}\n'
             'device.preset = "stm32f439"\nnetwork.preset = "ethernet"',
-            "authenticated_ms",
+            "ready_ms",
             594.5,
             0.05,
         ),

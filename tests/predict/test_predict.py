@@ -42,7 +42,7 @@ def test_every_figure_has_a_grade_and_none_is_called_measured():
     assert {row["evidence"][field] for field in VALUES} == {Grade.MODELLED, Grade.ASSUMED}
     assert (row["evidence"]["up_B"], row["evidence"]["crypto_ms"]) == ("modelled", "assumed")
     assert {"up_B", "ready_ms", "ram_B", "flash_B"} <= set(row["range"])
-    assert row["ready_ms"] <= row["authenticated_ms"] < row["response_ms"]
+    assert max(row["ready_ms"], row["authenticated_ms"]) < row["response_ms"]
 
 
 def test_the_papers_own_set_up_is_modelled_and_its_sizes_do_not_extrapolate():

@@ -43,7 +43,8 @@ class Endpoint(ABC):
         self.retransmissions = 0
         self._flights, self._path = flights, path
         self._initial_rto_ms = self._rto_ms = initial_rto_ms
-        self._awaited = 1 - side
+        self.awaited = 1 - side
+        """The flight that it needs next."""
         self._arrived: set[int] = set()
         self._processed = 0
         self._unconfirmed: dict[int, int] = {}
@@ -58,7 +59,7 @@ class Endpoint(ABC):
 
     def deadline_ms(self) -> float:
         """When the timer fires if nothing arrives."""
-        if self.done_ms is not None or self._stateless or (self.side and self._awaited == 0):
+        if self.done_ms is not None or self._stateless or (self.side and self.awaited == 0):
             return math.inf
         return self.waits_from_ms() + self._timer_ms()
 
@@ -80,7 +81,7 @@ class Endpoint(ABC):
                 self._ask_for_cookie()
             if (flight, place) != (2, 0):
                 return
-            self._stateless, self._awaited = False, 2
+            self._stateless, self.awaited = False, 2
         self._receive(content)
 
     def time_out(self) -> None:
@@ -110,22 +111,22 @@ class Endpoint(ABC):
 
     def _is_old(self, flight: int, place: int) -> bool:
         """Whether the fragment belongs to a message that it has processed."""
-        if flight != self._awaited:
-            return flight < self._awaited
+        if flight != self.awaited:
+            return flight < self.awaited
         return self._flights[flight][place].end <= self._processed
 
     def _store(self, place: int) -> None:
         """Processes every message that is now whole and in order, and answers a whole flight."""
         self._arrived.add(place)
-        flight = self._flights[self._awaited]
+        flight = self._flights[self.awaited]
         while self._processed in self._arrived:
             fragment = flight[self._processed]
             self._processed += 1
             self._compute(fragment.receive_ms, fragment.message)
         if self._processed < len(flight):
             return
-        answer = self._awaited + 1
-        self._awaited, self._arrived, self._processed = answer + 1, set(), 0
+        answer = self.awaited + 1
+        self.awaited, self._arrived, self._processed = answer + 1, set(), 0
         self.read_ms = self.now_ms
         self._unconfirmed = {}
         if answer < len(self._flights):
@@ -169,7 +170,7 @@ class Dtls12Endpoint(Endpoint):
         assert not isinstance(content, Ack)
         flight, place, _ = content
         fragment = self._flights[flight][place]
-        if fragment.message == "Finished" and flight == self._awaited and place > self._processed:
+        if fragment.message == "Finished" and flight == self.awaited and place > self._processed:
             return  # Its keys come from a message that is missing.
         self._rto_ms = self._initial_rto_ms
         if self._is_old(flight, place):
@@ -210,8 +211,8 @@ class Dtls13Endpoint(Endpoint):
 
     def _has_keys(self) -> bool:
         hello = len(self._flights) - 3  # The client's last flight and the ACK follow ServerHello's.
-        if self._awaited != hello:
-            return self._awaited > hello
+        if self.awaited != hello:
+            return self.awaited > hello
         return self._processed >= self._flights[hello][0].end
 
     def _may_acknowledge(self) -> bool:
@@ -250,7 +251,7 @@ class Dtls13Endpoint(Endpoint):
         if self._unconfirmed:
             self.gave_up = next(iter(self._unconfirmed.values())) >= _HOPELESS_COPIES
             self._retransmit()
-        elif self._awaited == len(self._flights) - 1:
+        elif self.awaited == len(self._flights) - 1:
             self._compute(self._flights[-1][-1].receive_ms, ACK)
             self.done_ms = self.now_ms
 

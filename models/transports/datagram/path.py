@@ -1,11 +1,11 @@
 """A path for datagrams: its settings, its two directions, and a conversation cut to fit it."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ....data.errors import InputError
-from ..random_loss import Losses
 from ..types import SIDES, Conversation, Event, EventKind, Link
 
 ACK = "ACK"
@@ -113,19 +113,27 @@ class Ack(NamedTuple):
     protected: bool
 
 
+Arrivals = deque[tuple[float, RecordNumber | Ack]]
+
+
 class Channel:
     """What one end has sent, and what is still on its way."""
 
     def __init__(
-        self, path: DatagramPath, sender: int, losses: Losses | None, events: list[Event] | None
+        self,
+        path: DatagramPath,
+        sender: int,
+        drops: Callable[[], bool] | None,
+        events: list[Event] | None,
     ) -> None:
-        self.arrivals: deque[tuple[float, RecordNumber | Ack]] = deque()
+        self.arrivals: Arrivals = deque()
         self.free_ms = 0.0
         self.payload_B = self.datagrams = 0
         self._side = SIDES[sender]
         self._delay_ms, self._ms_per_B = path.delay_ms(sender), path.ms_per_B(sender)
         self._header_B = path.link.udp_header_B
-        self._losses, self._events = losses, events
+        self._in_frames_B = path.link.in_frames_B
+        self._drops, self._events = drops, events
 
     def send(
         self, now_ms: float, size_B: int, content: RecordNumber | Ack, kind: EventKind, label: str
@@ -134,14 +142,16 @@ class Channel:
         self.payload_B += size_B
         self.datagrams += 1
         due_ms = self.occupy(now_ms, size_B + self._header_B)
-        if not (self._losses and self._losses.drops_next()):
+        if not (self._drops and self._drops()):
             self.arrivals.append((due_ms, content))
-        self.note(kind, now_ms, due_ms, size_B, label)
+        if self._events is not None:
+            self.note(kind, now_ms, due_ms, size_B, label)
         return due_ms
 
     def occupy(self, now_ms: float, ip_B: int) -> float:
         """Takes the link for ``ip_B``, and gives the time at which the last byte is due."""
-        self.free_ms = max(now_ms, self.free_ms) + ip_B * self._ms_per_B
+        start_ms = now_ms if now_ms > self.free_ms else self.free_ms
+        self.free_ms = start_ms + self._in_frames_B(ip_B) * self._ms_per_B
         return self.free_ms + self._delay_ms
 
     def note(self, kind: EventKind, start_ms: float, end_ms: float, size_B: int, name: str) -> None:

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from ....data.notice import Notice, obstacle, warning
-from ..random_loss import SEED, LossGaps
+from ..random_loss import SEED
 from ..types import NO_TRAFFIC, Conversation, Event, Exchange, LossOutcome, Outcome, Traffic
+from .loss import Trials
 from .path import ACK, DatagramPath, Fragments, fragmented
-from .trial import Delays, Trial, delays, shape_of, traffic_of
+from .trial import Trial
 
 _PATIENCE_MS = 150_000
 _PATIENCE_RTOS = 32
@@ -25,11 +26,10 @@ class DatagramSimulator:
 
     def __init__(self, path: DatagramPath, seed: int = SEED) -> None:
         self.path, self.link = path, path.link
-        self._seed = seed
+        self._trials = Trials(path, seed, lambda one: self._limit_ms(self._without_timers(one)))
         self._patience_ms = max(_PATIENCE_MS, _PATIENCE_RTOS * path.initial_rto_ms)
         self._outcome = lru_cache(maxsize=1)(self._simulate)
         self._hopeless = lru_cache(maxsize=4096)(self._fails_by_far)
-        self._delays = lru_cache(maxsize=16_384)(self._simulate_loss)
 
     def run(self, conversation: Conversation) -> Outcome:
         """The handshake without loss, and the request and reply that follow it.
@@ -45,12 +45,9 @@ class DatagramSimulator:
             return LossOutcome(None, None, 0.0, NO_TRAFFIC)
         if not self.link.loss_pct:
             return LossOutcome(outcome.ready_ms, outcome.ready_ms, 0.0, NO_TRAFFIC)
-        flights = fragmented(conversation, self.path)
-        # Rounding can tip a flood of retransmissions into one that never ends.
-        added = self._delays(shape_of(flights, self.path)) or self._delays(flights)
-        assert added
-        p50_ms, p95_ms = (outcome.ready_ms + one if one < math.inf else None for one in added[:2])
-        return LossOutcome(p50_ms, p95_ms, added.mean_ms, added.mean_traffic)
+        delays_ms, mean_ms, traffic = self._trials.added(fragmented(conversation, self.path))
+        p50_ms, p95_ms = (outcome.ready_ms + one if one < math.inf else None for one in delays_ms)
+        return LossOutcome(p50_ms, p95_ms, mean_ms, traffic)
 
     def timeline(self, conversation: Conversation) -> list[Event]:
         """Every datagram, message and computation without loss, in order of start."""
@@ -63,7 +60,7 @@ class DatagramSimulator:
     def least_ms(self, conversation: Conversation) -> float:
         """Each flight that the client waits for, at the link's rate. An ACK's size may shrink."""
         path, last = self.path, conversation.ready_after
-        with_headers = 1 + self.link.udp_header_B / path.datagram_B
+        with_headers = 1 + (self.link.udp_header_B - self.link.compressed_B) / path.datagram_B
         total_ms = 0.0
         for index, flight in enumerate(conversation.flights[: last + last % 2]):
             size_B = sum([one.size_B for one in flight if one.name != ACK])
@@ -78,7 +75,7 @@ class DatagramSimulator:
         """
         path, sizes_B = self.path, (request_B, reply_B)
         time_ms = sum(
-            path.delay_ms(side) + path.ip_B(size_B) * path.ms_per_B(side)
+            path.delay_ms(side) + self.link.in_frames_B(path.ip_B(size_B)) * path.ms_per_B(side)
             for side, size_B in enumerate(sizes_B)
             if size_B
         )
@@ -115,13 +112,13 @@ class DatagramSimulator:
         flights = fragmented(conversation, path)
         trial = needed = self._without_timers(flights, exchange_B)
         if needed.quiet_rto_ms > path.initial_rto_ms or needed.stopped_ms > _PATIENCE_MS / 3:
-            trial = self._hopeless(shape_of(flights, path)) or Trial(
+            trial = self._hopeless(self._trials.rough(flights)) or Trial(
                 flights, path, path.initial_rto_ms, self._limit_ms(needed), None, exchange_B
             )
         client, server = trial.client, trial.server
         needed_B = needed.up.payload_B + needed.down.payload_B
         extra_B = max(0, trial.up.payload_B + trial.down.payload_B - needed_B)
-        handshake = traffic_of(trial, path)
+        handshake = trial.traffic
         if trial.succeeded:
             ready_ms, authenticated_ms = client.done_ms or 0.0, client.read_ms
             finished_ms, response_ms = max(ready_ms, server.done_ms or 0.0), trial.response_ms
@@ -168,13 +165,6 @@ class DatagramSimulator:
             handshake.up_packets + path.count(exchange_B[0]) + 1,
             handshake.down_packets + path.count(exchange_B[1]) + 1,
         )
-
-    def _simulate_loss(self, flights: tuple[Fragments, ...]) -> Delays | None:
-        return delays(flights, self.path, self._gaps, self._limit_ms(self._without_timers(flights)))
-
-    @cached_property
-    def _gaps(self) -> LossGaps:
-        return LossGaps(self.link.loss_pct, self._seed)
 
 
 def _advice(

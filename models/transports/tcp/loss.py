@@ -11,7 +11,7 @@ from functools import cache, partial
 from statistics import fmean
 from typing import NamedTuple
 
-from ..random_loss import Losses, LossGaps, TrialCache
+from ..random_loss import Losses, LossGaps, TrialCache, percentiles_ms
 from ..types import Traffic
 from .connect import MSS_OPTION_B, Connection, connect
 from .flights import Direction
@@ -146,8 +146,7 @@ class Trials:
     def _percentiles(self, shapes: tuple[Shape, ...]) -> list[float]:
         """The median and 95th percentile of the summed delay."""
         stages = [self.connect, *(self.flight(*flight) for flight in enumerate(shapes))]
-        totals_ms = sorted(map(sum, zip(*(stage.delays_ms for stage in stages), strict=False)))
-        return [totals_ms[math.ceil(share * len(totals_ms)) - 1] for share in (0.5, 0.95)]
+        return percentiles_ms(stage.delays_ms for stage in stages)
 
     def _means(self, shapes: tuple[Shape, ...]) -> tuple[float, Traffic]:
         """The mean delay and extra traffic of the connect and these flights."""

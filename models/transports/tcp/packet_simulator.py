@@ -140,7 +140,7 @@ class PacketSimulator(Simulator):
         return Outcome(
             connect_ms,
             done_ms(client, ready_after),
-            done_ms(client, last),
+            done_ms(client, last - 1 + last % 2),
             max(done_ms(client, last), done_ms(server, last)),
             client.spans_ms[-1][-1][1] - connect_ms,
             self._count(up, down, 0),

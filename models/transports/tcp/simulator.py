@@ -1,7 +1,7 @@
 """Conversations on one path."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 
 from ....data.notice import Notice, obstacle, warning
@@ -64,13 +64,14 @@ class Simulator:
     def _measure(self, conversation: Conversation) -> Outcome:
         flights, ready_after, *_ = conversation
         timings = self._time_flights(flights)
-        now_ms = ready_ms = client_done_ms = 0.0
+        now_ms = ready_ms = authenticated_ms = 0.0
         retransmissions, gives_up = 0, self._connection.gives_up
         for index, timing in enumerate(timings):
-            client_done_ms = now_ms + (timing.done_ms if index % 2 else timing.written_ms)
             if index == ready_after:
-                ready_ms = client_done_ms
+                ready_ms = now_ms + (timing.done_ms if index % 2 else timing.written_ms)
             now_ms += timing.done_ms
+            if index % 2:
+                authenticated_ms = now_ms
             retransmissions += timing.retransmissions
             gives_up = gives_up or timing.gives_up
         shared = ready_after + ready_after % 2
@@ -78,7 +79,7 @@ class Simulator:
         return Outcome(
             self._connection.connect_ms,
             ready_ms,
-            client_done_ms,
+            authenticated_ms,
             now_ms,
             sum([timing.done_ms for timing in exchange]),
             self._traffic(timings, 0),
@@ -113,16 +114,20 @@ class Simulator:
 
     def timeline(self, conversation: Conversation) -> list[Event]:
         """Every packet, message, computation and stall without loss, in order of start."""
-        flights = conversation.with_exchange()
-        timings = self._time_flights(flights)
-        events = connect_events(self._connection, self._directions[0].route)
-        now_ms = self._connection.connect_ms
+        # The request and the reply share the handshake's last segments, but do not delay it.
+        handshake = [one for one in self._events(conversation.flights) if one.label]
+        whole = self._events(conversation.with_exchange())
+        others = [one for one in whole if one.label in ("", "Request", "Reply")]
+        events = connect_events(self._connection, self._directions[0].route) + handshake + others
+        return sorted(events, key=lambda event: event.start_ms)
+
+    def _events(self, flights: Sequence[Flight]) -> Iterator[Event]:
+        timings, now_ms = self._time_flights(flights), self._connection.connect_ms
         for index, window in enumerate(self._start_windows(timings)):
             link_free_ms = 0.0 if index else self._third_ack_ms
             direction = self._directions[index]
-            events += flight_events(direction, index, flights[index], window, link_free_ms, now_ms)
+            yield from flight_events(direction, index, flights[index], window, link_free_ms, now_ms)
             now_ms += timings[index].done_ms
-        return sorted(events, key=lambda event: event.start_ms)
 
     def least_ms(self, conversation: Conversation) -> float:
         """Two round trips, and the first flight each way at the link's rate."""

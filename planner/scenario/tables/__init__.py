@@ -11,6 +11,7 @@ from .device import Device, Library
 from .handshake import HandshakeTable, Today
 from .network import Dtls, Network, Radio, Tcp
 from .product import Battery, Budget, Energy, Usage
+from .server import ServerTable
 from .update import Update
 
 
@@ -22,6 +23,7 @@ class Tables:
     library: Library
     device: Device
     build: BuildTable
+    server: ServerTable
     network: Network
     radio: Radio
     tcp: Tcp

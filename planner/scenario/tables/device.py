@@ -121,6 +121,7 @@ class Library(Table):
     )
     hash_B: int = key(32, "The cipher suite's hash.", choices=(32, 48, 64))
     middlebox_mode: bool = key(False, "TLS 1.3 sends a session ID and ChangeCipherSpec.")
+    max_fragment_in_tls13: bool = key(True, "It can ask for max_fragment_length in TLS 1.3.")
     kem_header_B: int = _message(7, "Header of KEMTLS's ciphertext message.", minimum=4)
     certificate_overhead_B: float = _message(520.0, "X.509 beyond key and signature.")
     ticket_B: int = _message(160, "The server's session ticket.", minimum=1)
@@ -134,6 +135,7 @@ class Library(Table):
     in_modem: bool = key(False, "TLS runs in a modem, and takes no RAM or flash of the device's.")
     base_flash_B: float | None = _memory(None, "Code without public-key algorithms.")
     signing_flash_B: float = _memory(0.0, "Extra code if the device has its own key.")
+    tls12_flash_B: float = _memory(12_850.0, "Extra code for versions 1.2 and 1.3 together.")
     keccak_flash_B: float = _memory(0.0, "SHA-3, linked once if needed.")
     full_code_B: Mapping[str, float] = _memory({}, "Linked size of fast code, by algorithm.")
     public_code_B: Mapping[str, float] = _memory(

@@ -54,6 +54,9 @@ class HandshakeTable(Table):
     client_auth: tuple[str, ...] = key((), "Client key. Default, when mutual: as auth.")
     client_ca: tuple[str, ...] = key((), "The client's root CA. Default: as ca.")
     implementation: tuple[str, ...] = key((), "Code. Default: fast.", choices=IMPLEMENTATIONS)
+    fallback_kex: str | None = key(None, "Also offered, for servers that lack kex.")
+    fallback_share: bool = key(True, "False: such a server costs a HelloRetryRequest.")
+    keeps_today: bool = key(False, "The image also has today's protocol, algorithms and root.")
     mutual: bool = key(False, "The client authenticates too. client_auth implies it.")
     intermediates: tuple[str, ...] = key((), 'Intermediate CAs, issuer first. "ca" is as the root.')
     client_intermediates: tuple[str, ...] = key((), "The same for the client.")
@@ -76,6 +79,10 @@ class HandshakeTable(Table):
         value, catalogue = typed[name], known.catalogue
         if name == "library":
             return known.presets.get("libraries", value).name
+        if name == "fallback_kex":
+            if (found := catalogue.get(value, "kem")).kind != "kem":
+                raise InputError(f"{found.name} cannot exchange keys", "Name one such as P-256.")
+            return found.name
         if name in SEARCHED and not value:
             raise InputError("the list is empty", "Name a choice, or leave the key out.")
         if name == "protocol":

@@ -10,7 +10,7 @@ from ..keys import Known, Problem, Table, key
 CELLULAR = ("nb-iot", "lte-m")
 SMALLEST_SEGMENT_B = 48
 LONGEST_RTT_MS = 600_000
-_LINKS = ("wired", *CELLULAR, "ble", "wifi")
+_LINKS = ("wired", *CELLULAR, "ble", "thread", "wifi")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Network(Table):
     down_delay_pct: float = key(50.0, "Share of the RTT towards the client.", maximum=100)
     mtu_B: int = key(1500, "Largest IP packet.", minimum=88, maximum=65_535)
     header_B: int = key(40, "IP and TCP headers: 40 for IPv4, 60 for IPv6.", maximum=1000)
+    frame_B: int = key(0, "6LoWPAN: IP bytes in a fragment; 0 for none.", maximum=65_535)
+    compressed_B: int = key(0, "6LoWPAN: what header compression saves.", maximum=48)
     connection_interval_ms: float | None = key(
         None, "BLE: time between events. Gives the default RTT and rates.", minimum=1, maximum=4000
     )
@@ -62,6 +64,7 @@ _RADIO_FOR = {
     "nb-iot": "nrf9160-nb-iot",
     "lte-m": "nrf9160-lte-m",
     "ble": "nrf52840-ble",
+    "thread": "nrf52840-thread",
     "wifi": "esp32-c3-wifi",
     "wired": "ethernet",
 }
