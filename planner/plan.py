@@ -1,123 +1,317 @@
-"""The migration from what a product ships today, in stages and at each NIST level."""
+"""The migration from what a product ships today, in stages and at each NIST level.
+
+Every row is the scenario with some overrides, so ``predict`` gives the same numbers.
+"""
 
 from collections.abc import Iterator
+from functools import cache, cached_property, partial
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..data.algorithms.policies import HASH_BASED, POLICIES
+from ..data.algorithms.types import IMPLEMENTATIONS
 from ..data.combination import PSK, X509, Combination
 from ..data.store import StoreLike
-from ..models.protocols import PROTOCOLS
+from ..models.protocols import PROTOCOLS, default_protocol
+from .costs import Costs
 from .fields import Prediction
-from .handshakes import pinned, today_of
+from .handshakes import Keys, keys_of, overrides_for, today_of, today_overrides, with_parts, without
+from .own_benchmarks import own_benchmarks
 from .prediction import Predictor
 from .scenario import Scenario
-from .scenario.tables.handshake import AS_ROOT
-from .search import parts
-from .search.searcher import Searcher
+from .scenario.product_shape import (
+    POST_QUANTUM_LIBRARY,
+    ROLES,
+    SIZES,
+    depth_of,
+    is_offered,
+    not_offered,
+)
+from .scenario.tables.handshake import AS_ROOT, UNUSED_KEYS, with_defaults
+from .search.ranking import objective_of, rank_key
 from .search.space import whole_space
+from .server import SUPPORTS, Server
 
-TODAY, KEY_EXCHANGE, FULL, RESEARCH = STAGES = ("today", "key-exchange", "full", "research")
+STAGES = ("today", "key-exchange", "full", "research")
+TODAY, KEY_EXCHANGE, FULL, RESEARCH = STAGES
 LEVELS = (1, 3, 5)
 
-Keys = dict[str, Any]
+_USUAL_HYBRID = "X25519MLKEM768"
+_CREDENTIAL_KEYS = ("credential", "mutual", *UNUSED_KEYS[PSK])
+_NO_TRANSITION = dict.fromkeys(("keeps_today", "fallback_kex", "fallback_share"))
+_MEMORY_LIMITS = ("ram_KiB", "flash_KiB")
 
 
 class Step(NamedTuple):
-    """The best combination of a stage and level, and the scenario that predicts it."""
+    """One row of a plan."""
 
     stage: str
     level: int
     """The least NIST level asked of its post-quantum parts; 0 for today."""
     prediction: Prediction
     scenario: Scenario
+    """The plan's scenario with ``overrides``."""
+    overrides: Keys
+    recommended: bool = False
 
 
-def plan_steps(scenario: Scenario, store: StoreLike = None) -> list[Step]:
-    """Today, then each stage at each level. A pre-shared key needs no ``full`` stage."""
-    today = Predictor(today_of(scenario), store)
-    steps = [Step(TODAY, 0, today.predict(), today.scenario)]
-    for stage, staged in _stages(scenario, today):
-        steps += _best_steps(stage, staged, store)
-    return steps
+class Migration:
+    """The stages of one scenario."""
+
+    def __init__(self, scenario: Scenario, store: StoreLike = None) -> None:
+        self.scenario, self._store = scenario, store
+        self.server = Server(scenario)
+        self._own = own_benchmarks(scenario, store)
+        self._today, self._target = keys_of(scenario, TODAY), keys_of(scenario, "handshake")
+        self._now = with_defaults(scenario.today, scenario.catalogue)
+        self.stages = dict(self._stage_keys())
+        """The keys of ``[handshake]`` in each stage after today."""
+        self._best = cache(self._best_build)
+        self.reached: set[str] = set()
+        """The stages that today's handshake has already made. ``steps`` fills it in."""
+
+    @cached_property
+    def today(self) -> Step:
+        """What the product ships now."""
+        return self.predicted(TODAY, 0, today_overrides(self.scenario))
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Today, then each stage at each level."""
+        return [self.today, *(step for stage in self.stages for step in self._steps_of(stage))]
+
+    def predicted(self, stage: str, level: int, overrides: Keys) -> Step:
+        """The row that these overrides give."""
+        scenario = self.scenario.vary(overrides)
+        prediction = Predictor(scenario, self._store, self._own).predict()
+        return Step(stage, level, prediction, scenario, overrides)
+
+    def open_scenario(self, stage: str) -> Scenario:
+        """The scenario of one of the ``stages``, with its algorithms left open."""
+        level = {"budget.min_level": max(self.scenario.budget.min_level, 1)}
+        return self.scenario.vary(self._overrides(stage, self.stages[stage]) | level)
+
+    def standard_twin(self, research: Step) -> Step | None:
+        """TLS 1.3 in the place of a research row: the same transport, level and key exchange."""
+        stage = FULL if FULL in self.stages else KEY_EXCHANGE
+        same_level = (
+            one for one in self.steps if (one.stage, one.level) == (stage, research.level)
+        )
+        if (twin := next(same_level, None)) is None:
+            return None
+        kex, protocol = research.prediction.combination.kex, default_protocol().name
+        combination = twin.prediction.combination._replace(protocol=protocol, kex=kex)
+        keys = with_parts(self.stages[stage], combination)
+        keys |= _NO_TRANSITION | {"library": research.prediction.library}
+        return self.predicted(RESEARCH, research.level, self._accepted(stage, keys))
+
+    def _stage_keys(self) -> Iterator[tuple[str, Keys]]:
+        """Each stage's ``[handshake]``. An algorithm is left open unless the scenario names it."""
+        table, now = self.scenario.handshake, PROTOCOLS[self._now.protocol]
+        named = [name for name in table.protocol if PROTOCOLS[name].post_quantum_standard]
+        protocol = next(iter(named), now.successor or now.name)
+        shared = self._target | {"protocol": protocol, "kex": self._named("kex", "kem")}
+        shared["implementation"] = table.implementation or None
+        if PROTOCOLS[protocol].transport == "udp":
+            shared["tag_B"] = None  # RFC 9147 forbids CCM_8.
+        yield KEY_EXCHANGE, shared | {key: self._today.get(key) for key in _CREDENTIAL_KEYS}
+
+        credentials = table.credential or (X509,)
+        credential = self._now.credential if self._now.credential in credentials else credentials[0]
+        new = shared | self._new_chains() | {"credential": credential}
+        if credential != X509 and POLICIES[self.scenario.budget.policy].needs_certificates:
+            new |= {"credential": X509, "mutual": table.mutual or credential == PSK}
+        if {new["credential"], self._now.credential} != {PSK}:
+            protocol = protocol if PROTOCOLS[protocol].standard else default_protocol().name
+            full = new | self._new_keys("signature", new["mutual"]) | {"protocol": protocol}
+            yield FULL, full | dict.fromkeys(UNUSED_KEYS[new["credential"]])
+
+        # A product without certificates already holds its server's key.
+        research = [
+            one.name
+            for one in PROTOCOLS.values()
+            if not one.standard and one.stores_server_key == (credential != X509)
+        ]
+        mutual = table.mutual or credential == PSK
+        keys = {"protocol": research, "credential": X509, "mutual": mutual}
+        yield RESEARCH, new | self._new_keys("kem", mutual) | keys | _NO_TRANSITION
+
+    def _named(self, role: str, kind: str) -> list[str] | None:
+        """The post-quantum algorithms of this kind that ``[handshake]`` names for a role."""
+        named = map(self.scenario.catalogue.get, getattr(self.scenario.handshake, role))
+        return [one.name for one in named if one.kind == kind and not one.classical] or None
+
+    def _new_keys(self, kind: str, mutual: bool) -> Keys:
+        """As in a prediction, a CA and a client that are not named follow the server's key."""
+        auth = self._named("auth", kind)
+        return {
+            "auth": auth,
+            "ca": self._named("ca", "signature") or self._named("auth", "signature"),
+            "client_auth": self._named("client_auth", kind) or auth if mutual else None,
+            "client_ca": self._named("client_ca", "signature"),
+        }
+
+    def _new_chains(self) -> Keys:
+        """The target's chains at their depth, without what describes classical certificates."""
+        table, catalogue, keys = self.scenario.handshake, self.scenario.catalogue, {}
+        is_classical = table.auth and all(catalogue[name].classical for name in table.auth)
+        for chain, sizes in SIZES.items():
+            names = getattr(table, chain) or [AS_ROOT] * depth_of(vars(table), chain)
+            keys[chain] = tuple(
+                AS_ROOT if name == AS_ROOT or catalogue[name].classical else name for name in names
+            )
+            keys[sizes] = None if is_classical else self._target.get(sizes)
+        return keys
+
+    def _steps_of(self, stage: str) -> list[Step]:
+        if not (grids := whole_space(self.open_scenario(stage)).grids):
+            return []
+        choices = dict(zip(Combination._fields, grids[0], strict=True))
+        rows = [(level, one) for level in LEVELS for one in self._at(level, stage, choices)]
+        steps = [self._best(stage, one)._replace(level=level) for level, one in rows]
+        if stage == RESEARCH or not rows:
+            return steps
+        parts = [part for part in Combination._fields if part != "implementation"]
+        if all(getattr(self._now, part) in choices[part] for part in parts):
+            self.reached.add(stage)
+            return steps
+        lowest = [one for level, one in rows if level == rows[0][0]]
+        best = min(lowest, key=lambda one: self._kex_order(one.kex))
+        # A combination that is the best at several levels is recommended at the highest.
+        place = max(place for place, (_, one) in enumerate(rows) if one == best)
+        steps[place] = steps[place]._replace(recommended=True)
+        return steps
+
+    def _at(self, level: int, stage: str, choices: Keys) -> Iterator[Combination]:
+        """A level's combinations: with a post-quantum key exchange alone, and with a hybrid."""
+        catalogue, parts = self.scenario.catalogue, {part: choices[part][0] for part in choices}
+        for role in ROLES[1:] if stage != KEY_EXCHANGE else ():
+            if parts[role]:
+                if not (names := self._strong_enough(role, choices[role], level)):
+                    return
+                parts[role] = min(names, key=partial(self._key_order, role))
+        names = self._strong_enough("kex", choices["kex"], level)
+        for is_hybrid in (False, True):
+            if of_kind := [name for name in names if catalogue[name].hybrid == is_hybrid]:
+                yield Combination(**parts | {"kex": min(of_kind, key=self._kex_order)})
+
+    def _strong_enough(self, role: str, names: tuple[str, ...], level: int) -> list[str]:
+        """Those that reach the level and, unless the scenario names them, today's."""
+        catalogue, now = self.scenario.catalogue, getattr(self._now, role)
+        if now and not getattr(self.scenario.handshake, role):
+            level = max(level, catalogue[now].level or 0)
+        return [name for name in names if (catalogue[name].level or 1) >= level]
+
+    def _kex_order(self, name: str) -> tuple[object, ...]:
+        """Today's; else a hybrid that the library has and the server takes with least change."""
+        one = self.scenario.catalogue[name]
+        support = self.server.support_of(self.stages[KEY_EXCHANGE]["protocol"], "kex", name)
+        effort = min(SUPPORTS.index(support), SUPPORTS.index("unknown")) if one.hybrid else 0
+        standing = (name != self._now.kex, not one.hybrid, *self._standing("kex", name))
+        return (*standing, effort, name != _USUAL_HYBRID, one.level or 0, one.public_key_B)
+
+    def _key_order(self, role: str, name: str) -> tuple[object, ...]:
+        """Not hash-based, and of the lowest level. Then the smallest, or the fastest to sign."""
+        one = self.scenario.catalogue[name]
+        own_key = "auth" if self.scenario.device.role == "server" else "client_auth"
+        cycles = one.implementation("fast").cycles[1] if role == own_key else 0
+        is_large = one.family in HASH_BASED
+        return (*self._standing(role, name), is_large, one.level or 0, cycles or 0, one.output_B)
+
+    def _standing(self, role: str, name: str) -> tuple[bool, bool]:
+        """Sorts first what has a final standard, and then what a library has."""
+        one = self.scenario.catalogue[name]
+        offered = any(is_offered(offers, one, role) for offers in self._libraries.values())
+        return one.status != "standard", not offered
+
+    @cached_property
+    def _libraries(self) -> dict[str, tuple[str, ...]]:
+        """What the product's own library offers, and then the one to switch to."""
+        scenario, found = self.scenario, {}
+        is_named = "library" in scenario.given.get("handshake", {})
+        own = scenario.handshake if is_named else scenario.today
+        for name in (own.library, POST_QUANTUM_LIBRARY):
+            offers = scenario.presets.get("libraries", name).figures.get("offers")
+            found[name] = tuple(offers.value) if offers else ()
+        if scenario.handshake.library in found:
+            found[scenario.handshake.library] = tuple(scenario.library.offers)
+        return found
+
+    def _best_build(self, stage: str, combination: Combination) -> Step:
+        """The fast code, unless it is short of memory and the small-stack code does better."""
+        builds = self.scenario.handshake.implementation or IMPLEMENTATIONS
+        found: list[Step] = []
+        for build in sorted(builds, key=IMPLEMENTATIONS.index):
+            found.append(self._shipped(stage, combination._replace(implementation=build)))
+            row = found[-1].prediction
+            missed = [key for key, margin in row.margins_pct.items() if (margin or 0) < 0]
+            if not (row.obstacles or {*missed, *row.too_close} & {*_MEMORY_LIMITS}):
+                break
+        objective = objective_of(self.scenario)
+        return min(found, key=lambda one: rank_key(one.prediction, objective))
+
+    def _shipped(self, stage: str, combination: Combination) -> Step:
+        """On a library that has it, and with today's handshake kept for servers that lack it."""
+        catalogue, now = self.scenario.catalogue, self._now
+        lacks = {
+            name: len([*not_offered(offers, combination, catalogue)])
+            for name, offers in self._libraries.items()
+        }
+        keys = with_parts(self.stages[stage], combination)
+        keys["library"] = min(lacks, key=lacks.__getitem__)
+        if stage != RESEARCH and combination._replace(implementation=now.implementation) != now:
+            keys.setdefault("keeps_today", True)
+            if combination.kex != now.kex and catalogue[now.kex].components and keys["keeps_today"]:
+                keys.setdefault("fallback_kex", now.kex)
+        return self.predicted(stage, 0, self._accepted(stage, keys))
+
+    def _accepted(self, stage: str, keys: Keys) -> Keys:
+        """The overrides of one handshake, with a server that takes it and buffers that hold it."""
+        overrides = self._overrides(stage, keys)
+        scenario = self.scenario.vary(overrides)
+        combination = scenario.combination()
+        if self.server.can_refuse and Server(scenario).lacking(combination):
+            overrides["server.upgraded"] = True
+            scenario = self.scenario.vary(overrides)
+        return overrides
+
+    def _overrides(self, stage: str, keys: Keys) -> Keys:
+        scenario = self.scenario
+        found = overrides_for(scenario, self._today, keys)
+        if keys["library"] != scenario.handshake.library:
+            found |= without(scenario, "library", kept=["certificate_overhead_B"])
+        judged = KEY_EXCHANGE if stage == KEY_EXCHANGE else "all"
+        if judged != scenario.budget.post_quantum:
+            found["budget.post_quantum"] = judged
+        if scenario.energy.given and scenario.measures_target:
+            # With a table [today], a measurement describes today: so carry it over.
+            energy = scenario.energy
+            covered = {"report_mJ": energy.report_mJ or energy.covers == "report"}
+            covered["handshake_mJ"] = energy.handshake_mJ or not covered["report_mJ"]
+            found |= without(scenario, "energy")
+            for field in filter(covered.get, covered):
+                found[f"energy.{field}"] = getattr(self.today.prediction, field)
+        return found | ({} if stage == KEY_EXCHANGE else self._certificate_content)
+
+    @cached_property
+    def _certificate_content(self) -> Keys:
+        """New certificates hold as much beside key and signature as today's do."""
+        setup, table = Costs(today_of(self.scenario)).setup(self._now), self.scenario.today
+        sized = ((setup.server, table.server_chain_B), (setup.client, table.client_chain_B))
+        overheads_B = [
+            one.size_B - one.key.public_key_B - one.issuer.output_B
+            for chain, sizes_B in sized
+            for one in (chain.sent[: len(sizes_B)] if chain else ())
+            if one.issuer
+        ]
+        if not overheads_B or self.scenario.figure("library.certificate_overhead_B").given:
+            return {}
+        return {"library.certificate_overhead_B": max(round(fmean(overheads_B)), 0)}
 
 
 def stage_scenarios(scenario: Scenario, store: StoreLike = None) -> dict[str, Scenario]:
     """Each stage's scenario, with the parts that it searches left open."""
-    today = Predictor(today_of(scenario), store)
-    return {TODAY: today.scenario, **dict(_stages(scenario, today))}
-
-
-def _best_steps(stage: str, scenario: Scenario, store: StoreLike) -> Iterator[Step]:
-    searcher, space = Searcher(Predictor(scenario, store)), whole_space(scenario)
-    for level in LEVELS:
-        enough = parts.at_level(scenario, space, level)
-        for wanted in (enough, parts.with_hybrid(scenario, enough)):
-            offered = (
-                parts.in_library(scenario, wanted)
-                if scenario.library.offers
-                else wanted._replace(grids=[])
-            )
-            usable = parts.first_filled(offered, parts.in_final_standards(scenario, wanted), wanted)
-            is_open = stage != KEY_EXCHANGE
-            best = searcher.best(parts.with_smallest_keys(scenario, usable) if is_open else usable)
-            if best is None:
-                break
-            yield Step(stage, level, best, pinned(scenario, best.combination))
-            if scenario.catalogue[best.combination.kex].hybrid:
-                break
-
-
-def _stages(scenario: Scenario, today: Predictor) -> Iterator[tuple[str, Scenario]]:
-    now = today.scenario.combination()
-    bare = scenario.vary({"handshake": None, "today": None, "energy": None})
-    bare = bare.vary({"budget.min_level": max(scenario.budget.min_level, 1)})
-
-    def staged(keys: Keys, post_quantum: str, overrides: Keys) -> Scenario:
-        return bare.vary({"handshake": keys, "budget.post_quantum": post_quantum, **overrides})
-
-    keys = dict(today.scenario.given["handshake"]) | {
-        "protocol": PROTOCOLS[now.protocol].successor or now.protocol,
-        "kex": None,
-        "library": scenario.handshake.library,
-        "implementation": scenario.handshake.implementation or None,
+    migration = Migration(scenario, store)
+    return {TODAY: today_of(scenario)} | {
+        one: migration.open_scenario(one) for one in migration.stages
     }
-    yield KEY_EXCHANGE, staged(keys, KEY_EXCHANGE, {})
-    new_keys, overhead = _with_new_pki(today, now)
-    keys |= new_keys
-    if now.credential != PSK:
-        yield FULL, staged(keys, "all", overhead)
-    # A product without certificates already holds its server's key.
-    stored = now.credential != X509
-    research = [
-        one.name
-        for one in PROTOCOLS.values()
-        if not one.standard and one.stores_server_key == stored
-    ]
-    mutual = now.client_auth is not None or now.credential == PSK
-    yield (
-        RESEARCH,
-        staged(
-            keys | {"protocol": research, "credential": X509, "mutual": mutual}, "all", overhead
-        ),
-    )
-
-
-def _with_new_pki(today: Predictor, now: Combination) -> tuple[Keys, Keys]:
-    """Keys that leave the algorithms open, but keep chain depth and certificate content."""
-    setup, table = today.costs.setup(now), today.scenario.handshake
-    keys: Keys = dict.fromkeys(
-        ("auth", "ca", "client_auth", "client_ca", "server_chain_B", "client_chain_B")
-    )
-    keys["mutual"] = setup.client is not None
-    overheads_B = []
-    for name, chain, sizes_B in (
-        ("intermediates", setup.server, table.server_chain_B),
-        ("client_intermediates", setup.client, table.client_chain_B),
-    ):
-        keys[name] = [AS_ROOT] * (len(chain.below_root) - 1) or None if chain else None
-        for one in chain.sent[: len(sizes_B)] if chain else ():
-            if one.issuer:
-                overheads_B.append(one.size_B - one.key.public_key_B - one.issuer.output_B)
-    if not overheads_B:
-        return keys, {}
-    return keys, {"library.certificate_overhead_B": max(round(fmean(overheads_B)), 0)}

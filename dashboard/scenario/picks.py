@@ -75,12 +75,12 @@ class Pick(NamedTuple):
         if stage == TODAY:
             return today_of(product)
         steps = plan_of(address)
-        if stage not in steps.leads:
+        rows = [row for row in (*steps.leads.values(), *steps) if row["stage"] == stage]
+        if not rows:
             problem = f"The plan of this product has no stage “{STAGE_LABELS[stage]}”"
             raise InputError(problem, "Pick another one above.")
-        rows = [steps.leads[stage], *(row for row in steps if row["stage"] == stage)]
         row = next((row for row in rows if self.parts(address).items() <= row.items()), rows[0])
-        return steps.scenario_of(row).vary({"today": product.given.get("today")})
+        return steps.scenario_of(row)
 
     def scenario(self, address: Address) -> Scenario:
         """The product with this one handshake, ready for ``predict``."""

@@ -1,0 +1,276 @@
+"""A plan's steps as rows and instructions: what to change, why, by when, and what blocks it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from math import ceil
+from typing import Any, NamedTuple
+
+from ..data.algorithms.policies import POLICIES
+from ..data.combination import PSK, RAW_KEY, Combination
+from ..data.formatting import counted, listed
+from ..data.notice import warning
+from ..data.store import StoreLike
+from ..models.protocols import PROTOCOLS
+from ..planner.fields import VALUES
+from ..planner.plan import FULL, KEY_EXCHANGE, RESEARCH, TODAY, Migration, Step
+from ..planner.policy import last_year
+from ..planner.prediction import Predictor
+from ..planner.scenario import Scenario
+from ..planner.search.what_if import WhatIf
+from ..planner.server import Server
+from .notices import sentence
+from .views.prediction import WithMeasurements
+from .wording import credential_words
+
+Row = dict[str, Any]
+
+_NOTHING = "None."
+_MEMORY = ("ram_B", "flash_B")
+
+
+class Advice(NamedTuple):
+    """What to know about one step. A sentence is empty where there is nothing to say."""
+
+    why: str
+    """What it protects against."""
+    when: str
+    """The policy's date, against the product's life."""
+    switch: str
+    """Today's library lacks it: switch, or wait."""
+    wait: str
+    """The provider's server does not accept it yet."""
+    reserve: dict[str, int]
+    """The ``ram_B`` and ``flash_B`` that it adds to today's, at the top of its range."""
+    retire: str
+    """What dropping the fallback saves later."""
+    proof: str
+    """How to see that the server agreed to it."""
+    settings_file: str
+    """Where the row's ``settings`` go."""
+
+
+class Steps(list[Row]):
+    """One prediction for today, and one for each later stage and NIST level."""
+
+    def __init__(self, scenario: Scenario, store: StoreLike = None) -> None:
+        self.scenario, self._store = scenario, store
+        self._migration = Migration(scenario, store)
+        self._steps = self._migration.steps
+        self.reached = self._migration.reached
+        """The stages that today's handshake has already made."""
+        self.scenarios = [step.scenario for step in self._steps]
+        """For each row, a scenario that ``predict`` turns into that row."""
+        super().__init__(map(self._row, self._steps))
+
+    @property
+    def rows(self) -> list[Row]:
+        """The rows as a plain list."""
+        return list(self)
+
+    @property
+    def passes(self) -> bool:
+        """Whether any step that a product could ship meets the limits."""
+        return any(row["passes"] for row in self if row["stage"] in (KEY_EXCHANGE, FULL))
+
+    @cached_property
+    def leads(self) -> dict[str, Row]:
+        """Today, each stage's recommended row, and the research row nearest to the last of them."""
+        found = {row["stage"]: row for row in self if row["recommended"] or row is self[0]}
+        kex = found.get(FULL, found.get(KEY_EXCHANGE, self[0]))["kex"]
+        if research := [row for row in self if row["stage"] == RESEARCH]:
+            found[RESEARCH] = max(research, key=lambda row: row["kex"] == kex)
+        return found
+
+    @property
+    def next_step(self) -> Row | None:
+        """The first recommended change to the handshake."""
+        return self.leads.get(KEY_EXCHANGE) or self.leads.get(FULL)
+
+    @property
+    def distinct_rows(self) -> list[Row]:
+        """Every step. One that is the best at several levels stands once, at the highest."""
+        distinct = {(row["stage"], str(row["overrides"])): row for row in self}
+        return sorted(distinct.values(), key=self.index)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Of the leading rows that a product could ship."""
+        shipped = [row for stage, row in self.leads.items() if stage != RESEARCH]
+        return list(dict.fromkeys(text for row in shipped for text in row["warnings"]))
+
+    @property
+    def opening(self) -> str:
+        """What a product that has a pre-shared key, or has already moved, should hear first."""
+        today = self[0]
+        if KEY_EXCHANGE in self.reached:
+            code = "kex-has-moved" if FULL in self.leads else "all-has-moved"
+            return _say(code, kex=today["kex"], keys=credential_words(today))
+        if today["credential"] != PSK:
+            return ""
+        return _say("psk-is-post-quantum")
+
+    @cached_property
+    def kemtls(self) -> tuple[Row, Row] | None:
+        """The leading research row, and TLS 1.3 in its place."""
+        research = self.leads.get(RESEARCH)
+        twin = research and self._migration.standard_twin(self._steps[self.index(research)])
+        return (research, self._row(twin)) if research and twin else None
+
+    def scenario_of(self, row: Row) -> Scenario:
+        """The scenario of one of the rows."""
+        return self.scenarios[self.index(row)]
+
+    def what_if(self, row: Row) -> WhatIf:
+        """Variations on one of the rows."""
+        return WhatIf(self.scenario_of(row), row, self._store)
+
+    def advice(self, row: Row) -> Advice:
+        """The reasons and conditions of a ``key-exchange`` or ``full`` row."""
+        scenario, today = self.scenario_of(row), self[0]
+        reserve = {
+            field: max(ceil(row["range"][field][1]) - (today[field] or 0), 0)
+            for field in _MEMORY
+            if field in row["range"]
+        }
+        server, support = scenario.server, row["server_support"]
+        must_wait = server.managed and support in ("no", "unknown")
+        wait = {"server": server.preset, "checked": server.checked or "undated"}
+        why = "why-psk" if today["credential"] == PSK else "why-key-exchange"
+        return Advice(
+            _say(why if row["stage"] == KEY_EXCHANGE else "why-full"),
+            self._when(row),
+            self._switch(row),
+            _say(f"wait-{row['server_support']}", **wait) if must_wait else "",
+            reserve,
+            self._retire(row),
+            _say("proof", kex=row["kex"]) if scenario.handshake.keeps_today else "",
+            "",
+        )
+
+    def _row(self, step: Step) -> Row:
+        scenario, today = step.scenario, self._migration.today
+        row = {"stage": step.stage, "level": step.level, "recommended": step.recommended}
+        row |= WithMeasurements(scenario, self._store).add_to(step.prediction.row())
+        now = today.prediction.row()
+        known = [name for name in VALUES if None not in (row[name], now[name])]
+        row["against_today"] = {name: row[name] - now[name] for name in known}
+        row |= dict.fromkeys(("firmware_change", "server_change", "pki_change"), _NOTHING)
+        row |= {"settings": [], "overrides": step.overrides}
+        if step.stage != TODAY and Combination.of(row) != Combination.of(now):
+            row["firmware_change"] = " ".join(_firmware_change(step, today.scenario, row, now))
+            row["server_change"] = _server_change(Server(scenario), row, now)
+            row["pki_change"] = _pki_change(scenario, row)
+        return row
+
+    def _when(self, row: Row) -> str:
+        """Without dates of its own, a policy is compared with NIST's."""
+        policy = POLICIES[self.scenario.budget.policy]
+        policy = policy if policy.document else POLICIES["nist"]
+        is_kex = row["stage"] == KEY_EXCHANGE
+        if self[0]["kex" if is_kex else "auth"] in (None, "none"):
+            return ""
+        year, end_year = policy.last_year("kex" if is_kex else "auth"), last_year(self.scenario)
+        facts = {"document": policy.document, "year": year, "end_year": end_year}
+        part = "key exchange" if is_kex else "signatures"
+        return _say(
+            "when-within-life" if end_year > year else "when-after-life", part=part, **facts
+        )
+
+    def _switch(self, row: Row) -> str:
+        old, today = self[0]["library"], self.scenarios[0]
+        if row["library"] == old:
+            return ""
+        return _say(
+            "switch-or-wait", old=old, new=row["library"], note=today.figure("library.offers").note
+        )
+
+    def _retire(self, row: Row) -> str:
+        scenario = self.scenario_of(row)
+        if not scenario.handshake.keeps_today:
+            return ""
+        alone = scenario.vary({"handshake.keeps_today": False, "handshake.fallback_kex": None})
+        later = Predictor(alone, self._store).estimate(alone.combination()).row()
+        saved = {one: (row[one] or 0) - (later[one] or 0) for one in (*_MEMORY, "up_B")}
+        savings = [
+            f"{saved[field] / 1024:.1f} KiB of {name}"
+            for field, name in (("flash_B", "flash"), ("ram_B", "RAM"))
+            if saved[field] >= 100
+        ]
+        savings += [f"{saved['up_B']:,} B in each handshake"] * (saved["up_B"] > 0)
+        return _say("retire", savings=tuple(savings)) if savings else ""
+
+
+def _say(code: str, /, **facts: Any) -> str:
+    return sentence(warning(code, **facts))
+
+
+def _news(row: Row, today: Row) -> list[str]:
+    """The protocol and the algorithms that today's handshake lacks."""
+    old = Combination.of(today).algorithms
+    protocol = [PROTOCOLS[row["protocol"]].label] * (row["protocol"] != today["protocol"])
+    return protocol + [
+        one for one in dict.fromkeys(Combination.of(row).algorithms) if one not in old
+    ]
+
+
+def _firmware_change(step: Step, now: Scenario, row: Row, today: Row) -> Iterator[str]:
+    scenario, table = step.scenario, step.scenario.handshake
+    if row["library"] != today["library"]:
+        code = "leave-modem" if now.library.in_modem else "replace-library"
+        yield _say(code, old=today["library"], new=row["library"])
+    if news := _news(row, today):
+        small = ", with the small-stack code" * (row["implementation"] != "fast")
+        yield f"Enable {listed(news)}{small}."
+    if table.tag_B != scenario.today.tag_B:
+        yield f"Use a cipher suite with a {table.tag_B} B tag."
+    if table.keeps_today:
+        kept = [PROTOCOLS[today["protocol"]].label] * (row["protocol"] != today["protocol"])
+        kept += [table.fallback_kex] if table.fallback_kex else []
+        kept += ["today's root and keys"] * bool(today["auth"] and row["auth"] != today["auth"])
+        if kept:
+            yield f"Keep {listed(kept)} as the fallback."
+    raised = [
+        f"{key} to {size:,}"
+        for key, size in step.overrides.items()
+        if key.startswith("build.") and size
+    ]
+    if raised:
+        yield f"Raise {listed(raised)}."
+
+
+def _server_change(server: Server, row: Row, today: Row) -> str:
+    protocol, old = PROTOCOLS[row["protocol"]], PROTOCOLS[today["protocol"]]
+    news = _news(row, today)
+    words = [f"Support {listed(news)}."] if news else []
+    if protocol.transport != old.transport:
+        words.append(f"{protocol.label} runs on {protocol.transport.upper()} only.")
+    if row["stage"] == RESEARCH:
+        return " ".join([*words, protocol.caveat])
+    if row["server_support"] == "unknown" and not server.is_stated:
+        return " ".join([*words, _say("device-is-server")])
+    combination, table = Combination.of(row), server.table(row["protocol"])
+    facts = {"server": table.preset, "checked": table.checked or "undated"}
+    code = "provider-lacks" if table.managed else "own-server-lacks"
+    if row["server_support"] != "no":
+        code = f"support-{row['server_support']}"
+    how, names = "; ".join(server.changes(combination)), server.lacking(combination)
+    words.append(_say(code, how=how or "see its manual", names=names, **facts))
+    if row["stage"] == FULL and row["auth"]:
+        words.append(_say("server-keeps-both" if today["auth"] else "server-gets-key"))
+    return " ".join(words)
+
+
+def _pki_change(scenario: Scenario, row: Row) -> str:
+    if row["stage"] == KEY_EXCHANGE:
+        return _NOTHING
+    if row["credential"] == PSK:
+        return _say("pki-psk")
+    kind = "raw key" if row["credential"] == RAW_KEY else "certificate"
+    issued = [f"the server a {kind} with {row['auth']}"]
+    issued += [f"each client one with {row['client_auth']}"] * bool(row["client_auth"])
+    if row["credential"] == RAW_KEY:
+        return f"Give {listed(issued)}, and store each public key at the other end."
+    stored = "the server's key" if PROTOCOLS[row["protocol"]].stores_server_key else "its root"
+    depth = len(scenario.handshake.intermediates)
+    ca = f"a CA with {row['ca']}" + f" and {counted(depth, 'intermediate')}" * bool(depth)
+    return f"Set up {ca}, and store {stored} on each client. Issue {listed(issued)}."
