@@ -10,6 +10,7 @@ from ..models import wire
 from ..models.compute import durations
 from ..models.operation_memory import needs
 from ..models.protocols import PROTOCOLS
+from .buffers import Buffers
 from .costs import Costs, Full
 from .evaluator import Session
 from .lifetime.checks import outlives_cell, weak_cell
@@ -46,6 +47,7 @@ class Checks:
         self._of_role = cache(lambda role, name: tuple(self._role(role, name)))
         self._of_operation = cache(lambda *key: tuple(self._operation(*key)))
         self._of_fields = cache(lambda *names: tuple(self._oversized(*names)))
+        self._buffers = Buffers(costs)
         self._of_the_cell = (*outlives_cell(scenario), *weak_cell(scenario))
         self._of_suite = cache(lambda *key: tuple(suite_notices(scenario, *key)))
 
@@ -61,6 +63,7 @@ class Checks:
             yield obstacle("device-too-small", memory="flash", size_KiB=device.flash_KiB)
         if unsendable := self._costs.obstacle(combination):
             yield unsendable
+        yield from self._buffers.obstacles(combination, full)
         if session and session.outcome.gives_up and session.outcome.advice:
             yield session.outcome.advice
         if self._costs.server.is_stated:
@@ -101,6 +104,7 @@ class Checks:
         footprint, catalogue = full.footprint, self._costs.catalogue
         yield from self._of_choices(combination)
         yield from deadline_notices(self._scenario, combination)
+        yield from self._buffers.warnings(combination, full)
         protocol = PROTOCOLS[combination.protocol]
         if protocol.caveat and not (
             protocol.standard and all(catalogue[name].classical for name in combination.algorithms)
