@@ -13,6 +13,7 @@ from ...data.evidence import Grade
 from ...planner.scenario import Scenario
 from ...planner.scenario.tables.handshake import AS_ROOT, CLASSICAL, POST_QUANTUM
 from ..observed import Run
+from ..observed.capture_point import took_extra_round
 from ..observed.matching import is_mutual, known_parts
 from ..observed.types import median_of
 from .draft import GUESSED, Draft, Finding
@@ -52,6 +53,7 @@ class CapturedHandshake:
         self._known |= {"kex": _RSA_KEX} if self._known.get("kex") == "RSA" else {}
         self.keys: dict[str, Finding] = {}
         self.certificate_overhead: Finding | None = None
+        self.refused_share: str | None = None
         self._read()
 
     @property
@@ -82,7 +84,7 @@ class CapturedHandshake:
         if without_kex and credential == PSK:
             self._seen("kex", NO_KEX.name)
         else:
-            self._algorithm("kex", "kem", CLASSICAL["kem"])
+            self._other_share(self._algorithm("kex", "kem", CLASSICAL["kem"]).name)
         if (tag_B := first.number("tag_B")) in (8, 16):
             self._seen("tag_B", int(tag_B))
         if credential == PSK:
@@ -97,6 +99,18 @@ class CapturedHandshake:
         server = self._credentials("server", credential, CLASSICAL["signature"])
         if self.keys["mutual"].value:
             self._credentials("client", credential, server.name)
+
+    def _other_share(self, agreed: str) -> None:
+        """A second key share, or a first one that the server refused with a HelloRetryRequest."""
+        names = str(self._runs[0].metrics.get("offered_shares", "")).split()
+        shares = (self._catalogue.find(name, "kem") for name in names)
+        if not (other := next((one.name for one in shares if one and one.name != agreed), None)):
+            return
+        is_refused = took_extra_round(self._runs[0])
+        self._seen("kex", other if is_refused else agreed)
+        self._seen("fallback_kex", agreed if is_refused else other)
+        self._seen("fallback_share", not is_refused)
+        self.refused_share = other if is_refused else None
 
     def _credentials(self, side: str, credential: str, default: str) -> Algorithm:
         auth_key, ca_key, between_key, sizes_key = _KEYS[side]
@@ -182,7 +196,7 @@ def commonest_kind(runs: Sequence[Run]) -> list[Run]:
     """The runs of the handshake that occurs most often, with a chain of about one size."""
 
     def kind(run: Run) -> tuple[object, ...]:
-        return *known_parts(run).items(), is_mutual(run)
+        return *known_parts(run).items(), is_mutual(run), took_extra_round(run)
 
     ((commonest, _),) = Counter(map(kind, runs)).most_common(1)
     alike = [run for run in runs if kind(run) == commonest]

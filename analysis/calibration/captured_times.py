@@ -13,7 +13,7 @@ from ...data.evidence import Grade
 from ...planner.evaluator import Evaluator
 from ...planner.network import link_of
 from ..observed import Run
-from ..observed.capture_point import AtCapture, at_capture, is_smooth, taken_at
+from ..observed.capture_point import AtCapture, at_capture, is_lossless, taken_at
 from ..observed.types import median_of
 from .captured_handshake import with_handshake
 from .draft import GUESSED, Draft, Finding, RefusedFitError, rounded
@@ -47,7 +47,7 @@ def solve(error: Callable[[float], float], low: float, high: float) -> float | N
 
 def timed_runs(runs: Sequence[Run]) -> tuple[str, list[Run]]:
     """The usual place of capture, and its runs without loss. Failing those, all its runs."""
-    best = [run for run in runs if is_smooth(run)] or runs
+    best = [run for run in runs if is_lossless(run)] or runs
     place = mode(map(taken_at, best))
     return place, [run for run in best if taken_at(run) == place]
 
@@ -82,7 +82,7 @@ class CapturedTimes:
             return self._guess_rates(0)
         self._fit_server_delay()
         self._fit_device()
-        if not is_smooth(self._runs[0]) or "network.rtt_ms" not in self._draft.findings:
+        if not is_lossless(self._runs[0]) or "network.rtt_ms" not in self._draft.findings:
             return self._guess_rates(0)
         self._rule_out_slow_stacks()
         return self._fit_rates()

@@ -16,7 +16,7 @@ from ...planner.scenario import load_scenario
 from ...planner.scenario.tables import table_keys
 from ...planner.scenario.tables.handshake import SEARCHED
 from ..observed import Run
-from ..observed.capture_point import at_capture, is_smooth, took_extra_round
+from ..observed.capture_point import at_capture, is_lossless, took_extra_round
 from ..observed.matching import label_of, match
 from ..observed.types import median_of
 from .captured_handshake import CapturedHandshake, add_unknown_kex, commonest_kind, with_handshake
@@ -60,7 +60,6 @@ class FittedCapture(NamedTuple):
         predictor = Predictor(scenario, own=draft.own_benchmarks)
         prediction, (place, runs) = predictor.predict(), timed_runs(self.runs)
         model = at_capture(predictor.evaluator, scenario.combination(), place)
-        direct = [run for run in self.runs if not took_extra_round(run)] or self.runs
         time_ms = median_of(runs, "handshake_ms") or 0
         facts: dict[str, Hashable] = {"place": place, "captured_ms": time_ms}
         cause = None
@@ -71,13 +70,13 @@ class FittedCapture(NamedTuple):
             pause_ms = (median_of(runs, "server_think_ms") or 0) - model.server_think_ms
             if time_ms < low_ms - _TIMER_NOISE_MS:
                 cause = "quicker"
-            elif time_ms > high_ms + _TIMER_NOISE_MS and is_smooth(runs[0]):
+            elif time_ms > high_ms + _TIMER_NOISE_MS and is_lossless(runs[0]):
                 cause = "server-pause" if pause_ms > (time_ms - high_ms) / 2 else "slower"
                 facts["pause_ms"] = pause_ms
         for field, metric in _METRIC.items():
-            size_B, model_B = median_of(direct, metric), getattr(prediction, field)
+            size_B, model_B = median_of(self.runs, metric), getattr(prediction, field)
             if size_B and abs(model_B - size_B) > _BYTES_SHARE * size_B:
-                cause = "hello-retry" if took_extra_round(direct[0]) else "bytes"
+                cause = "bytes"
                 sender = "client" if field == "up_B" else "server"
                 facts |= {"sender": sender, "captured_B": size_B, "model_B": model_B}
         return cause, facts
@@ -86,7 +85,7 @@ class FittedCapture(NamedTuple):
         """Say how the finished scenario compares. By now, only stated values can disagree."""
         cause, facts = self.reproduction(draft)
         if "model_ms" in facts:
-            is_lossy = not is_smooth(timed_runs(self.runs)[1][0])
+            is_lossy = not is_lossless(timed_runs(self.runs)[1][0])
             draft.result("lossy-capture" if is_lossy else "capture", **facts)
         if cause:
             draft.note("disagrees-in-bytes" if "model_B" in facts else "disagrees-in-time", **facts)
@@ -145,6 +144,11 @@ def _fit(
     handshake = CapturedHandshake(alike, draft.scenario, told, source)
     if guessed := handshake.guessed:
         draft.note("hidden", keys=tuple(guessed))
+    if handshake.refused_share:
+        draft.put({"server.lacks": Finding([handshake.refused_share], Grade.MODELLED, source)})
+        draft.note("hello-retry", share=handshake.refused_share)
+    elif took_extra_round(alike[0]):
+        raise RefusedFitError("hello-retry")
     on_the_path = _on_the_same_path(draft, runs, alike)
     measure_transport(draft, alike, on_the_path, source)
     missing = measure_link(draft, on_the_path, source)
@@ -172,7 +176,15 @@ def _told(draft: Draft, run: Run) -> dict[str, Any] | None:
 
 def _describe_today(draft: Draft, keys: dict[str, Finding]) -> None:
     """The next handshake inherits today's shape. Here it also keeps the cipher suite's tag."""
-    described = {*SEARCHED, *_SHARED_KEYS, *_CHAIN_KEYS, "server_chain_B", "client_chain_B"}
+    described = {
+        "fallback_kex",
+        "fallback_share",
+        *SEARCHED,
+        *_SHARED_KEYS,
+        *_CHAIN_KEYS,
+        "server_chain_B",
+        "client_chain_B",
+    }
     cleared = [f"today.{key}" for key in described - {"implementation"}]
     draft.change(dict.fromkeys(cleared))
     draft.findings = {key: one for key, one in draft.findings.items() if key not in cleared}
@@ -208,11 +220,8 @@ def _fit_sizes(
         size_B = load_scenario().library.encrypted_extensions_B + round(staple_B) + _EXTENSION_B
         draft.offer("library.encrypted_extensions_B", Finding(size_B, Grade.MODELLED, source))
         draft.note("ocsp-staple", size_B=staple_B)
-    direct = [run for run in runs if not took_extra_round(run)]
-    if 0 < len(direct) < len(runs):
-        draft.note("hello-retry", count=len(runs) - len(direct))
     for field, metric in _METRIC.items():
-        if total_B := median_of(direct, metric):
+        if total_B := median_of(runs, metric):
             _fit_hello(
                 draft, handshake, field, Finding(total_B, runs[0].evidence, source), staple_B
             )

@@ -23,14 +23,19 @@ def taken_at(run: Run) -> str:
 
 
 def took_extra_round(run: Run) -> bool:
-    """Whether the server refused the first key share, which the model never does."""
+    """Whether the server refused the first key share."""
     return bool(run.number("hello_retry")) and not run.number("cookie")
 
 
-def is_smooth(run: Run) -> bool:
+def is_lossless(run: Run) -> bool:
     """Whether its time is that of a handshake without loss, seen from one end."""
-    hindered = run.number("retransmitted_B") or run.number("late_packets") or took_extra_round(run)
-    return bool(run.handshake_ms) and not hindered and taken_at(run) != "between"
+    has_loss = run.number("retransmitted_B") or run.number("late_packets")
+    return bool(run.handshake_ms) and not has_loss and taken_at(run) != "between"
+
+
+def is_smooth(run: Run) -> bool:
+    """Whether it has neither a loss nor a refused key share."""
+    return is_lossless(run) and not took_extra_round(run)
 
 
 def at_capture(evaluator: Evaluator, combination: Combination, place: str) -> AtCapture | None:
@@ -44,7 +49,9 @@ def at_capture(evaluator: Evaluator, combination: Combination, place: str) -> At
     finished_ms = max(finished)
     hello_ms = max(one.end_ms for one in own if one.label == "ClientHello")
     packets = [one for one in events if one.kind == "segment"]
-    sent = [one for one in packets if one.side == "client" and one.end_ms <= finished_ms + _SAME_MS]
+    sent = sorted((one for one in packets if one.side == "client"), key=lambda one: one.end_ms)
+    # The segment that ends Finished may also carry the first request.
+    del sent[1 + sum(one.end_ms < finished_ms - _SAME_MS for one in sent) :]
     hellos = [one for one in sent if one.end_ms <= hello_ms + _SAME_MS]
     answer_ms = min((one.start_ms for one in sent[len(hellos) :]), default=finished_ms)
     replies = [one for one in packets if one.side == "server" and one.start_ms < answer_ms]

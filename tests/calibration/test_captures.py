@@ -24,9 +24,7 @@ def store(tmp_path_factory):
     return open_store(folder)
 
 
-WITHOUT_RETRY = [row for row in index("captures") if "retry" not in row["file"]]
 REFUSED = {
-    "tls13-hello-retry": "HelloRetryRequest",
     "dtls13-client-fragment-lost": "the server sent 3,342 B",
     "dtls_lost_hellos_cut": "is cut off",
     "dtls_over_6lowpan": "6LoWPAN",
@@ -106,6 +104,22 @@ def test_a_visible_key_exchange_is_never_guessed(name, kex):
     assert (today["kex"], today["auth"]) == (kex, "RSA-2048")
 
 
+def test_a_hello_retry_request_becomes_a_fallback_without_a_share():
+    scenario = calibrate(path_of("tls13-hello-retry")).scenario
+    today = scenario.today
+    assert (today.kex, today.fallback_kex, today.fallback_share) == (
+        ("X25519",),
+        "X25519MLKEM768",
+        False,
+    )
+    assert plan(scenario)[0]["up_B"] == 1848
+
+
+def test_a_second_key_share_becomes_the_fallback():
+    scenario = calibrate(path_of("tls13-psk")).scenario
+    assert (scenario.today.fallback_kex, scenario.today.fallback_share) == ("X25519", True)
+
+
 def test_the_next_measurement_is_not_another_capture():
     assert "tcpdump" in plan({"network": {"preset": "nb-iot"}})[0]["measure_next"]
     result = calibrate(path_of("tls12-ecdsa"), scenario={"device": {"preset": "nrf9160"}})
@@ -143,12 +157,12 @@ def test_a_full_disk_leaves_no_file(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("truth", WITHOUT_RETRY, ids=lambda row: row["file"])
+@pytest.mark.parametrize("truth", index("captures"), ids=lambda row: row["file"])
 def test_the_scenario_has_the_captures_handshake_and_link(truth, store):
     result = starting_scenario(truth["file"], store)
     scenario = load_scenario(tomllib.loads(result.scenario_text))
     today = predict(today_of(scenario))
-    assert (today["protocol"], today["kex"]) == (truth["protocol"], truth["kex"])
+    assert (today["protocol"], today["agreed_kex"]) == (truth["protocol"], truth["kex"])
     if truth["up_B"]:
         assert (today["up_B"], today["down_B"]) == (int(truth["up_B"]), int(truth["down_B"]))
     assert scenario.figure("network.rtt_ms").evidence == "measured"

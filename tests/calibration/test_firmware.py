@@ -12,7 +12,10 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from support.captures import path_of
 
-from pqbudget import InputError, ingest_paths, load_scenario, open_store, plan
+from pqbudget import InputError, ingest_paths, load_scenario, open_store, plan, predict
+from pqbudget.dashboard.address import Address
+from pqbudget.dashboard.scenario.files import with_files
+from pqbudget.dashboard.scenario.parameters import parameters_of, scenario_of
 from pqbudget.ingest.inspection import inspect_paths
 from pqbudget.presentation.views.calibration import calibrate
 
@@ -333,3 +336,12 @@ def test_no_secret_reaches_the_store_or_inspect(tmp_path, secrets):
         )
     }
     assert {Path(name).name for name in stored} == {"board.pcap"}
+
+
+def test_the_dashboard_adds_files_as_the_command_does_and_shows_no_secret(secrets):
+    paths, hidden = secrets
+    product = Address(open_store(), parameters_of(load_scenario({"budget": {"ram_KiB": 40}}), "x"))
+    address, lines = with_files(product, paths)
+    expected = predict(calibrate(paths, scenario=scenario_of(product)).scenario)
+    assert predict(scenario_of(address))["ready_ms"] == expected["ready_ms"]
+    assert not [text for text in hidden if text in repr((address.search, lines))]
