@@ -2,7 +2,7 @@
 
 import pytest
 
-from pqbudget import load_scenario, predict
+from pqbudget import load_scenario, plan, predict
 from pqbudget.analysis.validation.loading import read_rows
 from pqbudget.planner.buffers import raised_buffers
 from pqbudget.planner.costs import Costs
@@ -118,3 +118,12 @@ def test_a_fragment_length_does_nothing_in_mbed_tls_1_3():
 def test_the_nrf91_modem_has_limits_of_its_own(keys, code):
     assert not obstacles(MODEM | {"handshake.server_chain_B": [1500, 1500], "usage.reply_B": 2000})
     assert list(obstacles(MODEM | keys)) == [code]
+
+
+def test_a_plan_costs_a_step_with_the_buffers_and_heap_that_it_needs():
+    product = {"today.protocol": "tls13", "handshake.library": "wolfssl", "build.heap_B": 30_000}
+    rows = [row for row in plan(product | SMALL) if row["auth"] == "ML-DSA-44"]
+    assert rows
+    for row in rows:
+        assert row["overrides"]["build.record_in_B"] > 4096 and not row["obstacles"]
+        assert row["overrides"]["build.heap_B"] > 30_000
