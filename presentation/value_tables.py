@@ -33,6 +33,7 @@ _RANGES_CAPTION = (
     "Brackets hold the likely range (nine times in ten), and percentages the change against today. "
     + TIME_CAPTION
 )
+_SUPPORT = {"default": "yes", "setting": "with a setting", "rebuild": "after a rebuild"}
 _AVAILABLE = {True: "yes", False: "no", None: "unknown"}
 
 
@@ -130,6 +131,11 @@ def outcome_cell(row: Row) -> str:
     )
 
 
+def _server_cell(row: Row) -> str:
+    support: str = row["server_support"]
+    return _SUPPORT.get(support, support)
+
+
 def side_by_side(title: str, scenario: Scenario, columns: Mapping[str, Row], today: Row) -> Table:
     """One column a prediction: its parts, values, outcome and availability."""
     rows, bounds = list(columns.values()), limits_of(scenario.budget)
@@ -139,6 +145,8 @@ def side_by_side(title: str, scenario: Scenario, columns: Mapping[str, Row], tod
         ("Key exchange", [row["kex"] for row in rows], ""),
         ("Authentication", [credential_words(row) for row in rows], ""),
     ]
+    if today.get("update_signature"):
+        lines.append(("Firmware signature", [row["update_signature"] for row in rows], ""))
     if any(row["implementation"] != "fast" for row in rows):
         lines.append(("Build", [row["implementation"] for row in rows], ""))
     for limit, grade in weakest_grades(scenario, rows).items():
@@ -146,9 +154,9 @@ def side_by_side(title: str, scenario: Scenario, columns: Mapping[str, Row], tod
         lines.append((limit_heading(limit, scenario), cells, grade.value))
     if bounds:
         lines.append(("Outcome", [outcome_cell(row) for row in rows], ""))
-    lines.append(
-        (f"In {scenario.handshake.library}", [_AVAILABLE[row["available"]] for row in rows], "")
-    )
+    libraries = [row["library"] + " lacks it" * (row["available"] is False) for row in rows]
+    lines.append(("Library", libraries, ""))
+    lines.append(("Server accepts it", [_server_cell(row) for row in rows], ""))
     headings = {"value": "", **{name: name for name in columns}, "evidence": "Evidence"}
     return Table(
         title,
@@ -180,6 +188,7 @@ def one_a_line(
         | {"auth": credential_words(row) + (", small-stack" * (row["implementation"] != "fast"))}
         | {limit.key: cell(within_shelf_life(row, scenario), limit) for limit in limits}
         | {"outcome": outcome_cell(row), "available": _AVAILABLE[row["available"]]}
+        | {"server": _server_cell(row)}
         for row in rows
     ]
     headings = {**first, "protocol": "Protocol", "kex": "Key exchange", "auth": "Authentication"}
@@ -187,7 +196,8 @@ def one_a_line(
     return Table(
         title,
         cells,
-        headings | {"outcome": "Outcome", "available": "Available"},
+        headings
+        | {"outcome": "Outcome", "available": "In the\nlibrary", "server": "Server\naccepts it"},
         shelf_life_caption(scenario, rows),
         data=rows,
     )

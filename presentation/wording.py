@@ -47,7 +47,7 @@ def limit_names(keys: Sequence[str]) -> str:
     return listed([LIMITS[key].label for key in keys]) if len(keys) < 3 else f"{len(keys)} limits"
 
 
-def standing_words(row: Row) -> str:
+def standing_words(row: Row, fits: str = "fits") -> str:
     """How a prediction stands, as a sentence's predicate. Nothing that is blocked "fits"."""
     if row["obstacles"]:
         return "cannot work as set up"
@@ -57,7 +57,7 @@ def standing_words(row: Row) -> str:
         return f"cannot be checked on {limit_names(unknown)}"
     if row["too_close"]:
         return f"is too close to call on {limit_names(row['too_close'])}"
-    return "fits your limits" if row["margins_pct"] else ""
+    return f"{fits} your limits" if row["margins_pct"] else ""
 
 
 def combination_words(row: Row) -> str:

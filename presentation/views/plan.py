@@ -1,19 +1,18 @@
 """What do we change first, what does each step cost, and how sure is that?"""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
+from math import ceil
 from typing import Any
 
 from ...data.combination import PSK
-from ...data.formatting import listed
 from ...data.row import Row
 from ...data.sources import sources
 from ...data.store import StoreLike
 from ...models.protocols import PROTOCOLS
-from ...planner.budget import LIMITS
 from ...planner.plan import FULL, KEY_EXCHANGE, RESEARCH, TODAY
-from ...planner.scenario import Scenario, ScenarioSource, load_scenario
+from ...planner.scenario import ScenarioSource, load_scenario
 from ...planner.search.what_if import WhatIf
 from ..limits_plot import limits_chart
 from ..notices import (
@@ -26,44 +25,40 @@ from ..notices import (
     too_close,
 )
 from ..parts import Note, Part, Table
-from ..product import (
-    product_note,
-    source_names,
-    study_scenario,
-)
+from ..product import product_note, source_names, study_scenario
 from ..steps import Steps
 from ..study import Study
-from ..value_tables import (
-    grades_of,
-    one_a_line,
-    side_by_side,
-)
-from ..wording import cost_words, credential_words, missed_limits
+from ..value_tables import grades_of, one_a_line, side_by_side
+from ..wording import cost_words, credential_words, one_sentence, standing_words
 
+QUESTION = "What do we change first, what does each step cost, and how sure is that?"
 STAGE_LABELS = {
     TODAY: "Today",
-    KEY_EXCHANGE: "1. Key exchange",
-    FULL: "2. Full",
+    "boot": "Secure boot",
+    KEY_EXCHANGE: "Step 1",
+    FULL: "Step 2",
     RESEARCH: "Research",
 }
 
-QUESTION = "What do we change first, what does each step cost, and how sure is that?"
-
 _SIGNATURES = ("Decision", "Name", "Date", "Signature")
+_NO_CHANGE = "None."
 
 
 class Plan(Steps):
-    """The steps, with their answer."""
+    """One prediction for today, and one for each later stage and NIST level."""
+
+    @property
+    def columns(self) -> dict[str, Row]:
+        """Today and the recommended steps, by label."""
+        return {STAGE_LABELS[stage]: row for stage, row in self.leads.items() if stage != RESEARCH}
 
     @cached_property
     def glance(self) -> Verdict:
         """The answer, at most three caveats, and the measurement to take next."""
-        if KEY_EXCHANGE in self.reached:
-            return Verdict(self.opening, [], None)
-        return verdict_of(
-            {stage: self.what_if(row) for stage, row in self.leads.items()},
-            self.scenario,
-        )
+        rows = list(self.columns.values())[1:] or self[:1]
+        caveats = first_caveats(_caveats(list(map(self.what_if, rows))))
+        deciding = next((row for row in rows if row["outcome"] != "passes"), rows[-1])
+        return Verdict(_headline(self), caveats, deciding["measure_next"])
 
     @property
     def verdict(self) -> list[str]:
@@ -78,85 +73,10 @@ def plan(
 ) -> Plan:
     """The migration from ``[today]``, as a list of predictions with a ``stage`` and a ``level``.
 
-    The stages are ``today``, ``key-exchange``, ``full`` and ``research``. Each row also has
-    ``against_today``, ``server_change`` and ``pki_change``. The list has a ``verdict``.
+    The stages are ``today``, ``boot``, ``key-exchange``, ``full`` and ``research``. Each row also
+    says what it changes, and whether it is ``recommended``. The list has a ``verdict``.
     """
     return Plan(load_scenario(scenario, overrides), store)
-
-
-def verdict_of(leads: Mapping[str, WhatIf], wanted: Scenario) -> Verdict:
-    """The answer from each stage's leading row, for the scenario ``wanted``."""
-    today, first, full = leads[TODAY], leads.get(KEY_EXCHANGE), leads.get(FULL)
-    if first is None:
-        return Verdict(
-            f"The policy allows no step from today's {_label(today.row)}. "
-            "Change policy in [budget], or protocol in [today].",
-            [],
-            None,
-        )
-
-    def cost(lead: WhatIf, brief: bool = True) -> str:
-        return cost_words(lead.row, first.scenario, first.on_battery, brief)
-
-    move = f" in {_label(first.row)}" if first.row["protocol"] != today.row["protocol"] else ""
-    clauses = [
-        f"A key exchange with {first.row['kex']}{move} {_fits(first)}, at "
-        f"{cost(first, brief=False)}, against {cost(today)} today"
-    ]
-    if not move and first.row["kex"] == today.row["kex"]:
-        clauses = [
-            f"Today's key exchange, {first.row['kex']}, is already post-quantum and "
-            f"{_fits(first)}, at {cost(first, brief=False)}"
-        ]
-    if first.row["credential"] == PSK:
-        clauses.append("with the pre-shared key, authentication is then already post-quantum")
-    if full:
-        key, _, others = credential_words(full.row).partition(", ")
-        keys = f"{key} ({others})" if others else key
-        clauses.append(f"authentication with {keys} {_fits(full)}, at {cost(full)}")
-    if research := leads.get(RESEARCH):
-        clauses.append(
-            f"{_label(research.row)}, which no library offers, would give {cost(research)}"
-        )
-    steps = {name: lead for name, lead in (("Step 1", first), ("Step 2", full)) if lead}
-    deciding = next(
-        (one for one in steps.values() if one.row["outcome"] != "passes"), full or first
-    )
-    caveats = first_caveats(_caveats(steps))
-    return Verdict(f"{'; '.join(clauses)}.", caveats, deciding.row["measure_next"])
-
-
-def _label(row: Row) -> str:
-    return PROTOCOLS[row["protocol"]].label
-
-
-def _fits(lead: WhatIf) -> str:
-    row = lead.row
-    if row["obstacles"]:
-        return "cannot work as set up"
-    if missed := missed_limits(row):
-        verb = "misses on" if row["outcome"] == "fails" else "cannot be checked on"
-        return f"{verb} {listed([LIMITS[key].label for key in missed])}"
-    fits = (
-        "probably fits"
-        if row["too_close"]
-        else "fits"
-        if row["binding_limit"]
-        else "is the best choice"
-    )
-    return f"{fits} but needs another library" if row["available"] is False else fits
-
-
-def _caveats(steps: Mapping[str, WhatIf]) -> Iterator[str]:
-    """What holds for both steps is said once."""
-    said: set[str] = set()
-    for kind in (blockers, too_close, *PRODUCT_RISKS, standards, *DEFAULTS):
-        names = [*steps][-1:] if kind is standards else steps
-        found = ((name, text) for name in names for text in kind(steps[name]))
-        for name, text in islice(found, 1 if kind in PRODUCT_RISKS else None):
-            if text not in said:
-                said.add(text)
-                yield f"{name}: {text}" if len(steps) > 1 and kind not in DEFAULTS else text
 
 
 def plan_study(
@@ -174,37 +94,22 @@ def plan_study(
     else:
         source = scenario.scenario if isinstance(scenario, Plan) else scenario
         steps = plan(study_scenario(source, overrides, keys), store=store or None)
-    product, verdict = steps.scenario, steps.glance
-    leads = {STAGE_LABELS[stage]: row for stage, row in steps.leads.items()}
+    product, verdict, columns = steps.scenario, steps.glance, steps.columns
     every = [
         row | {"stage": STAGE_LABELS[row["stage"]], "level": row["level"] or None}
         for row in steps.distinct_rows
     ]
     cited = [sources()[name].citation.rstrip(".") for name in source_names(product, steps)]
+    kemtls = {"kemtls": Note("", _kemtls_line(steps, *steps.kemtls))} if steps.kemtls else {}
+    changes = _changes(steps)
+    titles = {"\n".join((label, *_parts_of(row))): row for label, row in columns.items()}
     parts: dict[str, Part] = {
-        "summary": side_by_side("The steps", product, leads, steps[0]),
-        "changes": Table(
-            "What changes on the server and in the PKI",
-            [row | {"stage": label} for label, row in leads.items()][1:],
-            {
-                "stage": "Stage",
-                "firmware_change": "Firmware",
-                "server_change": "Server",
-                "pki_change": "PKI",
-            },
-        ),
+        "summary": side_by_side("The steps", product, columns, steps[0]),
+        **kemtls,
+        **changes,
+        "plot": limits_chart("The steps against the limits", product, titles),
         "scenario": product_note(product),
-        "steps": one_a_line(
-            "Every NIST level", product, every, {"stage": "Stage", "level": "Level"}, every[0]
-        ),
-        "plot": limits_chart(
-            "The steps against the limits",
-            product,
-            {
-                f"{name}\n{_label(row)}, {row['kex']}\n{credential_words(row)}": row
-                for name, row in leads.items()
-            },
-        ),
+        "steps": one_a_line("Every row", product, every, {"stage": "Stage", "level": "Level"}),
         "sources": Note("Sources", f"{'; '.join(dict.fromkeys(cited))}.", is_small=True),
         "signatures": Table("Review", [dict.fromkeys(_SIGNATURES, "\xa0")]),
     }
@@ -214,10 +119,137 @@ def plan_study(
         verdict.answer,
         parts,
         steps.warnings,
-        grades_of(product, leads.values()),
+        grades_of(product, columns.values()),
         caveats=verdict.caveats,
         measure_next=verdict.measure_next,
-        brief=("summary", "changes"),
+        brief=("summary", *kemtls, "caveats", *changes),
         passes=steps.passes,
         scenarios={"Product": product},
     )
+
+
+def _headline(steps: Plan) -> str:
+    """It names one step: the next. What is post-quantum already is said first."""
+    today, row = steps[0], steps.next_step
+    if row is None and KEY_EXCHANGE in steps.reached:
+        return steps.opening
+    if row is None:
+        return f"The policy allows no step from today's {_protocol(today)}: change budget.policy."
+    opening = ""
+    if KEY_EXCHANGE in steps.reached:
+        opening = "Your key exchange is already post-quantum; for authentication, "
+    elif today["credential"] == PSK:
+        opening = "Your pre-shared key is already post-quantum; for forward secrecy, "
+    advice, name = steps.advice(row), _new_part(row, today)
+    if advice.wait:
+        # The hardware that ships now must hold the later step too.
+        reserve = _reserve_words(steps.advice(steps.leads.get(FULL, row)).reserve)
+        wordings = [
+            f"wait: your server cannot take {name} yet, so {reserve}",
+            f"wait for your server, and {reserve}",
+        ]
+    else:
+        action = f"switch to {row['library']} for {name}" if advice.switch else f"move to {name}"
+        if row["server_support"] in ("no", "rebuild"):
+            action = f"upgrade your server and {action}"
+        is_conditional = advice.switch or row["server_support"] not in ("default", "setting")
+        standing = standing_words(row, "would then meet" if is_conditional else "fits")
+        if row["available"] is False and not row["obstacles"]:
+            standing = "no library release offers yet"
+        action += standing and f", which {standing}"
+        cost = (row, steps.scenario, steps.what_if(row).on_battery)
+        wordings = [f"{action}, at {cost_words(*cost, brief)}" for brief in (False, True)]
+        wordings += [action, action.replace(name, name.split()[0])]
+    sentences = (f"{opening}{wording}." for wording in wordings)
+    return one_sentence(*(one[0].upper() + one[1:] for one in sentences))
+
+
+def _protocol(row: Row) -> str:
+    return PROTOCOLS[row["protocol"]].label
+
+
+def _new_part(row: Row, today: Row) -> str:
+    """What a step brings, for a headline or a title."""
+    if row["stage"] == "boot":
+        return f"{row['update_signature']} firmware signatures"
+    if row["stage"] == FULL:
+        return f"{row['auth']} signatures"
+    return str(row["kex"]) + f" in {_protocol(row)}" * (row["protocol"] != today["protocol"])
+
+
+def _parts_of(row: Row) -> list[str]:
+    if row["stage"] == "boot":
+        return ["Firmware signed with", row["update_signature"]]
+    return [f"{_protocol(row)}, {row['kex']}".removesuffix(", none"), credential_words(row)]
+
+
+def _reserve_words(reserve: Mapping[str, float | None]) -> str:
+    more = [
+        f"{ceil(size_B / 1024)} KiB more {name}"
+        for name, size_B in (("RAM", reserve.get("ram_B")), ("flash", reserve.get("flash_B")))
+        if size_B and size_B > 0
+    ]
+    return f"reserve {' and '.join(more) or 'no more memory'}"
+
+
+def _kemtls_line(steps: Plan, research: Row, twin: Row) -> str:
+    on_battery = steps.what_if(research).on_battery
+    cost = cost_words(research, steps.scenario, on_battery)
+    other = cost_words(twin, steps.scenario, on_battery, brief=True)
+    return (
+        f"{_protocol(research)}, which no library offers, would give {cost}, against {other} for "
+        f"post-quantum {_protocol(twin)}, both over TCP."
+    )
+
+
+def _changes(steps: Plan) -> dict[str, Note]:
+    """The instructions of each step. What an earlier step has said or set is not repeated."""
+    notes: dict[str, Note] = {}
+    said: set[str] = {"", _NO_CHANGE}
+    earlier: list[str] = []
+    for label, row in islice(steps.columns.items(), 1, None):
+        advice = steps.advice(row)
+        is_boot = row["stage"] == "boot"
+        topics = {
+            "Today": "" if is_boot else steps.opening,
+            "Why": advice.why,
+            "By when": advice.when,
+            "Wait": advice.wait,
+            "Library": advice.switch,
+            "Firmware": row["firmware_change"],
+            "Server": row["server_change"],
+            "PKI": row["pki_change"],
+            "Hardware": ""
+            if is_boot
+            else f"To be safe, {_reserve_words(advice.reserve)} than today.",
+            "Proof": advice.proof,
+            "Later": advice.retire,
+        }
+        items = [f"{topic}: {text}" for topic, text in topics.items() if text not in said]
+        said |= set(topics.values())
+        builds_on = earlier and set(earlier) <= set(row["settings"])
+        settings = [line for line in row["settings"] if not (builds_on and line in earlier)]
+        if settings:
+            which = "Further settings" if builds_on else "Settings"
+            items.append(f"{which} for {advice.settings_file or 'the build'}:")
+        earlier = row["settings"]
+        name = "changes" if row is steps.next_step else f"changes_{row['stage']}"
+        notes[name] = Note(f"{label}: {_new_part(row, steps[0])}", items=items, code=settings)
+    return (
+        notes
+        if "changes" in notes
+        else {"changes": Note("The handshake", "There is no step to take."), **notes}
+    )
+
+
+def _caveats(steps: Sequence[WhatIf]) -> Iterator[str]:
+    """What holds for several steps is said once."""
+    said: set[str] = set()
+    for kind in (blockers, too_close, *PRODUCT_RISKS, standards, *DEFAULTS):
+        asked = steps[-1:] if kind is standards else steps
+        found = ((step.row["stage"], text) for step in asked for text in kind(step))
+        for stage, text in islice(found, 1 if kind in PRODUCT_RISKS else None):
+            if text not in said:
+                said.add(text)
+                is_general = len(steps) == 1 or kind in DEFAULTS
+                yield text if is_general else f"{STAGE_LABELS[stage]}: {text}"

@@ -113,3 +113,44 @@ def test_long_work_shows_its_progress_at_a_terminal_only(monkeypatch, capsys):
             while b"75%" not in shown:
                 shown += screen.read(4096)
     assert b"Searching" in shown
+
+
+TLS_12 = {"today.protocol": "tls12", "budget.ram_KiB": 200}
+
+
+@pytest.mark.parametrize(
+    ("keys", "start", "may_fit"),
+    [
+        ({}, "Move to X25519MLKEM768 in TLS 1.3, which fits your limits", True),
+        ({"today.library": "mbedtls"}, "Switch to wolfssl for X25519MLKEM768", False),
+        ({"server.preset": "aws-iot"}, "Wait: your server cannot take X25519MLKEM768", False),
+        ({"server.preset": "openssl-3.0"}, "Upgrade your server and move to", False),
+        ({"today.credential": "psk"}, "Your pre-shared key is already post-quantum", True),
+        (
+            {"today.protocol": "tls13", "today.kex": "X25519MLKEM768"},
+            "Your key exchange is already post-quantum; for authentication, move to ML-DSA",
+            True,
+        ),
+    ],
+)
+def test_a_plans_headline_names_the_next_step_and_what_blocks_it(keys, start, may_fit):
+    study = pqbudget.plan_study(pqbudget.load_scenario(None, TLS_12 | keys))
+    assert study.headline.startswith(start) and len(study.headline.split()) <= 25
+    assert may_fit or "fits" not in study.headline
+    assert "KEMTLS" not in study.headline + study.parts["summary"].to_text()
+    assert study.to_text().count("KEMTLS") == 1
+
+
+def test_a_plan_gives_every_setting_once_as_a_line_to_copy():
+    steps = pqbudget.plan(TLS_12)
+    lines = pqbudget.plan_study(steps).to_text().splitlines()
+    assert steps.leads["full"]["settings"]
+    for setting in steps.leads["full"]["settings"]:
+        assert lines.count(f"    {setting}") == 1
+
+
+def test_waiting_reserves_the_memory_of_the_last_step():
+    steps = pqbudget.plan(TLS_12, {"server.preset": "aws-iot"})
+    most_B = steps.leads["full"]["range"]["flash_B"][1] - steps[0]["flash_B"]
+    (reserved_KiB,) = re.findall(r"(\d+) KiB more flash", steps.verdict[0])
+    assert 0 <= int(reserved_KiB) - most_B / 1024 < 1.01
