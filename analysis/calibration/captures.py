@@ -244,7 +244,7 @@ def _fit_hello(
             continue
         # A hello may be sent twice, or in fragments, so a byte of it can count more than once.
         sizes_B = range(least_B, min(least_B + max(round(-error(least_B)), 0), _LARGEST_B) + 1)
-        above = min(bisect_left(sizes_B, 0, key=error), len(sizes_B) - 1)
+        above = min(bisect_left(sizes_B, 0.0, key=error), len(sizes_B) - 1)
         size_B = min(sizes_B[max(above - 1, 0) : above + 1], key=lambda size_B: abs(error(size_B)))
         draft.offer(key, total._replace(value=size_B))
         if size_B > _LARGE_HELLO_B + staple_B:

@@ -79,11 +79,11 @@ def _names(files: dict[Path, str]) -> dict[Path, str]:
 
 
 def _settings(draft: Draft, files: dict[Path, str]) -> Iterator[Setting]:
-    from ...ingest.firmware.certificates import certificates_in, chain_settings
+    from ...ingest.firmware.certificates import Certificate, certificates_in, chain_settings
     from ...ingest.firmware.settings import settings_of
 
     texts: dict[str, list[tuple[str, str]]] = {KCONFIG: [], HEADER: []}
-    certificates = []
+    certificates: list[Certificate] = []
     for path, name in _names(files).items():
         limits.check_size(path.stat().st_size, _LARGEST_B, files[path], "Check the path.", name)
         raw = path.read_bytes()

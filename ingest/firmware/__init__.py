@@ -12,7 +12,7 @@ from ...data.text import decode_text
 
 KCONFIG, HEADER, CERTIFICATES = "a build's configuration", "a C header", "a certificate or key"
 
-_KCONFIG_NAME = re.compile(r"sdkconfig(?!\.h$).*|\.config(\.old)?|.+\.conf|.+_defconfig")
+_KCONFIG_NAME = re.compile(r"sdkconfig(\.old|\.defaults.*)?|\.config(\.old)?|.+\.conf|.+_defconfig")
 _KCONFIG_LINE = re.compile(r"(?m)^\s*(?:(?:# )?(?:SB_)?CONFIG_\w+(?:\s*=| is not set)|\w+\?=)")
 _DIRECTIVE = re.compile(r"(?m)^[ \t]*#[ \t]*(?:define|undef|ifndef)[ \t]+\w")
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z\d ]*PRIVATE KEY-----")

@@ -2,6 +2,7 @@
 
 import re
 import ssl
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from cryptography.utils import CryptographyDeprecationWarning
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from ...data.errors import InputError
@@ -20,6 +22,8 @@ _PEM = re.compile(r"-----BEGIN (?:TRUSTED )?CERTIFICATE-----(.*?)-----END", re.D
 _C_STRING = re.compile(r'\\[rn]|[\\"\s]')
 """What a certificate gains when it is written into C source."""
 _MALFORMED = (ValueError, x509.InvalidVersion, x509.DuplicateExtension)
+# Some roots in wide use have a serial number that RFC 5280 forbids.
+warnings.filterwarnings("ignore", category=CryptographyDeprecationWarning)
 _KEYS = {
     "server": ("auth", "ca", "intermediates", "server_chain_B"),
     "client": ("client_auth", "client_ca", "client_intermediates", "client_chain_B"),
@@ -86,20 +90,15 @@ def _role(certificate: x509.Certificate, file: str) -> str | None:
     )
     names = certificate.subject.get_attributes_for_oid(NameOID.COMMON_NAME)
     name = str(names[0].value) if names else ""
+    is_host = x509.SubjectAlternativeName in values or re.fullmatch(r"\S+\.\w+|localhost", name)
     by_name = "client" if re.search("client|device|thing", file) else "server" * ("server" in file)
     # `openssl req -x509` marks every self-signed certificate as a CA, a server's own too.
-    is_own = (
-        certificate.subject == certificate.issuer
-        and by_name
-        and "ca" not in re.split(r"\W|_", file)
-    )
-    if getattr(values.get(x509.BasicConstraints), "ca", False) and not (
-        is_own and "root" not in file
-    ):
+    is_own = certificate.subject == certificate.issuer and (by_name or is_host)
+    is_own = is_own and not re.search(r"root|ca(?![a-z])", f"{file} {name.lower()}")
+    if getattr(values.get(x509.BasicConstraints), "ca", False) and not is_own:
         return "ca"
     if is_server != is_client:
         return "server" if is_server else "client"
-    is_host = x509.SubjectAlternativeName in values or re.fullmatch(r"\S+\.\w+|localhost", name)
     return by_name or ("server" if is_host else "client" if is_client or "IoT" in name else None)
 
 
@@ -123,8 +122,10 @@ def chain_settings(certificates: Sequence[Certificate]) -> Iterator[Setting]:
         place = (leaf.file, leaf.line)
         yield Setting(auth, leaf.key, *place)
         top = root or chain[-1]
-        yield Setting(ca, root.key if root else top.signed_by, top.file, top.line)
-        yield Setting(between, [one.key for one in chain[1:]], *place)
+        # A leaf alone does not show whether a root or an intermediate CA issued it.
+        is_alone = top is leaf and leaf.subject != leaf.issuer
+        yield Setting(ca, root.key if root else top.signed_by, top.file, top.line, is_alone)
+        yield Setting(between, [one.key for one in chain[1:]], *place, is_alone)
         yield Setting(sizes, [one.size_B for one in chain], *place)
     # A device often holds only the roots that it trusts the server by.
     roots = [one for one in certificates if one.subject == one.issuer and one not in used]

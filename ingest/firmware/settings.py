@@ -38,7 +38,7 @@ def settings_of(
             terms[name] = terms[f"{name}={one.value}"] = one
     found = []
     for key, rules in _rules()["keys"].items():
-        settings = [one for rule in rules if (one := _applied(key, rule, symbols, terms))]
+        settings = list(filter(None, (_applied(key, rule, symbols, terms) for rule in rules)))
         for first in settings[:1]:
             terms[f"@{key}={first.value}"] = Symbol(True, first.file, first.line or 0)
         found += settings

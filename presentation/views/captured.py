@@ -69,7 +69,9 @@ def captured_handshake(store: Store, run: Row) -> CapturedHandshake:
     place = known.get("taken_at") or place_of(packets, known.get("rtt_ms") or 0)
     timeline = captured_timeline(packets, known, place)
     ladders = [Ladder("Captured", run, Explanation([], {}, [], [], timeline, []))]
-    answer, predicted, warnings = [_headline(run)], {}, []
+    answer = [_headline(run)]
+    predicted: Row = {}
+    warnings: list[str] = []
     if run["note"] and run["status"] == "ok":
         answer.append(f"Note: {run['note']}.")
     try:

@@ -345,3 +345,13 @@ def test_the_dashboard_adds_files_as_the_command_does_and_shows_no_secret(secret
     expected = predict(calibrate(paths, scenario=scenario_of(product)).scenario)
     assert predict(scenario_of(address))["ready_ms"] == expected["ready_ms"]
     assert not [text for text in hidden if text in repr((address.search, lines))]
+
+
+def test_a_self_signed_host_is_a_server_and_a_lone_leaf_keeps_the_stated_chain(tmp_path, pki):
+    own = {"own": issued("localhost", pki["server"][1], is_ca=True)}
+    assert values(written(tmp_path, a__pem=encoded(own, "own")))["today.auth"] == "ECDSA-P-256"
+    stated = {"today": {"intermediates": ["ECDSA-P-384"]}}
+    today = calibrate(
+        written(tmp_path, b__pem=encoded(pki, "server")), scenario=stated
+    ).scenario.today
+    assert (today.intermediates, len(today.server_chain_B)) == (("ECDSA-P-384",), 1)
