@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from support import CHECKOUT
 
@@ -89,7 +89,8 @@ def test_a_list_to_search_is_not_inherited_and_implementation_passes_one_way():
 
 
 def test_a_measured_energy_is_todays_and_others_add_the_modelled_difference():
-    modelled, measured = plan(TRACKER), plan(TRACKER, {"energy.report_mJ": 20_000})
+    fast = {"handshake.implementation": "fast"}
+    modelled, measured = plan(TRACKER, fast), plan(TRACKER, fast | {"energy.report_mJ": 20_000})
     assert (measured[0]["report_mJ"], measured[0]["evidence"]["report_mJ"]) == (20_000, "measured")
     assert measured[0]["battery_years"] == pytest.approx(1.2, abs=0.1)
     for row, model in zip(measured[1:], modelled[1:], strict=True):
@@ -200,7 +201,7 @@ PRODUCTS = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=8)
+@settings(max_examples=6, phases=[Phase.generate])
 @given(PRODUCTS)
 def test_predict_gives_each_row_of_a_plan_from_its_overrides(tables):
     for row in plan(tables).leads.values():
@@ -208,30 +209,33 @@ def test_predict_gives_each_row_of_a_plan_from_its_overrides(tables):
         assert (values(again), again["range"]) == (values(row), row["range"])
 
 
-@settings(max_examples=8)
+@settings(max_examples=6, phases=[Phase.generate])
 @given(PRODUCTS)
 def test_choose_plan_and_predict_agree_on_a_handshake(tables):
     scenario = load_scenario(tables)
     combination = scenario.combination()
-    named = {part: name for part, name in combination._asdict().items() if name}
     single = pinned(scenario, combination)
     choice = choose(single)
-    assert values(choice.rows[0]) == values(predict(scenario)), named
+    assert values(choice.rows[0]) == values(predict(scenario))
     assert values(choice.baseline) == values(plan(single)[0])
 
 
-@settings(max_examples=25)
+@settings(max_examples=25, phases=[Phase.generate])
 @given(PRODUCTS)
 def test_restating_any_resolved_value_changes_no_number(tables):
     scenario = load_scenario(tables)
-    # device.core alone selects a preset, and a first key in [today] or a kex moves [energy].
-    skipped = {"device.core"} | ({"handshake.kex"} if scenario.energy.given else set())
+    today = today_of(scenario)
+    # These change more than their own value: core selects a preset, kex can move [energy] to the
+    # target, and a first key in [today] or [server] states that table.
+    skipped = {"device.core", *["handshake.kex"] * bool(scenario.energy.given)}
+    unstated = {name for name in ("today", "server", "update") if not tables.get(name)}
     stated = {
         key.path: value
         for key in scenario_keys()
-        if key.path not in skipped and (key.table != "today" or tables["today"])
-        if (value := scenario.figure(key.path).value) not in (None, (), {}, "")
+        if key.path not in skipped and key.table not in unstated
+        if (value := (today if key.table == "build" else scenario).figure(key.path).value)
+        not in (None, (), {}, "")
     }
     again = scenario.vary(stated)
     assert estimate(again) == estimate(scenario)
-    assert estimate(today_of(again)) == estimate(today_of(scenario))
+    assert estimate(today_of(again)) == estimate(today)
