@@ -51,13 +51,13 @@ class BudgetCheck:
         too close where the limit lies inside the value's range.
         """
         margins_pct: dict[str, float | None] = {}
-        known, too_close, ranges = {}, [], prediction.range
+        known, too_close, ranges = {}, [], prediction.range or {}
         for key, field, bound, is_minimum in self._bounds:
             margins_pct[key] = value = getattr(prediction, field)
             if value is not None:
                 room = value - bound if is_minimum else bound - value
                 margins_pct[key] = known[key] = 100 * room / bound
-                if ranges and ranges[field][0] <= bound <= ranges[field][1]:
+                if field in ranges and ranges[field][0] <= bound <= ranges[field][1]:
                     too_close.append(key)
         binding = min(known, key=known.__getitem__, default=None)
         unknown = [key for key in margins_pct if key not in known]

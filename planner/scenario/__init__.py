@@ -185,7 +185,7 @@ class Scenario(Tables):
         declaration, written = DECLARATIONS[table], self.given.get(table, _NOTHING)
         default_preset, shared = declaration.default_preset(self), self._shared.get(table, _NOTHING)
         applying = declaration.applying(written, self)
-        context, before = (default_preset, shared, [*applying]), self._tables.get(table)
+        context, before = (default_preset, shared, applying), self._tables.get(table)
         if before and before.written is written and before.context == context:
             return before.values
         keys, known = table_keys(table), Known(self.catalogue, self.presets)

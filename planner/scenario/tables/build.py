@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from ....data.algorithms.builds import OPTIMISATIONS, VARIANTS
+from ....data.evidence import Grade
 from ..keys import Table, key
 
 SYSTEMS = ("header", "zephyr", "esp-idf")
@@ -36,15 +37,26 @@ class BuildTable(Table):
 
     @staticmethod
     def default_preset(earlier: Any) -> str:
-        """The library's build, or the form of it that the chip's SDK ships."""
-        name = str(earlier.library.build)
-        of_sdk = f"{name}-{earlier.device.sdk}"
-        return of_sdk if of_sdk in earlier.presets.of("builds") else name
+        return _usual_build(earlier.library.build, earlier)
 
     @staticmethod
     def applying(written: Mapping[str, Any], earlier: Any) -> Mapping[str, Any]:
+        """After a switch of library, only the firmware's keys: stated, or else as usual today."""
         if not earlier.switches_library:
             return written
+        named = earlier.presets.get("libraries", earlier.today.library).figures.get("build")
+        usual = earlier.presets.get("builds", _usual_build(named.value, earlier)) if named else None
+        carried = {
+            name: {"value": figure.value, "evidence": figure.evidence, "source": figure.source}
+            for name, figure in (usual.figures if usual else {}).items()
+            if name in OF_THE_FIRMWARE and figure.evidence is Grade.ASSUMED
+        }
         # An unknown key stays, so that it is refused.
         of_library = {one.name for one in fields(BuildTable)} - {*OF_THE_FIRMWARE}
-        return {name: value for name, value in written.items() if name not in of_library}
+        return carried | {name: value for name, value in written.items() if name not in of_library}
+
+
+def _usual_build(name: str, earlier: Any) -> str:
+    """A library's build, or the form of it that the chip's SDK ships."""
+    of_sdk = f"{name}-{earlier.device.sdk}"
+    return of_sdk if of_sdk in earlier.presets.of("builds") else name
