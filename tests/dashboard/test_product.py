@@ -120,7 +120,7 @@ def test_a_dropped_configuration_adds_to_the_product_as_calibrate_does(tmp_path)
 
 
 def test_a_stored_capture_adds_to_the_product_that_the_browser_brings():
-    pqbudget.ingest_files(EXAMPLES / "meter.pcapng", campaign="field")
+    pqbudget.ingest_paths(EXAMPLES / "meter.pcapng", campaign="field")
     address = PAGE["plan"].complete(example("meter").changed(add="field"))
     product = scenario_of(address)
     assert not address.text("add") and "rtt_ms" in product.given["network"]
