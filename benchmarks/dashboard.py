@@ -90,7 +90,10 @@ def visitors_hold(store: Path, address: str) -> bool:
 
 
 def edits_hold(store: Path) -> bool:
-    """Each page's answer to a new RTT, in the server's CPU time, against its whole command."""
+    """Each page's answer to a new RTT, in the server's CPU time, against its whole command.
+
+    It counts every panel of the page, also those that are folded or below the first screen.
+    """
     opened, holds = open_store(store), []
     for page in (page for page in PAGES if page.has_scenario):
         command = page.name if page.name in ("plan", "choose") else "predict"

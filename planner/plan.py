@@ -307,11 +307,3 @@ class Migration:
         if not overheads_B or self.scenario.figure("library.certificate_overhead_B").given:
             return {}
         return {"library.certificate_overhead_B": max(round(fmean(overheads_B)), 0)}
-
-
-def stage_scenarios(scenario: Scenario, store: StoreLike = None) -> dict[str, Scenario]:
-    """Each stage's scenario, with the parts that it searches left open."""
-    migration = Migration(scenario, store)
-    return {TODAY: today_of(scenario)} | {
-        one: migration.open_scenario(one) for one in migration.stages
-    }

@@ -102,12 +102,12 @@ class Race:
         outcomes = [evaluator.run(*handshake) for evaluator, handshake in both]
         connects = all(one.connect_ms for one in outcomes)
 
-        def time_ms(one: Outcome, is_blocked: bool, field: str) -> float | None:
-            fails = one.gives_up or is_blocked
+        def time_ms(one: Outcome, limit_ms: float, field: str) -> float | None:
+            fails = one.gives_up or one.finished_ms > limit_ms
             return None if fails else getattr(one, field) + one.connect_ms * (not connects)
 
         return {
-            field: Result(*map(time_ms, outcomes, self._blocked, repeat(field)))
+            field: Result(*map(time_ms, outcomes, self._limits_ms, repeat(field)))
             for field in MOMENTS
         }
 
@@ -115,8 +115,10 @@ class Race:
         """Each of ``PERCENTILES``, with the connect."""
         both = zip(evaluators or self.evaluators, self._handshakes, strict=True)
         outcomes = [
-            None if is_blocked or one.run(*run).gives_up else one.under_loss(*run)
-            for (one, run), is_blocked in zip(both, self._blocked, strict=True)
+            time_ms and one.under_loss(*run)
+            for (one, run), time_ms in zip(
+                both, self.without_loss(evaluators)["ready_ms"], strict=True
+            )
         ]
         return {
             field: Result(*(getattr(one, field, None) for one in outcomes)) for field in PERCENTILES
@@ -141,12 +143,19 @@ class Race:
         return lead_error_pct([one.protocol for one in self.combinations])
 
     @cached_property
-    def _blocked(self) -> list[bool]:
-        """Whether each has an obstacle that no other link would remove, such as a small buffer."""
-        advice = {
-            one.run(*run).advice for one, run in zip(self.evaluators, self._handshakes, strict=True)
-        }
-        return [bool({*connection_obstacles(row)} - advice) for row in self.rows]
+    def _limits_ms(self) -> list[float]:
+        """How long each may take: its server's time-out, or 0 if no link would let it work."""
+        limits_ms = []
+        for evaluator, run, row in zip(self.evaluators, self._handshakes, self.rows, strict=True):
+            server, of_link = evaluator.costs.server, evaluator.run(*run).advice
+            lasting = [
+                one
+                for one in connection_obstacles(row)
+                if one != of_link and one.code != "server-times-out"
+            ]
+            timeout_s = server.is_stated and server.table(run[0]).handshake_timeout_s
+            limits_ms.append(0 if lasting else 1000 * (timeout_s or math.inf))
+        return limits_ms
 
     @cached_property
     def _cpu_shifts_ms(self) -> list[list[float]]:

@@ -83,9 +83,9 @@ class Fields:
             today = today_of(scenario)
         self._offer("handshake.", searched)
         self._offer("today.", today.handshake.protocol or list(PROTOCOLS))
+        of_today = {"today": today.handshake, "build": today.build}
         for path, key in KEYS.items():
-            table = today.handshake if key.table == "today" else getattr(scenario, key.table)
-            value = getattr(table, key.name)
+            value = getattr(of_today.get(key.table) or getattr(scenario, key.table), key.name)
             self._set_default(
                 path, "no limit" if value is None and key.table == "budget" else value
             )
@@ -148,9 +148,8 @@ class Fields:
             for one in values
             if one is not None
         ]
-        unset = "usual" if parameter.startswith("build.") else "none"
         self.defaults[parameter] = (
-            _UNUSED if parameter in self.unused else self.words(parameter, texts) or unset
+            _UNUSED if parameter in self.unused else self.words(parameter, texts) or "none"
         )
 
 

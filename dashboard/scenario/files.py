@@ -37,12 +37,17 @@ def with_files(address: Address, paths: Sequence[Path]) -> tuple[Address, list[s
         address = Address(address.store, parameters_of(product, path.stem))
     if not others:
         return address, []
-    result = calibrate(others, scenario=scenario_of(address), store=address.store)
+    product = scenario_of(address)
+    result = calibrate(others, scenario=product, store=address.store)
     added = _on(address, parameters_of(result.scenario, address.text("scenario", "unnamed")))
-    scenario_of(added)
-    changed = [name for name in KEYS if added.values(name) != address.values(name)]
-    labels = listed([label_of(KEYS[name]) for name in changed]) or "values under Other keys"
-    lines = [f"Added {listed([path.name for path in others])} to the product: {labels}."]
+    before, after = product.given, scenario_of(added).given
+    changed = [
+        label_of(key)
+        for key in KEYS.values()
+        if before.get(key.table, {}).get(key.name) != after.get(key.table, {}).get(key.name)
+    ]
+    names = listed([path.name for path in others])
+    lines = [f"Added {names} to the product. Changed: {listed(changed) or 'no field'}."]
     return added, lines + [with_labels(text) for text in (result.verdict, *result.warnings)]
 
 

@@ -10,7 +10,7 @@ from ...analysis.labels import KEM_PROTOCOL, SIGNATURE_PROTOCOL
 from ...data.errors import InputError
 from ...models.protocols import PROTOCOLS
 from ...planner.handshakes import today_of, with_picks
-from ...planner.plan import FULL, KEY_EXCHANGE, TODAY, stage_scenarios
+from ...planner.plan import FULL, KEY_EXCHANGE, TODAY, Migration
 from ...planner.scenario import Combination, Scenario
 from ...presentation.views.plan import STAGE_LABELS, Plan, plan
 from ..address import Address
@@ -47,7 +47,7 @@ class Pick(NamedTuple):
     def stages(self, address: Address) -> dict[str, str]:
         """The label of each stage that the product has."""
         own = {NEW: "Other protocol" if self.is_rival else STAGES[NEW]}
-        planned = stage_scenarios(scenario_of(address), address.store)
+        planned = (TODAY, *Migration(scenario_of(address), address.store).stages)
         return {stage: STAGES[stage] for stage in planned} | own
 
     def stage(self, address: Address) -> str:
@@ -59,7 +59,8 @@ class Pick(NamedTuple):
         elif self.is_rival:
             default = TODAY
         else:
-            default = FULL if FULL in self.stages(address) else KEY_EXCHANGE
+            is_wanted = product.budget.post_quantum != KEY_EXCHANGE
+            default = FULL if is_wanted and FULL in self.stages(address) else KEY_EXCHANGE
         return address.choice(f"{self.prefix}stage", STAGES, default)
 
     def parts(self, address: Address) -> dict[str, str]:
@@ -79,6 +80,8 @@ class Pick(NamedTuple):
         if not rows:
             problem = f"The plan of this product has no stage “{STAGE_LABELS[stage]}”"
             raise InputError(problem, "Pick another one above.")
+        if stage in steps.reached and not self.parts(address):
+            return today_of(product)
         row = next((row for row in rows if self.parts(address).items() <= row.items()), rows[0])
         return steps.scenario_of(row)
 

@@ -11,6 +11,7 @@ from support import CHECKOUT
 import pqbudget
 from pqbudget.dashboard.address import Address, query_string
 from pqbudget.dashboard.app import PAGES, create_app
+from pqbudget.dashboard.scenario.fields import Fields
 from pqbudget.dashboard.scenario.parameters import example_parameters, scenario_of
 from pqbudget.dashboard.scenario.picks import ONLY, A, B, plan_of, row_links
 from pqbudget.presentation.views.battery import battery_life_study
@@ -81,7 +82,7 @@ def test_battery_and_handshake_open_on_the_plans_last_step():
 )
 def test_an_edit_of_the_product_reaches_a_picked_stage(edit):
     name, value = edit.split("=")
-    before = at(f"{TRACKER}&stage=full")
+    before = at(f"{TRACKER}&stage=full&budget.min_level=5")
     rows = [
         pqbudget.predict(ONLY.scenario(one)) for one in (before, before.changed(**{name: value}))
     ]
@@ -113,9 +114,12 @@ def test_a_dropped_configuration_adds_to_the_product_as_calibrate_does(tmp_path)
     config.write_text(
         "CONFIG_MBEDTLS=y\nCONFIG_MBEDTLS_ENABLE_HEAP=y\nCONFIG_MBEDTLS_HEAP_SIZE=48000\n"
     )
-    product = scenario_of(at(dropped(at(TRACKER), config)["go"]))
+    reply = dropped(at(TRACKER), config)
+    product = scenario_of(at(reply["go"]))
+    assert "Fixed heap" in reply["lines"][0]
+    assert Fields(at(reply["go"])).set_to("build.heap_B") == "48000"
     expected = calibrate([config], scenario=scenario_of(at(TRACKER))).scenario
-    assert product.given["build"]["heap_B"] == 48000
+    assert product.given["build"]["heap_B"]["value"] == 48000
     assert product.given == expected.given
 
 
