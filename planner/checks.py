@@ -74,6 +74,11 @@ class Checks:
             if notice.severity is Severity.OBSTACLE:
                 yield notice
 
+    def blocks_any_algorithm(self, like: Combination) -> bool:
+        """Whether the cell, the protocol or the credential is an obstacle by itself."""
+        found = (*self._of_the_cell, *self._of_suite(like.protocol, like.credential))
+        return any(notice.severity is Severity.OBSTACLE for notice in found)
+
     def _of_choices(self, combination: Combination) -> tuple[Notice, ...]:
         found = self._of_suite(combination.protocol, combination.credential)
         for role, name in roles_of(combination):

@@ -150,7 +150,7 @@ class Costs:
 
     def handshake(self, combination: Combination, resumed: bool = False) -> wire.Handshake:
         """The messages of the handshake that results with the server, or of one that resumes it."""
-        protocol, setup, framing = self._negotiated(combination)
+        protocol, setup, framing = self.negotiated(combination)
         if not resumed:
             return protocol.full(setup, framing)
         # The session names its group, so only that gets a key share.
@@ -161,7 +161,7 @@ class Costs:
     def ticket_B(self, combination: Combination) -> int:
         """The server's ticket, in which it may keep the client's certificate."""
         size_B, holds_certificate, _ = self.server.tickets
-        client = self._negotiated(combination)[1].client if holds_certificate else None
+        client = self.negotiated(combination)[1].client if holds_certificate else None
         return size_B + (client.leaf.size_B if client else 0)
 
     def obstacle(self, combination: Combination, resumed: bool = False) -> Notice | None:
@@ -209,7 +209,7 @@ class Costs:
         versions = {PROTOCOLS[one.protocol].is_13 for one in (combination, self.server.today)}
         return self.scenario.handshake.keeps_today and len(versions) > 1
 
-    def _negotiated(self, combination: Combination) -> tuple[Protocol, wire.Setup, wire.Framing]:
+    def negotiated(self, combination: Combination) -> tuple[Protocol, wire.Setup, wire.Framing]:
         """What the two ends agree on, and what else ClientHello offers."""
         table, asked = self.scenario.handshake, PROTOCOLS[combination.protocol]
         if not (table.fallback_kex or table.keeps_today):

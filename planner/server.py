@@ -80,9 +80,10 @@ class Server:
         """The most that any part takes."""
         return max([need.support for need in self.needs(combination)], key=SUPPORTS.index)
 
-    def support_of(self, protocol: str, part: str, name: str) -> str:
-        """The same for one field of a combination."""
-        return self._need(protocol, part, name).support if part in _PARTS else SUPPORTS[0]
+    def refuses(self, protocol: str, part: str, name: str | None) -> bool:
+        """Whether a stated server refuses this choice for one field of a combination."""
+        is_checked = self.can_refuse and part in _PARTS and name is not None
+        return is_checked and self._need(protocol, part, name).support == "no"
 
     def lacking(self, combination: Combination) -> tuple[str, ...]:
         """The parts that no setting or rebuild gives it."""

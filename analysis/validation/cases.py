@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from ...data.combination import Combination
@@ -205,6 +205,14 @@ def _overhead_cycles(evaluator: Evaluator, case: Case) -> float:
     return time_us * device.clock_MHz / device.cycle_factor
 
 
+def _with_a_slow_peer(field: str, evaluator: Evaluator, case: Case) -> float | None:
+    """The server is the same microcontroller, so its computing delays the handshake."""
+    scenario = evaluator.scenario
+    delay_ms = Costs(scenario.vary({"device.role": "server"})).timed(case.combination).crypto_ms
+    delayed = Evaluator(scenario.vary({"network.server_delay_ms": delay_ms}))
+    return _value(delayed, case, field)
+
+
 def _of_the_bootloader(evaluator: Evaluator, case: Case) -> float | None:
     value: float | None = Boot(evaluator.scenario).values.get(case.fields[0])
     return value
@@ -212,6 +220,8 @@ def _of_the_bootloader(evaluator: Evaluator, case: Case) -> float | None:
 
 _OTHER_FIELDS: dict[str, Callable[[Evaluator, Case], float | None]] = {
     "ram_B": _ram_B,
+    "two_devices_ms": partial(_with_a_slow_peer, "client_finished_ms"),
+    "two_devices_mJ": partial(_with_a_slow_peer, "handshake_mJ"),
     "leaf_B": _leaf_B,
     "message_B": _message_B,
     "public_key_bytes_B": _public_key_bytes_B,

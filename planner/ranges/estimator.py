@@ -67,8 +67,10 @@ class RangeEstimator:
         if prediction.ready_ms is not None and prediction.response_ms is not None:
             scale = self._rounding_scale(handshake, prediction.response_ms - cpu.total_ms)
             rounded = cpu.rounded(2, _LEAST_FOR_TIMES * prediction.ready_ms, scale)
-        shared, battery_driver = self._on_the_link(handshake, rounded, sizes.both)
-        uncertainties = self._sizes.of(full, combination.implementation, sizes) | shared
+        jump_B = self._sizes.of_first_hello(combination)
+        sent_B = combined(sizes.both, jump_B) if any(jump_B) else sizes.both
+        shared, battery_driver = self._on_the_link(handshake, rounded, sent_B)
+        uncertainties = self._sizes.of(full, combination.implementation, sizes, jump_B) | shared
         if full.timed.crypto_ms is not None:
             uncertainties["crypto_ms"] = cpu.of_crypto(full.timed.crypto_ms)
         if conversation and self._link.checks_edges:

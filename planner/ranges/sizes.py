@@ -29,6 +29,7 @@ _STEPS = 8
 # public CAs add more. A ClientHello grows with its server name and its lists.
 _CERTIFICATE_OVERHEAD_B = (150, 1000)
 _OF_A_HELLO = (0.8, 1.5)
+_WITH_HEADERS = 1.2
 _OF_BASE_FLASH = (0.75, 1.5)
 _OF_ASSUMED_BASE = (0.5, 2.0)
 
@@ -49,6 +50,7 @@ class SizeUncertainty:
         self._costs, self._scenario, self._left_out = costs, costs.scenario, left_out
         self._of_hello_B = self._of_library("client_hello_B", _OF_A_HELLO)
         self._certificates: dict[tuple[str, str, bool], CertificateSpreads] = {}
+        self._hellos: dict[tuple[object, ...], Spread] = {}
         self._memory_rank = cache(self._rank_memory)
         self._of_sent, self._of_ram = cache(self._sent), cache(self._ram)
         self._of_flash = cache(self._flash)
@@ -60,8 +62,25 @@ class SizeUncertainty:
             self._certificates[key] = self._guessed_sizes(combination)
         return self._certificates[key]
 
+    def of_first_hello(self, combination: Combination) -> Spread:
+        """In DTLS 1.3, a ClientHello that just fits its datagram sends its key share twice."""
+        protocol, setup, framing = self._costs.negotiated(combination)
+        if protocol.transport != "udp":
+            return EXACT
+        key = (protocol.name, setup.kex, framing.offer, combination.credential)
+        if key not in self._hellos:
+            below_B, above_B = self._of_hello_B
+            shorter_B, now_B, longer_B = (
+                protocol.full(setup, framing._replace(client_hello_B=size_B))
+                .flights[0][0]
+                .parts.keys_B
+                for size_B in (framing.client_hello_B + more_B for more_B in (-below_B, 0, above_B))
+            )
+            self._hellos[key] = Spread(now_B - longer_B, shorter_B - now_B).times(_WITH_HEADERS)
+        return self._hellos[key]
+
     def of(
-        self, full: Full, implementation: str, sizes: CertificateSpreads
+        self, full: Full, implementation: str, sizes: CertificateSpreads, jump_B: Spread
     ) -> dict[str, Uncertainty]:
         """The uncertainty in each size that is known. Sizes are rounded, so that rows share it."""
         timed, footprint, linked = full.timed, full.footprint, full.linked
@@ -69,7 +88,9 @@ class SizeUncertainty:
         weakest = max([self._memory_rank(one, implementation) for one in linked], default=0)
         basis = _FIRMEST_FIRST[weakest]
         found = {
-            "up_B": self._of_sent(on_grid(timed.up_B, _STEPS), sizes.up, self._of_hello_B),
+            "up_B": self._of_sent(
+                on_grid(timed.up_B, _STEPS), combined(sizes.up, jump_B), self._of_hello_B
+            ),
             "down_B": self._of_sent(on_grid(timed.down_B, _STEPS), sizes.down, EXACT),
         }
         ram_by_key, flash_by_key = self._builds.of_memory(linked, implementation).values()

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from ...data.combination import Combination
 from ...models.transports.types import Conversation, Message
 from ...models.wire import SIDES
+from ..checks import Checks
 from ..fields import Prediction
 from ..lifetime.activity import on_datagrams
-from ..lifetime.checks import outlives_cell
 from ..policy import ROLES
 from ..prediction import Predictor
 from .space import Grid, Space
@@ -42,6 +42,7 @@ class Bounds:
 
     def __init__(self, predictor: Predictor, space: Space) -> None:
         self.scenario, self._costs, self._grids = predictor.scenario, predictor.costs, space.grids
+        self._checks = Checks(predictor.costs)
         self._starts = [0, *accumulate(prod(map(len, grid)) for grid in space.grids)]
         self.size = space.size
         each = [bounds_of(predictor, grid) for grid in space.grids]
@@ -75,12 +76,15 @@ class Bounds:
         return blocked
 
     def measure_memory(self, places: Places) -> bool:
-        """Replaces the bounds on memory with the values. False if that was already done."""
+        """Finds the memory, and the obstacles that need no simulation. False if done already."""
         new = places[~self._has_memory[places]]
         for place in new.tolist():
-            footprint = self._costs.full(self.combination(place)).footprint
+            combination = self.combination(place)
+            full = self._costs.full(combination)
             for field in _MEMORY:
-                self._least[field][place] = _cost(footprint, field)
+                self._least[field][place] = _cost(full.footprint, field)
+            if any(self._checks.obstacles(combination, full, None)):
+                self._least["obstacles"][place] = 1
         self._has_memory[new] = True
         return bool(len(new))
 
@@ -119,7 +123,7 @@ def bounds_of(predictor: Predictor, grid: Grid) -> dict[str, Array]:
     if (full_share := predictor.product.routine(first.protocol).schedule.full_share) < 1:
         mean = full_share * mean + (1 - full_share) * _resumed(predictor, grid, first.protocol)
     life = predictor.product.at_best(first, *mean)
-    blocked = np.full(len(total_ms), float(_is_blocked(predictor, first.protocol)))
+    blocked = np.full(len(total_ms), float(_is_blocked(predictor, first)))
     # Only a measurement can give a battery life that the model cannot.
     unmodelled_years = _LONGEST_YEARS if predictor.scenario.energy.given else -inf
     life["battery_years"] = -life.get("battery_years", np.full(len(up_B), unmodelled_years))
@@ -144,6 +148,11 @@ def _memory(predictor: Predictor, grid: Grid) -> Array:
         footprint = predictor.costs.full(combination).footprint
         return [min(_cost(footprint, field), _NEVER_MS) for field in _MEMORY]
 
+    handshake = predictor.scenario.handshake
+    kept = [
+        handshake.fallback_kex,
+        *predictor.costs.server.today.algorithms * handshake.keeps_today,
+    ]
     smallest, families, savings_B = [], [], np.zeros((*[1] * len(grid), len(_MEMORY)))
     for index, (role, axis) in enumerate(zip(Combination._fields, grid, strict=True)):
         sizes_B = np.array([memory_B(first._replace(**{role: name})) for name in axis])
@@ -152,6 +161,8 @@ def _memory(predictor: Predictor, grid: Grid) -> Array:
             one = predictor.costs.catalogue[name] if name and role in ROLES else None
             is_known = tuple(sizes_B[place] < _NEVER_MS)
             family = (one.family, one.hybrid, one.uses_keccak, is_known) if one else name
+            # What the image has anyway shares its code and its root.
+            family = name if name in kept else family
             members.setdefault(family, []).append(place)
         leaders = [min(some, key=lambda place: sizes_B[place].sum()) for some in members.values()]
         family_of = {place: at for at, some in enumerate(members.values()) for place in some}
@@ -165,11 +176,12 @@ def _memory(predictor: Predictor, grid: Grid) -> Array:
     return least_B.reshape(-1, len(_MEMORY)).T
 
 
-def _is_blocked(predictor: Predictor, protocol: str) -> bool:
-    """Whether even the smallest handshake has an obstacle, as when a connect times out."""
+def _is_blocked(predictor: Predictor, like: Combination) -> bool:
+    """Whether a whole grid has an obstacle, as when a connect times out or the server refuses."""
     smallest = Conversation(((Message("", 1),),) * 2, ready_after=1)
-    gives_up = predictor.evaluator.run(protocol, smallest).gives_up
-    return gives_up or any(outlives_cell(predictor.scenario))
+    gives_up = predictor.evaluator.run(like.protocol, smallest).gives_up
+    is_refused = predictor.costs.server.agreed(like) is None
+    return gives_up or is_refused or Checks(predictor.costs).blocks_any_algorithm(like)
 
 
 def _resumed(predictor: Predictor, grid: Grid, protocol: str) -> Any:

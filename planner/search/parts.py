@@ -67,15 +67,19 @@ def available(scenario: Scenario, space: Space) -> Space:
 
 def with_smallest_keys(scenario: Scenario, space: Space) -> Space:
     """The part that authenticates with each family's lowest level, and with no hash-based one."""
+    return without_hash_based(scenario, at_lowest_levels(scenario, space))
+
+
+def at_lowest_levels(scenario: Scenario, space: Space) -> Space:
+    """The part that authenticates with each family's lowest level."""
     lowest: dict[str, int] = {}
     for grid in space.grids:
         for role, axis in zip(Combination._fields, grid, strict=True):
             for one in (scenario.catalogue[name] for name in axis if name and role in _KEYS):
                 lowest[one.family] = min(one.level or 0, lowest.get(one.family, 5))
-    smallest = with_algorithms(
+    return with_algorithms(
         scenario, space, lambda role, one: role == "kex" or (one.level or 0) == lowest[one.family]
     )
-    return without_hash_based(scenario, smallest)
 
 
 def without_hash_based(scenario: Scenario, space: Space) -> Space:

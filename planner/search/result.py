@@ -145,12 +145,16 @@ def shippable_part(scenario: Scenario, space: Space) -> Space:
 
 
 def _pick(searcher: "Searcher", space: Space) -> Prediction | None:
-    """The best row. It has hash-based signatures only if nothing else passes, or is there."""
-    usual = parts.without_hash_based(searcher.predictor.scenario, space)
+    """The best row without hash-based signatures. If that fails, a row with them that passes."""
+    scenario = searcher.predictor.scenario
+    usual = parts.without_hash_based(scenario, space)
     best = searcher.best(usual)
-    if best and not best.passes and usual.size < space.size:
-        return searcher.best(space, PASSING) or best
-    return best
+    if best is None or best.passes or usual.size == space.size:
+        return best
+    # Most often the same key exchange passes with the smallest of them.
+    near = space.where(lambda field, name: field != "kex" or name == best.combination.kex)
+    near = parts.at_lowest_levels(scenario, near)
+    return searcher.best(near, PASSING) or searcher.best(space, PASSING) or best
 
 
 def _alternatives(

@@ -15,6 +15,7 @@ from ...models.protocols import PROTOCOLS, Protocol
 from ..policy import allows_protocol, intermediates_of, is_judged, objection_to
 from ..scenario import Scenario
 from ..scenario.tables.handshake import UNUSED_KEYS
+from ..server import Server
 
 Axis = tuple[str | None, ...]
 Grid = tuple[Axis, ...]
@@ -63,7 +64,7 @@ def search_space(scenario: Scenario) -> Space:
 def whole_space(scenario: Scenario) -> Space:
     """Every combination that the scenario allows, however many."""
     handshake, budget = scenario.handshake, scenario.budget
-    named = handshake.protocol
+    named, server = handshake.protocol, Server(scenario)
     exclusions = [f"{name} is not allowed" for name in named if not allows_protocol(budget, name)]
     barred = [
         f"{name} {objection}"
@@ -77,7 +78,18 @@ def whole_space(scenario: Scenario) -> Space:
         for credential in handshake.credential or (X509,)
         if credential in protocol.credentials and not (barred and credential == X509)
     ]
-    return Space([grid for grid in grids if all(grid)], list(dict.fromkeys(barred + exclusions)))
+    grids = [part for grid in grids if all(grid) for part in _by_acceptance(server, grid)]
+    return Space(grids, list(dict.fromkeys(barred + exclusions)))
+
+
+def _by_acceptance(server: Server, grid: Grid) -> Iterator[Grid]:
+    """Grids whose rows a stated server all accepts, all refuses, or all lets fall back."""
+    halves = []
+    for part, axis in zip(Combination._fields, grid, strict=True):
+        refused = [name for name in axis if server.refuses(str(grid[0][0]), part, name)]
+        accepted = tuple(name for name in axis if name not in refused)
+        halves.append(filter(None, (accepted, tuple(refused))))
+    return product(*halves)
 
 
 def _grid(scenario: Scenario, protocol: Protocol, credential: str, exclusions: list[str]) -> Grid:

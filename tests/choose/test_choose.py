@@ -84,10 +84,11 @@ def test_a_search_over_a_million_is_refused_before_any_prediction(monkeypatch):
         choose({"handshake.mutual": True, "budget": {"policy": "any", "min_level": 0}})
 
 
-def test_a_measured_energy_cannot_stand_for_several_combinations():
-    with pytest.raises(InputError, match="one combination"):
-        choose(SMALL, {"energy.handshake_mJ": 100})
+def test_a_measured_energy_is_that_of_its_own_combination():
     assert choose({"handshake": ONE, "energy.handshake_mJ": 100}).rows[0]["handshake_mJ"] == 100
+    assert (
+        len({row["handshake_mJ"] for row in choose(SMALL, {"energy.handshake_mJ": 100}).rows}) > 10
+    )
 
 
 def test_the_order_is_clear_passes_then_close_calls_then_misses():
@@ -211,6 +212,9 @@ def test_the_front_is_what_nothing_beats(points):
             "dtls.connection_id_B": st.just(8),
             "handshake.cached": st.just(True),
             "network.loss_pct": st.just(2),
+            "server.preset": st.sampled_from(["go", "wolfssl"]),
+            "handshake.keeps_today": st.just(True),
+            "build.record_in_B": st.just(8192),
             "device.ram_KiB": st.just(48),
             "handshake.library": st.just("rustls"),
         },
@@ -218,14 +222,13 @@ def test_the_front_is_what_nothing_beats(points):
     st.integers(1, 12),
 )
 def test_the_quick_search_gives_the_verdict_and_rows_of_the_exhaustive_one(keys, top):
-    whole = choose(SMALL, keys)
-    verdict, alternatives = whole.verdict, whole.alternatives
-    quick = choose(SMALL, keys, top=top)
+    whole, quick = choose(SMALL, keys), choose(SMALL, keys, top=top)
+    # The verdict and the nearest miss are made from these alone.
+    for name in ("shippable", "alternatives", "passes"):
+        assert getattr(quick, name) == getattr(whole, name)
     assert quick.first_rows(top) == whole.rows[:top]
-    assert (quick.verdict, quick.alternatives) == (verdict, alternatives)
     assert len(quick.rows) >= max(top, sum(row["passes"] for row in whole.rows))
     assert quick.rows == whole.rows[: len(quick.rows)]
-    assert quick.nearest_miss == whole.nearest_miss
 
 
 def test_the_quick_search_skips_most_of_a_large_space_and_agrees():
@@ -241,7 +244,7 @@ def test_an_obstacle_that_every_row_has_does_not_force_a_full_search():
     whole = choose(SMALL, keys)
     quick = choose(SMALL, keys, top=2)
     assert all(row["obstacles"] for row in whole.rows) and not quick.passes
-    assert quick.first_rows(2) == whole.rows[:2]
+    assert (quick.first_rows(2), quick.verdict) == (whole.rows[:2], whole.verdict)
     assert quick._searcher.estimate.cache_info().currsize < whole.searched_count
 
 

@@ -110,3 +110,17 @@ def test_a_psk_alone_has_no_key_share():
     alone, fresh = (sizes_B(credential="psk", kex=kex) for kex in ("none", "ML-KEM-512"))
     assert fresh["ClientHello"] - alone["ClientHello"] == 800 + 10 + 8
     assert fresh["ServerHello"] - alone["ServerHello"] == 768 + 8
+
+
+def test_the_range_holds_the_jump_where_the_key_share_just_fits_the_first_datagram():
+    handshake = {"protocol": "dtls13", "credential": "psk", "library": "wolfssl-minimal"}
+    scenario = load_scenario({"handshake": handshake | {"kex": "X25519MLKEM768"}})
+    usual, shorter = (
+        predict(scenario, {"library.client_hello_B": size_B}) for size_B in (None, 87)
+    )
+    assert (usual["up_B"], shorter["up_B"]) == pytest.approx((1724, 2922), abs=12)
+    for field in ("up_B", "data_MB"):
+        assert usual["range"][field][1] >= shorter[field]
+    assert shorter["range"]["up_B"][0] > 0.9 * shorter["up_B"]
+    far = predict(scenario, {"handshake.kex": "ML-KEM-1024"})
+    assert far["range"]["up_B"][1] < 1.1 * far["up_B"]

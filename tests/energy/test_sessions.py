@@ -124,8 +124,13 @@ def test_mqtt_connects_once_a_session():
     assert 0 < more_mJ("kept") < 1
 
 
-def test_the_ticket_holds_the_clients_certificate():
+def test_a_ticket_may_hold_the_clients_certificate():
     def resuming(keys):
+        keys = (
+            keys
+            if "library.ticket_B" in keys
+            else keys | {"library.ticket_holds_certificate": True}
+        )
         return predict(METER, {"usage.full_handshake_every": 10} | keys)["data_MB"]
 
     leaf_B = 1312 + 2420 + 520
