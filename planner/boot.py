@@ -14,7 +14,7 @@ from ..data.algorithms.hash_based import BLOCK_B, hash_based
 from ..data.algorithms.policies import objections
 from ..data.evidence import Grade
 from ..data.notice import Notice, caveat, obstacle, warning
-from ..models.boot import ESP, Bootloader, bootloader_named, code_B
+from ..models.boot import ESP, code_B
 from ..models.compute import operation_ms
 from ..models.memory import workspace
 from ..models.operation_memory import needs
@@ -30,13 +30,14 @@ from .scenario import Scenario
 from .scenario.tables.update import parts_of
 
 _OWN_STACK_B = 2048
-_SIGNATURES_PER_RELEASE = 50
+_SIGNATURES_PER_RELEASE = 40
 """Room for variants, test builds and retries."""
 _FLASH_ERROR = MeasuredError(("boot-flash",), 15)
 _HASH_COUNT_ERROR = {False: MeasuredError((), 20), True: MeasuredError((), 60)}
 """By whether a hash engine is used, whose gain depends on how the code feeds it."""
 # Judgements, where nothing was measured.
 _OF_ASSUMED_FLASH, _TWOFOLD = Spread.of_factors(0.6, 1.6), Spread.of_factors(0.5, 2.0)
+_LIMITS = ("boot_s", "bootloader_KiB")
 _ML_DSA = ("ML-DSA-44", "ML-DSA-65", "ML-DSA-87")
 _NOT_OF_THE_BOOTLOADER = ("handshake", "today", "library", "server", "energy", "budget")
 
@@ -57,8 +58,8 @@ class Boot:
         self, scenario: Scenario, own: OwnBenchmarks | None = None, left_out: str = ""
     ) -> None:
         self._scenario, self._update, self._left_out = scenario, scenario.update, left_out
-        self.bootloader = bootloader_named(str(scenario.update.bootloader))
-        self.parts = parts_of(scenario.update.signature, scenario.catalogue)
+        self.bootloader = scenario.update.loader
+        self.parts = scenario.update.parts(scenario.catalogue)
         self._costs_with = cache(
             lambda library: Costs(_as_bootloader(scenario, library), own, left_out)
         )
@@ -252,8 +253,8 @@ def objection(scenario: Scenario, parts: Sequence[Algorithm]) -> str | None:
     return None
 
 
-def candidates(scenario: Scenario) -> list[tuple[str, ...]]:
-    """The signatures that the policy allows, in the order of preference.
+def candidates(scenario: Scenario) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The level and the overrides of each allowed signature, in the order of preference.
 
     A tree is as low as the product's releases allow, and ML-DSA has the lowest allowed level.
     """
@@ -274,14 +275,33 @@ def candidates(scenario: Scenario) -> list[tuple[str, ...]]:
         [(f"XMSS-SHA2_{xmss}_256",)],
         [(f"SLH-DSA-SHA2-{bits}s",) for bits in (128, 192, 256)],
     ]
-    allowed = (
-        [one for one in kind if not objection(scenario, parts_of(one, catalogue))] for kind in kinds
+    is_cnsa2 = scenario.budget.policy == "cnsa2"
+    for kind in kinds:
+        each = (parts_of(names, catalogue) for names in kind)
+        if parts := next((one for one in each if not objection(scenario, one)), None):
+            keys = {"update.signature": [one.name for one in parts]}
+            yield parts[0].level or 1, keys | ({"update.hash": "SHA-384"} if is_cnsa2 else {})
+
+
+def has_moved(scenario: Scenario) -> bool:
+    """Whether today's signature is post-quantum, and the policy allows it."""
+    parts = scenario.update.parts(scenario.catalogue)
+    return not is_classical(parts) and not objection(scenario, parts)
+
+
+def is_available(scenario: Scenario) -> bool:
+    """Whether a release of the bootloader can verify the scenario's signature."""
+    return scenario.update.loader.verifies(scenario.update.parts(scenario.catalogue))
+
+
+def drawbacks(scenario: Scenario, prediction: Prediction) -> tuple[bool, ...]:
+    """Sorts first what is released, then what fits, and then what is at least proposed."""
+    update, margins_pct = scenario.update, prediction.margins_pct
+    parts = update.parts(scenario.catalogue)
+    misses = any((margins_pct.get(key) or 0) < 0 for key in _LIMITS)
+    # Espressif's preview is always a hybrid.
+    is_proposed = parts[0].name in update.loader.proposed and (len(parts) > 1) == (
+        update.bootloader == ESP
     )
-    return [kind[0] for kind in allowed if kind]
-
-
-def is_proposed(bootloader: Bootloader, parts: Sequence[Algorithm]) -> bool:
-    """Whether code for it exists outside the bootloader's releases. Espressif's is a hybrid."""
-    is_hybrid = len(parts) > 1
-    names = {one.name for one in parts if not one.classical}
-    return names <= {*bootloader.proposed} and is_hybrid == (bootloader.name == ESP)
+    is_close = not {*prediction.too_close}.isdisjoint(_LIMITS)
+    return not prediction.available, misses, not is_proposed, is_close

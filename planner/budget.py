@@ -25,6 +25,8 @@ LIMITS = {
         Limit("handshake_s", "handshake time", "s", "total_p95_ms", 1000),
         Limit("battery_years", "battery life", "years", "battery_years", 1, is_minimum=True),
         Limit("data_MB", "data", "MB", "data_MB", 1),
+        Limit("boot_s", "boot time", "s", "boot_ms", 1000),
+        Limit("bootloader_KiB", "bootloader", "KiB", "bootloader_B", 1024),
     )
 }
 

@@ -73,6 +73,15 @@ class Prediction:
     handshakes_MB: float | None = _value("MB", "Of data_MB, opening and closing sessions")
     reports_MB: float | None = _value("MB", "Of data_MB, reports")
     keep_alives_MB: float | None = _value("MB", "Of data_MB, keep-alives")
+    updates_J: float | None = _value("J", "Of energy_J, downloading firmware updates")
+    updates_MB: float | None = _value("MB", "Of data_MB, downloading firmware updates")
+    update_signature: str | None = _about("What signs the firmware, with `[update]`")
+    update_signature_B: int | None = _value("B", "The firmware's signature")
+    update_header_B: int | None = _value("B", "What signing adds to an image")
+    verify_ms: float | None = _value("ms", "Verifying the firmware's signature")
+    boot_ms: float | None = _value("ms", "That, and hashing the image")
+    bootloader_B: int | None = _value("B", "The bootloader's flash")
+    boot_ram_B: int | None = _value("B", "The bootloader's RAM")
     retransmitted_B: int | None = _value("B", "What a full handshake sends again even without loss")
     range: dict[str, list[float]] = _about("Where each true value should lie, nine times in ten")
     measure_next: str | None = _about("The measurement that would narrow the binding limit most")
@@ -90,3 +99,7 @@ class Prediction:
 DECLARED = {one.name: one.metadata for one in fields(Prediction) if one.metadata}
 VALUES = {name: about["description"] for name, about in DECLARED.items() if "unit" in about}
 """The predicted numbers, with their descriptions."""
+OF_THE_BOOTLOADER = (
+    *("update_signature_B", "update_header_B", "verify_ms", "boot_ms"),
+    *("bootloader_B", "boot_ram_B"),
+)

@@ -13,6 +13,7 @@ from ..data.algorithms.types import IMPLEMENTATIONS
 from ..data.combination import PSK, X509, Combination
 from ..data.store import StoreLike
 from ..models.protocols import PROTOCOLS, default_protocol
+from . import boot
 from .costs import Costs
 from .fields import Prediction
 from .handshakes import Keys, keys_of, overrides_for, today_of, today_overrides, with_parts, without
@@ -32,8 +33,8 @@ from .search.ranking import objective_of, rank_key
 from .search.space import whole_space
 from .server import SUPPORTS, Server
 
-STAGES = ("today", "key-exchange", "full", "research")
-TODAY, KEY_EXCHANGE, FULL, RESEARCH = STAGES
+STAGES = ("today", "boot", "key-exchange", "full", "research")
+TODAY, BOOT, KEY_EXCHANGE, FULL, RESEARCH = STAGES
 LEVELS = (1, 3, 5)
 
 _USUAL_HYBRID = "X25519MLKEM768"
@@ -78,7 +79,8 @@ class Migration:
     @cached_property
     def steps(self) -> list[Step]:
         """Today, then each stage at each level."""
-        return [self.today, *(step for stage in self.stages for step in self._steps_of(stage))]
+        of_handshake = (step for stage in self.stages for step in self._steps_of(stage))
+        return [self.today, *self._boot_steps(), *of_handshake]
 
     def predicted(self, stage: str, level: int, overrides: Keys) -> Step:
         """The row that these overrides give."""
@@ -104,6 +106,23 @@ class Migration:
         keys = with_parts(self.stages[stage], combination)
         keys |= _NO_TRANSITION | {"library": research.prediction.library}
         return self.predicted(RESEARCH, research.level, self._accepted(stage, keys))
+
+    def _boot_steps(self) -> list[Step]:
+        """Today's handshake with each firmware signature that the policy allows."""
+        if not self.scenario.update.bootloader:
+            return []
+        steps = []
+        for level, keys in boot.candidates(self.scenario):
+            step = self.predicted(BOOT, level, self.today.overrides | keys)
+            step.prediction.available = boot.is_available(step.scenario)
+            steps.append(step)
+        if boot.has_moved(self.scenario):
+            self.reached.add(BOOT)
+            return steps
+        best = min(
+            steps, key=lambda one: boot.drawbacks(one.scenario, one.prediction), default=None
+        )
+        return [one._replace(recommended=one is best) for one in steps]
 
     def _stage_keys(self) -> Iterator[tuple[str, Keys]]:
         """Each stage's ``[handshake]``. An algorithm is left open unless the scenario names it."""

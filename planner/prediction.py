@@ -6,6 +6,7 @@ from operator import attrgetter
 from ..data.notice import Notice, warning
 from ..data.store import StoreLike
 from ..models.transports.types import Conversation, LossOutcome, Outcome
+from .boot import Boot, boot_warnings
 from .budget import BudgetCheck
 from .checks import Checks
 from .costs import Full
@@ -60,6 +61,8 @@ class Predictor:
         self._checks = Checks(self.costs)
         self._availability = cache(partial(availability, scenario))
         self._of_scenario = (own.warnings if own else ()) + self.product.notices
+        self._boot = Boot(scenario, own, left_out) if scenario.update.bootloader else None
+        self._of_scenario += tuple(boot_warnings(scenario, self._boot))
         self._resumed: dict[tuple[object, ...], _Resumption] = {}
 
     def estimate(self, combination: Combination) -> Prediction:
@@ -96,6 +99,9 @@ class Predictor:
             dict.fromkeys(self._checks.obstacles(combination, full, session))
         )
         prediction.obstacles += [BUSY] * (BUSY in prediction.warnings)
+        if self._boot:
+            vars(prediction).update(self._boot.values)
+            prediction.obstacles += self._boot.obstacles
         return prediction, session
 
     def predict(self, combination: Combination | None = None) -> Prediction:
@@ -106,6 +112,9 @@ class Predictor:
         prediction, session = self._values(combination, full)
         uncertainties = self._ranges.add_ranges(prediction, full, self._resumption(combination)[1])
         prediction.evidence = self._grades.of(combination, timed, session, uncertainties)
+        if self._boot:
+            self._boot.add_ranges_and_grades(prediction)
+            uncertainties = {**uncertainties, **self._boot.uncertainties}
         if self._is_unmeasured(prediction):
             self.product.measured.add_difference(prediction, self.scenario.usage)
         self._budget.judge(prediction)

@@ -12,13 +12,14 @@ from ..data.notice import warning
 from ..data.store import StoreLike
 from ..models.protocols import PROTOCOLS
 from ..planner.fields import VALUES
-from ..planner.plan import FULL, KEY_EXCHANGE, RESEARCH, TODAY, Migration, Step
+from ..planner.plan import BOOT, FULL, KEY_EXCHANGE, RESEARCH, TODAY, Migration, Step
 from ..planner.policy import last_year
 from ..planner.prediction import Predictor
 from ..planner.scenario import Scenario
 from ..planner.search.what_if import WhatIf
 from ..planner.server import Server
 from .notices import sentence
+from .views.boot import boot_changes
 from .views.prediction import WithMeasurements
 from .wording import credential_words
 
@@ -156,7 +157,9 @@ class Steps(list[Row]):
         row["against_today"] = {name: row[name] - now[name] for name in known}
         row |= dict.fromkeys(("firmware_change", "server_change", "pki_change"), _NOTHING)
         row |= {"settings": [], "overrides": step.overrides}
-        if step.stage != TODAY and Combination.of(row) != Combination.of(now):
+        if step.stage == BOOT:
+            row |= boot_changes(scenario, row, now)
+        elif step.stage != TODAY and Combination.of(row) != Combination.of(now):
             row["firmware_change"] = " ".join(_firmware_change(step, today.scenario, row, now))
             row["server_change"] = _server_change(Server(scenario), row, now)
             row["pki_change"] = _pki_change(scenario, row)

@@ -11,8 +11,9 @@ from ...data.evidence import Grade, weakest
 from ...data.notice import Notice, warning
 from ...models import battery as cell
 from ...models import daily_use
-from ...models.daily_use import NO_ENERGY, Activities, DailyEnergy
+from ...models.daily_use import NO_ENERGY, Activities, ByPart, DailyEnergy
 from ...models.data_plan import lifetime_MB
+from ...models.energy import exchange_energy
 from ...models.protocols import default_protocol
 from ..evaluator import Evaluator, Session
 from ..fields import Prediction
@@ -26,6 +27,7 @@ _CAUSES = {
     "Handshakes": ("handshakes_J", "handshakes_MB"),
     "Reports": ("reports_J", "reports_MB"),
     "Keep-alives": ("keep_alives_J", "keep_alives_MB"),
+    "Updates": ("updates_J", "updates_MB"),
     "Sleep": ("sleep_J", None),
     "Self-discharge": ("self_discharge_J", None),
 }
@@ -81,6 +83,13 @@ class Product:
         unknown = DailyEnergy(None, None, None, keep_alives)
         return daily_use.with_measurements(unknown, schedule, handshake_mJ, report_mJ)
 
+    def updates_mJ(self, routine: Routine) -> ByPart | None:
+        """A day's share of the firmware downloads. Each wakes the radio, and has its tail."""
+        if not (routine.exchanges.updates and self.draw):
+            return None
+        per_day, download = routine.exchanges.updates
+        return (*[per_day * mJ for mJ in exchange_energy(self.draw, download, inf)], 0.0)
+
     def drain(
         self, routine: Routine, activities: Activities | None, energy: DailyEnergy
     ) -> list[float] | None:
@@ -91,6 +100,8 @@ class Product:
         drain = [part_mJ * reports for part_mJ in energy.report]
         if energy.keep_alives is not NO_ENERGY:
             drain = list(map(add, drain, energy.keep_alives))
+        if updates := self.updates_mJ(routine):
+            drain = list(map(add, drain, updates))
         sleep_mJ = self._sleep_mJ
         if self._paging_mW and self.draw and activities:
             # A radio that is connected does not also listen for paging.
@@ -142,7 +153,11 @@ class Product:
         daily_B = daily_use.daily_bytes(routine.schedule, activities)
         by_cause_MB = [one * self._MB_per_daily_B for one in daily_B]
         prediction.handshakes_MB, prediction.reports_MB, prediction.keep_alives_MB = by_cause_MB
-        prediction.data_MB = data_MB = sum(by_cause_MB)
+        if routine.exchanges.updates:
+            per_day, download = routine.exchanges.updates
+            daily_updates_B = per_day * (download.sent_B + download.received_B)
+            prediction.updates_MB = daily_updates_B * self._MB_per_daily_B
+        prediction.data_MB = data_MB = sum(by_cause_MB) + (prediction.updates_MB or 0)
         prediction.data_cost = data_MB * self._usage.price_per_MB
         return routine.notices + self._add_energy(prediction, routine, activities)
 
@@ -161,6 +176,8 @@ class Product:
             prediction.reports_J = (report_mJ - share_mJ) * J_per_report_mJ
         if keep_alives is not None:
             prediction.keep_alives_J = sum(keep_alives) * self._J_per_daily_mJ
+        if updates := self.updates_mJ(routine):
+            prediction.updates_J = sum(updates) * self._J_per_daily_mJ
         drain = self.drain(routine, activities, energy)
         notices = self._add_years(prediction, drain) if drain and self._knows_sleep else ()
         if activities is not None:
@@ -207,7 +224,7 @@ def _grades(scenario: Scenario, measured: Measured) -> Mapping[str, Grade]:
         **dict.fromkeys(("handshakes_J", "reports_J"), weakest([report, radio])),
         **dict.fromkeys(("data_MB", "handshakes_MB", "handshakes_per_day"), count),
         "data_cost": weakest([count, grade_of_keys(scenario, "usage.price_per_MB")]),
-        "keep_alives_J": radio,
+        **dict.fromkeys(("keep_alives_J", "updates_J"), radio),
         "sleep_J": grade_of_keys(scenario, sleep_current(scenario)[1]),
         "self_discharge_J": grade_of_keys(scenario, "battery.self_discharge_pct_per_year"),
         "reports_MB": Grade.MODELLED,

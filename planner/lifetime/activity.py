@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ...data.notice import Notice
 from ...models.applications import APPLICATIONS, Dialogue, Turn
+from ...models.battery import DAYS_PER_YEAR
 from ...models.daily_use import Activities
 from ...models.energy import Activity, blend
 from ...models.protocols import PROTOCOLS
@@ -17,6 +18,8 @@ from ..scenario import Scenario
 from ..server import tickets_of
 
 _BARE_HANDSHAKE = Conversation(((Message("", 1),), (Message("", 1),), (Message("", 1),)), 2)
+_UPDATE_REQUEST_B, _UPDATE_BLOCK_B = 60, {False: 16_384, True: 1024}
+"""By whether datagrams carry it: a full TLS record, or CoAP's largest block."""
 
 
 class Exchanges:
@@ -34,6 +37,18 @@ class Exchanges:
         first, *later = dialogue.report
         others = map(self._in_open_session, (*dialogue.opening, *later))
         self._beyond_short_turn = _total([self._first_turn(first, dialogue.unanswered_B), *others])
+        self.updates = self._updates(scenario) if scenario.update.bootloader else None
+
+    def _updates(self, scenario: Scenario) -> tuple[float, Activity]:
+        """How many there are in a day, and one of them. It comes in blocks, in an open session."""
+        update, block_B = scenario.update, _UPDATE_BLOCK_B[on_datagrams(self._protocol)]
+        size_B = update.loader.download_B(update.parts(scenario.catalogue), update.image_B)
+        sizes_B = (_UPDATE_REQUEST_B, block_B)[:: 1 if self._is_client else -1]
+        block = self.seen(*self._in_open_session(Turn(*sizes_B)))
+        whole = Activity._make(one * size_B / block_B for one in block)
+        return (update.per_year or 0) / DAYS_PER_YEAR, whole._replace(
+            cpu_ms=self._ms_per_B * size_B
+        )
 
     def of(self, session: Session) -> tuple[Activity, Activity]:
         """The handshake, and the whole connection: connect, handshake, one report and close."""

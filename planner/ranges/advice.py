@@ -57,6 +57,8 @@ _MEASUREMENTS = (
 )
 _OF_THE_BUILD = ("operations", "overheads")
 _OF_THE_VALUE = {
+    "boot_ms": "time the bootloader on the board, log it as boot_ms, and run `pqbudget check`",
+    "bootloader_B": "build the bootloader without a signature, and set update.base_flash_B",
     "ram_B": f"log the peak heap and stack of a handshake on the board, {_THEN_CALIBRATE}",
     "flash_B": f"build the firmware with a linker map, {_THEN_CALIBRATE}",
 }

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...models.daily_use import ByPart
 from ..evaluator import Session
-from ..fields import DECLARED, VALUES
+from ..fields import DECLARED, OF_THE_BOOTLOADER, VALUES
 from ..lifetime.draw import PARTS, Input
 from ..scenario import Scenario, plausible_factors
 from .cpu import CpuTime
@@ -20,7 +20,7 @@ RETRANSMISSIONS = MeasuredError((), 33)
 BLE_ENERGY = MeasuredError(("schoeffel2022-energy",))
 ANY_RADIO_ENERGY = MeasuredError(("nrf9160-energy-unseen",))
 
-_OF_THE_DEVICE = ("up_B", "down_B", "crypto_ms", "ram_B", "flash_B")
+_OF_THE_DEVICE = ("up_B", "down_B", "crypto_ms", "ram_B", "flash_B", *OF_THE_BOOTLOADER)
 _LIFE = [name for name in VALUES if name not in (*TIMES, "battery_years", *_OF_THE_DEVICE)]
 _ON_THE_LINK = ("link", "stack", "nat")
 _OF_A_PRICE = (0.5, 2.0)
@@ -96,6 +96,7 @@ class LifetimeUncertainty:
             "report_mJ": energy.report,
             "reports_J": energy.report,
             "keep_alives_J": energy.keep_alives,
+            "updates_J": self._product.updates_mJ(routine),
             "sleep_J": [*[0.0] * _SLEEP, 1.0],
             "self_discharge_J": [*[0.0] * _SELF_DISCHARGE, 1.0],
             "energy_J": self._product.drain(routine, activities, energy),

@@ -220,3 +220,15 @@ def test_a_column_is_read_in_its_unit(tmp_path, heading):
 
 def test_a_column_of_failures_counts():
     assert outcomes("limits.toml", "failedcol.csv")[1]["handshake_s"] == ("fails", None)
+
+
+def test_a_handshake_that_fell_back_from_the_planned_group_fails(tmp_path):
+    planned = {"handshake": {"kex": "X25519MLKEM768"}, "budget": {"handshake_s": 10}}
+    hybrid = path_of("tls13-hybrid-ecdsa-client-side")
+    result = check(planned, hybrid)
+    assert result.passes
+    assert "3 runs used X25519MLKEM768." in result.notes
+    offered = {"kex": "P-256", "offered_groups": "X25519MLKEM768 P-256", "handshake_ms": 5}
+    result = check(planned, [hybrid, write_log(tmp_path / "a.log", offered)])
+    assert not result.passes
+    assert "agreed on P-256" in result.answer

@@ -108,6 +108,8 @@ class Budget(Table):
     handshake_s: float | None = key(None, "Longest connect and handshake (p95).", above=0)
     battery_years: float | None = key(None, "Shortest battery life.", above=0)
     data_MB: float | None = key(None, "Most IP data, both ways, over usage.years.", above=0)
+    boot_s: float | None = key(None, "Longest check of the firmware at boot.", above=0)
+    bootloader_KiB: float | None = key(None, "Most flash for the bootloader.", above=0)
     policy: str = key("secure", "Allowed algorithms.", choices=tuple(POLICIES))
     post_quantum: str = key(
         "all", "With key-exchange, signatures may stay classical.", choices=("all", "key-exchange")

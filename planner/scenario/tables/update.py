@@ -7,7 +7,7 @@ from typing import Any
 from ....data.algorithms import Algorithm, Catalogue
 from ....data.algorithms.hash_based import stateful_scheme
 from ....data.errors import InputError
-from ....models.boot import ESP, MCUBOOT, NAMES
+from ....models.boot import ESP, MCUBOOT, NAMES, Bootloader, bootloader_named
 from ..keys import Known, Problem, Table, key
 
 _HASHES = ("SHA-256", "SHA-384")
@@ -29,6 +29,14 @@ class Update(Table):
     def image_B(self) -> int:
         return round(1024 * (self.image_KiB or 0))
 
+    @property
+    def loader(self) -> Bootloader:
+        return bootloader_named(self.bootloader or MCUBOOT)
+
+    def parts(self, catalogue: Catalogue) -> list[Algorithm]:
+        """The signatures on an image."""
+        return parts_of(self.signature, catalogue)
+
     @staticmethod
     def implied(typed: Mapping[str, Any]) -> Mapping[str, Any]:
         """The defaults apply only once a key is given, so ``bootloader`` tells whether one is."""
@@ -45,13 +53,13 @@ class Update(Table):
         return tuple(dict.fromkeys(one.name for one in parts_of(typed[name], known.catalogue)))
 
     def problems(self, known: Known) -> Iterator[Problem]:
-        for one in parts_of(self.signature, known.catalogue):
+        for one in self.parts(known.catalogue):
             if one.kind != "signature":
                 yield "signature", f"{one.name} cannot sign", "Name one such as LMS_SHA256_H10_W8."
 
 
 def parts_of(names: tuple[str, ...], catalogue: Catalogue) -> list[Algorithm]:
-    """The signatures on an image. LMS and XMSS may have parameters that the catalogue lacks."""
+    """LMS and XMSS may have parameters that the catalogue lacks."""
     schemes = ((name, stateful_scheme(name)) for name in names)
     found = (one.algorithm if one else catalogue.get(name, "signature") for name, one in schemes)
     return [part for algorithm in found for part in algorithm.components or (algorithm,)]
