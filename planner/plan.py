@@ -14,6 +14,7 @@ from ..data.combination import PSK, X509, Combination
 from ..data.store import StoreLike
 from ..models.protocols import PROTOCOLS, default_protocol
 from . import boot
+from .buffers import raised_buffers
 from .costs import Costs
 from .fields import Prediction
 from .handshakes import Keys, keys_of, overrides_for, today_of, today_overrides, with_parts, without
@@ -292,7 +293,7 @@ class Migration:
         if self.server.can_refuse and Server(scenario).lacking(combination):
             overrides["server.upgraded"] = True
             scenario = self.scenario.vary(overrides)
-        return overrides
+        return overrides | raised_buffers(Costs(scenario, self._own), combination)
 
     def _overrides(self, stage: str, keys: Keys) -> Keys:
         scenario = self.scenario

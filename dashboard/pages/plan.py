@@ -17,7 +17,7 @@ from ..scenario.page import StudyPage, linked_table, links_cell
 from ..scenario.picks import plan_of
 
 _INSTRUCTIONS = ("changes_boot", "changes", "changes_full")
-_TABLE = ("summary", "kemtls")
+_TABLE = ("summary", "firmware", "kemtls")
 
 
 @remembered
@@ -58,7 +58,7 @@ PAGE = StudyPage(
     "What do we change first, and what does each step cost?",
     _study,
     Form("plan"),
-    cards=[["plot"], *([name] for name in _INSTRUCTIONS), ["summary"]],
+    cards=[["plot"], ["boot"], *([name] for name in _INSTRUCTIONS), ["summary"]],
     folded=["steps"],
     drawn={"plot": _picture, "summary": _summary, "steps": _steps}
     | {name: partial(_instructions, name) for name in _INSTRUCTIONS},

@@ -21,6 +21,7 @@ EXTRA = "scenario.extra"
 KEYS = {key.path: key for key in scenario_keys() if key.shape != "mapping"}
 EXAMPLES = {
     "tracker": "Tracker",
+    "valve": "Valve with signed updates",
     "meter": "Meter",
     "water-meter": "Water meter",
     "ble-sensor": "BLE sensor",

@@ -67,9 +67,11 @@ def boot_parts(scenario: Scenario, rows: Sequence[Row]) -> dict[str, Part]:
         f"Brackets hold the likely range. Boot time is {grades['boot_ms']}, flash is "
         f"{grades['bootloader_B']}, and RAM is assumed. Boot time is hashing and verifying."
     )
+    settings = [line for row in shown if row["recommended"] for line in row["settings"]]
+    notes = [*_notes(scenario, shown), *["Settings for wolfBoot's .config:"] * bool(settings)]
     return {
         "boot": Table("Signing the firmware", lines, headings, caption, data=shown),
-        "boot_notes": Note("Before you change the bootloader", items=list(_notes(scenario, shown))),
+        "changes_boot": Note("Before you change the bootloader", "", notes, settings),
     }
 
 

@@ -11,7 +11,7 @@ from ...data.row import Row
 from ...data.sources import sources
 from ...data.store import StoreLike
 from ...models.protocols import PROTOCOLS
-from ...planner.plan import FULL, KEY_EXCHANGE, RESEARCH, TODAY
+from ...planner.plan import BOOT, FULL, KEY_EXCHANGE, RESEARCH, TODAY
 from ...planner.scenario import ScenarioSource, load_scenario
 from ...planner.search.what_if import WhatIf
 from ..limits_plot import limits_chart
@@ -30,11 +30,12 @@ from ..steps import Steps
 from ..study import Study
 from ..value_tables import grades_of, one_a_line, side_by_side
 from ..wording import cost_words, credential_words, one_sentence, standing_words
+from .boot import boot_line, boot_parts
 
 QUESTION = "What do we change first, what does each step cost, and how sure is that?"
 STAGE_LABELS = {
     TODAY: "Today",
-    "boot": "Secure boot",
+    BOOT: "Secure boot",
     KEY_EXCHANGE: "Step 1",
     FULL: "Step 2",
     RESEARCH: "Research",
@@ -101,10 +102,11 @@ def plan_study(
     ]
     cited = [sources()[name].citation.rstrip(".") for name in source_names(product, steps)]
     kemtls = {"kemtls": Note("", _kemtls_line(steps, *steps.kemtls))} if steps.kemtls else {}
-    changes = _changes(steps)
+    changes = boot_parts(product, steps) | _changes(steps)
     titles = {"\n".join((label, *_parts_of(row))): row for label, row in columns.items()}
     parts: dict[str, Part] = {
         "summary": side_by_side("The steps", product, columns, steps[0]),
+        "firmware": Note("", boot_line(product, steps)),
         **kemtls,
         **changes,
         "plot": limits_chart("The steps against the limits", product, titles),
@@ -122,7 +124,7 @@ def plan_study(
         grades_of(product, columns.values()),
         caveats=verdict.caveats,
         measure_next=verdict.measure_next,
-        brief=("summary", *kemtls, "caveats", *changes),
+        brief=("summary", "firmware", *kemtls, "caveats", *changes),
         passes=steps.passes,
         scenarios={"Product": product},
     )
@@ -170,15 +172,13 @@ def _protocol(row: Row) -> str:
 
 def _new_part(row: Row, today: Row) -> str:
     """What a step brings, for a headline or a title."""
-    if row["stage"] == "boot":
-        return f"{row['update_signature']} firmware signatures"
     if row["stage"] == FULL:
         return f"{row['auth']} signatures"
     return str(row["kex"]) + f" in {_protocol(row)}" * (row["protocol"] != today["protocol"])
 
 
 def _parts_of(row: Row) -> list[str]:
-    if row["stage"] == "boot":
+    if row["stage"] == BOOT:
         return ["Firmware signed with", row["update_signature"]]
     return [f"{_protocol(row)}, {row['kex']}".removesuffix(", none"), credential_words(row)]
 
@@ -207,11 +207,12 @@ def _changes(steps: Plan) -> dict[str, Note]:
     notes: dict[str, Note] = {}
     said: set[str] = {"", _NO_CHANGE}
     earlier: list[str] = []
-    for label, row in islice(steps.columns.items(), 1, None):
+    for label, row in steps.columns.items():
+        if row["stage"] in (TODAY, BOOT):
+            continue
         advice = steps.advice(row)
-        is_boot = row["stage"] == "boot"
         topics = {
-            "Today": "" if is_boot else steps.opening,
+            "Today": steps.opening,
             "Why": advice.why,
             "By when": advice.when,
             "Wait": advice.wait,
@@ -219,9 +220,7 @@ def _changes(steps: Plan) -> dict[str, Note]:
             "Firmware": row["firmware_change"],
             "Server": row["server_change"],
             "PKI": row["pki_change"],
-            "Hardware": ""
-            if is_boot
-            else f"To be safe, {_reserve_words(advice.reserve)} than today.",
+            "Hardware": f"To be safe, {_reserve_words(advice.reserve)} than today.",
             "Proof": advice.proof,
             "Later": advice.retire,
         }
