@@ -80,6 +80,10 @@ class Server:
         """The most that any part takes."""
         return max([need.support for need in self.needs(combination)], key=SUPPORTS.index)
 
+    def support_of(self, protocol: str, part: str, name: str) -> str:
+        """What one choice for one field of a combination takes."""
+        return self._need(protocol, part, name).support
+
     def refuses(self, protocol: str, part: str, name: str | None) -> bool:
         """Whether a stated server refuses this choice for one field of a combination."""
         is_checked = self.can_refuse and part in _PARTS and name is not None
