@@ -19,7 +19,10 @@ _FOR_PEOPLE = ("key", "value", "stored_value", "evidence")
 def command(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE...]", help="Captures, logs, benchmarks, maps, power traces."),
+        typer.Argument(
+            metavar="[FILE...]",
+            help="Captures, build configurations, certificates, logs, benchmarks, maps, traces.",
+        ),
     ] = None,
     campaign: Annotated[
         str | None,

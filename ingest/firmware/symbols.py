@@ -55,11 +55,12 @@ def add_kconfig(symbols: Symbols, text: str, file: str, choices: Sequence[str]) 
 
 
 def _value(text: str) -> bool | int | str:
+    text = text.strip("\"'")
     if text in ("y", "m", "n", ""):
         return text in ("y", "m")
     if _NUMBER.fullmatch(text):
         return int(text, 16 if "x" in text.lower() else 10)
-    return text.strip('"')
+    return text
 
 
 class _Preprocessor(Preprocessor):  # type: ignore[misc]
@@ -94,7 +95,7 @@ def add_headers(symbols: Symbols, headers: Sequence[tuple[str, str]]) -> None:
     for file, text in headers:
         before = dict(preprocessor.macros)
         try:
-            preprocessor.parse(text + "\n", file)
+            preprocessor.parse(text.replace("\N{NO-BREAK SPACE}", " ") + "\n", file)
             while preprocessor.token():
                 pass
         except Exception:  # pcpp has no error type of its own, and its text may quote a secret.
