@@ -201,9 +201,12 @@ def standards(what_if: WhatIf) -> Iterator[str]:
     protocol = PROTOCOLS[row["protocol"]]
     if protocol.caveat and not (protocol.standard and all(one.classical for one in algorithms)):
         yield protocol.caveat
+    kex = catalogue[row["kex"]]
+    if not (kex.classical or kex.hybrid or what_if.scenario.given.get("server")):
+        yield sentence(caveat("kem-alone", kex=kex.name))
     if drafts := [f"{one.name} ({one.status})" for one in algorithms if one.status != "standard"]:
-        yield f'In no final standard: {listed(drafts)}. Set policy = "nist" to leave these out.'
+        yield sentence(caveat("no-final-standard", names=tuple(drafts)))
     if classical:
-        yield f"A quantum computer would break {listed(classical)}."
+        yield sentence(caveat("classical", names=tuple(classical)))
     if stateful := [one.name for one in algorithms if one.stateful]:
         yield f"{listed(stateful)} is stateful: it signs only so often, and must not reuse a state."

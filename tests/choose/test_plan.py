@@ -1,12 +1,14 @@
 import json
+from datetime import date
+from pathlib import Path
 
 import pytest
 from support import CHECKOUT
 
-from pqbudget import choose, load_scenario, plan, predict
-from pqbudget.data.combination import Combination
+from pqbudget import load_scenario, plan, predict
 
 WATER_METER = CHECKOUT / "examples" / "water-meter.toml"
+PRODUCTS = Path(__file__).parent / "products"
 LTE_M = {"network.preset": "lte-m", "budget.policy": "nist"}
 CLOUD = {
     "protocol": "tls12",
@@ -73,19 +75,115 @@ def test_a_pre_shared_key_needs_no_second_step():
     assert "already post-quantum" in steps.verdict[0]
 
 
-def test_a_library_without_the_algorithms_is_named():
-    steps = plan({"handshake.library": "mbedtls", **LTE_M})
-    assert [row["available"] for row in steps] == [True] + [False] * (len(steps) - 1)
-    assert "no release of mbedtls has ML-KEM" in " ".join(steps.verdict)
+def test_a_library_that_lacks_the_step_is_switched_and_the_wait_is_named():
+    steps = plan({"handshake.library": "mbedtls", "build.record_in_B": 2048, **LTE_M})
+    row = steps.next_step
+    assert (steps[0]["library"], row["library"], row["available"]) == ("mbedtls", "wolfssl", True)
+    assert steps.scenario_of(row).build.record_in_B != 2048
+    assert "Replace mbedtls with wolfssl" in row["firmware_change"]
+    assert "wait until mbedtls" in steps.advice(row).switch and "2026" in steps.advice(row).switch
 
 
-def test_the_full_step_is_the_first_row_of_the_whole_search():
-    steps = plan(WATER_METER)
-    for level in (1, 3):
-        keys = {"handshake.protocol": "tls13", "budget.min_level": level}
-        first = choose(WATER_METER, keys, top=1).shippable
-        row = next(row for row in stage(steps, "full") if row["level"] == level)
-        assert Combination.of(row) == Combination.of(first)
+def test_one_row_of_each_stage_that_can_ship_is_recommended(cloud):
+    assert [(row["stage"], row["kex"], row["auth"]) for row in cloud if row["recommended"]] == [
+        ("key-exchange", "X25519MLKEM768", "RSA-2048"),
+        ("full", "X25519MLKEM768", "ML-DSA-44"),
+    ]
+    assert "KEMTLS" not in cloud.verdict[0]
+    research, twin = cloud.kemtls
+    assert (twin["protocol"], twin["kex"]) == ("tls13", research["kex"])
+
+
+@pytest.mark.parametrize(
+    ("keys", "kex", "auth", "support"),
+    [
+        ({}, "X25519MLKEM768", "ML-DSA-44", "default"),
+        ({"today.protocol": "dtls12"}, "SecP256r1MLKEM768", "ML-DSA-44", "default"),
+        ({"server.preset": "java-17"}, "X25519MLKEM768", "ML-DSA-44", "no"),
+        ({"budget.min_level": 5}, "SecP384r1MLKEM1024", "ML-DSA-87", "setting"),
+        ({"budget.policy": "cnsa2"}, "ML-KEM-1024", "ML-DSA-87", "setting"),
+        ({"budget.policy": "bsi"}, "SecP256r1MLKEM768", "SLH-DSA-SHA2-192s", "setting"),
+        (
+            {"handshake": {"kex": "ML-KEM-512", "auth": "Falcon-512"}},
+            "ML-KEM-512",
+            "Falcon-512",
+            "setting",
+        ),
+    ],
+)
+def test_the_recommendation_follows_the_server_the_policy_and_what_is_named(
+    keys, kex, auth, support
+):
+    first, full = (row for row in plan(keys) if row["recommended"])
+    assert (first["kex"], full["kex"], full["auth"]) == (kex, kex, auth)
+    assert (first["server_support"], first["agreed_kex"]) == (support, kex)
+    assert full["available"] == (auth != "Falcon-512")
+
+
+def test_a_step_is_costed_with_its_fallback_and_says_what_retiring_it_saves(cloud):
+    row = cloud.leads["full"]
+    table = cloud.scenario_of(row).handshake
+    assert (table.keeps_today, table.fallback_kex) == (True, "P-256")
+    alone = plan({"today": CLOUD, "handshake.keeps_today": False, **LTE_M}).leads["full"]
+    assert alone["up_B"] < row["up_B"]
+    saved_KiB = (row["flash_B"] - alone["flash_B"]) / 1024
+    assert saved_KiB > 5 and f"{saved_KiB:.1f} KiB of flash" in cloud.advice(row).retire
+
+
+def test_buffers_are_raised_to_what_a_step_needs():
+    steps = plan({"build": {"record_in_B": 2048, "record_out_B": 2048}, "handshake.mutual": True})
+    row = steps.leads["full"]
+    assert not row["obstacles"] and row["overrides"]["build.record_in_B"] == 4096
+    assert "build.record_in_B to 4,096" in row["firmware_change"]
+
+
+def test_dtls_1_3_leaves_ccm_8_behind():
+    today = {"protocol": "dtls12", "credential": "psk", "kex": "none", "tag_B": 8}
+    steps = plan({"today": today, "handshake.tag_B": 8})
+    assert steps.scenario_of(steps.next_step).handshake.tag_B == 16
+    assert "RFC 9147" in " ".join(predict(steps.scenario)["warnings"])
+    assert predict({"handshake": today | {"kex": "P-256"}})["available"] is False
+
+
+@pytest.mark.parametrize(("years", "is_late"), [(30, True), (0.5, date.today().year >= 2035)])
+def test_the_policys_date_is_set_against_the_products_life(years, is_late):
+    steps = plan({**LTE_M, "usage.years": years})
+    when = steps.advice(steps.leads["full"]).when
+    assert "2035" in when and ("needs this step" in when) == is_late
+    assert (
+        any("only until the end of 2035" in one for one in steps.next_step["warnings"]) == is_late
+    )
+
+
+@pytest.mark.parametrize(
+    ("library", "parts", "available"),
+    [
+        ("wolfssl", {"auth": "Falcon-512"}, False),
+        ("wolfssl", {"ca": "LMS_SHA256_H10_W4"}, True),
+        ("wolfssl", {"auth": "LMS_SHA256_H10_W4"}, False),
+        ("openssl", {"ca": "SLH-DSA-SHA2-128s"}, True),
+        ("openssl", {"auth": "SLH-DSA-SHA2-128s"}, False),
+        ("openssl", {"protocol": "dtls13"}, True),
+    ],
+)
+def test_a_library_may_offer_a_signature_only_as_a_cas_key(library, parts, available):
+    assert predict({"handshake": {"library": library, **parts}})["available"] is available
+
+
+@pytest.mark.parametrize("path", sorted(PRODUCTS.glob("*.toml")), ids=lambda path: path.stem)
+def test_a_real_product_works_today_and_is_told_to_wait_with_what_to_reserve(path):
+    steps = plan(path)
+    headline, advice = steps.verdict[0], steps.advice(steps.next_step)
+    assert steps[0]["passes"] and steps[0]["available"]
+    assert steps.next_step["server_support"] == "no" and not steps.next_step["obstacles"]
+    assert advice.wait and min(advice.reserve.values()) > 0
+    assert "wait" in headline.lower() and "reserve" in headline and len(headline.split()) <= 25
+
+
+def test_a_server_with_a_newer_release_is_upgraded_and_not_waited_for():
+    steps = plan({"server.preset": "openssl-3.0"})
+    assert not steps.advice(steps.next_step).wait
+    assert "openssl-3.5" in steps.next_step["server_change"]
 
 
 def test_a_timer_that_multiplies_the_traffic_is_a_caveat_with_its_cure():
@@ -133,13 +231,19 @@ def test_a_product_with_a_hybrid_is_not_told_to_weaken_it():
     steps = plan({"today": {"kex": "X25519MLKEM768"}, **LTE_M})
     assert {row["kex"] for row in steps.leads.values()} == {"X25519MLKEM768"}
     assert "already post-quantum" in steps.verdict[0]
-    assert steps.leads["key-exchange"]["server_change"] == "None."
+    assert [row["stage"] for row in steps if row["recommended"]] == ["full"]
 
 
-def test_the_caveats_name_an_ignored_key_and_the_defaults_that_flatter():
-    keys = {"today.mutual": False, "handshake.mutual": True, "usage.session": "kept"}
-    ignored, session, battery = plan({**keys, **LTE_M, "budget.battery_years": 1}).glance.caveats
-    assert "ignores handshake.mutual" in ignored
+def test_a_product_that_has_moved_has_nothing_to_do():
+    steps = plan(PRODUCTS.parent / "scenarios" / "already-pq.toml")
+    assert steps.reached == {"key-exchange", "full"} and steps.passes
+    assert not any(row["recommended"] for row in steps)
+    assert {row["auth"] for row in stage(steps, "full")} == {"ML-DSA-65", "ML-DSA-87"}
+
+
+def test_the_caveats_name_the_defaults_that_flatter():
+    keys = {"usage.session": "kept", "budget": {"battery_years": 1}, "network.preset": "lte-m"}
+    *_, session, battery = plan(keys).glance.caveats
     assert "usage.reconnects_per_day" in session
     assert "default cell, ls33600" in battery
 
@@ -147,10 +251,3 @@ def test_the_caveats_name_an_ignored_key_and_the_defaults_that_flatter():
 @pytest.mark.parametrize(("key", "value"), [("battery.preset", "mains"), ("device.preset", "x86")])
 def test_an_unknown_battery_life_names_the_key_to_change(key, value):
     assert key in plan({key: value, **LTE_M, "budget.battery_years": 5}).glance.caveats[0]
-
-
-def test_a_step_that_only_fits_a_development_build_says_so():
-    keys = {"handshake.mutual": True, "network.preset": "lte-m", "device.preset": "stm32u5"}
-    steps = plan(keys | {"budget.ram_KiB": 64, "budget.battery_years": 5})
-    assert steps.leads["full"]["client_auth"] == "Falcon-512"
-    assert "The release misses on RAM" in steps.glance.caveats[0]
