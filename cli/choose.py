@@ -27,18 +27,20 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """Rank every allowed combination against the limits. Exit 1 if none passes."""
+    from ..planner.scenario import load_scenario
     from ..planner.scenario.overrides import parse_assignments
     from ..presentation.render import json_pieces
     from ..presentation.value_tables import ranking_table
-    from ..presentation.views.choice import choose, decision_study
+    from ..presentation.views.choice import Choice, decision_study
 
     if top is None and output_format.for_programs:
         top = 0
     overrides = parse_assignments(assignments or ())
     # The process ends with these rows, so a search for cycles among them would find nothing.
     gc.disable()
-    with progress("Searching"):
-        choice = choose(scenario, overrides, store, None if top == 0 else top or 1)
+    with progress("Searching") as advance:
+        loaded = load_scenario(scenario, overrides)
+        choice = Choice(loaded, store, None if top == 0 else top or 1, advance)
         gc.freeze()
         rows = [] if top is None else choice.first_rows(top or choice.searched_count)
         study = decision_study(choice)

@@ -38,14 +38,10 @@ def is_stated(scenario: Scenario) -> bool:
 
 
 def tickets_of(scenario: Scenario) -> Tickets:
-    """A stated server's tickets. Keys of ``[library]`` that the user typed come first."""
-    names = ("ticket_B", "ticket_holds_certificate", "tickets_after_full")
-    values = []
-    for name in names:
-        of_library, of_server = scenario.figure(f"library.{name}"), getattr(scenario.server, name)
-        is_servers = is_stated(scenario) and of_server is not None and not of_library.given
-        values.append(of_server if is_servers else of_library.value)
-    return Tickets(*values)
+    """A stated server's tickets, or else the library's."""
+    table = scenario.server if is_stated(scenario) else scenario.library
+    size_B = table.ticket_B or scenario.library.ticket_B
+    return Tickets(size_B, table.ticket_holds_certificate, table.tickets_after_full)
 
 
 def need_of(table: ServerTable, *names: str) -> Need:

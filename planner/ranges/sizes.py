@@ -94,6 +94,8 @@ class SizeUncertainty:
             "down_B": self._of_sent(on_grid(timed.down_B, _STEPS), sizes.down, EXACT),
         }
         ram_by_key, flash_by_key = self._builds.of_memory(linked, implementation).values()
+        if ram_B == flash_B == 0:
+            found |= dict.fromkeys(("ram_B", "flash_B"), Uncertainty.of())
         if ram_B:
             of_build = _rounded(combined(*ram_by_key, self._builds.of_buffers(full)))
             found["ram_B"] = self._of_ram(on_grid(ram_B, _STEPS), sizes.both, basis, of_build)

@@ -22,7 +22,7 @@ from ..fields import Prediction
 from ..lifetime.activity import on_datagrams
 from ..policy import ROLES
 from ..prediction import Predictor
-from .space import Grid, Space
+from .space import Grid, Space, first_of
 
 Array = NDArray[np.float64]
 Places = NDArray[np.intp]
@@ -118,7 +118,7 @@ def bounds_of(predictor: Predictor, grid: Grid) -> dict[str, Array]:
     total_ms = np.maximum(on_link_ms, on_cpu_ms)
     link = predictor.evaluator.link
     response_ms = np.maximum(crypto_ms, 8 * (up_B / link.up_kbps + down_B / link.down_kbps))
-    first = Combination._make(axis[0] for axis in grid)
+    first = first_of(grid)
     mean = np.array([up_B, down_B, crypto_ms, total_ms])
     if (full_share := predictor.product.routine(first.protocol).schedule.full_share) < 1:
         mean = full_share * mean + (1 - full_share) * _resumed(predictor, grid, first.protocol)
@@ -142,7 +142,7 @@ def _memory(predictor: Predictor, grid: Grid) -> Array:
     Each family of algorithms on an axis is replaced by its smallest member, which leaves few
     enough combinations to evaluate. Where another member needs less of one, that is subtracted.
     """
-    first = Combination._make(axis[0] for axis in grid)
+    first = first_of(grid)
 
     def memory_B(combination: Combination) -> list[float]:
         footprint = predictor.costs.full(combination).footprint
@@ -195,7 +195,7 @@ def _resumed(predictor: Predictor, grid: Grid, protocol: str) -> Any:
 
 def _grid_sums(predictor: Predictor, grid: Grid, resumed: bool = False) -> Array:
     """One row for each field of ``_Sums``, and one column for each combination."""
-    first = Combination._make(axis[0] for axis in grid)
+    first = first_of(grid)
     sums = np.empty((len(_Sums._fields), *map(len, grid)))
     for place, implementation in enumerate(grid[_IMPLEMENTATION]):
         reference = first._replace(implementation=str(implementation))

@@ -14,9 +14,10 @@ from ..fields import Prediction
 from ..handshakes import today_of
 from ..prediction import Predictor
 from ..scenario import Scenario
+from ..server import Server
 from . import parts
 from .ranking import PASSING, Row, costs_of, pareto_front
-from .space import Space, search_space
+from .space import Space, first_of, search_space
 from .what_if import NearestMiss, WhatIf
 
 if TYPE_CHECKING:
@@ -134,7 +135,15 @@ class Ranking:
 
 
 def shippable_part(scenario: Scenario, space: Space) -> Space:
-    """What the library has; failing that, what standards define; failing that, anything."""
+    """What the library has; failing that, what standards define; failing that, anything.
+
+    What a stated server refuses is left out, if anything else remains. It would only fall back.
+    """
+    server = Server(scenario)
+    grids = [
+        grid for grid in space.grids if not server.can_refuse or not server.lacking(first_of(grid))
+    ]
+    space = parts.first_filled(space._replace(grids=grids), space)
     standard = parts.with_protocols(space, lambda one: one.post_quantum_standard)
     return parts.first_filled(
         parts.available(scenario, space),

@@ -54,6 +54,11 @@ class Space(NamedTuple):
         return self._replace(grids=[grid for grid in grids if all(grid)])
 
 
+def first_of(grid: Grid) -> Combination:
+    """The combination of each axis's first choice."""
+    return Combination._make(axis[0] for axis in grid)
+
+
 def search_space(scenario: Scenario) -> Space:
     """What ``choose`` would search. A search over the limit is refused."""
     space = whole_space(scenario)

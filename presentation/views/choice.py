@@ -66,9 +66,15 @@ _MOST_POINTS = 300
 class Choice(Ranking):
     """Every allowed combination, ranked, and what to make of them."""
 
-    def __init__(self, scenario: Scenario, store: StoreLike = None, top: int | None = None) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        store: StoreLike = None,
+        top: int | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> None:
         self._measurements = WithMeasurements(scenario, store)
-        super().__init__(scenario, store, top)
+        super().__init__(scenario, store, top, progress)
 
     @cached_property
     def glance(self) -> Verdict:
@@ -113,8 +119,8 @@ def choose(
     searched where ``[handshake]`` leaves it out; a list limits the search.
 
     With ``top``, combinations are predicted only when they could come next, which is much
-    quicker and gives the same verdict. ``first_rows(top)`` is then ready at once, and ``rows``
-    holds at least those, and all that pass.
+    quicker and gives the same verdict. ``first_rows(n)`` then ranks on demand, and ``rows``
+    holds at least ``top`` rows, and all that pass.
     """
     return Choice(load_scenario(source, overrides), store, None if top is None else max(top, 1))
 

@@ -123,7 +123,7 @@ _BRIEF = {
     ),
     "devices": "name core clock_MHz cycle_factor flash_KiB ram_KiB active_mA sleep_uA",
     "libraries": "name client_hello_B certificate_overhead_B base_flash_B base_heap_B",
-    "servers": "name checked managed offers with_setting with_rebuild",
+    "servers": "name checked offers",
     "networks": "name link rtt_ms down_kbps up_kbps loss_pct connection_interval_ms",
     "tcp-stacks": "name mss_B receive_window_B initial_window_segments initial_rto_ms",
     "radios": "name link transmit_mA receive_mA waiting_mA peak_mA wake_mJ sleep_uA",

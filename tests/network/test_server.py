@@ -184,7 +184,7 @@ def test_the_server_decides_the_tickets():
 
     assert data_MB("wolfssl") < data_MB("openssl-3.5") < data_MB("openssl-3.5", every=1)
     assert data_MB("aws-iot") == data_MB("aws-iot", every=1)
-    assert data_MB("openssl-3.5", **{"library.ticket_B": 208}) < data_MB("openssl-3.5")
+    assert data_MB("openssl-3.5", **{"server.ticket_B": 300}) < data_MB("openssl-3.5")
 
 
 def test_the_server_decides_the_records():
@@ -214,3 +214,10 @@ def test_the_quick_search_agrees_with_the_whole_one_under_a_server(server, more)
     handshake = lists | {"protocol": "tls13", "ca": lists["auth"]} | more
     tables = {"handshake": handshake, "today": TODAY, "server.preset": server}
     assert choose(tables, top=5).first_rows(5) == choose(tables).rows[:5]
+
+
+def test_choose_does_not_lead_with_a_key_exchange_that_only_falls_back():
+    handshake = HYBRID | {"kex": ["ML-KEM-512", "X25519MLKEM768"], "fallback_kex": "X25519"}
+    handshake |= {"protocol": "tls13", "ca": "ECDSA-P-256"}
+    keys = {"handshake": handshake, "server.preset": "go", "budget.post_quantum": "key-exchange"}
+    assert choose(keys, top=1).shippable["agreed_kex"] == "X25519MLKEM768"
