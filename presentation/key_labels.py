@@ -32,7 +32,7 @@ _NAMES = Counter(key.name for key in _KEYS.values() if key.table != "today")
 _SETTINGS = {
     key.name: label
     for path, label in LABELS.items()
-    if (key := _KEYS[path]).table != "today" and _NAMES[key.name] == 1
+    if (key := _KEYS[path]).table != "today" and (_NAMES[key.name] == 1 or key.table == "budget")
 }
 # A bare word is a key only if it holds an underscore, or is given a value.
 _SPELLINGS = {name: label for name, label in _SETTINGS.items() if "_" in name} | LABELS

@@ -20,6 +20,7 @@ _TRACK_SHARE = 0.88
 _FARTHEST_RANGE = 1.6
 """A range is cut off at this multiple of the largest value or limit on its line."""
 _ROOM = 1.15
+_RED = "#E03131"
 
 
 class _Look(NamedTuple):
@@ -32,7 +33,7 @@ class _Look(NamedTuple):
 _LOOKS = {
     "passes": _Look("Meets the limit", PALETTE[2], "circle", "●"),
     "too close": _Look("Too close to call", PALETTE[1], "diamond", "◆"),
-    "fails": _Look("Misses the limit", PALETTE[5], "x", "✖"),
+    "fails": _Look("Misses the limit", _RED, "x", "✖"),
     "unknown": _Look("No limit, or unknown", NEUTRAL, "square", "■"),
 }
 
@@ -42,7 +43,7 @@ def limits_chart(title: str, scenario: Scenario, columns: Mapping[str, Row]) -> 
     return Chart(
         title,
         lambda: _draw(scenario, columns),
-        "A bar is a value's likely range. The shaded part lies beyond the limit.",
+        "A bar is a value's likely range, cut off if it is very long. Red lies beyond the limit.",
         data=list(columns.values()),
     )
 
@@ -77,7 +78,7 @@ def _draw(scenario: Scenario, columns: Mapping[str, Row]) -> Figure:
         for x, row in enumerate(rows):
             labels.append(_label(value_cell(row, limit, rows[0]), x, y - 0.13))
             shapes.append(_band(x, (0, _TRACK_SHARE), y, NEUTRAL))
-            shapes += [_band(x, beyond, y, PALETTE[5])] * bool(bound)
+            shapes += [_band(x, beyond, y, _RED)] * bool(bound)
         for (x, row), (low, high) in zip(known, ends, strict=True):
             value = row[limit.field]
             bars = (value - low) * scale, (min(high, most) - value) * scale
@@ -123,5 +124,5 @@ def _label(text: str, x: float, y: float, **placing: object) -> dict[str, object
 
 def _band(column: int, ends: tuple[float, float], line: int, colour: str) -> dict[str, object]:
     box = {"x0": column + ends[0], "x1": column + ends[1], "y0": line + 0.04, "y1": line + 0.26}
-    opacity = 0.15 if colour == NEUTRAL else 0.3
+    opacity = 0.15 if colour == NEUTRAL else 0.22
     return {**box, "fillcolor": colour, "opacity": opacity, "line_width": 0, "layer": "below"}

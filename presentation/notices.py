@@ -131,16 +131,19 @@ def _unknown_battery(what_if: WhatIf) -> str | None:
 
 
 def too_close(what_if: WhatIf) -> Iterator[str]:
-    """The limits that lie inside their value's range."""
-    row, bounds = what_if.row, limits_of(what_if.scenario.budget)
+    """The limits that lie inside their value's range. A row that clearly fails has none to tell."""
+    row, bounds = (
+        within_shelf_life(what_if.row, what_if.scenario),
+        limits_of(what_if.scenario.budget),
+    )
     close = [
         f"{limit.label} is likely {range_words(row, limit.field, limit.field_per_unit)} "
         f"{limit.unit}, and the limit is {bounds[limit]:g}"
         for limit in map(LIMITS.__getitem__, row["too_close"])
     ]
-    if close:
-        may_fit = set(missed_limits(row)) == set(row["too_close"]) and not row["obstacles"]
-        yield f"{'It may still fit' if may_fit else 'Too close to call'}: {'; '.join(close)}."
+    missed = set(missed_limits(row))
+    if close and missed <= set(row["too_close"]) and not row["obstacles"]:
+        yield f"{'It may still fit' if missed else 'Too close to call'}: {'; '.join(close)}."
 
 
 def noticed(what_if: WhatIf) -> Iterator[str]:

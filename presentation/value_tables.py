@@ -7,6 +7,7 @@ from ..data.formatting import listed, readable
 from ..data.row import Row
 from ..models.protocols import PROTOCOLS
 from ..planner.budget import LIMITS, Limit, limits_of
+from ..planner.plan import BOOT
 from ..planner.scenario import Scenario
 from ..planner.search.ranking import objective_of
 from .parts import Table
@@ -131,6 +132,13 @@ def outcome_cell(row: Row) -> str:
     )
 
 
+def _library_cell(row: Row) -> str:
+    library: str = row["library"]
+    if row["available"] is not False:
+        return library
+    return f"{'the bootloader' if row.get('stage') == BOOT else library} lacks it"
+
+
 def _server_cell(row: Row) -> str:
     support: str = row["server_support"]
     return _SUPPORT.get(support, support)
@@ -154,8 +162,7 @@ def side_by_side(title: str, scenario: Scenario, columns: Mapping[str, Row], tod
         lines.append((limit_heading(limit, scenario), cells, grade.value))
     if bounds:
         lines.append(("Outcome", [outcome_cell(row) for row in rows], ""))
-    libraries = [row["library"] + " lacks it" * (row["available"] is False) for row in rows]
-    lines.append(("Library", libraries, ""))
+    lines.append(("Library", [_library_cell(row) for row in rows], ""))
     lines.append(("Server accepts it", [_server_cell(row) for row in rows], ""))
     headings = {"value": "", **{name: name for name in columns}, "evidence": "Evidence"}
     return Table(

@@ -159,15 +159,13 @@ def limits_words(row: Row, scenario: Scenario, keys: list[str]) -> str:
 
 
 def limit_words(row: Row, limit: Limit, bound: float) -> str:
-    """A value against its limit, with the margin."""
+    """A value against its limit, with the margin. Three digits tell the two apart."""
     margin_pct = row["margins_pct"][limit.key]
     if margin_pct is None:
         return f"{limit.label} (unknown)"
     side = "to spare" if margin_pct >= 0 else "short" if limit.is_minimum else "over"
     size = f"{abs(margin_pct):,.0f}" if abs(margin_pct) >= 9.5 else f"{abs(margin_pct):.2g}"
-    value = rounded(row, limit.field, limit.field_per_unit)
-    if value == number(bound):
-        value = readable(row[limit.field] / limit.field_per_unit)
+    value = number(row[limit.field] / limit.field_per_unit)
     return f"{limit.label} ({value} against {readable(bound)} {limit.unit}, {size}% {side})"
 
 

@@ -56,7 +56,8 @@ class Plan(Steps):
     @cached_property
     def glance(self) -> Verdict:
         """The answer, at most three caveats, and the measurement to take next."""
-        rows = list(self.columns.values())[1:] or self[:1]
+        rows = [self.leads[one] for one in (KEY_EXCHANGE, FULL, BOOT) if one in self.leads]
+        rows = rows or self[:1]
         caveats = first_caveats(_caveats(list(map(self.what_if, rows))))
         deciding = next((row for row in rows if row["outcome"] != "passes"), rows[-1])
         return Verdict(_headline(self), caveats, deciding["measure_next"])
@@ -244,8 +245,9 @@ def _changes(steps: Plan) -> dict[str, Note]:
 def _caveats(steps: Sequence[WhatIf]) -> Iterator[str]:
     """What holds for several steps is said once."""
     said: set[str] = set()
+    of_handshake = [step for step in steps if step.row["stage"] != BOOT]
     for kind in (blockers, too_close, *PRODUCT_RISKS, standards, *DEFAULTS):
-        asked = steps[-1:] if kind is standards else steps
+        asked = of_handshake[-1:] if kind is standards else steps
         found = ((step.row["stage"], text) for step in asked for text in kind(step))
         for stage, text in islice(found, 1 if kind in PRODUCT_RISKS else None):
             if text not in said:

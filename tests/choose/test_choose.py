@@ -280,7 +280,7 @@ def test_the_verdict_names_poor_coverage_only_where_it_changes_the_outcome():
     scenario = load_scenario({"handshake": ONE, "network.preset": "nb-iot"})
     poor_years = predict(scenario, {"radio.coverage_level": 1})["battery_years"]
     tight = choose(scenario, {"budget.battery_years": 1.1 * poor_years})
-    assert f"battery life ({poor_years:.2g} against" in " ".join(tight.verdict)
+    assert f"battery life ({poor_years:.3g} against" in " ".join(tight.verdict)
     roomy = choose(scenario, {"budget.battery_years": 0.9 * poor_years})
     assert "poor coverage" not in " ".join(roomy.verdict)
 

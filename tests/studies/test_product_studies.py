@@ -20,7 +20,7 @@ from pqbudget.planner.budget import LIMITS
 from pqbudget.planner.search.what_if import WhatIf
 from pqbudget.presentation.limits_plot import margins_chart
 from pqbudget.presentation.product import product_lines, study_scenario
-from pqbudget.presentation.theme import PALETTE
+from pqbudget.presentation.theme import NEUTRAL
 
 RAW_KEYS = {"handshake.credential": "raw-key", "today.credential": "raw-key", "today.ca": None}
 
@@ -35,7 +35,7 @@ def test_the_plot_draws_a_value_and_its_range_to_the_scale_of_its_limit(years, n
     steps = plan(example("meter", limits | {"usage.reports_per_day": 100}))
     figure = plan_study(steps).figure("plot")
     (trace,) = (one for one in figure.data if one.name == name and min(one.x) < 1)
-    shaded = next(one for one in figure.layout.shapes if one.fillcolor == PALETTE[5])
+    shaded = next(one for one in figure.layout.shapes if one.fillcolor != NEUTRAL)
     years_per_x = years / shaded.x1
     assert trace.x[0] * years_per_x == pytest.approx(steps[0]["battery_years"])
     low_years = (trace.x[0] - trace.error_x.arrayminus[0]) * years_per_x
