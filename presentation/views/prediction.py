@@ -119,13 +119,10 @@ def prediction_study(row: Row, predictor: Predictor) -> Study:
     def working(name: str) -> Table:
         return Table(name.capitalize(), explained()[name])
 
-    cost = f"{handshake_words(row)} takes {cost_words(row, scenario, False)}"
-    standing = standing_words(row) and f", and {standing_words(row)}"
-    answer = one_sentence(f"{cost}{standing}.", f"{handshake_words(row)} {standing_words(row)}.")
     study = Study(
         "Prediction",
         "What does this handshake cost?",
-        answer,
+        _headline(row, scenario),
         tables | {name: partial(working, name) for name in _WORKINGS},
         row["warnings"],
         caveats=first_caveats(_caveats(row, scenario)),
@@ -137,6 +134,16 @@ def prediction_study(row: Row, predictor: Predictor) -> Study:
     is_missing = None in (row["total_p95_ms"], row["ram_B"], row["flash_B"])
     study.folds_warnings = not is_missing and row["outcome"] != "unknown"
     return study
+
+
+def _headline(row: Row, scenario: Scenario) -> str:
+    subject, standing = handshake_words(row), standing_words(row)
+    if falls_back := row["agreed_kex"] not in (None, row["kex"]):
+        subject = f"The server falls back to {row['agreed_kex']}, and that handshake"
+    cost = f"{subject} takes {cost_words(row, scenario, False, brief=falls_back)}"
+    if not standing:
+        return f"{cost}."
+    return one_sentence(f"{cost}, and {standing}.", f"{subject} {standing}.")
 
 
 def _cells(row: Row, field: str, per_unit: float = 1) -> Row:

@@ -102,10 +102,10 @@ def test_it_runs_under_plain_papermill_and_shows_its_working(name, tmp_path):
 
 
 @pytest.mark.browser
-@pytest.mark.parametrize("scenario", [METER, TRACKER], ids=["meter", "tracker"])
-def test_the_plan_has_the_commands_rows_and_prints_on_two_pages(scenario, cli, tmp_path):
+def test_the_plan_has_the_commands_rows_and_prints_on_two_pages(cli, tmp_path):
     from playwright.sync_api import sync_playwright
 
+    scenario = TRACKER  # It has both steps, so its report is the longest.
     notebook = nbformat.read(NOTEBOOKS["plan"], 4)
     notebook.cells.append(nbformat.v4.new_code_cell("import json; print(json.dumps(rows))"))
     nbformat.write(notebook, tmp_path / "plan.ipynb")

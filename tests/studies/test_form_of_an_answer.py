@@ -115,7 +115,7 @@ def test_long_work_shows_its_progress_at_a_terminal_only(monkeypatch, capsys):
     assert b"Searching" in shown
 
 
-TLS_12 = {"today.protocol": "tls12", "budget.ram_KiB": 200}
+TLS_12 = {"today.protocol": "tls12", "budget.ram_KiB": 200, "budget.policy": "nist"}
 
 
 @pytest.mark.parametrize(
@@ -154,3 +154,10 @@ def test_waiting_reserves_the_memory_of_the_last_step():
     most_B = steps.leads["full"]["range"]["flash_B"][1] - steps[0]["flash_B"]
     (reserved_KiB,) = re.findall(r"(\d+) KiB more flash", steps.verdict[0])
     assert 0 <= int(reserved_KiB) - most_B / 1024 < 1.01
+
+
+def test_a_prediction_names_the_fallback_that_it_has_costed():
+    keys = {"handshake.kex": "X25519MLKEM768", "handshake.fallback_kex": "P-256"}
+    keys |= {"handshake.auth": "ECDSA-P-256", "server.preset": "openssl-3.0"}
+    headline = predicted(pqbudget.load_scenario(None, keys)).headline
+    assert headline.startswith("The server falls back to P-256")
