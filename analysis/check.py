@@ -167,7 +167,8 @@ class _Selection:
         full = [run for run in self.runs if not (run.ok and run.resumed)]
         self.timed_runs, runs_elsewhere = on_network(full, scenario)
         self.bursts, elsewhere = on_network([one for one in bursts if not one.has_gap], scenario)
-        networks = [item.labels.network for item in (*runs_elsewhere, *elsewhere)]
+        networks = [run.labels.network for run in runs_elsewhere]
+        networks += [burst.labels.network for burst in elsewhere]
         self._note("other-network", len(networks), names=networks)
         self._note("cut-off", len(runs) - len(self.runs))
         self._note("resumed", len(self.runs) - len(full))
@@ -231,7 +232,9 @@ def _groups(items: Iterable[Item]) -> list[list[Item]]:
     """
     kinds: dict[tuple[object, ...], list[Item]] = {}
     for item in items:
-        of_run = (item.captured, item.link, item.ok) if isinstance(item, Run) else (True,)
+        of_run: tuple[object, ...] = (True,)
+        if isinstance(item, Run):
+            of_run = (item.captured, item.link, item.ok)
         kind = (label_of(item), item.labels.network, item.evidence, *of_run)
         kinds.setdefault(kind, []).append(item)
     groups = sorted((group for kind, group in kinds.items() if kind[-1]), key=len, reverse=True)

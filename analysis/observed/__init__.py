@@ -45,7 +45,6 @@ _BUILDS = f"""
     WHERE campaign = $1 AND metric IN ('flash_B', 'ram_B')
     GROUP BY {COMBINATION}, file, evidence, file_id ORDER BY file
 """
-_TLS_SHARES = ("tls_flash_B", "tls_ram_B", "has_tls")
 _BURSTS = "SELECT * FROM power_events WHERE campaign = ? ORDER BY file, start_s"
 _BENCHMARKS = f"""
     SELECT DISTINCT file FROM primitives
@@ -102,7 +101,13 @@ def read_campaign(
     into.campaigns.append(campaign)
     into.runs += read_runs(store, campaign)
     into.builds += [
-        Build(*_about(row), row["image_B"], *(row[name] or 0 for name in _TLS_SHARES))
+        Build(
+            *_about(row),
+            row["image_B"],
+            row["tls_flash_B"] or 0,
+            row["tls_ram_B"] or 0,
+            bool(row["has_tls"]),
+        )
         for row in store.rows(_BUILDS, name)
     ]
     into.bursts += [

@@ -144,7 +144,7 @@ def _summary(comparison: Comparison) -> str:
 
 def _growth(row: Row) -> str:
     if row["change_pct"] is None:
-        return readable(row["change"]) + " points" * (row["metric"] == FAILURE_RATE)
+        return readable(row["change"]) + (" points" if row["metric"] == FAILURE_RATE else "")
     return f"{row['change_pct']:.0f}%"
 
 

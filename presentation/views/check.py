@@ -10,7 +10,7 @@ from ...analysis.observed.types import REAL
 from ...data.formatting import counted, listed, number
 from ...data.store import StoreLike
 from ...planner.scenario import ScenarioSource, load_scenario
-from ..parts import Note, Table
+from ..parts import Note, Part, Table
 from ..study import Study
 
 Row = dict[str, Any]
@@ -73,7 +73,10 @@ class Check(list[Row]):
         table = list(map(_for_people, self._judgements, self))
         pairs = zip(table, self, strict=True)
         notes = [f"{shown['Limit']}: {row['note']}" for shown, row in pairs if row["note"]]
-        parts = {"limits": Table("", table), "notes": Note("", items=notes + self.notes)}
+        parts: dict[str, Part] = {
+            "limits": Table("", table),
+            "notes": Note("", items=notes + self.notes),
+        }
         study = Study("Check", "Are the limits met?", self.answer, parts, brief=list(parts))
         return study.to_text(output_format)
 
