@@ -37,7 +37,7 @@ _HASH_COUNT_ERROR = {False: MeasuredError((), 20), True: MeasuredError((), 60)}
 """By whether a hash engine is used, whose gain depends on how the code feeds it."""
 # Judgements, where nothing was measured.
 _OF_ASSUMED_FLASH, _TWOFOLD = Spread.of_factors(0.6, 1.6), Spread.of_factors(0.5, 2.0)
-_LIMITS = ("boot_s", "bootloader_KiB")
+LIMITS = ("boot_s", "bootloader_KiB")
 _ML_DSA = ("ML-DSA-44", "ML-DSA-65", "ML-DSA-87")
 _NOT_OF_THE_BOOTLOADER = ("handshake", "today", "library", "server", "energy", "budget")
 
@@ -298,10 +298,10 @@ def drawbacks(scenario: Scenario, prediction: Prediction) -> tuple[bool, ...]:
     """Sorts first what is released, then what fits, and then what is at least proposed."""
     update, margins_pct = scenario.update, prediction.margins_pct
     parts = update.parts(scenario.catalogue)
-    misses = any((margins_pct.get(key) or 0) < 0 for key in _LIMITS)
+    misses = any((margins_pct.get(key) or 0) < 0 for key in LIMITS)
     # Espressif's preview is always a hybrid.
     is_proposed = parts[0].name in update.loader.proposed and (len(parts) > 1) == (
         update.bootloader == ESP
     )
-    is_close = not {*prediction.too_close}.isdisjoint(_LIMITS)
+    is_close = not {*prediction.too_close}.isdisjoint(LIMITS)
     return not prediction.available, misses, not is_proposed, is_close

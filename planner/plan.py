@@ -303,6 +303,9 @@ class Migration:
         judged = KEY_EXCHANGE if stage == KEY_EXCHANGE else "all"
         if judged != scenario.budget.post_quantum:
             found["budget.post_quantum"] = judged
+        if scenario.update.bootloader:
+            # The boot stage answers for these. A handshake's step does not change the bootloader.
+            found |= {f"budget.{key}": None for key in boot.LIMITS if getattr(scenario.budget, key)}
         if scenario.energy.given and scenario.measures_target:
             # With a table [today], a measurement describes today: so carry it over.
             energy = scenario.energy

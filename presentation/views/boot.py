@@ -40,6 +40,12 @@ def boot_line(scenario: Scenario, rows: Sequence[Row]) -> str:
     return _say(code, **facts, time=boot_s, size=rounded(best, "bootloader_B", 1024))
 
 
+def boot_fits(rows: Sequence[Row]) -> bool:
+    """False if every post-quantum signature misses a limit of the bootloader."""
+    outcomes = {_outcome(row) for row in rows if row["stage"] == BOOT}
+    return outcomes != {"fails"}
+
+
 def boot_parts(scenario: Scenario, rows: Sequence[Row]) -> dict[str, Part]:
     """Today's signature beside the candidates, and what to know. Empty without ``[update]``."""
     if not scenario.update.bootloader:

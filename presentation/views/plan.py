@@ -30,7 +30,7 @@ from ..steps import Steps
 from ..study import Study
 from ..value_tables import grades_of, one_a_line, side_by_side
 from ..wording import cost_words, credential_words, one_sentence, standing_words
-from .boot import boot_line, boot_parts
+from .boot import boot_fits, boot_line, boot_parts
 
 QUESTION = "What do we change first, what does each step cost, and how sure is that?"
 STAGE_LABELS = {
@@ -47,6 +47,11 @@ _NO_CHANGE = "None."
 
 class Plan(Steps):
     """One prediction for today, and one for each later stage and NIST level."""
+
+    @property
+    def passes(self) -> bool:
+        """Whether a step meets the limits, and a firmware signature those of the bootloader."""
+        return super().passes and boot_fits(self)
 
     @property
     def columns(self) -> dict[str, Row]:

@@ -3,7 +3,7 @@
 import pytest
 from support.campaigns import log_text
 
-from pqbudget import InputError, check, choose, load_scenario, plan, predict, validate
+from pqbudget import InputError, check, choose, load_scenario, plan, plan_study, predict, validate
 from pqbudget.analysis.validation.loading import read_rows
 from pqbudget.data.algorithms import bundled_catalogue
 from pqbudget.data.algorithms.hash_based import stateful_scheme
@@ -143,6 +143,9 @@ def test_the_limits_hold_in_predict_choose_and_check(tmp_path):
     tight = {"budget.bootloader_KiB": 8, "handshake.kex": "ML-KEM-512"}
     assert predict(PRODUCT, tight)["binding_limit"] == "bootloader_KiB"
     assert not any(row["passes"] for row in choose(PRODUCT, tight, top=3).rows)
+    steps = plan(PRODUCT, {"budget.bootloader_KiB": 5})
+    assert not steps.passes
+    assert steps.leads["key-exchange"]["passes"]
     assert predict({"budget": {"boot_s": 2}})["outcome"] == "unknown"
     (tmp_path / "a.log").write_text(log_text({"handshake_ms": 5, "boot_ms": 2500}, "serial"))
     size = "text data bss dec hex filename\n7168 0 0 7168 1c00 wolfboot.elf\n"
@@ -155,3 +158,8 @@ def test_the_limits_hold_in_predict_choose_and_check(tmp_path):
 def test_a_wrong_signature_is_refused(name, words):
     with pytest.raises(InputError, match=words):
         boot_of(name)
+
+
+def test_the_plan_says_in_one_line_what_it_has_judged():
+    assert "Before it ships, let wolfBoot verify LMS" in plan_study(PRODUCT).to_text()
+    assert "has not judged firmware signing" in plan_study(PRODUCT, {"update": None}).to_text()
