@@ -97,11 +97,16 @@ def standard_metric(heading: str) -> Metric:
     plain = heading.casefold().replace("\ufffds", "us").replace("%", " pct")
     *words, last = re.findall(r"[^\W_]+", plain) or [""]
     name = "_".join([*words, _UNITS_WITH_CAPITALS.get(last, last) if words else last])
+    # For the known quantities, peakHeapKiB is peak_heap_KiB too.
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", heading).casefold()
+    if spaced != heading.casefold() or last == "b":
+        *words, last = re.findall(r"[km]i ?b\b|[^\W_]+", spaced)
+        last = last.replace(" ", "")
     for standard, spellings, units in _QUANTITIES:
         if last in units and re.fullmatch(spellings, "_".join(words)):
             return Metric(standard, units[last])
         # A size of several words, such as peak_heap, is in bytes unless it says otherwise.
-        if units is _B_IN and words and re.fullmatch(spellings, name):
+        if units is _B_IN and words and re.fullmatch(spellings, "_".join([*words, last])):
             return Metric(standard)
     if name in LABELS or name in _STANDARD:
         return Metric(_STANDARD.get(name, name))

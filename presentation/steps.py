@@ -11,6 +11,7 @@ from ..data.formatting import counted, listed
 from ..data.notice import warning
 from ..data.store import StoreLike
 from ..models.protocols import PROTOCOLS
+from ..planner.build_settings import settings, settings_file
 from ..planner.fields import VALUES
 from ..planner.plan import BOOT, FULL, KEY_EXCHANGE, RESEARCH, TODAY, Migration, Step
 from ..planner.policy import last_year
@@ -145,7 +146,7 @@ class Steps(list[Row]):
             reserve,
             self._retire(row),
             _say("proof", kex=row["kex"]) if scenario.handshake.keeps_today else "",
-            "",
+            settings_file(scenario),
         )
 
     def _row(self, step: Step) -> Row:
@@ -163,6 +164,7 @@ class Steps(list[Row]):
             row["firmware_change"] = " ".join(_firmware_change(step, today.scenario, row, now))
             row["server_change"] = _server_change(Server(scenario), row, now)
             row["pki_change"] = _pki_change(scenario, row)
+            row["settings"] = settings(scenario, today.scenario) if row["available"] else []
         return row
 
     def _when(self, row: Row) -> str:

@@ -155,6 +155,8 @@ def test_a_failed_run_keeps_its_values_and_labels(column, good, bad):
     [
         ("peak_heap_KiB", "120", "peak_mem", 122_880),
         ("Peak heap (KiB)", "120", "peak_mem", 122_880),
+        ("peakHeapKiB", "120", "peak_mem", 122_880),
+        ("Peak Heap Ki B", "120", "peak_mem", 122_880),
         ("Heap peak [kB]", "1.5", "peak_mem", 1500),
         ("peak_mem", "2 KiB", "peak_mem", 2048),
         ("Max stack (bytes)", "4000", "peak_stack", 4000),
