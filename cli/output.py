@@ -70,12 +70,12 @@ def print_study(study: "Study", output_format: Format, explain: bool = False) ->
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress(label: str) -> Iterator[Callable[[float, int], None]]:
     """At a terminal, show that long work is going on. Call the result with (done, total) for a bar.
 
     Nothing appears in the first second, so quick work does not even import Rich.
     """
-    counts: dict[str, int | None] = {"completed": 0, "total": None}
+    counts: dict[str, float | None] = {"completed": 0, "total": None}
     finished = Event()
 
     def draw() -> None:

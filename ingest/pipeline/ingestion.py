@@ -32,7 +32,7 @@ from .sources import (
 )
 
 StrPath = str | os.PathLike[str]
-Progress = Callable[[int, int], None]
+Progress = Callable[[float, int], None]
 
 _FILES_SAMPLED = 20
 
@@ -248,7 +248,7 @@ class Ingestion:
     def _advance(self, files: float) -> None:
         self._files_done += files
         if self._progress:
-            self._progress(round(self._files_done), self._files_found)
+            self._progress(self._files_done, self._files_found)
 
     def _finish(self, updates: dict[str, CampaignUpdate]) -> IngestSummary:
         """Settle each campaign, drop the empty ones, and move those that were read to the end."""
