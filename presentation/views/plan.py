@@ -209,10 +209,9 @@ def _kemtls_line(steps: Plan, research: Row, twin: Row) -> str:
 
 
 def _changes(steps: Plan) -> dict[str, Note]:
-    """The instructions of each step. What an earlier step has said or set is not repeated."""
+    """The instructions of each step. What an earlier step has said is not repeated."""
     notes: dict[str, Note] = {}
     said: set[str] = {"", _NO_CHANGE}
-    earlier: list[str] = []
     for label, row in steps.columns.items():
         if row["stage"] in (TODAY, BOOT):
             continue
@@ -232,12 +231,8 @@ def _changes(steps: Plan) -> dict[str, Note]:
         }
         items = [f"{topic}: {text}" for topic, text in topics.items() if text not in said]
         said |= set(topics.values())
-        builds_on = earlier and set(earlier) <= set(row["settings"])
-        settings = [line for line in row["settings"] if not (builds_on and line in earlier)]
-        if settings:
-            which = "Further settings" if builds_on else "Settings"
-            items.append(f"{which} for {advice.settings_file or 'the build'}:")
-        earlier = row["settings"]
+        if settings := row["settings"]:
+            items.append(f"All settings for this step, for {advice.settings_file}:")
         name = "changes" if row is steps.next_step else f"changes_{row['stage']}"
         notes[name] = Note(f"{label}: {_new_part(row, steps[0])}", items=items, code=settings)
     return (

@@ -141,12 +141,12 @@ def test_a_plans_headline_names_the_next_step_and_what_blocks_it(keys, start, ma
     assert study.to_text().count("KEMTLS") == 1
 
 
-def test_a_plan_gives_every_setting_once_as_a_line_to_copy():
+def test_a_plan_gives_each_steps_settings_as_one_block_to_copy():
     steps = pqbudget.plan(TLS_12)
-    lines = pqbudget.plan_study(steps).to_text().splitlines()
-    assert steps.leads["full"]["settings"]
-    for setting in steps.leads["full"]["settings"]:
-        assert lines.count(f"    {setting}") == 1
+    text = pqbudget.plan_study(steps).to_text()
+    for stage in ("key-exchange", "full"):
+        settings = steps.leads[stage]["settings"]
+        assert settings and "".join(f"    {line}\n" for line in settings) in text
 
 
 def test_waiting_reserves_the_memory_of_the_last_step():
