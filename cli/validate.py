@@ -1,5 +1,6 @@
 """``pqbudget validate``."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -21,7 +22,7 @@ def command(
     from ..presentation.views.validation import scores_study
 
     with progress("Validating"):
-        rows = validate(datasets)
+        rows = validate(datasets, processes=os.cpu_count() or 1)
     if output_format.for_programs:
         print_rows(rows, output_format)
     else:

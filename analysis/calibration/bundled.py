@@ -32,7 +32,16 @@ def bundled_fits() -> list[Fit]:
     sharing: dict[tuple[Constant, ...], list[Dataset]] = {}
     for dataset in all_datasets():
         sharing.setdefault(dataset.constants, []).append(dataset)
-    return [Fit(datasets) for constants, datasets in sharing.items() if constants]
+    return [
+        Fit(datasets, [_stored(one) or one.start for one in constants])
+        for constants, datasets in sharing.items()
+        if constants
+    ]
+
+
+def _stored(constant: Constant) -> float | None:
+    stored = bundled_presets().get(constant.kind, constant.preset).figures.get(constant.key)
+    return stored.value if stored else None
 
 
 def refit() -> Fitted:
@@ -60,10 +69,9 @@ def constant_rows(fitted: Fitted) -> list[dict[str, Any]]:
     """Each fitted constant beside the stored one."""
     rows = []
     for constant, figure in fitted.items():
-        stored = bundled_presets().get(constant.kind, constant.preset).figures.get(constant.key)
         rows.append(
             {"kind": constant.kind, "preset": constant.preset, "constant": constant.key}
-            | {"value": figure.value, "stored_value": stored.value if stored else None}
+            | {"value": figure.value, "stored_value": _stored(constant)}
             | {"evidence": figure.evidence.value, "source": figure.source, "note": figure.note}
         )
     return rows
@@ -109,7 +117,7 @@ def _store_scores(folder: Path) -> None:
         json.dumps(_refit_folds(), ensure_ascii=False).replace("], ", "],\n").replace("}, ", "},\n")
     )
     _store(folder / FOLDS_FILE, folds + "\n")
-    scored = list(scores())
+    scored = scores()
     points = [point for score in scored for point in score.points()]
     table = io.StringIO()
     csv.writer(table, lineterminator="\n").writerows([points[0], *map(dict.values, points)])

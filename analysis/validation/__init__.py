@@ -8,17 +8,17 @@ from ...planner.ranges.measured_errors import stored_points, stored_scores
 __all__ = ["stored_scores", "validate", "validation_points"]
 
 
-def validate(names: Iterable[str] | None = None) -> list[dict[str, Any]]:
+def validate(names: Iterable[str] | None = None, processes: int = 1) -> list[dict[str, Any]]:
     """Run each model on each data set, or on those whose names start with one of ``names``.
 
     A row gives the median, 90th-percentile and largest absolute error. Where ``held_out`` is
     true, no row was predicted with constants that it had helped to fit. ``given`` and ``chosen``
     say what else it knew. A board that was left out also has ``inside_range_pct`` and
-    ``median_range_factor``.
+    ``median_range_factor``. Several ``processes`` share the work.
     """
-    from .scores import scores
+    from .scores import summaries
 
-    return [score.summary() for score in scores(names)]
+    return summaries(names, processes)
 
 
 def validation_points() -> list[dict[str, Any]]:

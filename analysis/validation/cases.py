@@ -54,7 +54,7 @@ class Case:
         if "operations" not in self.row and "size_B" not in self.row:
             handshake = evaluator.costs.handshake(self.combination)
             found["total_B"] = float(handshake.up_B + handshake.down_B)
-        if self.fields[0] in TIMES:
+        if self.fields[0] in (*TIMES, "client_finished_ms"):
             found |= {name: getattr(evaluator.link, name) for name in _LINK_INPUTS}
         return found
 
@@ -63,7 +63,10 @@ class Case:
         (field,) = self.fields
         if field == "operation_ms":
             return _operation_range_ms(self.evaluator(), self)
-        return _predictor(self.evaluator(), left_out).predict(self.combination).range[field]
+        ranges = _predictor(self.evaluator(), left_out).predict(self.combination).range
+        if field == "client_finished_ms":
+            return list(map(max, ranges["ready_ms"], ranges["authenticated_ms"]))
+        return ranges[field]
 
 
 def predict_cases(cases: Sequence[Case], values: Values) -> list[float]:

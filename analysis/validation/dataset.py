@@ -94,11 +94,12 @@ class Dataset:
 class Fit:
     """Fits the constants that data sets share. A constant is handled in units of its start."""
 
-    def __init__(self, datasets: Sequence[Dataset]) -> None:
+    def __init__(self, datasets: Sequence[Dataset], near: Sequence[float] = ()) -> None:
+        """``near`` are the constants of an earlier fit, from which this one is much quicker."""
         self.datasets, self._constants = datasets, datasets[0].constants
         self._scale, low, high = np.array([constant[3:] for constant in self._constants], float).T
         self._bounds = (low / self._scale, high / self._scale)
-        self._start = np.clip(1.0, *self._bounds)
+        self._start = np.clip(np.divide(near, self._scale) if near else 1.0, *self._bounds)
         rows = [row for dataset in datasets for row in dataset.observations]
         self._observed = np.array([row.observed for row in rows], dtype=float)
         self._folds = np.array([row.fold for row in rows])
@@ -125,7 +126,7 @@ class Fit:
             point = self._minimise(kept, best, linear, lambda _: slopes)
             if max(abs(self._errors(point) - linear(point))) < _LINEAR_ERROR:
                 return point
-            return self._minimise(kept, point, self._errors, self._slopes)
+            return self._minimise(kept, point, self._errors, self._slopes, tolerance=1e-4)
 
         return {fold: self._values(without(fold)) for fold in folds}
 
@@ -133,7 +134,14 @@ class Fit:
     def _best(self) -> Vector:
         return self._minimise(slice(None), self._start, self._errors, self._slopes)
 
-    def _minimise(self, kept: Any, start: Vector, errors: _Function, slopes: _Function) -> Vector:
+    def _minimise(
+        self,
+        kept: Any,
+        start: Vector,
+        errors: _Function,
+        slopes: _Function,
+        tolerance: float = 1e-9,
+    ) -> Vector:
         from scipy.optimize import least_squares
 
         pull = _PULL_TO_START * np.eye(len(start))
@@ -151,7 +159,7 @@ class Fit:
             bounds=self._bounds,
             loss="soft_l1",
             f_scale=_OUTLIER_ERROR,
-            ftol=1e-9,
+            ftol=tolerance,
             xtol=1e-6,
             gtol=1e-12,
             max_nfev=60,

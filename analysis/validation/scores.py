@@ -1,7 +1,9 @@
 """Scores a model on a data set. A row is predicted with constants that it did not help to fit."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from itertools import groupby
 from statistics import fmean, median
@@ -10,9 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...data.bundled import reference_path
+from ...data.collector import collector_paused
 from ...data.errors import InputError, suggest
 from ...planner.scenario import Scenario
 from .dataset import Constant, Dataset, Fit, Values
+from .loading import all_datasets
 
 FOLDS_FILE = "folds.json"
 
@@ -95,27 +99,55 @@ def _scored(dataset: Dataset, folds: Mapping[str, Values], values: Values) -> Sc
     return Score(dataset, predicted, held_out, values)
 
 
-def scores(names: Iterable[str] | None = None) -> Iterator[Score]:
+def scores(names: Iterable[str] | None = None) -> list[Score]:
     """Fresh predictions of the bundled data sets whose names start with one of ``names``.
 
     Fitting is slow, so the constants without each fold are those that were stored.
     """
-    from .loading import all_datasets
+    return [_bundled_score(index) for index in _selected(names)]
 
-    datasets = all_datasets()
+
+def summaries(names: Iterable[str] | None, processes: int) -> list[dict[str, Any]]:
+    """The rows of ``validate``. The scores of one file share their work, and so their process."""
+    with collector_paused():
+        selected, datasets = _selected(names), all_datasets()
+        by_file: dict[str, list[int]] = {}
+        # Trials under loss take longest, so they start first.
+        for index in sorted(selected, key=lambda index: -_lossy_rows(datasets[index])):
+            by_file.setdefault(datasets[index].rows, []).append(index)
+        if min(processes, len(by_file)) == 1:
+            return list(_summaries(selected).values())
+        with ProcessPoolExecutor(min(processes, len(by_file))) as pool:
+            found = ChainMap(*pool.map(_summaries, by_file.values()))
+    return [found[index] for index in selected]
+
+
+def _summaries(indices: Sequence[int]) -> dict[int, dict[str, Any]]:
+    return {index: _bundled_score(index).summary() for index in indices}
+
+
+def _lossy_rows(dataset: Dataset) -> int:
+    return sum(row.case.scenario.network.loss_pct > 0 for row in dataset.observations)
+
+
+def _selected(names: Iterable[str] | None) -> list[int]:
     wanted = tuple(name.casefold() for name in ([names] if isinstance(names, str) else names or ()))
-    known = list(dict.fromkeys(dataset.name for dataset in datasets))
+    known = [dataset.name for dataset in all_datasets()]
     for name in wanted:
         if not any(one.startswith(name) for one in known):
-            raise InputError(f"Unknown data set {name[:80]!r}", suggest(name[:80], known, 30))
-    for dataset in datasets:
-        if dataset.name.startswith(wanted or ""):
-            yield _scored(dataset, _without_each_fold(dataset, datasets), {})
+            remedy = suggest(name[:80], dict.fromkeys(known), 30)
+            raise InputError(f"Unknown data set {name[:80]!r}", remedy)
+    return [index for index, name in enumerate(known) if name.startswith(wanted or "")]
 
 
-def _without_each_fold(dataset: Dataset, datasets: Sequence[Dataset]) -> dict[str, Values]:
+def _bundled_score(index: int) -> Score:
+    dataset = all_datasets()[index]
+    return _scored(dataset, _without_each_fold(dataset), {})
+
+
+def _without_each_fold(dataset: Dataset) -> dict[str, Values]:
     """Its own constants, and those that it uses which were fitted to another metric of its rows."""
-    fits = {one.constants for one in datasets if one.rows == dataset.rows and one.constants}
+    fits = {one.constants for one in all_datasets() if one.rows == dataset.rows and one.constants}
     scenario = dataset.observations[0].case.scenario
     found: dict[str, Values] = {}
     for constants in () if dataset.in_sample else sorted(fits):

@@ -14,7 +14,7 @@ from .measured_errors import MeasuredError, stored_scores
 from .uncertainty import EXACT, Spread, Uncertainty, combined, on_grid
 
 BYTES = MeasuredError(("openssl-bytes", "wolfssl-zephyr-bytes"))
-RAM = MeasuredError(("unseen-rw612-ram", "wolfssl-x86-heap", "mbedtls-memory"), 15)
+RAM = MeasuredError(("unseen-rw612-ram", "wolfssl-x86-heap", "mbedtls-memory"), 25)
 """Only builds that no constant was fitted to, as a user's is."""
 MEASURED_RAM = MeasuredError(("rw612-ram",), 5)
 PQM4_RAM = MeasuredError(("rw612-ram-pqm4",), 15)

@@ -1,12 +1,14 @@
 """The stated errors are those that a user meets, and the labels say what stands behind them."""
 
 import json
+import operator
+from statistics import fmean
 
 import pytest
 from support import CHECKOUT
 
 from pqbudget import predict, validate
-from pqbudget.analysis.validation import stored_scores
+from pqbudget.analysis.validation import scores, stored_scores, validation_points
 from pqbudget.analysis.validation.dataset import NOT_STATED
 from pqbudget.analysis.validation.loading import all_datasets
 from pqbudget.planner.lifetime import Product
@@ -77,6 +79,7 @@ def test_the_papers_small_errors_stand_beside_what_they_were_given():
 def test_every_data_set_is_labelled_and_nothing_fitted_is_no_default():
     for dataset in all_datasets():
         assert NOT_STATED not in (dataset.given, dataset.chosen), f"Label {dataset.name}"
+        assert dataset.title, f"Give {dataset.name} a title"
         assert dataset.in_sample or dataset.method != NOT_STATED, dataset.name
         assert dataset.method != "nothing fitted" or dataset.chosen == "Nothing."
 
@@ -118,10 +121,50 @@ def test_every_record_names_data_sets_that_exist():
 
 
 def test_a_board_that_is_left_out_does_not_set_its_own_range():
-    for record in (sizes.RAM, sizes.CODE):
-        assert record.spread("rw612").above == pytest.approx(record.least_pct / 100)
-        assert record.spread().above > record.least_pct / 100
+    for error in (sizes.RAM, sizes.CODE):
+        without, whole = (measured_errors.p90_factor(error.datasets, one) for one in ("rw612", ""))
+        assert without < whole
     assert cpu.longest_fixed_cost_ms("rw612") < cpu.longest_fixed_cost_ms()
+
+
+def test_the_ram_range_rests_on_unseen_builds_and_holds_nine_of_their_rows_in_ten():
+    datasets = [one for one in all_datasets() if one.name in sizes.RAM.datasets]
+    assert all(one.expect == "RAM" and not one.constants for one in datasets)
+    below, above = sizes.RAM.spread()
+    points = [one for one in validation_points() if one["dataset"] in sizes.RAM.datasets]
+    inside = [1 - below <= one["observed"] / one["predicted"] <= 1 + above for one in points]
+    assert len(inside) >= 36 and fmean(inside) >= 0.9
+    # The other three rows sign with a Falcon that no release has.
+    assert SCORES["unseen-rw612-ram"]["inside_range_pct"] >= 100 * 13 / 16 - 0.1
+
+
+def test_rows_whose_link_was_fitted_to_them_neither_count_as_held_out_nor_set_a_range():
+    assert not SCORES["unseen-nrf52840-times"]["held_out"]
+    assert "gonzalez2022-times" not in measured_errors.TCP_TIMES.datasets
+    assert all(row["held_out"] for row in stored_scores() if row["expect"])
+
+
+def test_a_constant_fitted_to_another_metric_of_a_row_does_not_predict_that_row(monkeypatch):
+    (times,) = (one for one in all_datasets() if one.name == "schoeffel2022-times")
+    (before,) = scores.scores("schoeffel2022-energy")
+    name, fold = scores.fit_name(times.constants), times.observations[0].fold
+    folds = scores.stored_folds()
+    slower = {name: folds[name] | {fold: [value / 2 for value in folds[name][fold]]}}
+    monkeypatch.setattr(scores, "stored_folds", lambda: folds | slower)
+    (after,) = scores.scores("schoeffel2022-energy")
+    assert after.predicted[0] != before.predicted[0]
+    assert after.predicted[1:] == before.predicted[1:]
+
+
+@pytest.mark.parametrize("device", ["esp32", "nrf9160", "stm32h7", "cortex-m33"])
+@pytest.mark.parametrize("library", ["wolfssl", "mbedtls"])
+def test_a_times_range_holds_that_of_its_cpu_part(device, library):
+    keys = {"device.preset": device, "network.preset": "ethernet", "handshake.library": library}
+    keys |= {"handshake.protocol": "tls12", "handshake.kex": "P-256", "handshake.mutual": True}
+    for auth in ("RSA-2048", "ECDSA-P-256"):
+        ranges = predict(keys | {"handshake.auth": auth})["range"]
+        for field in ("ready_ms", "response_ms", "total_p95_ms"):
+            assert all(map(operator.ge, ranges[field], ranges["crypto_ms"])), (auth, field)
 
 
 def test_validate_reports_the_ranges_of_each_board_left_out(cli):
