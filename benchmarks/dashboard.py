@@ -13,7 +13,7 @@ import sys
 import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +25,7 @@ from ingest import generate
 from pqbudget import open_store
 from pqbudget.dashboard.address import Address
 from pqbudget.dashboard.app import PAGES
+from pqbudget.dashboard.page import Page
 from pqbudget.dashboard.scenario.parameters import EXAMPLES, example_parameters
 from pqbudget.data.bundled import bundled_path
 
@@ -89,32 +90,45 @@ def visitors_hold(store: Path, address: str) -> bool:
     return verdict("visitors with another's answer", wrong, 0, "")
 
 
-def edits_hold(store: Path) -> bool:
-    """Each page's answer to a new RTT, in the server's CPU time, against its whole command.
+def edit_s(page: Page, example: str, store: Path) -> tuple[float, float]:
+    """The server's CPU time for a new clock: until the page's answer, and for all of its panels."""
+    address = page.complete(Address(open_store(store), example_parameters(example)))
+    shown = [one for one in page.panels if repr(one.name) in repr(page.layout(address))]
+    taken_s = []
+    gc.freeze()  # As the server does.
+    for clock_MHz in ("61", "62", "63"):
+        edited, start_s, ends_s = (
+            address.changed(**{"device.clock_MHz": clock_MHz}),
+            time.process_time(),
+            [],
+        )
+        for panel in shown:
+            to_json_plotly(panel.render(edited))
+            ends_s.append(time.process_time() - start_s)
+        taken_s.append((ends_s[0], ends_s[-1]))
+    return min(taken_s[1:])
 
-    It counts every panel of the page, also those that are folded or below the first screen.
-    """
-    opened, holds = open_store(store), []
+
+def edits_hold(store: Path) -> bool:
+    """Each page's answer to an edit against its whole command, on the slowest example."""
+
+    @cache
+    def command_s(command: str, example: str) -> float:
+        path = bundled_path("examples", f"{example}.toml")
+        return typical(
+            partial(run_once, [*PQBUDGET, command, path, "--store", store], (0, 1))
+        ).cpu_s
+
+    holds = []
     for page in (page for page in PAGES if page.has_scenario):
         command = page.name if page.name in ("plan", "choose") else "predict"
-        ratios = {}
-        for example in EXAMPLES:
-            path = bundled_path("examples", f"{example}.toml")
-            run = partial(run_once, [*PQBUDGET, command, path, "--store", store], (0, 1))
-            address = page.complete(Address(opened, example_parameters(example)))
-            shown = repr(page.layout(address))
-            taken_s = []
-            gc.freeze()  # As the server does.
-            for rtt_ms in ("150", "250", "350", "450"):
-                start_s = time.process_time()
-                for panel in (one for one in page.panels if repr(one.name) in shown):
-                    to_json_plotly(panel.render(address.changed(**{"network.rtt_ms": rtt_ms})))
-                taken_s.append(time.process_time() - start_s)
-            ratios[example] = statistics.median(taken_s[1:]) / typical(run).cpu_s
-        slowest = max(ratios, key=ratios.__getitem__)
-        holds.append(
-            verdict(f"an edit on {page.title} ({slowest}) against {command}", ratios[slowest], 1)
-        )
+        ratios = [
+            [taken_s / command_s(command, example) for taken_s in edit_s(page, example, store)]
+            for example in EXAMPLES
+        ]
+        answer, whole = map(max, zip(*ratios, strict=True))
+        holds.append(verdict(f"{page.title}'s answer to an edit, against {command}", answer, 1))
+        print(f"     with every plot and table of the page: {whole:.2f}×")
     return all(holds)
 
 

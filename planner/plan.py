@@ -183,24 +183,34 @@ class Migration:
             keys[sizes] = None if is_classical else self._target.get(sizes)
         return keys
 
+    def recommended(self, stage: str) -> Step | None:
+        """One stage's recommended row, without predicting its other rows."""
+        best = self._rows_of(stage)[1]
+        return best and self._best(stage, best)
+
     def _steps_of(self, stage: str) -> list[Step]:
+        rows, best = self._rows_of(stage)
+        steps = [self._best(stage, one)._replace(level=level) for level, one in rows]
+        if best:
+            # A combination that is the best at several levels is recommended at the highest.
+            place = max(place for place, (_, one) in enumerate(rows) if one == best)
+            steps[place] = steps[place]._replace(recommended=True)
+        return steps
+
+    def _rows_of(self, stage: str) -> tuple[list[tuple[int, Combination]], Combination | None]:
+        """A stage's combinations with their levels, and the one to recommend, if any."""
         if not (grids := whole_space(self.open_scenario(stage)).grids):
-            return []
+            return [], None
         choices = dict(zip(Combination._fields, grids[0], strict=True))
         rows = [(level, one) for level in LEVELS for one in self._at(level, stage, choices)]
-        steps = [self._best(stage, one)._replace(level=level) for level, one in rows]
         if stage == RESEARCH or not rows:
-            return steps
+            return rows, None
         parts = [part for part in Combination._fields if part != "implementation"]
         if all(getattr(self._now, part) in choices[part] for part in parts):
             self.reached.add(stage)
-            return steps
+            return rows, None
         lowest = [one for level, one in rows if level == rows[0][0]]
-        best = min(lowest, key=lambda one: self._kex_order(one.kex))
-        # A combination that is the best at several levels is recommended at the highest.
-        place = max(place for place, (_, one) in enumerate(rows) if one == best)
-        steps[place] = steps[place]._replace(recommended=True)
-        return steps
+        return rows, min(lowest, key=lambda one: self._kex_order(one.kex))
 
     def _at(self, level: int, stage: str, choices: Keys) -> Iterator[Combination]:
         """A level's combinations: with a post-quantum key exchange alone, and with a hybrid."""

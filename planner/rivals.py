@@ -1,13 +1,14 @@
 """KEMTLS against PQTLS on one product: the two handshakes, alike in all else, on each network."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..data.algorithms import Algorithm
 from ..data.combination import X509
 from ..data.notice import Notice, caveat
-from ..data.store import StoreLike
 from ..models.protocols import PROTOCOLS, default_protocol
+from .buffers import raised_buffers
+from .costs import Costs
 from .handshakes import Keys, without
 from .policy import objection_to
 from .scenario import Scenario
@@ -24,6 +25,9 @@ _USUAL = {
 }
 _RERUNS = "gonzalez2022-"
 """These networks only reproduce the paper's measurements."""
+
+
+RaceOf = Callable[[Scenario, Scenario], Race]
 
 
 class Heat(NamedTuple):
@@ -53,8 +57,11 @@ def rival_keys(product: Scenario) -> tuple[Keys, ...]:
         for own in [{"protocol": protocol.name, "auth": keys[protocol.auth_kind].name}]
     )
     # No library has KEMTLS, so it is predicted on the one that PQTLS gets.
-    library = {"handshake.library": product.vary(pqtls).handshake.library}
-    return kemtls | library, pqtls | library
+    for_both: Keys = {"handshake.library": product.vary(pqtls).handshake.library}
+    for own in (pqtls, kemtls):
+        scenario = product.vary(own | for_both)
+        for_both |= raised_buffers(Costs(scenario), scenario.combination())
+    return kemtls | for_both, pqtls | for_both
 
 
 def _first(product: Scenario, role: str, kind: str, named: Iterable[str]) -> Algorithm:
@@ -77,30 +84,30 @@ def _shape(product: Scenario) -> Keys:
     return keys | {"mutual": table.mutual}
 
 
-def own_network(product: Scenario) -> str:
-    """The product's network: a preset's name, or ``OWN_LINK``."""
+def networks_of(product: Scenario) -> list[str]:
+    """The product's own network, and then each of the others."""
     stated = set(product.given.get("network", ())) - {"preset"}
-    return OWN_LINK if stated else product.network.preset
-
-
-def heats(product: Scenario, store: StoreLike = None) -> dict[str, Heat]:
-    """The race on the product's own network, and then on each of the others."""
-    own, both = own_network(product), rival_keys(product)
     presets = (name for name in product.presets.of("networks") if not name.startswith(_RERUNS))
-    found = {}
-    for name in dict.fromkeys((own, *presets)):
-        link = {} if name == own else {"network": None, "network.preset": name}
-        overrides = tuple(keys | link for keys in both)
-        kemtls, pqtls = (product.vary(keys) for keys in overrides)
-        found[name] = Heat(Race(kemtls, pqtls, store), overrides)
-    return found
+    return list(dict.fromkeys((OWN_LINK if stated else product.network.preset, *presets)))
 
 
-def departures(product: Scenario, race: Race) -> Iterator[Notice]:
+def heat_on(product: Scenario, network: str, race_of: RaceOf = Race) -> Heat:
+    """The race on one of those networks. ``race_of`` may give it a store, or remember it."""
+    is_own = network == networks_of(product)[0]
+    link = {} if is_own else {"network": None, "network.preset": network}
+    overrides = tuple(keys | link for keys in rival_keys(product))
+    return Heat(race_of(*map(product.vary, overrides)), overrides)
+
+
+def departures(product: Scenario, heat: Heat) -> Iterator[Notice]:
     """How the two handshakes differ from the product's, besides their algorithms."""
     today = with_defaults(product.today, product.catalogue)
     protocol = PROTOCOLS[today.protocol]
     if protocol.transport != RIVALS[0].transport or today.credential != X509:
         yield caveat(f"compared-over-tcp-{today.credential}", protocol=protocol.label)
-    if (library := race.scenarios[0].handshake.library) != product.today.library:
+    if (library := heat.race.scenarios[0].handshake.library) != product.today.library:
         yield caveat("compared-on-other-library", own=product.today.library, library=library)
+    if raised := tuple(key for key in heat.overrides[0] if key.startswith("build.")):
+        yield caveat("compared-with-larger-buffers", keys=raised)
+    if product.given.get("server"):
+        yield caveat("compared-on-own-server")

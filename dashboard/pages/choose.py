@@ -50,7 +50,13 @@ def _ranking(address: Address) -> Content:
         f"The best {len(rows):,} of {_choice(address).searched_count:,}. "
         "For every row, save the scenario and run `pqbudget choose --top 0` on it."
     )
-    headings = table.headings | {"Battery": "Open", "Handshake": "Open"}
+    # On a phone only the first columns are on the screen.
+    first = {
+        key: table.headings[key]
+        for key in ("rank", "combination", "outcome")
+        if key in table.headings
+    }
+    headings = first | table.headings | {"Battery": "Open", "Handshake": "Open"}
     return html.Div([widgets.hint(*widgets.prose(more)), grid("ranking", lines, headings)])
 
 
@@ -60,8 +66,8 @@ PAGE = StudyPage(
     "Which combination fits my limits?",
     _study,
     Form("choose"),
-    cards=[["margins"], ["runners_up"], ["pareto"]],
-    folded=["ranking"],
+    cards=[["margins"], ["runners_up"]],
+    on_request={"ranking": "ranking", "pareto": "trade-off"},
     drawn={"runners_up": _choices, "ranking": _ranking},
     downloads={"ranking": ("ranking.csv", _first_rows)},
     report="decision.html",

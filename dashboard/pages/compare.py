@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from dash import html
 
-from ...planner.sweeps import MOMENTS
+from ...planner.scenario import Scenario
+from ...planner.sweeps import MOMENTS, Race
 from ...presentation.study import Study
 from ...presentation.views.rivals import QUESTION, rivals_study
 from ...presentation.views.sweeps import UNTIL
 from .. import widgets
 from ..address import Address
-from ..page import Content, Panel, remembered
+from ..page import Content, Memo, Panel, remembered
 from ..scenario.form import Form
 from ..scenario.page import StudyPage
 from ..scenario.parameters import scenario_of
@@ -27,11 +28,18 @@ _FIELDS = (
     *("network.preset", "network.rtt_ms", "network.down_kbps", "network.up_kbps"),
 )
 _MOMENTS = {field: UNTIL[field].removeprefix("the ") for field in reversed(MOMENTS)}
+_races: Memo[Race] = Memo(most_results=32)
 
 
 @remembered
 def _study(address: Address) -> Study:
-    return rivals_study(scenario_of(address), address.store, address.choice("until", _MOMENTS))
+    def race_of(first: Scenario, second: Scenario) -> Race:
+        """An edit of the product's own link leaves the other networks' races as they are."""
+        store = address.store
+        key = (store.path, store.version, first.to_toml(), second.to_toml())
+        return _races.get(key, lambda: Race(first, second, store))
+
+    return rivals_study(scenario_of(address), address.choice("until", _MOMENTS), race_of)
 
 
 def _into_product(address: Address) -> Address:

@@ -9,6 +9,7 @@ from typing import TypeVar
 from dash import html
 
 from ...data.errors import InputError
+from ...data.formatting import listed
 from ...data.row import Row
 from ...presentation.key_labels import with_labels
 from ...presentation.parts import Part, Table
@@ -50,6 +51,8 @@ class StudyPage:
     complete: Callable[[Address], Address] = lambda address: address
     in_answer: Sequence[str] = ()
     """The parts that stand in the answer, under its headline."""
+    on_request: Mapping[str, str] = field(default_factory=dict)
+    """Parts that take long, each with its name for a button. They appear with ``more=yes``."""
     details_shown: int = 0
     """How many of the study's explaining paragraphs the answer shows. The others are folded."""
 
@@ -153,6 +156,21 @@ class StudyPage:
     def _picture(self, address: Address) -> Content:
         return [self._row(address, names) for names in self.cards[:1]]
 
+    def _requested(self, address: Address) -> list[Content]:
+        if not self.on_request:
+            return []
+        if address.text("more"):
+            return [html.Div([self._row(address, [one]) for one in self.on_request], id="more")]
+        href = address.link(f"/{self.name}", more="yes") + "#more"
+        return [
+            html.Div(
+                widgets.link(
+                    f"Show the {listed(list(self.on_request.values()))}", href, className="button"
+                ),
+                className="buttons",
+            )
+        ]
+
     def _details(self, address: Address) -> Content:
         study = self.study(address)
 
@@ -166,6 +184,7 @@ class StudyPage:
         return [
             html.P(advice, className="measure-next") if advice else None,
             *(self._row(address, names) for names in self.cards[1:]),
+            *self._requested(address),
             widgets.fold("The answer in more words", *reasons) if reasons else None,
             *(fold(name) for name in self.folded if name in study.parts),
             widgets.warnings(map(with_labels, study.warnings)),

@@ -31,7 +31,16 @@ def _plan(address: Address) -> Plan:
 
 def plan_of(address: Address) -> Plan:
     """The plan of the address's product, which all pages share."""
-    return _plan(Address(address.store, scenario_parameters(address)))
+    return _plan(_product_only(address))
+
+
+@remembered
+def _migration(address: Address) -> Migration:
+    return Migration(scenario_of(address), address.store)
+
+
+def _product_only(address: Address) -> Address:
+    return Address(address.store, scenario_parameters(address))
 
 
 class Pick(NamedTuple):
@@ -47,7 +56,7 @@ class Pick(NamedTuple):
     def stages(self, address: Address) -> dict[str, str]:
         """The label of each stage that the product has."""
         own = {NEW: "Other protocol" if self.is_rival else STAGES[NEW]}
-        planned = (TODAY, *Migration(scenario_of(address), address.store).stages)
+        planned = (TODAY, *_migration(_product_only(address)).stages)
         return {stage: STAGES[stage] for stage in planned} | own
 
     def stage(self, address: Address) -> str:
@@ -75,6 +84,10 @@ class Pick(NamedTuple):
             return product
         if stage == TODAY:
             return today_of(product)
+        migration = _migration(_product_only(address))
+        is_as_recommended = stage in migration.stages and not self.parts(address)
+        if is_as_recommended and (step := migration.recommended(stage)):
+            return step.scenario
         steps = plan_of(address)
         rows = [row for row in (*steps.leads.values(), *steps) if row["stage"] == stage]
         if not rows:

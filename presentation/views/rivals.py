@@ -1,12 +1,12 @@
 """KEMTLS or PQTLS for this product? Both on every network, and the winner over RTT and rate."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from math import log10
 
 from ...data.formatting import counted, listed
 from ...data.row import Row
-from ...data.store import StoreLike
-from ...planner.rivals import OWN_LINK, Heat, departures, heats
+from ...planner.rivals import OWN_LINK, Heat, RaceOf, departures, heat_on, networks_of
 from ...planner.scenario import Scenario
 from ...planner.sweeps import MOMENTS, Race, connection_obstacles
 from ..key_labels import is_of_a_paper, preset_label
@@ -27,6 +27,7 @@ from .sweeps import (
 
 QUESTION = "KEMTLS or PQTLS, on which link?"
 
+_OWN_LINK = "Your link"
 _SOONER = {"ready_ms": "lets the client send", "authenticated_ms": "authenticates the server"}
 _ALWAYS_SHOWN_S = (1.0, 10.0)
 _OFFSETS = (-0.17, 0.17)
@@ -34,27 +35,38 @@ _OFFSETS = (-0.17, 0.17)
 
 
 def rivals_study(
-    product: Scenario, store: StoreLike = None, until: str = "authenticated_ms"
+    product: Scenario, until: str = "authenticated_ms", race_of: RaceOf = Race
 ) -> Study:
     """Both protocols on ``product``, timed to ``until``. The answer is for its own network."""
-    named = _named_heats(product, store)
-    name, (race, _) = next(iter(named.items()))
-    races = {name: heat.race for name, heat in named.items()}
+    own, *others = networks_of(product)
+    name, heat = _label(product, own), heat_on(product, own, race_of)
+    race = heat.race
+
+    @cache
+    def heats() -> dict[str, Heat]:
+        """The product's network, then today's from fast to slow, then the paper's."""
+        found = {one: heat_on(product, one, race_of) for one in others}
+        others.sort(key=lambda one: (is_of_a_paper(one), -found[one].race.link.down_kbps))
+        return {name: heat} | {_label(product, one): found[one] for one in others}
+
+    def races() -> dict[str, Race]:
+        return {name: heat.race for name, heat in heats().items()}
+
     parts: dict[str, Part | Callable[[], Part]] = {
-        "networks": Chart(
+        "networks": lambda: Chart(
             "Both protocols on every network",
-            lambda: networks_plot(races, until),
+            lambda: networks_plot(races(), until),
             f"From the TCP connect until {UNTIL[until]}, without loss. Bars are likely ranges. "
             "Most doubts move both times alike, so ranges can overlap where one clearly wins.",
-            data=_all_predictions(named, until),
+            data=_all_predictions(heats(), until),
         ),
-        "times": lambda: _times_table(named, until),
-        "map": lambda: map_chart(race, until, races),
+        "times": lambda: _times_table(heats(), until),
+        "map": lambda: map_chart(race, until, races()),
     }
     rows = race.rows
     obstacles = [one for row in rows for one in connection_obstacles(row)]
     caveats = [
-        *map(sentence, (*obstacles, *departures(product, race))),
+        *map(sentence, (*obstacles, *departures(product, heat))),
         *_other_moment(race, until),
     ]
     crossover = crossover_words(race, until)
@@ -71,20 +83,15 @@ def rivals_study(
     )
 
 
-def _named_heats(product: Scenario, store: StoreLike) -> dict[str, Heat]:
-    """The product's network, then today's from fast to slow, then the paper's."""
-    own, *others = heats(product, store).items()
-    others.sort(key=lambda one: (is_of_a_paper(one[0]), -one[1].race.link.down_kbps))
-    presets = product.presets.of("networks")
-    return {
-        "Your link" if name == OWN_LINK else preset_label(presets[name]): heat
-        for name, heat in (own, *others)
-    }
+def _label(product: Scenario, network: str) -> str:
+    return (
+        _OWN_LINK if network == OWN_LINK else preset_label(product.presets.get("networks", network))
+    )
 
 
 def _headline(network: str, race: Race, until: str) -> str:
     names, result = names_of(race), race.without_loss()[until]
-    where = "On your link" if network == "Your link" else f"On {network}"
+    where = "On your link" if network == _OWN_LINK else f"On {network}"
     if failing := [n for n, row in zip(names, race.rows, strict=True) if connection_obstacles(row)]:
         return f"{where}, the connection would fail with {listed(failing)}, so there is no winner."
     times = [duration(row[until]) for row in race.rows]

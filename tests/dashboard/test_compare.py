@@ -4,7 +4,7 @@ import pytest
 from support import CHECKOUT
 
 import pqbudget
-from pqbudget.planner.rivals import heats, rival_keys
+from pqbudget.planner.rivals import heat_on, networks_of, rival_keys
 from pqbudget.planner.sweeps import MOMENTS, Result, zones
 from pqbudget.presentation.views.rivals import rivals_study
 from pqbudget.presentation.views.sweeps import crossover_words
@@ -21,7 +21,7 @@ def product(keys):
 
 
 def own_race(keys):
-    return next(iter(heats(product(keys)).values())).race
+    return heat_on(product(keys), networks_of(product(keys))[0]).race
 
 
 @pytest.fixture(scope="module")
