@@ -122,7 +122,8 @@ def test_a_symbol_is_followed_through_the_compilers_renaming(tmp_path):
 
 def test_campaigns_pair_their_maps_by_name(tmp_path):
     small, large = gnu_map(SYMBOLS), gnu_map(SYMBOLS, [("pool", 512, "main.o")])
-    before, after = {"x.map": small, "y.map": small}, {"x.map": small, "y.map": large}
+    other = gnu_map(SYMBOLS[:1])
+    before, after = {"x.map": other, "y.map": small}, {"x.map": other, "y.map": large}
     (row,) = compared(tmp_path, before, after).regressions
     assert (row["name"], row["metric"], row["before"], row["after"]) == ("y.map", "ram_B", 0, 512)
 
