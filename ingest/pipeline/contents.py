@@ -32,6 +32,12 @@ _NUMBER_IN_NAME = re.compile(r"(\d+)Z?(?:\.[A-Za-z]\w*)?$")
 # Measurements in a row that cannot be equal by chance: each of its own value, or of any values.
 _ENOUGH_UNIQUE, _ENOUGH = 3, 30
 MOST_COMPARED = 16
+# For each table of measurements, the columns that give one its key, its labels and its values.
+_KINDS = {
+    "runs": ("run_id", RunLabels._fields, ("metric", "value")),
+    "primitives": ("line", ("algorithm", "implementation"), ("operation", "metric", "value")),
+    "power_events": ("start_s", RunLabels._fields, ("duration_s", "charge_mC", "peak_mA")),
+}
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
@@ -91,7 +97,7 @@ def keys_of(table: str, rows: pa.Table) -> Ids:
         return np.asarray(rows["run_id"])
     position = rows["line"] if table == "primitives" else pc.multiply(rows["start_s"], 100)
     file_ids: Ids = np.asarray(rows["file_id"])
-    return -(file_ids << 29) - np.asarray(position, float).astype(np.int64) % (1 << 29)
+    return -(file_ids << 29) + np.asarray(position, float).astype(np.int64) % (1 << 29)
 
 
 def _hashes(rows: pa.Table, columns: Iterable[str]) -> Ids:
@@ -110,47 +116,32 @@ def _hashes(rows: pa.Table, columns: Iterable[str]) -> Ids:
 
 
 def _measurements(writer: Writer, segments: list[Segment]) -> Measurements:
-    # The table that lists them, their labels, and the table and columns of their values.
-    kinds = (
-        ("runs", RunLabels._fields, "measurements", ("metric", "value"), "run_id"),
-        (
-            "primitives",
-            ("algorithm", "implementation"),
-            "primitives",
-            ("operation", "metric", "value"),
-            "line",
-        ),
-        ("power_events", RunLabels._fields, "power_events", ("duration_s", "peak_mA"), "start_s"),
-    )
-    found = [np.zeros((4, 0), np.int64)]
-    for segment, (table, labels, value_table, values, key) in product(segments, kinds):
-        batches = writer.read([segment], table, ["file_id", key, *labels])
-        listed = [
-            np.stack(
-                [
-                    rows["file_id"],
-                    keys_of(table, rows),
-                    np.zeros(len(rows), np.int64),
-                    _hashes(rows, labels),
-                ]
-            )
-            for rows in batches
-        ]
-        if not listed:
-            continue
-        own = np.hstack(listed)
-        del listed
-        own = own[:, np.unique(np.abs(own[1]), return_index=True)[1]]
+    """Takes 32 bytes a measurement, and a campaign may have millions, so it makes no copies."""
+    parts = [part for each in segments for name, part in each.parts.items() if name in _KINDS]
+    whole, end = np.zeros((4, sum(part.rows for part in parts)), np.int64), 0
+    for segment, (table, (key, labels, values)) in product(segments, _KINDS.items()):
+        start = end
+        for rows in writer.read([segment], table, ["file_id", key, *labels]):
+            keys, first = np.unique(keys_of(table, rows), return_index=True)
+            columns = np.asarray(rows["file_id"])[first], keys, _hashes(rows, labels)[first]
+            whole[[0, 1, 3], end : end + len(keys)] = columns
+            end += len(keys)
+        own = whole[:, start:end]
+        _sort_by(own, 1)
+        value_table = "measurements" if table == "runs" else table
         for rows in writer.read([segment], value_table, ["file_id", key, *values]):
             numbers = rows.drop_null() if table == "runs" else rows
-            positions = np.searchsorted(
-                own[1] if table == "runs" else -own[1], np.abs(keys_of(table, numbers))
-            )
+            positions = np.searchsorted(own[1], keys_of(table, numbers))
             np.add.at(own[2], positions, _hashes(numbers, values))
-        found.append(own)
-    whole = np.hstack(found)
-    del found
-    return Measurements(*whole[:, np.argsort(whole[0], kind="stable")])
+    _sort_by(whole[:, :end], 0)
+    return Measurements(*whole[:, :end])
+
+
+def _sort_by(columns: Ids, key: int) -> None:
+    if (columns[key, 1:] < columns[key, :-1]).any():
+        order = np.argsort(columns[key], kind="stable")
+        for column in columns:
+            column[:] = column[order]
 
 
 class Contents:
@@ -191,11 +182,17 @@ class Contents:
         return number[1] if number and is_one_run and not COPY_MARK.search(file.name) else None
 
     @cached_property
+    def measured_ids(self) -> set[int]:
+        """The files that hold any measurement."""
+        others = (self._by_file(self._segments, name, []) for name in _KINDS if name != "runs")
+        return set(self._run_counts).union(*others)
+
+    @cached_property
     def _with_sizes(self) -> Collection[int]:
         return self._by_file(self._segments, "sizes", []).keys()
 
     def is_build(self, file: StoredFile) -> bool:
-        return file.file_id in self._with_sizes and not len(self.of(file))
+        return file.file_id in self._with_sizes and file.file_id not in self.measured_ids
 
     def extends(self, file: StoredFile, other: StoredFile) -> bool:
         """Whether the text of ``file`` starts with all of the text of ``other``."""

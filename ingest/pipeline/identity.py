@@ -50,7 +50,7 @@ class Matcher:
         self._counts = Counter(file.sha256 for file in chain(stored, read))
         segments = list({id(file.segment): file.segment for file in chain(stored, read)}.values())
         self._contents = Contents(writer, segments)
-        self._has_series = len(stored) + len(read) > 1 and any(map(_has_series, segments))
+        self._has_series = any(map(_has_series, segments)) and len(self._contents.measured_ids) > 1
         self._matches = Matches()
 
     def match(
@@ -154,6 +154,13 @@ class Matcher:
     def _take_repeats(self, file: StoredFile, old: StoredFile | None) -> StoredFile | None:
         """Move to ``file`` the stored measurements that it repeats, or return its original."""
         contents, grown = self._contents, []
+        # The usual case needs no fingerprints: the campaign's only log has grown.
+        is_alone = old and contents.measured_ids <= {file.file_id, old.file_id}
+        if old and is_alone and contents.extends(file, old):
+            self._retire(old, is_dropped=True)
+            return None
+        if not old and file.file_id not in contents.measured_ids:
+            return None
         new = contents.of(file)
         starting_alike = map(self._live.get, contents.files_starting_like(new))
         for other in filter(None, (old, *starting_alike, *self._earlier[-MOST_COMPARED:])):

@@ -51,7 +51,7 @@ def parse_place(place: str) -> Place:
 
 def log_card(address: Address, place: Place) -> Content:
     """The lines around ``place``, with that one marked."""
-    sql = "SELECT file, format, sha256, evidence FROM files WHERE file_id = ?"
+    sql = "SELECT file, format, size_B, sha256, evidence FROM files WHERE file_id = ?"
     found = address.store.rows(sql, [place.file_id])
     if not found:
         raise InputError(*_GONE)
@@ -61,6 +61,7 @@ def log_card(address: Address, place: Place) -> Content:
     is_capture = file["format"].startswith("pcap")
     if is_capture:
         lines = [(number, text) for number, text in lines if text]
+    instead = "This file is not text." if file["size_B"] else "This file is empty."
     download = html.A(
         "↓ Packet list" if is_capture else "↓ File",
         href=f"/download/raw/files/{place.file_id}",
@@ -71,7 +72,7 @@ def log_card(address: Address, place: Place) -> Content:
     return widgets.card(
         f"{printable(file['file'])}, {'packet' if is_capture else 'line'} {line}",
         widgets.hint(f"As stored. SHA-256 {file['sha256']} ", widgets.badge(file["evidence"])),
-        marked_lines(lines, line) if lines else widgets.hint("This file is not text."),
+        marked_lines(lines, line) if lines else widgets.hint(instead),
         actions=download if lines else None,
     )
 
