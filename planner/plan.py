@@ -41,7 +41,7 @@ LEVELS = (1, 3, 5)
 _USUAL_HYBRID = "X25519MLKEM768"
 _CREDENTIAL_KEYS = ("credential", "mutual", *UNUSED_KEYS[PSK])
 _NO_TRANSITION = dict.fromkeys(("keeps_today", "fallback_kex", "fallback_share"))
-_MEMORY_LIMITS = ("ram_KiB", "flash_KiB")
+_ALGORITHM_KEYS = {f"handshake.{role}" for role in ROLES}
 
 
 class Step(NamedTuple):
@@ -68,6 +68,7 @@ class Migration:
         self._now = with_defaults(scenario.today, scenario.catalogue)
         self.stages = dict(self._stage_keys())
         """The keys of ``[handshake]`` in each stage after today."""
+        self._predictors: dict[str, Predictor] = {}
         self._best = cache(self._best_build)
         self.reached: set[str] = set()
         """The stages that today's handshake has already made. ``steps`` fills it in."""
@@ -86,7 +87,11 @@ class Migration:
     def predicted(self, stage: str, level: int, overrides: Keys) -> Step:
         """The row that these overrides give."""
         scenario = self.scenario.vary(overrides)
-        prediction = Predictor(scenario, self._store, self._own).predict()
+        # Rows that differ only in their algorithms share simulations, as those of a search do.
+        rest = str([one for one in overrides.items() if one[0] not in _ALGORITHM_KEYS])
+        if rest not in self._predictors:
+            self._predictors[rest] = Predictor(scenario, self._store, self._own)
+        prediction = self._predictors[rest].predict(scenario.combination())
         return Step(stage, level, prediction, scenario, overrides)
 
     def open_scenario(self, stage: str) -> Scenario:
@@ -270,18 +275,20 @@ class Migration:
     def _best_build(self, stage: str, combination: Combination) -> Step:
         """The fast code, unless it is short of memory and the small-stack code does better."""
         builds = self.scenario.handshake.implementation or IMPLEMENTATIONS
-        found: list[Step] = []
-        for build in sorted(builds, key=IMPLEMENTATIONS.index):
-            found.append(self._shipped(stage, combination._replace(implementation=build)))
-            row = found[-1].prediction
-            missed = [key for key, margin in row.margins_pct.items() if (margin or 0) < 0]
-            if not (row.obstacles or {*missed, *row.too_close} & {*_MEMORY_LIMITS}):
-                break
-        objective = objective_of(self.scenario)
-        return min(found, key=lambda one: rank_key(one.prediction, objective))
+        first, *others = (
+            combination._replace(implementation=one) for one in IMPLEMENTATIONS if one in builds
+        )
+        overrides, scenario = self._shipped(stage, first), self.scenario
+        limits_KiB = filter(None, (scenario.budget.ram_KiB, scenario.device.ram_KiB))
+        ram_B = Costs(scenario.vary(overrides), self._own).full(first).footprint.ram_B or 0
+        is_over = any(ram_B > 1024 * limit_KiB for limit_KiB in limits_KiB)
+        found = [] if others and is_over else [self.predicted(stage, 0, overrides)]
+        if is_over or _is_short_of_memory(found[0].prediction):
+            found += [self.predicted(stage, 0, self._shipped(stage, one)) for one in others]
+        return min(found, key=lambda one: rank_key(one.prediction, objective_of(scenario)))
 
-    def _shipped(self, stage: str, combination: Combination) -> Step:
-        """On a library that has it, and with today's handshake kept for servers that lack it."""
+    def _shipped(self, stage: str, combination: Combination) -> Keys:
+        """Its overrides: on a library that has it, and with today's handshake kept."""
         catalogue, now = self.scenario.catalogue, self._now
         lacks = {
             name: len([*not_offered(offers, combination, catalogue)])
@@ -293,7 +300,7 @@ class Migration:
             keys.setdefault("keeps_today", True)
             if combination.kex != now.kex and catalogue[now.kex].components and keys["keeps_today"]:
                 keys.setdefault("fallback_kex", now.kex)
-        return self.predicted(stage, 0, self._accepted(stage, keys))
+        return self._accepted(stage, keys)
 
     def _accepted(self, stage: str, keys: Keys) -> Keys:
         """The overrides of one handshake, with a server that takes it and buffers that hold it."""
@@ -340,3 +347,7 @@ class Migration:
         if not overheads_B or self.scenario.figure("library.certificate_overhead_B").given:
             return {}
         return {"library.certificate_overhead_B": max(round(fmean(overheads_B)), 0)}
+
+
+def _is_short_of_memory(prediction: Prediction) -> bool:
+    return "ram_KiB" in prediction.too_close or (prediction.margins_pct.get("flash_KiB") or 0) < 0

@@ -11,7 +11,9 @@ from ..data.formatting import counted, listed
 from ..data.notice import warning
 from ..data.store import StoreLike
 from ..models.protocols import PROTOCOLS
+from ..planner.buffers import raised_buffers
 from ..planner.build_settings import settings, settings_file
+from ..planner.costs import Costs
 from ..planner.fields import VALUES
 from ..planner.plan import BOOT, FULL, KEY_EXCHANGE, RESEARCH, TODAY, Migration, Step
 from ..planner.policy import last_year
@@ -129,21 +131,19 @@ class Steps(list[Row]):
     def advice(self, row: Row) -> Advice:
         """The reasons and conditions of a ``key-exchange`` or ``full`` row."""
         scenario, today = self.scenario_of(row), self[0]
-        reserve = {
-            field: max(ceil(row["range"][field][1]) - (today[field] or 0), 0)
-            for field in _MEMORY
-            if field in row["range"]
-        }
         server, support = scenario.server, row["server_support"]
-        must_wait = server.managed and support in ("no", "unknown")
-        wait = {"server": server.preset, "checked": server.checked or "undated"}
+        wait = ""
+        if support == "no" and Server(scenario).is_stated and not _newer_server(scenario, row):
+            wait = "wait-for-provider" if server.managed else "wait-for-release"
+        elif support == "unknown" and server.managed:
+            wait = "ask-provider"
         why = "why-psk" if today["credential"] == PSK else "why-key-exchange"
         return Advice(
             _say(why if row["stage"] == KEY_EXCHANGE else "why-full"),
             self._when(row),
             self._switch(row),
-            _say(f"wait-{row['server_support']}", **wait) if must_wait else "",
-            reserve,
+            wait and _say(wait, server=server.preset, checked=server.checked or "undated"),
+            self._reserve(row),
             self._retire(row),
             _say("proof", kex=row["kex"]) if scenario.handshake.keeps_today else "",
             settings_file(scenario),
@@ -162,7 +162,7 @@ class Steps(list[Row]):
             row |= boot_changes(scenario, row, now)
         elif step.stage != TODAY and Combination.of(row) != Combination.of(now):
             row["firmware_change"] = " ".join(_firmware_change(step, today.scenario, row, now))
-            row["server_change"] = _server_change(Server(scenario), row, now)
+            row["server_change"] = _server_change(scenario, row, now)
             row["pki_change"] = _pki_change(scenario, row)
             row["settings"] = settings(scenario, today.scenario) if row["available"] else []
         return row
@@ -181,13 +181,26 @@ class Steps(list[Row]):
             "when-within-life" if end_year > year else "when-after-life", part=part, **facts
         )
 
+    def _reserve(self, row: Row) -> dict[str, int]:
+        """Enough for either way to the step: the row's library, or today's once it has the step."""
+        today, combination = self[0], Combination.of(row)
+        staying = self.scenario_of(row).vary({"handshake.library": today["library"]})
+        staying = staying.vary(raised_buffers(Costs(staying), combination))
+        footprint, found = Costs(staying).full(combination).footprint, {}
+        for field in filter(row.get, _MEMORY):
+            most_B = max(row[field], getattr(footprint, field) or 0)
+            most_B += row["range"][field][1] - row[field]
+            found[field] = max(ceil(most_B) - (today[field] or 0), 0)
+        return found
+
     def _switch(self, row: Row) -> str:
         old, today = self[0]["library"], self.scenarios[0]
         if row["library"] == old:
             return ""
-        return _say(
-            "switch-or-wait", old=old, new=row["library"], note=today.figure("library.offers").note
-        )
+        note = today.figure("library.offers").note
+        if (old, today.device.sdk) == ("mbedtls", "esp-idf"):
+            note += f" {_say('esp-pqc')}"
+        return _say("switch-or-wait", old=old, new=row["library"], note=note)
 
     def _retire(self, row: Row) -> str:
         scenario = self.scenario_of(row)
@@ -243,7 +256,19 @@ def _firmware_change(step: Step, now: Scenario, row: Row, today: Row) -> Iterato
         yield f"Raise {listed(raised)}."
 
 
-def _server_change(server: Server, row: Row, today: Row) -> str:
+def _newer_server(scenario: Scenario, row: Row) -> str | None:
+    """A later release of the same server that can take the row, as openssl-3.5 after 3.0."""
+    program, combination = scenario.server.preset.partition("-")[0], Combination.of(row)
+    for name in scenario.presets.of("servers"):
+        if name.partition("-")[0] == program and name != scenario.server.preset:
+            newer = scenario.vary({"server": None}).vary({"server.preset": name})
+            if not Server(newer).lacking(combination):
+                return name
+    return None
+
+
+def _server_change(scenario: Scenario, row: Row, today: Row) -> str:
+    server = Server(scenario)
     protocol, old = PROTOCOLS[row["protocol"]], PROTOCOLS[today["protocol"]]
     news = _news(row, today)
     words = [f"Support {listed(news)}."] if news else []
@@ -258,6 +283,8 @@ def _server_change(server: Server, row: Row, today: Row) -> str:
     code = "provider-lacks" if table.managed else "own-server-lacks"
     if row["server_support"] != "no":
         code = f"support-{row['server_support']}"
+    elif not table.managed and (newer := _newer_server(scenario, row)):
+        code, facts["newer"] = "server-too-old", newer
     how, names = "; ".join(server.changes(combination)), server.lacking(combination)
     words.append(_say(code, how=how or "see its manual", names=names, **facts))
     if row["stage"] == FULL and row["auth"]:

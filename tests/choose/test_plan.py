@@ -133,8 +133,11 @@ def test_a_step_is_costed_with_its_fallback_and_says_what_retiring_it_saves(clou
 def test_buffers_are_raised_to_what_a_step_needs():
     steps = plan({"build": {"record_in_B": 2048, "record_out_B": 2048}, "handshake.mutual": True})
     row = steps.leads["full"]
-    assert not row["obstacles"] and row["overrides"]["build.record_in_B"] == 4096
-    assert "build.record_in_B to 4,096" in row["firmware_change"]
+    size_B = row["overrides"]["build.record_in_B"]
+    assert not row["obstacles"] and f"build.record_in_B to {size_B:,}" in row["firmware_change"]
+    assert predict(steps.scenario, row["overrides"] | {"build.record_in_B": size_B - 1024})[
+        "obstacles"
+    ]
 
 
 def test_dtls_1_3_leaves_ccm_8_behind():
@@ -200,12 +203,12 @@ def test_the_policy_never_judges_today():
 
 
 def test_the_command_prints_the_plan_and_fails_where_no_step_passes(cli):
-    printed = json.loads(cli("plan", WATER_METER, "--format", "json").stdout)
-    steps = plan(load_scenario(WATER_METER))
-    assert printed == json.loads(json.dumps(steps))
-    missed = cli("plan", WATER_METER, "--set", "budget.ram_KiB=1", status=1).stdout
-    assert "misses on RAM" in missed.splitlines()[0]
-    assert len(steps.glance.caveats) <= 3
+    keys = {"budget.ram_KiB": 1, "handshake.kex": "X25519MLKEM768"}
+    sets = [word for key, value in keys.items() for word in ("--set", f"{key}={value}")]
+    printed = cli("plan", WATER_METER, *sets, "--format", "json", status=1).stdout
+    steps = plan(load_scenario(WATER_METER), keys)
+    assert json.loads(printed) == json.loads(json.dumps(steps))
+    assert "misses on RAM" in steps.verdict[0] and len(steps.glance.caveats) <= 3
 
 
 def test_set_spans_a_grid_and_each_row_echoes_its_values(cli):
