@@ -1,12 +1,16 @@
 """What lies behind a prediction: messages, operations, timeline, memory and assumptions."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from math import floor
 from typing import Any, NamedTuple
 
 from ..data.algorithms import Algorithm
 from ..data.algorithms.basis import Basis
+from ..data.errors import InputError
 from ..data.evidence import Grade, weakest
 from ..data.sources import cite
+from ..data.store import StoreLike
 from ..models import wire
 from ..models.compute import durations
 from ..models.operation_memory import needs
@@ -15,7 +19,8 @@ from .costs import Costs
 from .grades import speed_grade
 from .policy import intermediates_of
 from .prediction import Predictor
-from .scenario import Combination
+from .scenario import Combination, Scenario, scenario_keys
+from .scenario.tables.handshake import with_defaults
 
 Row = dict[str, Any]
 
@@ -74,6 +79,35 @@ def assumptions(costs: Costs, combination: Combination) -> list[Row]:
         if "_code_B." not in row["key"] or row["key"].split(".", 2)[2] in used
     ]
     return list({row["key"]: row for row in rows if row["value"] is not None}.values())
+
+
+def sensitivities(
+    scenario: Scenario, field: str, grade: str = "", store: StoreLike = None
+) -> list[Row]:
+    """The inputs that move a predicted field, most first. ``grade`` keeps only those with it.
+
+    ``effect_pct`` is the field's change when the input falls by a tenth. Loss is left out, because
+    it takes long to simulate.
+    """
+    combination = with_defaults(scenario.handshake, scenario.catalogue)
+    lossless = scenario.vary({"network.loss_pct": 0})
+
+    def value_with(overrides: dict[str, float]) -> float:
+        predictor = Predictor(lossless.vary(overrides), store)
+        return getattr(predictor.estimate(combination), field) or 0.0
+
+    rows, before = [], value_with({})
+    whole_keys = {key.path for key in scenario_keys() if key.type is int}
+    for row in scenario.figures() if before else ():
+        key, value = row["key"], row["value"]
+        is_wanted = not grade or (grade == row["evidence"] and not scenario.figure(key).given)
+        if is_wanted and type(value) in (int, float) and value:
+            lower = floor(0.9 * value) if key in whole_keys else 0.9 * value
+            with suppress(InputError):  # Another key forbids the lower value.
+                slope = (value_with({key: lower}) / before - 1) / (1 - lower / value)
+                rows.append(row | {"effect_pct": round(10 * slope, 1)})
+    rows.sort(key=lambda row: -abs(row["effect_pct"]))
+    return [row for row in rows if row["effect_pct"]]
 
 
 def _operations(costs: Costs, handshake: wire.Handshake, implementation: str) -> Iterator[Row]:

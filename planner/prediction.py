@@ -1,6 +1,6 @@
 """Runs the models in order: messages, CPU time, transport, energy, battery, budget."""
 
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from operator import attrgetter
 
 from ..data.notice import Notice, warning
@@ -54,7 +54,7 @@ class Predictor:
         self.evaluator = Evaluator(scenario, own=own)
         self.costs = self.evaluator.costs
         self.product = Product(scenario, self.evaluator, measured)
-        self._ranges = RangeEstimator(self.costs, measured, left_out)
+        self._measured, self._left_out = measured, left_out
         self._extrapolation = Extrapolation(scenario, self.evaluator.link)
         self._budget = BudgetCheck(scenario.budget)
         self._grades = Grades(self.costs, self.product.evidence)
@@ -64,6 +64,10 @@ class Predictor:
         self._boot = Boot(scenario, own, left_out) if scenario.update.bootloader else None
         self._of_scenario += tuple(boot_warnings(scenario, self._boot))
         self._resumed: dict[tuple[object, ...], _Resumption] = {}
+
+    @cached_property
+    def _ranges(self) -> RangeEstimator:
+        return RangeEstimator(self.costs, self._measured, self._left_out)
 
     def estimate(self, combination: Combination) -> Prediction:
         """The values, obstacles and margins, with only the warnings on the product's life.

@@ -8,6 +8,7 @@ from dash import html
 from ...analysis.validation import stored_scores, validation_points
 from ...data.evidence import MEANING, Grade
 from ...data.sources import cite
+from ...planner.explain import sensitivities
 from ...planner.fields import VALUES
 from ...planner.scenario import load_scenario
 from ...presentation.views import validation as plots
@@ -26,16 +27,16 @@ from ..scenario.parameters import scenario_of, scenario_parameters
 Rows = list[dict[str, Any]]
 
 _ERRORS = SCORE_HEADINGS | {"evidence": "Evidence"}
-_INPUTS = {"key": "Key", "value": "Value", "unit": "Unit", "evidence": "Evidence"}
-_INPUTS |= {"source": "Source", "note": "Note"}
+_VALUE = {"key": "Key", "value": "Value", "unit": "Unit"}
+_SOURCE = {"evidence": "Evidence", "source": "Source", "note": "Note"}
+_INPUTS = _VALUE | _SOURCE
+_EFFECTS = _VALUE | {"effect_pct": "Change if 10% lower (%)"} | _SOURCE
 _ASSUMPTIONS = {
     "kind": "Kind",
     "name": "Name",
     "key": "Key",
     "value": "Value",
-    "evidence": "Evidence",
-    "source": "Source",
-    "note": "Note",
+    **_SOURCE,
 }
 
 
@@ -116,13 +117,20 @@ def _behind_a_grade(address: Address) -> Content:
     """Where a badge leads: the product's own values of that grade, and the measured error."""
     field = address.choice("field", VALUES) if address.text("field") else ""
     grade = Grade(address.choice("grade", list(Grade), Grade.ASSUMED))
-    rows = plots.inputs_of(scenario_of(address), field)
-    of_the_grade = [row for row in rows if row["evidence"] == grade]
-    subject = f"“{VALUES[field]}”" if field else "This product"
+    scenario = scenario_of(address)
+    if field:
+        # A modelled value is only as firm as its inputs, whatever their grades.
+        rows = sensitivities(
+            scenario, field, grade if grade is Grade.ASSUMED else "", address.store
+        )
+        title, headings = f"What moves “{VALUES[field]}” most", _EFFECTS
+    else:
+        rows = [row for row in scenario.figures() if row["evidence"] == grade]
+        title, headings = f"This product's {grade} values", _INPUTS
     content = [
-        widgets.hint(widgets.badge(grade), f" {MEANING[grade]}"),
-        html.H3(f"{subject} rests on these {f'{grade} ' * bool(of_the_grade)}values"),
-        grid("inputs", of_the_grade or rows, _INPUTS),
+        widgets.hint(widgets.badge(grade), f" {MEANING[grade]}."),
+        html.H3(title),
+        grid("inputs", rows, headings) if rows else widgets.hint("No input has this grade."),
         widgets.hint("To replace a value with your own, set its key in the scenario."),
     ]
     if scores := plots.scores_of(field) if field else []:

@@ -6,15 +6,9 @@ from typing import Any
 
 from ...analysis.validation import stored_scores, validation_points
 from ...data.errors import InputError, suggest
-from ...data.evidence import Grade
 from ...data.formatting import listed, number, readable
 from ...data.row import Row
 from ...data.sources import cite, source_ids
-from ...planner.costs import Costs
-from ...planner.explain import assumptions
-from ...planner.scenario import Scenario
-from ...planner.scenario.tables import DECLARATIONS
-from ...planner.scenario.tables.handshake import with_defaults
 from ..parts import Chart, Note, Part, Table
 from ..render import titled
 from ..study import Study
@@ -41,15 +35,6 @@ _ENDINGS = {
     "Bytes": ("_B",),
 }
 """The kind of a field is the first whose endings it has, or else Data."""
-_INPUT_TABLES = {
-    "Boot": ("update", "device"),
-    "RAM": ("library", "build"),
-    "Flash": ("library", "build"),
-    "Time": ("device", "build", "network", "tcp", "dtls", "server"),
-    "Energy": ("device", "radio", "battery", "energy", "usage", "network"),
-    "Bytes": ("library", "handshake", "dtls", "server"),
-    "Data": ("usage", "network", "tcp", "dtls"),
-}
 _INPUTS = titled("rtt_ms down_kbps up_kbps loss_pct total_B", rtt_ms="Round trip (ms)")
 _KEY = {"title": "What was measured", "metric": "Metric"}
 _ERRORS = titled("median_error_pct p90_error_pct max_error_pct")
@@ -185,27 +170,15 @@ def scores_of(field: str) -> list[Row]:
     return usual + [score for score in held if field in score["fields"]]
 
 
-def inputs_of(scenario: Scenario, field: str = "") -> list[Row]:
-    """A product's values that a predicted field rests on, or all of them; assumed ones first."""
-    kind = _kind_of(field)
-    rows = assumptions(Costs(scenario), with_defaults(scenario.handshake, scenario.catalogue))
-    if field:
-        units = ("cycles", "ms", "B") if kind == "Time" else ("B",) * (kind != "Energy")
-        rows = [
-            row
-            for row in rows
-            for table in [row["key"].partition(".")[0]]
-            if table in _INPUT_TABLES[kind] or (table not in DECLARATIONS and row["unit"] in units)
-        ]
-    return sorted(rows, key=lambda row: row["evidence"] != Grade.ASSUMED)
-
-
 def _expected_table(scores: Sequence[Row]) -> Table:
     return Table(
         "The error on products that the model has not seen",
-        expected(scores),
+        [
+            score | {key: round(score[key], 1) for key in _ERRORS}
+            for score in map(dict, expected(scores))
+        ],
         _EXPECTED_HEADINGS,
-        "An error is predicted over measured, less one. A range should hold nine rows in ten.",
+        "p90 is the error that nine rows in ten stay below. A range should hold nine rows in ten.",
         "This selection has no such data set.",
     )
 
@@ -228,8 +201,8 @@ def _answer(scores: Sequence[Row]) -> str:
         round(one["inside_range_pct"]) for one in expected(scores) if one["inside_range_pct"]
     ]:
         answer += (
-            f"\n\nThe predicted ranges held {_span(inside)}% of those measurements. Stating your "
-            "build, or calibrating on your own board, makes the error and the ranges smaller."
+            f"\n\nWhere they were scored, the ranges held {_span(inside)}% of the rows. "
+            "Stating your build, or calibrating on your own board, makes the error smaller."
         )
     return answer
 
@@ -314,8 +287,8 @@ def scores_study(scores: Sequence[Row]) -> Study:
 
 
 def score_title(score: Row) -> str:
-    """A score's name in plain words. The metric is added where a data set has several."""
-    several = sum(one["dataset"] == score["dataset"] for one in stored_scores()) > 1
+    """A score's name in plain words. The metric is added where several share the name."""
+    several = sum(one["title"] == score["title"] for one in stored_scores()) > 1
     return f"{score['title']} ({score['metric']})" if several else str(score["title"])
 
 
@@ -399,13 +372,19 @@ def errors_by_dataset(scores: Sequence[Row]) -> Figure:
         | {"fillcolor": _BAND, "line": {"width": 0}, "layer": "below"}
         for place in places[::2]
     ]
+    least_pct = min([1.0, *errors_pct["median_error_pct"]])
     most_pct = max([10.0, *errors_pct["max_error_pct"]])
     ticks = [f"{'≤' * (tick == _LEAST_ERROR_PCT)}{tick:g}%" for tick in _ERROR_TICKS_PCT]
     return figure.update_layout(
         annotations=labels,
         shapes=bands,
         xaxis={"type": "log", "tickvals": _ERROR_TICKS_PCT, "ticktext": ticks, "side": "top"}
-        | {"range": [math.log10(_LEAST_ERROR_PCT) - 0.3, math.log10(most_pct) + 0.3]}
+        | {
+            "range": [
+                math.log10(least_pct) - 0.3,
+                math.log10(most_pct) + 0.3,
+            ]
+        }
         | {"title": {"text": ""}, "tickangle": 0},
         yaxis={"range": [len(scores) - 0.5, -0.9], "visible": False, "fixedrange": True},
         legend={"y": 1, "yref": "container", "yanchor": "top"},

@@ -10,7 +10,9 @@ from playwright.sync_api import expect
 from support import CHECKOUT
 
 import pqbudget
+from pqbudget.analysis.validation import stored_scores
 from pqbudget.presentation.views.rivals import rivals_study
+from pqbudget.presentation.views.validation import shown_first
 
 pytestmark = pytest.mark.browser
 
@@ -138,10 +140,18 @@ def test_a_table_keeps_its_page_and_sort_and_is_saved_as_shown(visitor):
     assert "Traffic (kB)" in "".join(drawing.itertext())
 
 
+def test_a_badge_leads_to_the_assumed_values_behind_its_number(visitor):
+    page = visitor.open("/battery")
+    page.locator(".stat a.grade").first.click()
+    expect(page.get_by_role("heading", name="What moves “Battery life” most")).to_be_visible()
+    expect(page.locator(".panel.behind .ag-row").first).to_contain_text("assumed")
+
+
 def test_evidence_finds_a_data_set_and_an_assumption_by_keyboard(visitor):
     page = visitor.open("/evidence")
     points = page.get_by_role("figure", name="Predicted against").locator(".point")
-    expect(points).to_have_count(117)
+    expect(page.locator(".headline")).to_contain_text("On a new product")
+    expect(points).to_have_count(shown_first(stored_scores())["n"])
     page.locator(".panel.fit .ag-cell").first.click()
     page.keyboard.press("Tab")
     assert not page.evaluate("document.activeElement.closest('.ag-row')")

@@ -66,11 +66,11 @@ def test_independent_causes_add_as_squares_and_never_reach_zero():
 
 @pytest.mark.parametrize("key", LIMITS)
 def test_too_close_is_a_limit_inside_the_range(key):
-    limit = LIMITS[key]
-    low, high = (end / limit.field_per_unit for end in predict(METER)["range"][limit.field])
+    limit, product = LIMITS[key], load_scenario(METER, {"update.bootloader": "wolfboot"})
+    low, high = (end / limit.field_per_unit for end in predict(product)["range"][limit.field])
     for bound, close in ((0.999 * low, False), (1.001 * low, True), (0.999 * high, True)):
-        assert (key in predict(METER, {f"budget.{key}": bound})["too_close"]) is close
-    assert key not in predict(METER, {f"budget.{key}": 1.001 * high})["too_close"]
+        assert (key in predict(product, {f"budget.{key}": bound})["too_close"]) is close
+    assert key not in predict(product, {f"budget.{key}": 1.001 * high})["too_close"]
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 """The validation study shows the stored scores, and hides none."""
 
 import pytest
+from support import CHECKOUT
 
-from pqbudget import InputError, model_validation_study
+from pqbudget import InputError, load_scenario, model_validation_study
 from pqbudget.analysis.validation import stored_scores, validation_points
+from pqbudget.planner.explain import sensitivities
 from pqbudget.presentation.views import validation as model_validation
 from pqbudget.presentation.views import validation as plots
 
@@ -15,6 +17,26 @@ def test_every_score_is_shown_with_its_source():
     assert set(study.table("notes")["source"]) == {score["source"] for score in scores}
     largest = sorted((abs(point["error_pct"]) for point in validation_points()), reverse=True)
     assert list(study.table("worst")["error_pct"].abs()) == largest[:3]
+
+
+def test_it_opens_on_the_error_that_a_user_meets_under_plain_names():
+    study = model_validation_study()
+    assert study.headline.startswith("On a new product") and len(study.headline.split()) <= 25
+    assert next(iter(study.parts)) == "expected"
+    names = [note.text for note in study.figure("expected").layout.annotations]
+    assert names and not any(score["dataset"] in " ".join(names) for score in stored_scores())
+    assert plots.shown_first(stored_scores())["expect"] == "Time"
+
+
+def test_the_inputs_behind_a_value_are_those_that_move_it():
+    scenario = load_scenario(CHECKOUT / "examples" / "tracker.toml")
+    rows = {row["key"]: row for row in sensitivities(scenario, "battery_years")}
+    assert rows["battery.capacity_mAh"]["effect_pct"] < -5
+    assert all(abs(row["effect_pct"]) < 15 for row in rows.values())
+    assert "device.flash_KiB" not in rows
+    assumed = sensitivities(scenario, "battery_years", "assumed")
+    assert {row["evidence"] for row in assumed} == {"assumed"}
+    assert plots.scores_of("battery_years")[0]["expect"] == "Energy"
 
 
 def test_each_score_finds_its_own_points():
