@@ -16,6 +16,7 @@ from pqbudget.planner.fields import DECLARED
 from pqbudget.planner.ranges.measured_errors import stored_scores
 from pqbudget.planner.scenario.additions import ALGORITHM_KEYS
 from pqbudget.planner.scenario.tables import PRESET_KIND, table_keys
+from pqbudget.presentation.views.validation import expected, score_title
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -59,18 +60,20 @@ def fields():
 
 
 def errors(*names):
-    """The stored errors of the data sets whose names start so, and how their ranges held."""
+    """The stored errors of the data sets whose names start so, or else those that a user meets."""
     scores = [row for name in names for row in stored_scores() if row["dataset"].startswith(name)]
-    headings = ["Data set", "Rows", "Median", "p90"]
+    scores = scores or expected(stored_scores())
+    headings = ["What was measured", "Data set", "Rows", "Median", "p90"]
     rows = [
-        [f"`{row['dataset']}`", str(row["n"])]
+        [score_title(row), f"`{row['dataset']}`", str(row["n"])]
         + [f"{number(round(row[f'{name}_error_pct'], 1))}%" for name in ("median", "p90")]
         for row in scores
     ]
-    if all(row["inside_range_pct"] for row in scores):
+    if any(row["inside_range_pct"] for row in scores):
         headings += ["Inside the range", "Median high / low"]
         for cells, row in zip(rows, scores, strict=True):
-            cells += [f"{row['inside_range_pct']:.0f}%", f"{row['median_range_factor']:.1f}"]
+            inside_pct, factor = row["inside_range_pct"], row["median_range_factor"]
+            cells += [f"{inside_pct:.0f}%", f"{factor:.1f}"] if inside_pct else ["–", "–"]
     return table(headings, rows)
 
 

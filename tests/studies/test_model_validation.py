@@ -32,7 +32,8 @@ def test_the_inputs_behind_a_value_are_those_that_move_it():
     scenario = load_scenario(CHECKOUT / "examples" / "tracker.toml")
     rows = {row["key"]: row for row in sensitivities(scenario, "battery_years")}
     assert rows["battery.capacity_mAh"]["effect_pct"] < -5
-    assert all(abs(row["effect_pct"]) < 15 for row in rows.values())
+    assert rows["battery.usable_pct"]["effect_pct"] == -10
+    assert 0 < rows["battery.self_discharge_pct_per_year"]["effect_pct"] < 10
     assert "device.flash_KiB" not in rows
     assumed = sensitivities(scenario, "battery_years", "assumed")
     assert {row["evidence"] for row in assumed} == {"assumed"}
