@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ..data.combination import Combination
@@ -151,12 +151,16 @@ def stack_of(scenario: Scenario) -> TcpStack:
     return TcpStack(**values, packet_ms=scenario.device.packet_ms)
 
 
+@lru_cache(maxsize=64)
+def _shared(path: NetworkPath | DatagramPath) -> Transport:
+    """A plan's rows, and variations of a scenario, mostly have one path. They share its trials."""
+    return DatagramSimulator(path) if isinstance(path, DatagramPath) else simulator_for(path)
+
+
 def _tcp(scenario: Scenario, link: Link, _protocol: Protocol) -> Transport:
     device = stack_of(scenario)
     client, server = (device, _LINUX) if scenario.device.role == "client" else (_LINUX, device)
-    return simulator_for(
-        NetworkPath(link, client, server, scenario.tcp.server_initial_window_segments)
-    )
+    return _shared(NetworkPath(link, client, server, scenario.tcp.server_initial_window_segments))
 
 
 def _udp(scenario: Scenario, link: Link, protocol: Protocol) -> Transport:
@@ -169,7 +173,7 @@ def _udp(scenario: Scenario, link: Link, protocol: Protocol) -> Transport:
         (client.protected_B, server.protected_B),
         (device.packet_ms, 0.0) if device.role == "client" else (0.0, device.packet_ms),
     )
-    return DatagramSimulator(path)
+    return _shared(path)
 
 
 _TRANSPORTS: dict[str, Callable[[Scenario, Link, Protocol], Transport]] = {"tcp": _tcp, "udp": _udp}

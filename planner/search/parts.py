@@ -88,6 +88,12 @@ def without_hash_based(scenario: Scenario, space: Space) -> Space:
     return first_filled(lattice, space)
 
 
+def like(space: Space, combination: Combination, *fields: str) -> Space:
+    """The part that has the combination's choices for these fields, if there is one."""
+    same = space.where(lambda key, name: key not in fields or name == getattr(combination, key))
+    return first_filled(same, space)
+
+
 def first_filled(*spaces: Space) -> Space:
     """The first that holds any combination, or else the last."""
     return next((space for space in spaces if space.grids), spaces[-1])

@@ -161,8 +161,7 @@ def _pick(searcher: "Searcher", space: Space) -> Prediction | None:
     if best is None or best.passes or usual.size == space.size:
         return best
     # Most often the same key exchange passes with the smallest of them.
-    near = space.where(lambda field, name: field != "kex" or name == best.combination.kex)
-    near = parts.at_lowest_levels(scenario, near)
+    near = parts.at_lowest_levels(scenario, parts.like(space, best.combination, "kex"))
     return searcher.best(near, PASSING) or searcher.best(space, PASSING) or best
 
 
@@ -175,7 +174,10 @@ def _alternatives(
         if not protocol.standard:
             research = parts.with_protocols(space, protocol.__eq__)
             research = parts.first_filled(parts.in_library(scenario, research), research)
-            yield f"what {protocol.label} would give", best(research)
+            yield (
+                f"what {protocol.label} would give",
+                best(parts.like(research, lead.combination, "kex", "ca")),
+            )
     shippable = shippable_part(scenario, space)
     yield "only final standards", best(parts.in_final_standards(scenario, shippable))
     yield "a hybrid key exchange", best(parts.with_hybrid(scenario, shippable))
@@ -185,7 +187,9 @@ def _alternatives(
     until = PASSING
     if lead.outcome == "passes":
         until = (0, 0, 0, _MUCH_LESS * (getattr(lead, searcher.objective) or 0))
-    standard = searcher.best(parts.with_smallest_keys(scenario, others), until)
+    standard = searcher.best(
+        parts.like(parts.with_smallest_keys(scenario, others), lead.combination, "kex"), until
+    )
     if standard and (not lead.passes or _saves(standard, lead, searcher.objective)):
         yield "the best in any library", standard
     same = lead.combination._asdict()

@@ -7,7 +7,7 @@ So similar handshakes share their trials.
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 
 from ..random_loss import Losses, LossGaps, TrialCache, percentiles_ms
@@ -35,8 +35,8 @@ class Trials:
     def __init__(self, path: DatagramPath, seed: int, limit_ms: Callable[[Flights], float]) -> None:
         self._path, self._limit_ms = path, limit_ms
         self._gaps = LossGaps(path.link.loss_pct, seed)
-        self._rough, self._stage = cache(self._rough_flight), cache(self._simulate)
-        self._sum = cache(self._summed)
+        self._rough = lru_cache(maxsize=4096)(self._rough_flight)
+        self._stage, self._sum = cache(self._simulate), cache(self._summed)
 
     def rough(self, flights: Flights) -> Flights:
         """The flights with rounded sizes and CPU times, on which loss hardly depends."""

@@ -5,7 +5,7 @@ that schedule: a message arrives at the latest of (an earlier write + the schedu
 bytes since that write).
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from ..types import SIDES, Event, Flight, Message, record_B
@@ -52,7 +52,7 @@ class Direction:
     def __init__(self, route: Route) -> None:
         self.route = route
         self._transfer = cache(self._simulate)
-        self.timed = cache(self._time_flight)
+        self.timed = lru_cache(maxsize=16_384)(self._time_flight)
 
     def shape(self, size_B: int, window: int) -> tuple[int, int, int]:
         """All that a flight's schedule depends on: segments, size of the last, and window."""
