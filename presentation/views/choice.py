@@ -341,7 +341,7 @@ def pareto_plot(choice: Choice) -> Figure:
 def with_one_handshake(scenario: Scenario) -> Scenario:
     """The scenario with the combination that ``choose`` says can ship, where it leaves one open.
 
-    It stays as given where nothing can be searched: with a measured energy, or a barred algorithm.
+    It stays as given where nothing can be searched, as with an algorithm that the policy bars.
     """
     try:
         row = choose(scenario, top=1).shippable

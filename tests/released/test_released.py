@@ -182,8 +182,8 @@ def routes():
     for address in ADDRESSES:
         path, _, search = address.partition("?")
         page = next(page for page in PAGES if page.path == path)
-        view = page.complete(Address.parse(store, search))
         with patch.object(Address, "values", autospec=True, side_effect=Address.values) as read:
+            view = page.complete(Address.parse(store, search))
             shown = repr(page.layout(view))
             for panel in page.panels:
                 if f"'name': {panel.name!r}" in shown:
@@ -262,19 +262,19 @@ def pinned(part):
 
 
 def without_upgrade_step(missing, changelog):
-    """The entries that the changelog does not name. Naming a field covers the fields inside it."""
+    """The entries that the changelog does not name. A field's name covers its nested uses."""
     named = set(re.findall(r"`([^`]+)`", changelog))
 
     def names_of(entry):
-        *_, owner, name = entry.split()
-        return {name, f"{owner}.{name}", name.split(".")[0]}
+        *_, owner, name = re.sub(r" argument count \d+$", "", entry).split()
+        return {name, f"{owner}.{name}", *re.split("[.:]", name)}
 
     return sorted(entry for entry in missing if not names_of(entry) & named)
 
 
 def test_only_a_name_in_backticks_excuses_a_missing_entry():
     missing = {"api: Choice.best", "api: predict() error_pct.up_B", "api: predict() range.up_B"}
-    changelog = "`Choice.best` and `error_pct` are gone. Use range instead, as for `up_B`."
+    changelog = "`Choice.best` and `error_pct` are gone. Use range instead."
     assert without_upgrade_step(missing, changelog) == ["api: predict() range.up_B"]
 
 

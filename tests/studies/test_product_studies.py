@@ -71,10 +71,9 @@ def test_decision_and_battery_life_speak_of_one_combination(name, overrides):
 
 
 def test_battery_life_keeps_a_combination_that_cannot_be_searched():
-    for overrides in ({"handshake.kex": "x25519"}, {"energy.report_mJ": 900}):
-        scenario = example("water-meter", overrides)
-        planned = battery_life_study(scenario).scenarios["As planned"]
-        assert planned.combination() == scenario.combination()
+    scenario = example("water-meter", {"handshake.kex": "x25519"})
+    planned = battery_life_study(scenario).scenarios["As planned"]
+    assert planned.combination() == scenario.combination()
 
 
 def test_no_headline_outlasts_the_cell():
