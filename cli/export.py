@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from .options import FormatOption, StoreOption
-from .output import Format, note, print_rows
+from .output import Format, note, print_rows, progress
 
 
 def command(
@@ -20,5 +20,7 @@ def command(
     from ..data.store import open_store
     from ..data.store.export import export_store
 
-    print_rows(export_store(open_store(store), destination), output_format)
+    with progress("Exporting"):
+        rows = export_store(open_store(store), destination)
+    print_rows(rows, output_format)
     note(f"Exported to {destination}.")

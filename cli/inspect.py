@@ -10,7 +10,7 @@ import typer
 from ..data.errors import InputError
 from ..presentation import render
 from .options import FormatOption
-from .output import Format, note, print_rows, say, warn
+from .output import Format, note, print_rows, progress, say, warn
 
 if TYPE_CHECKING:
     from ..ingest.records import Reading
@@ -92,7 +92,9 @@ def command(
         return replace(settings, power=settings.power.overridden_by(flags))
 
     readings, rejected = [], 0
-    for name, outcome in inspect_paths(files, adjust):
+    with progress("Reading"):
+        outcomes = list(inspect_paths(files, adjust))
+    for name, outcome in outcomes:
         if isinstance(outcome, InputError):
             note(f"error: {outcome}")
             rejected += 1

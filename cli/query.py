@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from .options import FormatOption, StoreOption
-from .output import Format, print_rows
+from .output import Format, print_rows, progress
 
 
 def command(
@@ -28,5 +28,6 @@ def command(
 
     if sql == "-":
         sql = decode_text(sys.stdin.buffer.read())
-    result = run_query(open_store(store), sql)
+    with progress("Querying"):
+        result = run_query(open_store(store), sql)
     print_rows(result.rows, output_format, result.columns)

@@ -9,7 +9,7 @@ import typer
 
 from ..data.errors import InputError
 from .options import FormatOption, StoreOption
-from .output import Format, note, print_rows, warn
+from .output import Format, note, print_rows, progress, warn
 
 _FLAGGED_COLUMNS = (
     *("protocol", "kex", "auth", "client_auth", "ca", "network", "run", "flags"),
@@ -56,7 +56,8 @@ def command(
 
     opened = open_store(store)
     link = {"preset": network, "rtt_ms": rtt_ms, "down_kbps": down_kbps, "up_kbps": up_kbps}
-    tables = campaign_tables(campaign, opened, link)
+    with progress("Computing"):
+        tables = campaign_tables(campaign, opened, link)
     note(tables.description)
     if not campaign and tables.grades == ["published"]:
         others = ", ".join(known.name for known in opened.campaigns() if known.runs)
