@@ -137,6 +137,11 @@ def _of_other_builds() -> Iterator[dict[str, Any]]:
     return (_operation_row(row) for row in benchmarks() if row.surveyed)
 
 
+def _with_the_build_unstated() -> Iterator[dict[str, Any]]:
+    for row in _of_other_builds():
+        yield {key: value for key, value in row.items() if not key.startswith("build.")}
+
+
 def _of_accelerators() -> Iterator[dict[str, Any]]:
     rows = (row for row in benchmarks() if row.stated.get("bignum") == ACCELERATOR)
     return (_operation_row(row) for row in rows if not row.doubt)
@@ -186,6 +191,7 @@ def _overheads_from_other_boards() -> Iterator[dict[str, Any]]:
 
 ROWS: dict[str, Callable[[], Iterator[dict[str, Any]]]] = {
     "of-other-builds": _of_other_builds,
+    "with-the-build-unstated": _with_the_build_unstated,
     "of-usual-code": lambda: map(_operation_row, _trusted(True)),
     "of-assembly": _of_assembly,
     "of-varied-code": lambda: map(_operation_row, _trusted(False)),

@@ -25,11 +25,14 @@ TARGETS_PCT = [
     ("tasopoulos2022-times-server", "as_server_ms", 22, 5, 15),
     ("schoeffel2022-times", "authenticated_ms", 41, 3, 15),
     ("buerstinghaus2020-times", "crypto_ms", 18, 2, 8),
+    ("mbedtls-buffers", "heap_B", 68, 8, 20),
+    ("mbedtls-memory", "memory_B", 6, 10, 20),
+    ("wolfssl-x86-heap", "heap_B", 14, 10, 20),
 ]
 
 
 @pytest.mark.parametrize(("name", "metric", "n", "median_pct", "p90_pct"), TARGETS_PCT)
-def test_times_meet_their_targets(name, metric, n, median_pct, p90_pct):
+def test_errors_meet_their_targets(name, metric, n, median_pct, p90_pct):
     (row,) = (row for row in validate(name) if (row["dataset"], row["metric"]) == (name, metric))
     assert (row["n"], row["held_out"]) == (n, True)
     assert row["median_error_pct"] <= median_pct
