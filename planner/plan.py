@@ -143,7 +143,7 @@ class Migration:
 
         credentials = table.credential or (X509,)
         credential = self._now.credential if self._now.credential in credentials else credentials[0]
-        new = shared | self._new_chains() | {"credential": credential}
+        new: Keys = shared | self._new_chains() | {"credential": credential}
         if credential != X509 and POLICIES[self.scenario.budget.policy].needs_certificates:
             new |= {"credential": X509, "mutual": table.mutual or credential == PSK}
         if {new["credential"], self._now.credential} != {PSK}:
@@ -178,7 +178,8 @@ class Migration:
 
     def _new_chains(self) -> Keys:
         """The target's chains at their depth, without what describes classical certificates."""
-        table, catalogue, keys = self.scenario.handshake, self.scenario.catalogue, {}
+        table, catalogue = self.scenario.handshake, self.scenario.catalogue
+        keys: Keys = {}
         is_classical = table.auth and all(catalogue[name].classical for name in table.auth)
         for chain, sizes in SIZES.items():
             names = getattr(table, chain) or [AS_ROOT] * depth_of(vars(table), chain)

@@ -20,8 +20,8 @@ from ...models.wire import SIDES
 from ..checks import Checks
 from ..fields import Prediction
 from ..lifetime.activity import on_datagrams
-from ..policy import ROLES
 from ..prediction import Predictor
+from ..scenario.product_shape import ROLES
 from .space import Grid, Space, first_of
 
 Array = NDArray[np.float64]

@@ -26,11 +26,11 @@ from ..notices import (
 )
 from ..parts import Note, Part, Table
 from ..product import product_note, source_names, study_scenario
-from ..steps import Steps
 from ..study import Study
 from ..value_tables import grades_of, one_a_line, side_by_side
 from ..wording import cost_words, credential_words, one_sentence, standing_words
 from .boot import boot_fits, boot_line, boot_parts
+from .steps import Steps
 
 QUESTION = "What do we change first, what does each step cost, and how sure is that?"
 STAGE_LABELS = {

@@ -5,26 +5,26 @@ from functools import cached_property
 from math import ceil
 from typing import Any, NamedTuple
 
-from ..data.algorithms.policies import POLICIES
-from ..data.combination import PSK, RAW_KEY, Combination
-from ..data.formatting import counted, listed
-from ..data.notice import warning
-from ..data.store import StoreLike
-from ..models.protocols import PROTOCOLS
-from ..planner.buffers import raised_buffers
-from ..planner.build_settings import settings, settings_file
-from ..planner.costs import Costs
-from ..planner.fields import VALUES
-from ..planner.plan import BOOT, FULL, KEY_EXCHANGE, RESEARCH, TODAY, Migration, Step
-from ..planner.policy import last_year
-from ..planner.prediction import Predictor
-from ..planner.scenario import Scenario
-from ..planner.search.what_if import WhatIf
-from ..planner.server import Server
-from .notices import sentence
-from .views.boot import boot_changes
-from .views.prediction import WithMeasurements
-from .wording import credential_words
+from ...data.algorithms.policies import POLICIES
+from ...data.combination import PSK, RAW_KEY, Combination
+from ...data.formatting import counted, listed
+from ...data.notice import warning
+from ...data.store import StoreLike
+from ...models.protocols import PROTOCOLS
+from ...planner.buffers import raised_buffers
+from ...planner.build_settings import settings, settings_file
+from ...planner.costs import Costs
+from ...planner.fields import VALUES
+from ...planner.plan import BOOT, FULL, KEY_EXCHANGE, RESEARCH, TODAY, Migration, Step
+from ...planner.policy import last_year
+from ...planner.prediction import Predictor
+from ...planner.scenario import Scenario
+from ...planner.search.what_if import WhatIf
+from ...planner.server import Server
+from ..notices import sentence
+from ..wording import credential_words
+from .boot import boot_changes
+from .prediction import WithMeasurements
 
 Row = dict[str, Any]
 
