@@ -7,7 +7,7 @@ one of ``GENERATORS``, which is called with the arguments and returns Markdown.
 import re
 from pathlib import Path
 
-from pqbudget import plan
+from pqbudget import plan, plan_study
 from pqbudget.data.algorithms.policies import POLICIES
 from pqbudget.data.formatting import number
 from pqbudget.data.presets import bundled_presets
@@ -80,7 +80,8 @@ def errors(*names):
 def planned(example):
     """The answer, the summary and the next measurement of an example's plan."""
     steps = plan(ROOT / "examples" / f"{example}.toml")
-    rows, headings = steps.summary_table()
+    shown = plan_study(steps).parts["summary"]
+    rows, headings = shown.rows, shown.headings
     summary = table([one or "Stage" for one in headings.values()], [row.values() for row in rows])
     return f"> {steps.glance.answer}\n\n{summary}\n\n> {steps.glance.measure_next}"
 

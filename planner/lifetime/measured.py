@@ -95,12 +95,12 @@ def _from_trace(scenario: Scenario, name: str) -> tuple[float, Grade, list[Notic
 
     path = scenario.folder / name
     if not path.is_file():
-        raise refusal("is no file", "Give the trace's path from the scenario's folder.")
+        raise refusal("was not found", "Give the trace's path from the scenario's folder.")
     energy = scenario.energy
     power = PowerSettings(energy.supply_V, energy.marker, energy.threshold_mA, energy.merge_gap_s)
     reading = read_file(path, ReadSettings(power=power))
     if "handshake_mC" not in reading.totals:
-        raise refusal(f"is no power trace but {reading.format}", "Name a trace of current.")
+        raise refusal(f"is not a power trace: it is {reading.format}", "Name a trace of current.")
     if reading.totals["handshake_mC"] is None:
         raise refusal("holds no whole handshake", "Give marker or threshold_mA in [energy].")
     event_mJ = reading.totals["handshake_mJ"]

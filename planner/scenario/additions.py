@@ -132,7 +132,7 @@ def _hybrid(name: str, names: tuple[str, ...], catalogue: Catalogue) -> Algorith
     parts = tuple(part for one in names for part in catalogue.get(one, kind).components)
     if not 2 <= len(parts) <= _MOST_PARTS or any(part.kind != kind for part in parts):
         remedy = f"Name 2 to {_MOST_PARTS} KEMs, or as many signature schemes."
-        raise InputError("these parts make no hybrid", remedy)
+        raise InputError("these parts cannot form a hybrid", remedy)
     public_key_B, secret_key_B, output_B = hybrid_sizes(parts)
     levels = [part.level for part in parts]
     strongest = max(level or 0 for level in levels)

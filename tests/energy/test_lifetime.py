@@ -190,7 +190,7 @@ def test_a_trace_is_found_beside_its_scenario(bench):
     assert predict(path)["report_mJ"] == pytest.approx(30, rel=0.01)
     with pytest.raises(InputError, match="supply_V"):
         predict(path, {"energy.supply_V": None})
-    with pytest.raises(InputError, match="is no file"):
+    with pytest.raises(InputError, match="was not found"):
         predict(path, {"energy.trace": "other.csv"})
 
 

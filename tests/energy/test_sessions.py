@@ -214,7 +214,7 @@ def test_coap_over_tcp_waits_for_leave_to_send_over_1152_bytes():
 
 
 def test_a_coap_report_is_one_datagram_each_way():
-    row = predict(EXAMPLE, {"handshake.protocol": "dtls12", "handshake.kex": "none"})
+    row = predict(EXAMPLE, {"handshake": {"protocol": "dtls12", "kex": "none", "tag_B": 8}})
     request_B = 28 + (29 + 8 + 1) + (4 + 4 + 18 + 3 + 300)
     reply_B = 28 + 29 + (4 + 4 + 3 + 16)
     assert row["reports_MB"] == pytest.approx((request_B + reply_B) * 12 * 365.25 * 10 / 1e6)
