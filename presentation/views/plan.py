@@ -7,7 +7,6 @@ from math import ceil
 from typing import Any
 
 from ...data.combination import PSK
-from ...data.row import Row
 from ...data.sources import sources
 from ...data.store import StoreLike
 from ...models.protocols import PROTOCOLS
@@ -30,7 +29,7 @@ from ..study import Study
 from ..value_tables import grades_of, one_a_line, side_by_side
 from ..wording import cost_words, credential_words, one_sentence, standing_words
 from .boot import boot_fits, boot_line, boot_parts
-from .steps import Steps
+from .steps import Row, Steps
 
 QUESTION = "What do we change first, what does each step cost, and how sure is that?"
 STAGE_LABELS = {
@@ -156,18 +155,21 @@ def _headline(steps: Plan) -> str:
             f"wait: your server cannot take {name} yet, so {reserve}",
             f"wait for your server, and {reserve}",
         ]
+    elif not row["passes"]:
+        wordings = [f"the next step is {name}, but it {standing_words(row)}"]
+        wordings.append(f"{name} {standing_words(row)}")
     else:
         action = f"switch to {row['library']} for {name}" if advice.switch else f"move to {name}"
         if row["server_support"] in ("no", "rebuild"):
             action = f"upgrade your server and {action}"
         is_conditional = advice.switch or row["server_support"] not in ("default", "setting")
         standing = standing_words(row, "would then meet" if is_conditional else "fits")
-        if row["available"] is False and not row["obstacles"]:
+        if row["available"] is False:
             standing = "no library release offers yet"
-        action += standing and f", which {standing}"
+        whole = action + (standing and f", which {standing}")
         cost = (row, steps.scenario, steps.what_if(row).on_battery)
-        wordings = [f"{action}, at {cost_words(*cost, brief)}" for brief in (False, True)]
-        wordings += [action, action.replace(name, name.split()[0])]
+        wordings = [f"{whole}, at {cost_words(*cost, brief)}" for brief in (False, True)]
+        wordings += [whole, whole.replace(name, name.split()[0]), action]
     sentences = (f"{opening}{wording}." for wording in wordings)
     return one_sentence(*(one[0].upper() + one[1:] for one in sentences))
 
@@ -180,7 +182,8 @@ def _new_part(row: Row, today: Row) -> str:
     """What a step brings, for a headline or a title."""
     if row["stage"] == FULL:
         return f"{row['auth']} signatures"
-    return str(row["kex"]) + f" in {_protocol(row)}" * (row["protocol"] != today["protocol"])
+    moves = row["protocol"] != today["protocol"]
+    return f"{row['kex']} in {_protocol(row)}" if moves else str(row["kex"])
 
 
 def _parts_of(row: Row) -> list[str]:

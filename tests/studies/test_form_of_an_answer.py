@@ -125,6 +125,7 @@ TLS_12 = {"today.protocol": "tls12", "budget.ram_KiB": 200, "budget.policy": "ni
         ({"today.library": "mbedtls"}, "Switch to wolfssl for X25519MLKEM768", False),
         ({"server.preset": "aws-iot"}, "Wait: your server cannot take X25519MLKEM768", False),
         ({"server.preset": "openssl-3.0"}, "Upgrade your server and move to", False),
+        ({"budget.ram_KiB": 4}, "The next step is X25519MLKEM768 in TLS 1.3, but it misses", False),
         ({"today.credential": "psk"}, "Your pre-shared key is already post-quantum", True),
         (
             {"today.protocol": "tls13", "today.kex": "X25519MLKEM768"},
