@@ -101,7 +101,7 @@ def command(
         else:
             readings.append((name, outcome))
             for warning in outcome.warnings:
-                warn(warning if warning.startswith(name) else f"{name}: {warning}")
+                warn(f"{name}: {warning}")
             if outcome.totals.get("energy_mJ", 0) is None:
                 warn(f"{name}: the trace has no voltage, so its energy is unknown. Give --voltage.")
             if "events" in outcome.totals and outcome.warnings:

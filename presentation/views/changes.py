@@ -159,7 +159,7 @@ def _warnings(comparison: Comparison) -> list[str]:
             warnings.append(f"The runs of {side.label} are not compared: {other.label} has none.")
         if side.tables and (found := flag_summary(side.tables)):
             warnings.append(f"{side.label} has {found}.")
-        warnings += [text for text in side.warnings if "campaign.toml" not in text]
+        warnings += side.warnings
     if any(row["exceeds_noise"] is None for row in comparison.regressions):
         warnings.append("Where the noise is unknown, only the threshold decides. Record more runs.")
     return warnings

@@ -162,6 +162,8 @@ def _headline(steps: Plan) -> str:
         action = f"switch to {row['library']} for {name}" if advice.switch else f"move to {name}"
         if row["server_support"] in ("no", "rebuild"):
             action = f"upgrade your server and {action}"
+        elif row["server_support"] == "unknown":
+            action = f"if the other end accepts it, {action}"
         is_conditional = advice.switch or row["server_support"] not in ("default", "setting")
         standing = standing_words(row, "would then meet" if is_conditional else "fits")
         if row["available"] is False:
