@@ -1,7 +1,11 @@
 """Battery: how long does it last?"""
 
+from dataclasses import replace
+
 from ...data.formatting import number
 from ...planner.outlook import Outlook, battery_outlook
+from ...presentation.key_labels import with_labels
+from ...presentation.parts import Table
 from ...presentation.study import Study
 from ...presentation.views.battery import battery_life_study
 from ...presentation.wording import range_words, rounded, within_shelf_life
@@ -50,6 +54,13 @@ def _key_values(address: Address) -> Content:
     return widgets.stats(*(_stat(outlook, field) for field in known))
 
 
+def _options(address: Address) -> Content:
+    table = _study(address).parts["options"]
+    assert isinstance(table, Table)
+    rows = [{**row, "change": with_labels(row["change"])} for row in table.rows]
+    return widgets.part_content(replace(table, rows=rows))
+
+
 PAGE = StudyPage(
     "battery",
     "Battery",
@@ -58,7 +69,7 @@ PAGE = StudyPage(
     Form("battery", _FIELDS, [ONLY]),
     cards=[["lifetime", "energy"], ["shares"], ["margins"], ["sensitivity", "data"], ["options"]],
     folded=["causes", "assumptions"],
-    drawn={"values": _key_values},
+    drawn={"values": _key_values, "options": _options},
     downloads={"shares": "causes.csv"}
     | {name: f"{name}.csv" for name in ("lifetime", "energy", "sensitivity", "data", "options")},
     in_answer=["values"],

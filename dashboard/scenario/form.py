@@ -20,8 +20,8 @@ from .picks import Pick
 
 USUAL_FIELDS = (
     *("device.preset", "network.preset", "today.library", "today.protocol", "today.mutual"),
-    *("budget.policy", "usage.reports_per_day", "battery.preset", "budget.ram_KiB"),
-    *("budget.flash_KiB", "budget.handshake_s", "budget.battery_years"),
+    *("budget.policy", "budget.ram_KiB", "budget.flash_KiB", "budget.handshake_s"),
+    *("budget.battery_years", "battery.preset", "usage.reports_per_day"),
 )
 
 _HALF_WIDTH_LETTERS = 18
