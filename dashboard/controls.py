@@ -6,10 +6,17 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
+from ..data import limits
 from .address import Address
 from .page import Content
 
 Options = Mapping[str, str] | Iterable[str]
+
+MOST_FILES = 20_000
+TOO_LARGE = (
+    f"An upload may hold at most {limits.UPLOAD_B / 1e6:.0f} MB and {MOST_FILES:,} files. "
+    "Zip the files, or run `pqbudget ingest` on them."
+)
 
 _LIST = {
     "searchable": True,
@@ -106,6 +113,16 @@ def paragraph(
         className="code",
         **properties,
     )
+
+
+def drop_zone(label: str, address: str) -> Content:
+    """A button that sends the files picked with it, or dropped on it, to ``address``."""
+    data: dict[str, Any] = {
+        "data-address": address,
+        "data-most-bytes": limits.UPLOAD_B,
+        "data-too-large": TOO_LARGE,
+    }
+    return html.Button(label, className="drop", **data)
 
 
 def bar(*controls: Content) -> Content:

@@ -5,6 +5,8 @@ import logging
 import socket
 from typing import Any
 
+# Plotly uses pandas if it is in sys.modules, and fails while another thread is importing it.
+import pandas  # noqa: F401
 from waitress.server import create_server
 
 from ..data.errors import InputError

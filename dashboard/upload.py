@@ -4,7 +4,6 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from dash import html
 from flask import Flask, request
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import RequestEntityTooLarge
@@ -18,14 +17,9 @@ from ..data.store import Store
 from ..data.store.removal import rename_campaign
 from ..ingest.pipeline import IngestSummary, NameClashError, ingest_upload
 from .address import Address, url
-from .page import Content
+from .controls import MOST_FILES, TOO_LARGE
 from .scenario.files import with_files
 
-_MOST_FILES = 20_000
-TOO_LARGE = (
-    f"An upload may hold at most {limits.UPLOAD_B / 1e6:.0f} MB and {_MOST_FILES:,} files. "
-    "Zip the files, or run `pqbudget ingest` on them."
-)
 _ANSWERS = {"keep-both": "Keep both", "replace": "Replace the campaign"}
 _SCENARIO_PAGES = ("choose", "compare", "plan", "handshake", "battery")
 
@@ -114,19 +108,9 @@ def _add_to_product(store: Store) -> dict[str, Any]:
     return reply | {"lines": [line.replace(f"{scratch}/", "") for line in lines]}
 
 
-def drop_zone(label: str, address: str) -> Content:
-    """A button that sends the files picked with it, or dropped on it, to ``address``."""
-    data: dict[str, Any] = {
-        "data-address": address,
-        "data-most-bytes": limits.UPLOAD_B,
-        "data-too-large": TOO_LARGE,
-    }
-    return html.Button(label, className="drop", **data)
-
-
 def register_upload(server: Flask, store: Store) -> None:
     """Serve ``/upload/logs``, ``/upload/scenario`` and ``/rename``. A reply says what to show."""
-    server.config.update(MAX_CONTENT_LENGTH=limits.UPLOAD_B, MAX_FORM_PARTS=_MOST_FILES)
+    server.config.update(MAX_CONTENT_LENGTH=limits.UPLOAD_B, MAX_FORM_PARTS=MOST_FILES)
 
     @server.post("/upload/<any(logs, scenario):kind>")
     def upload(kind: str) -> dict[str, Any] | tuple[dict[str, Any], int]:

@@ -13,7 +13,6 @@ from ...presentation.key_labels import LABELS, PART_LABELS, SHAPE_KEYS, TABLE_LA
 from .. import controls, widgets
 from ..address import Address, url
 from ..page import Content, Panel
-from ..upload import drop_zone
 from .fields import Fields
 from .parameters import EXAMPLES, EXTRA, KEYS, NEW_PRODUCT, example_parameters, scenario_parameters
 from .picks import Pick
@@ -101,7 +100,9 @@ class Form:
             for label, parameters in (starts | {"New product": NEW_PRODUCT}).items()
         ]
         examples = html.Details([html.Summary("Examples"), html.Div(links)], className="menu")
-        load = drop_zone("Add files", url("/upload/scenario", page=self.page, **address.parameters))
+        load = controls.drop_zone(
+            "Add files", url("/upload/scenario", page=self.page, **address.parameters)
+        )
         load.title = "Drop or pick a scenario, a capture, a build's configuration or a certificate"
         save = widgets.download(self.page, "scenario.toml", address, "Save")
         title = html.H2(_title(address), id="scenario-title")
@@ -143,7 +144,7 @@ class Form:
 
     def _folded(self, section: _Section, fields: Fields) -> Content:
         """A section with a wrong field is open from the start."""
-        heading = [
+        heading: Content = [
             section.heading,
             html.Span(_summary(section, fields), id={"summary": section.name}),
         ]

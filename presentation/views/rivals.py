@@ -46,8 +46,10 @@ def rivals_study(
     def heats() -> dict[str, Heat]:
         """The product's network, then today's from fast to slow, then the paper's."""
         found = {one: heat_on(product, one, race_of) for one in others}
-        others.sort(key=lambda one: (is_of_a_paper(one), -found[one].race.link.down_kbps))
-        return {name: heat} | {_label(product, one): found[one] for one in others}
+        order = sorted(
+            others, key=lambda one: (is_of_a_paper(one), -found[one].race.link.down_kbps)
+        )
+        return {name: heat} | {_label(product, one): found[one] for one in order}
 
     def races() -> dict[str, Race]:
         return {name: heat.race for name, heat in heats().items()}

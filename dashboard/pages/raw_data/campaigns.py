@@ -11,7 +11,6 @@ from ....analysis.tables.contents import KINDS, files_by_kind, readable_campaign
 from ... import controls, widgets
 from ...address import Address, url
 from ...page import Content
-from ...upload import drop_zone
 
 _MOST_POINTERS = 3
 
@@ -132,7 +131,7 @@ def upload_bar() -> Content:
     about: dict[str, Any] = {"aria-label": "Campaign name"}
     name = dmc.TextInput(id="upload-campaign", placeholder="Campaign name (optional)", **about)
     label = "Drop captures, logs, maps, benchmarks or power traces here, or click to pick them"
-    return html.Div([drop_zone(label, "/upload/logs"), name], className="upload-bar")
+    return html.Div([controls.drop_zone(label, "/upload/logs"), name], className="upload-bar")
 
 
 def layout(address: Address) -> Content:
