@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...data.collector import collector_paused
 from ...data.evidence import Grade
 from ...planner.scenario.tables import PRESET_KIND
 
@@ -126,7 +127,7 @@ class Fit:
             point = self._minimise(kept, best, linear, lambda _: slopes)
             if max(abs(self._errors(point) - linear(point))) < _LINEAR_ERROR:
                 return point
-            return self._minimise(kept, point, self._errors, self._slopes, tolerance=1e-4)
+            return self._minimise(kept, point, self._errors, self._slopes, tolerance=1e-3)
 
         return {fold: self._values(without(fold)) for fold in folds}
 
@@ -172,7 +173,10 @@ class Fit:
 
     def _errors(self, point: Vector) -> Vector:
         values = self._values(point)
-        each = [one.model([row.case for row in one.observations], values) for one in self.datasets]
+        with collector_paused():
+            each = [
+                one.model([row.case for row in one.observations], values) for one in self.datasets
+            ]
         errors: Vector = np.concatenate(each) / self._observed - 1
         return errors
 
