@@ -37,6 +37,9 @@ def test_each_recorded_run_of_mbed_tls_works_or_fails_as_it_did():
             continue
         keys = MBEDTLS | {key: cell for key, cell in row.items() if "." in key}
         assert bool(obstacles(keys)) == (row["outcome"] == "fails"), row["label"]
+        if row["server.preset"] == "openssl-3.5" and "server.max_record_B" not in row:
+            unstated = {key: cell for key, cell in keys.items() if not key.startswith("server.")}
+            assert bool(obstacles(unstated)) == (row["outcome"] == "fails"), row["label"]
         if row["outcome"] == "fails" and row["error"] != "-0x7080":
             is_too_long = "message-over-limit" in obstacles(keys)
             assert is_too_long or not obstacles(keys | raised(keys)), row["label"]
