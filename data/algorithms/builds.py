@@ -111,6 +111,8 @@ def instructions_per_B(library: str, instruction_set: str, build: Build, name: s
 
 def memory_change(library: str, build: Build, name: str, operation: str) -> MemoryChange:
     """How an operation's memory in ``build`` differs from that in the reference build."""
+    # An accelerator has its own memory for the big numbers, so its driver is taken as the C code.
+    build = build.with_key("bignum", C) if build.bignum == ACCELERATOR else build
     if not (pair := _pair(library, build, name, operation)):
         return MemoryChange()
     wanted, reference = pair
