@@ -5,16 +5,12 @@ The headers that a profiler's own software writes often name no unit, so each is
 
 import math
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from itertools import islice
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ...data.errors import InputError
 from ..delimited import Header, find_header, rows_below
-from ..unknown import UnknownFormatError
 from .settings import scale_of
 
 PPK2 = "ppk2-csv"
@@ -37,7 +33,6 @@ def identify(cells: list[str]) -> tuple[str, list[str]]:
     while len(cells) > 1 and not cells[-1]:
         cells = cells[:-1]
     folded = [cell.lower() for cell in cells]
-    first = cells[0].removeprefix("#= header=").lstrip("# ")
     if "Current(uA)" in cells[:2] and cells[0] in ("Timestamp(ms)", "Current(uA)"):
         return PPK2, cells
     if {"ts", "avg1000"} <= set(folded):
@@ -49,8 +44,9 @@ def identify(cells: list[str]) -> tuple[str, list[str]]:
     if cells[:6] == _STATISTICS:
         # Other loggers write these names too, so a unit that the user gives comes first.
         return JOULESCOPE, cells
-    if cells[0].startswith("#") and _is_joulescope(folded[0], [first.lower(), *folded[1:]]):
-        return JOULESCOPE, _in_si_units([first.lower(), *folded[1:]])
+    names = [cells[0].removeprefix("#= header=").lstrip("# ").lower(), *folded[1:]]
+    if cells[0].startswith("#") and _is_joulescope(folded[0], names):
+        return JOULESCOPE, _in_si_units(names)
     return ANY, cells
 
 
@@ -71,33 +67,6 @@ def _in_si_units(names: list[str]) -> list[str]:
         "" if kind in ("v", "voltage") and source != meter else _QUANTITIES.get(kind, kind)
         for source, _, kind in parts
     ]
-
-
-def joulescope_header(header: Header, head: list[str]) -> Header:
-    """``header``, with the delimiter of the rows below it."""
-    line, cells = next(rows_below(head, header), (0, header.cells))
-    named = len(list(filter(None, header.cells)))
-    if len(cells) == 1 and len(cells[0].split()) == named > 1:
-        # jls_export_points.py puts commas in the header, and spaces in the rows.
-        return header._replace(delimiter=" ")
-    if header.cells[0] == "# time" and len(cells) < named:
-        raise InputError(
-            "the header names a signal that has no data, so the columns cannot be told apart",
-            "Hide the empty plots in the Joulescope UI, and export again.",
-            line=line,
-        )
-    return header
-
-
-def check_otii_channel(name: str) -> None:
-    """Otii exports a file for each channel, and only its name tells the quantity."""
-    stem = PurePosixPath(name.replace("\\", "/")).stem.lower()
-    if "current" not in stem or re.search(r"(?:main|adc)[ _-]*(?:voltage|power|energy)", stem):
-        raise UnknownFormatError(
-            "unknown format: the columns are Timestamp and Value, as in an export from Otii, "
-            "but the file's name does not say that the value is a current",
-            "Give the file 'Main current - Arc.csv', or change the header to time_s,current_A.",
-        )
 
 
 PACKED_PINS = "D0-D7"
@@ -128,6 +97,7 @@ _UNIT_WORDS = {
     "millia": "ma", "microa": "ua", "volt": "v", "volts": "v", "millivolts": "mv",
 }  # fmt: skip
 _VOLTS = {"v": 1.0, "mv": 1e-3, "uv": 1e-6}
+_is_packed = re.compile(r"d0[\W_]?d7", re.IGNORECASE).fullmatch
 _LONGEST_NAME = 8
 _ALONE = ("Current(uA)", "#current", "# current")
 
@@ -139,16 +109,17 @@ class Column(NamedTuple):
     name: str
     scale: float | None
 
+    def cell(self, row: list[str]) -> str:
+        return row[self.position] if self.position < len(row) else ""
 
-@dataclass(frozen=True)
-class Columns:
-    """What a trace's header holds. Only the first of ``currents`` is read."""
+
+class Columns(NamedTuple):
+    """``quantities`` has the current that is read, and the time and voltage if there are any."""
 
     format: str
-    time: Column | None
-    currents: list[Column]
-    voltage: Column | None
+    quantities: dict[str, Column]
     pins: list[Column]
+    has_several_currents: bool
 
 
 def find_trace_header(lines: list[str]) -> Header | None:
@@ -159,20 +130,17 @@ def find_trace_header(lines: list[str]) -> Header | None:
     if "[benchmark" in head:
         return None
     # A title may speak of time and current too, but seldom with a unit.
-    header = find_header(lines, _names_unit_of_current) or find_header(
-        lines, lambda cells: columns_of(cells) is not None
-    )
-    return header if header and _has_figures_below(lines, header) else None
+    header = find_header(lines, names_unit_of_current)
+    header = header or find_header(lines, lambda cells: columns_of(cells) is not None)
+    rows = [cells for _, cells in islice(rows_below(lines, header), 20)] if header else []
+    has_figures = any(_FIGURE.match(cell) for cells in rows for cell in cells[:50])
+    return header if has_figures or not rows else None
 
 
-def _names_unit_of_current(cells: list[str]) -> bool:
+def names_unit_of_current(cells: list[str]) -> bool:
+    """Whether ``cells`` are a trace's header that gives the current's unit."""
     columns = columns_of(cells)
-    return columns is not None and columns.currents[0].scale is not None
-
-
-def _has_figures_below(lines: list[str], header: Header) -> bool:
-    rows = [cells for _, cells in islice(rows_below(lines, header), 20)]
-    return not rows or any(_FIGURE.match(cell) for cells in rows for cell in cells[:50])
+    return columns is not None and columns.quantities["current"].scale is not None
 
 
 def columns_of(cells: list[str]) -> Columns | None:
@@ -189,17 +157,14 @@ def columns_of(cells: list[str]) -> Columns | None:
         return None
     if format_name == ANY and not found["time"]:
         return None
-
-    def first(kind: str) -> Column | None:
-        return min(found[kind], key=lambda column: column.scale is None, default=None)
-
-    currents = sorted(found["current"], key=lambda column: column.scale is None)
-    packed = [pin._replace(name=PACKED_PINS) for pin in found["pin"] if _is_packed(pin.name)][:1]
-    return Columns(format_name, first("time"), currents, first("voltage"), packed or found["pin"])
-
-
-def _is_packed(name: str) -> bool:
-    return re.fullmatch(r"d0[\W_]?d7", name, re.IGNORECASE) is not None
+    pins = found.pop("pin")
+    packed = [pin._replace(name=PACKED_PINS) for pin in pins if _is_packed(pin.name)][:1]
+    quantities = {
+        kind: min(columns, key=lambda column: column.scale is None)
+        for kind, columns in found.items()
+        if columns
+    }
+    return Columns(format_name, quantities, packed or pins, len(found["current"]) > 1)
 
 
 def _meaning(cell: str) -> tuple[str | None, float | None]:
@@ -237,19 +202,13 @@ def split_unit(cell: str) -> tuple[str, float | None]:
     return (cell[: unit.start()], _PREFIXES.get(unit[1], 1e-6)) if unit else (cell, None)
 
 
-def clock_reader(first: str) -> Callable[[str], float] | None:
-    """From a date or a time of day to seconds since ``first``, if that is one."""
-    origin = _moment(first)
-    if origin is None:
-        return None
-
-    def seconds(cell: str) -> float:
-        moment = _moment(cell)
-        return math.nan if moment is None else (moment - origin).total_seconds()
-
-    return seconds
+def seconds_since(first: str, cell: str) -> float:
+    """From one date or time of day to another. NaN if either is none."""
+    origin, moment = _moment(first), _moment(cell)
+    return (moment - origin).total_seconds() if origin and moment else math.nan
 
 
+@lru_cache(maxsize=2)
 def _moment(cell: str) -> datetime | None:
     if clock := _CLOCK.fullmatch(cell):
         seconds = float(clock[3].replace(",", "."))

@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,25 +13,10 @@ from ...data.errors import InputError
 from ..blocks import line_blocks
 from ..delimited import Header, decimal_mark, is_summary_row, parse_number, rows_below, split_row
 from ..records import Reading
-from . import profilers
-from .columns import (
-    JOULESCOPE,
-    JOULESCOPE_TRIGGER,
-    OTII,
-    PACKED_PINS,
-    PPK2,
-    PPK2_API,
-    Column,
-    Columns,
-    check_otii_channel,
-    clock_reader,
-    columns_of,
-    find_trace_header,
-    identify,
-    joulescope_header,
-    split_unit,
-)
-from .samples import ANY_MOST_A, PPK2_MOST_A, Floats, Samples, Trace
+from ..unknown import UnknownFormatError
+from . import columns, profilers
+from .columns import Column, columns_of, names_unit_of_current, seconds_since, split_unit
+from .samples import ANY_MOST_A, NO_TIMES, PPK2_MOST_A, Floats, Samples, Trace
 from .settings import UNITS, PowerSettings, scale_of
 
 _ROWS_SAMPLED = 2000
@@ -42,6 +27,9 @@ _FOOTER_B = 1000
 _HIGH_WORDS = ("true", "high", "h", "on", "x", "yes")
 _LOGIC_HIGH = 0.5
 
+# The numbers of each quantity in its column's unit, the pins, and the lines.
+_Parsed = tuple[dict[str, Floats], Any, Any]
+
 
 def open_trace(
     stream: BinaryIO, head: list[str], name: str, settings: PowerSettings
@@ -50,184 +38,149 @@ def open_trace(
 
     A file that lists handshakes in place of samples gives a reading of them.
     """
-    header = find_trace_header(head)
+    header = columns.find_trace_header(head)
     assert header is not None
-    format_name, _ = identify(header.cells)
-    if format_name == PPK2_API:
-        return profilers.open_ppk2_api(stream, header, settings)
-    if format_name == JOULESCOPE_TRIGGER:
-        return profilers.read_trigger_windows(stream, header)
-    if format_name == JOULESCOPE:
-        header = joulescope_header(header, head)
-        settings = PowerSettings(time_unit="s", current_unit="A").overridden_by(settings)
-    if format_name == OTII:
-        check_otii_channel(name)
-    return _open_table(stream, head, header, name, settings)
+    match columns.identify(header.cells)[0]:
+        case columns.PPK2_API:
+            return profilers.open_ppk2_api(stream, header, settings)
+        case columns.JOULESCOPE_TRIGGER:
+            return profilers.read_trigger_windows(stream, header)
+        case columns.JOULESCOPE:
+            header = _joulescope_header(header, head)
+            settings = PowerSettings(time_unit="s", current_unit="A").overridden_by(settings)
+        case columns.OTII:
+            _check_otii_channel(name)
+    return _Table(stream, head, header, settings).trace
 
 
-def _open_table(
-    stream: BinaryIO, head: list[str], header: Header, name: str, settings: PowerSettings
-) -> Trace:
-    rows = list(islice(rows_below(head, header), _ROWS_SAMPLED))
-    cells, last_header_line = header.cells, header.line
-    if rows and not any(re.search(r"\d", cell) for cell in rows[0][1]):
-        # Oscilloscopes and data loggers give the units in a row of their own.
-        with_units = [f"{cell} {unit}" for cell, unit in zip(cells, rows[0][1], strict=False)]
-        if len(with_units) == len(cells) and _has_more_units(with_units, cells):
-            cells, last_header_line = with_units, rows.pop(0)[0]
-    columns = columns_of(cells)
-    assert columns is not None
-    if rows:
-        columns = _with_units_of(rows[0][1], columns)
-    parser = _Parser(columns, header, rows, name, settings)
-
-    def batches() -> Iterator[Samples]:
-        count = 0
-        for first_line, block in line_blocks(stream, skip=last_header_line):
-            samples = parser.parse(block, first_line, count)
-            count += len(samples.time_s)
-            yield samples
-
-    most_A = PPK2_MOST_A if columns.format == PPK2 else ANY_MOST_A
-    return Trace(columns.format, batches, parser.pin_names, most_A, parser.warnings)
+def _joulescope_header(header: Header, head: list[str]) -> Header:
+    """``header``, with the delimiter of the rows below it."""
+    line, cells = next(rows_below(head, header), (0, header.cells))
+    named = len(list(filter(None, header.cells)))
+    if len(cells) == 1 and len(cells[0].split()) == named > 1:
+        # jls_export_points.py puts commas in the header, and spaces in the rows.
+        return header._replace(delimiter=" ")
+    if header.cells[0] == "# time" and len(cells) < named:
+        raise InputError(
+            "the header names a signal that has no data, so the columns cannot be told apart",
+            "Hide the empty plots in the Joulescope UI, and export again.",
+            line=line,
+        )
+    return header
 
 
-def _with_units_of(cells: list[str], columns: Columns) -> Columns:
-    """Where the header names no unit, the first row may."""
-
-    def completed(column: Column) -> Column:
-        return column._replace(scale=column.scale or split_unit(_cell(cells, column))[1])
-
-    return replace(
-        columns,
-        time=columns.time and completed(columns.time),
-        currents=list(map(completed, columns.currents)),
-        voltage=columns.voltage and completed(columns.voltage),
-    )
+def _check_otii_channel(name: str) -> None:
+    """Otii exports a file for each channel, and only its name tells the quantity."""
+    stem = PurePosixPath(name.replace("\\", "/")).stem.lower()
+    if "current" not in stem or re.search(r"(?:main|adc)[ _-]*(?:voltage|power|energy)", stem):
+        raise UnknownFormatError(
+            "unknown format: the columns are Timestamp and Value, as in an export from Otii, "
+            "but the file's name does not say that the value is a current",
+            "Give the file 'Main current - Arc.csv', or change the header to time_s,current_A.",
+        )
 
 
-def _has_more_units(with_units: list[str], cells: list[str]) -> bool:
-    joined, plain = columns_of(with_units), columns_of(cells)
-    return bool(joined and plain and joined.currents[0].scale and not plain.currents[0].scale)
-
-
-class _Parser:
-    """Turns blocks of whole lines into samples."""
+class _Table:
+    """Learns the columns' units from the first rows, and then turns lines into samples."""
 
     def __init__(
-        self,
-        columns: Columns,
-        header: Header,
-        rows: list[tuple[int, list[str]]],
-        name: str,
-        settings: PowerSettings,
+        self, stream: BinaryIO, head: list[str], header: Header, settings: PowerSettings
     ) -> None:
-        self.warnings: list[str] = []
-        self._header = header
-        self._time, self._current, self._voltage = (
-            columns.time,
-            columns.currents[0],
-            columns.voltage,
-        )
-        self._pins = columns.pins[:_MOST_PINS]
-        self._is_packed = [pin.name for pin in self._pins] == [PACKED_PINS]
-        self.pin_names = [pin.name for pin in self._pins]
-        if self._is_packed:
-            self.pin_names = [f"D{pin}" for pin in range(8)]
-        if len(columns.currents) > 1:
-            self.warnings.append(f"of several currents, only {self._current.name!r} is read")
-        self._numeric = [column for column in (self._time, self._current, self._voltage) if column]
-        self._mark = _decimal_mark(rows, self._numeric, header, name)
-        self._width = max((len(cells) for _, cells in rows[:5]), default=len(header.cells))
-        self._check_width(rows)
-        self._current_scale = self._scale(self._current, "current_unit", settings.current_unit)
-        self._rate_Hz = settings.sample_rate_Hz
-        self._read_clock: Callable[[str], float] | None = None
-        self._time_scale = self._choose_time(rows, settings)
+        self._stream, self._header, self._last_header_line = stream, header, header.line
+        rows = list(islice(rows_below(head, header), _ROWS_SAMPLED))
+        names = header.cells
+        if rows and not any(re.search(r"\d", cell) for cell in rows[0][1]):
+            # Oscilloscopes and data loggers give the units in a row of their own.
+            joined = [f"{name} {unit}" for name, unit in zip(names, rows[0][1], strict=False)]
+            adds_unit = names_unit_of_current(joined) and not names_unit_of_current(names)
+            if len(joined) == len(names) and adds_unit:
+                names, self._last_header_line = joined, rows.pop(0)[0]
+        found = columns_of(names)
+        assert found is not None
+        # Where the header names no unit, the first row may.
+        first_row = rows[0][1] if rows else []
+        self._numeric = {
+            kind: column._replace(scale=column.scale or split_unit(column.cell(first_row))[1])
+            for kind, column in found.quantities.items()
+        }
+        self._pins = found.pins[:_MOST_PINS]
+        pins = [pin.name for pin in self._pins]
+        self._is_packed = pins == [columns.PACKED_PINS]
+        self._warnings: list[str] = []
+        if found.has_several_currents:
+            name = self._numeric["current"].name
+            self._warnings.append(f"of several currents, only {name!r} is read")
+        self._learn_layout(rows)
+        self._first_clock: str | None = None
+        self._scales = {kind: column.scale or 1.0 for kind, column in self._numeric.items()}
+        self._scales["current"] = self._scale("current", settings.current_unit)
+        self._scales["time"] = self._time_scale(rows, settings)
+        rate_Hz = None if "time" in self._numeric else settings.sample_rate_Hz
+        most_A = PPK2_MOST_A if found.format == columns.PPK2 else ANY_MOST_A
+        pins = profilers.PPK2_PINS if self._is_packed else pins
+        self.trace = Trace(found.format, self._batches, rate_Hz, pins, most_A, self._warnings)
 
-    def _check_width(self, rows: list[tuple[int, list[str]]]) -> None:
-        named = len(self._header.cells)
-        split = [line for line, cells in rows if any(map(str.isdigit, cells[named:]))]
-        if self._header.delimiter == "," and len(split) > len(rows) / 4:
+    def _learn_layout(self, rows: list[tuple[int, list[str]]]) -> None:
+        named, _, delimiter = self._header
+        cells = [(line, each.cell(row)) for line, row in rows for each in self._numeric.values()]
+        self._mark = decimal_mark(((n, split_unit(cell)[0]) for n, cell in cells), delimiter, "")
+        self._width = max((len(row) for _, row in rows[:5]), default=len(named))
+        split = [line for line, row in rows if any(map(str.isdigit, row[len(named) :]))]
+        if delimiter == "," and len(split) > len(rows) / 4:
             raise InputError(
                 "the rows have more cells than the header, as if decimal commas split the numbers",
                 "Export with decimal points, or with semicolons between the columns.",
                 line=split[0],
             )
 
-    def _scale(self, column: Column, key: str, given: str | None) -> float:
-        scale = column.scale or (scale_of(key, given) if given else None)
-        if scale is None:
-            raise InputError(
-                f"the column {column.name!r} names no unit",
-                f"Add one to its name, as in {column.name} ({list(UNITS[key])[1]}).",
-                line=self._header.line,
-            )
-        return scale
+    def _scale(self, kind: str, given: str | None) -> float:
+        _, name, scale = self._numeric[kind]
+        if scale := scale or scale_of(f"{kind}_unit", given or ""):
+            return scale
+        remedy = f"Add one to its name, as in {name} ({list(UNITS[f'{kind}_unit'])[1]})."
+        raise InputError(f"the column {name!r} names no unit", remedy, line=self._header.line)
 
-    def _choose_time(self, rows: list[tuple[int, list[str]]], settings: PowerSettings) -> float:
-        if self._time is None:
-            if self._rate_Hz is None:
-                raise InputError(
-                    "the trace has no time column",
-                    "Export it with timestamps, or set its sample rate.",
-                    line=self._header.line,
-                )
-            return 1.0
-        times = [_cell(cells, self._time) for _, cells in rows]
-        if times and parse_number(times[0], self._mark) is None:
-            self._read_clock = clock_reader(times[0])
-            if self._read_clock:
+    def _time_scale(self, rows: list[tuple[int, list[str]]], settings: PowerSettings) -> float:
+        if not (time := self._numeric.get("time")):
+            if settings.sample_rate_Hz:
                 return 1.0
-        has_fractions = any(self._mark in time for time in times)
-        if self._time.scale is None and settings.time_unit is None and has_fractions:
-            self.warnings.append(f"{self._time.name!r} names no unit, and is taken as seconds")
+            remedy = "Export it with timestamps, or set its sample rate."
+            raise InputError("the trace has no time column", remedy, line=self._header.line)
+        times = [time.cell(cells) for _, cells in rows]
+        first = times[0] if times else ""
+        if parse_number(first, self._mark) is None and seconds_since(first, first) == 0:
+            self._first_clock = first
             return 1.0
-        return self._scale(self._time, "time_unit", settings.time_unit)
+        if not (time.scale or settings.time_unit) and self._mark in "".join(times):
+            self._warnings.append(f"{time.name!r} names no unit, and is taken as seconds")
+            return 1.0
+        return self._scale("time", settings.time_unit)
 
-    def parse(self, block: bytes, first_line: int, samples_before: int) -> Samples:
-        """The samples in ``block``."""
-        regular = len(block) > _WORTH_ARROW_B and self._read_clock is None
-        values, pins, lines = (regular and self._parse_regular(block, first_line)) or (
-            self._parse_rows(block, first_line)
-        )
-        if self._time:
-            time_s = values[self._time] * self._time_scale
-        else:
-            time_s = (np.arange(len(lines), dtype=np.float64) + samples_before) / (
-                self._rate_Hz or 1
-            )
-        voltage_V = values[self._voltage] * (self._voltage.scale or 1.0) if self._voltage else None
-        return Samples(time_s, values[self._current] * self._current_scale, voltage_V, pins, lines)
+    def _batches(self) -> Iterator[Samples]:
+        for line, block in line_blocks(self._stream, skip=self._last_header_line):
+            is_regular = len(block) > _WORTH_ARROW_B and not self._first_clock
+            parsed = self._parse_regular(block, line) if is_regular else None
+            values, pins, lines = parsed or self._parse_rows(block, line)
+            si = {kind: numbers * self._scales[kind] for kind, numbers in values.items()}
+            yield Samples(si["current"], pins, lines, si.get("voltage"), si.get("time", NO_TIMES))
 
-    def _parse_regular(
-        self, block: bytes, first_line: int
-    ) -> tuple[dict[Column, Floats], Any, Any] | None:
+    def _parse_regular(self, block: bytes, first_line: int) -> _Parsed | None:
         import pyarrow as pa
         from pyarrow import csv
 
-        types = {str(column.position): pa.float64() for column in self._numeric}
-        types |= {
-            str(p.position): pa.binary(8) if self._is_packed else pa.float64() for p in self._pins
-        }
+        pin_type = pa.binary(8) if self._is_packed else pa.float64()
+        types = {str(column.position): pa.float64() for column in self._numeric.values()}
+        types |= {str(pin.position): pin_type for pin in self._pins}
         if self._mark == self._header.delimiter or self._ends_in_summary(block):
             return None
+        names = list(map(str, range(self._width)))
+        read = csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1)
+        convert = csv.ConvertOptions(
+            column_types=types, include_columns=[*types], decimal_point=self._mark, null_values=[]
+        )
         try:
-            table = csv.read_csv(
-                pa.BufferReader(block),
-                csv.ReadOptions(
-                    column_names=list(map(str, range(self._width))),
-                    use_threads=False,
-                    block_size=len(block) + 1,
-                ),
-                csv.ParseOptions(delimiter=self._header.delimiter, ignore_empty_lines=False),
-                csv.ConvertOptions(
-                    column_types=types,
-                    include_columns=list(types),
-                    decimal_point=self._mark,
-                    null_values=[],
-                ),
-            )
+            parse = csv.ParseOptions(delimiter=self._header.delimiter, ignore_empty_lines=False)
+            table = csv.read_csv(pa.BufferReader(block), read, parse, convert)
         except (pa.ArrowException, ValueError):
             return None
         count = table.num_rows
@@ -248,7 +201,7 @@ class _Parser:
         else:
             for bit, pin in enumerate(self._pins):
                 pins |= (array(pin)[:count] > _LOGIC_HIGH).astype(np.uint32) << bit
-        values = {column: array(column)[:count] for column in self._numeric}
+        values = {kind: array(column)[:count] for kind, column in self._numeric.items()}
         return values, pins, np.arange(first_line, first_line + count)
 
     def _ends_in_summary(self, block: bytes) -> bool:
@@ -256,67 +209,45 @@ class _Parser:
         rows = block[-_FOOTER_B:].decode(errors="replace").split("\n")
         return any(is_summary_row(split_row(row, self._header.delimiter)) for row in rows)
 
-    def _parse_rows(self, block: bytes, first_line: int) -> tuple[dict[Column, Floats], Any, Any]:
-        values: dict[Column, list[float]] = {column: [] for column in self._numeric}
-        pins, lines, without_voltage = [], [], []
+    def _parse_rows(self, block: bytes, first_line: int) -> _Parsed:
+        rows = {}
         for line, row in enumerate(block.decode(errors="replace").split("\n"), first_line):
             cells = split_row(row, self._header.delimiter)
-            if not any(cells) or row.startswith("#") or cells == self._header.cells:
-                continue
-            if is_summary_row(cells):
-                continue
-            lines.append(line)
-            if self._voltage:
-                without_voltage.append(cells[self._voltage.position :][:1] == [""])
-            for column, numbers in values.items():
-                cell = _cell(cells, column)
-                if self._read_clock and column is self._time:
-                    numbers.append(self._read_clock(cell))
-                else:
-                    numbers.append(self._number(cell, column))
-            if self._pins:
-                pins.append(self._pins_in(cells))
-        arrays = {column: np.array(numbers, np.float64) for column, numbers in values.items()}
-        if self._voltage and any(without_voltage):
-            arrays[self._voltage] = _held(arrays[self._voltage], np.array(without_voltage))
-        return arrays, np.array(pins, np.uint32) if self._pins else None, np.array(lines, np.int64)
+            is_data = any(cells) and not row.startswith("#") and cells != self._header.cells
+            if is_data and not is_summary_row(cells):
+                rows[line] = cells
+        values = {
+            kind: np.array([self._number(column.cell(row), kind) for row in rows.values()])
+            for kind, column in self._numeric.items()
+        }
+        if rows and (voltage := self._numeric.get("voltage")):
+            # A channel that is sampled more slowly than the current keeps its last value.
+            is_empty = np.array([row[voltage.position :][:1] == [""] for row in rows.values()])
+            filled = np.where(is_empty, is_empty.argmin(), np.arange(len(rows)))
+            values["voltage"] = values["voltage"][np.maximum.accumulate(filled)]
+        pins = np.fromiter(map(self._pins_in, rows.values()), np.uint32) if self._pins else None
+        return values, pins, np.array(list(rows), np.int64)
 
-    def _number(self, cell: str, column: Column) -> float:
+    def _number(self, cell: str, kind: str) -> float:
         """The cell's value in its column's unit."""
+        if self._first_clock and kind == "time":
+            return seconds_since(self._first_clock, cell)
         number = parse_number(cell, self._mark)
         if number is not None:
             return number
         digits, scale = split_unit(cell)
         number = parse_number(digits, self._mark)
-        if number is None or scale is None or column.scale is None:
-            return math.nan
-        return number * scale / column.scale
+        unit = self._numeric[kind].scale
+        return number * scale / unit if number is not None and scale and unit else math.nan
 
     def _pins_in(self, cells: list[str]) -> int:
         if self._is_packed:
             # A spreadsheet takes them for a number: it drops leading zeros, and may add decimals.
-            digits = _cell(cells, self._pins[0]).partition(self._mark)[0]
+            digits = self._pins[0].cell(cells).partition(self._mark)[0]
             levels = [level in "1X" for level in digits.zfill(8)[:8]]
         else:
             levels = [
                 cell.lower() in _HIGH_WORDS or (parse_number(cell, self._mark) or 0) > _LOGIC_HIGH
-                for cell in (_cell(cells, pin) for pin in self._pins)
+                for cell in (pin.cell(cells) for pin in self._pins)
             ]
         return sum(level << bit for bit, level in enumerate(levels))
-
-
-def _held(values: Floats, is_empty: Any) -> Floats:
-    """A channel that is sampled more slowly than the current keeps its last value."""
-    filled = np.where(is_empty, is_empty.argmin(), np.arange(len(values)))
-    return values[np.maximum.accumulate(filled)]
-
-
-def _cell(cells: list[str], column: Column) -> str:
-    return cells[column.position] if column.position < len(cells) else ""
-
-
-def _decimal_mark(
-    rows: list[tuple[int, list[str]]], columns: list[Column], header: Header, name: str
-) -> str:
-    cells = [(line, split_unit(_cell(row, column))[0]) for line, row in rows for column in columns]
-    return decimal_mark(cells, header.delimiter, name)

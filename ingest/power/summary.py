@@ -3,8 +3,7 @@
 An event is a handshake, found by a marker pin or where the current passes a threshold.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from statistics import fmean
 
 import numpy as np
@@ -24,14 +23,21 @@ _LEAST_STEP_DECADES = 0.08
 _LEAST_SEPARATION = 2.0
 _LEAST_SIGNAL_TO_NOISE = 2.8
 _LEAST_SHARE = 0.01
+_MERGE_GAP_S = 0.01
+_OUTLINE_ROWS = 2000
+# Against the largest burst: a regulator's refresh or a timer's wake-up is no handshake.
+_LEAST_CHARGE_SHARE = 0.01
+_VOLTAGE_TOLERANCE = 0.05
+_SUSPECT_MEAN_A = 1.0
+
+_Activity = Callable[[Intervals], NDArray[np.bool_]]
 
 
-@dataclass
 class Levels:
     """How long the current spent at each level of a logarithmic scale, and how restlessly."""
 
-    time_s: Floats = field(default_factory=lambda: np.zeros(len(_DECADES)))
-    jumps_As: Floats = field(default_factory=lambda: np.zeros(len(_DECADES)))
+    def __init__(self) -> None:
+        self.time_s, self.jumps_As = np.zeros((2, len(_DECADES)))
 
     def add(self, batch: Intervals) -> None:
         """Count a batch in."""
@@ -72,114 +78,32 @@ def _mean_and_spread(moments: Floats) -> tuple[Floats, Floats]:
     return mean, np.sqrt(np.maximum(moments[2] / moments[0] - mean**2, 0))
 
 
-@dataclass
-class Bursts:
-    """Collects the stretches in which the device is active, across batches.
-
-    A stretch is kept as running totals (time, charge, energy, gaps) at its start and its end,
-    so that joining two takes in the pause between them.
-    """
-
-    merge_gap_s: float
-    overflowed: bool = False
-    _totals: Floats = field(default_factory=lambda: np.zeros(4))
-    _opened: list[Floats] = field(default_factory=list)
-    _closed: list[Floats] = field(default_factory=list)
-    _peaks_A: list[float] = field(default_factory=list)
-    _lines: list[int | None] = field(default_factory=list)
-
-    def add(self, batch: Intervals, is_active: NDArray[np.bool_]) -> None:
-        """Take in the next batch."""
-        if self.overflowed:
-            return
-        energy_J = np.zeros_like(batch.charge_C) if batch.energy_J is None else batch.energy_J
-        running = np.zeros((4, len(is_active) + 1))
-        running[0] = np.append(batch.starts.time_s, batch.end_s)
-        for row, values in enumerate((batch.charge_C, energy_J, batch.gap_s), 1):
-            running[row, 1:] = np.cumsum(values)
-            running[row] += self._totals[row]
-        self._totals = running[:, -1].copy()
-        edges = np.flatnonzero(np.diff(is_active, prepend=False, append=False))
-        if not len(edges):
-            return
-        starts, ends = edges[::2], edges[1::2]
-        is_apart = running[0, starts[1:]] - running[0, ends[:-1]] > self.merge_gap_s
-        starts, ends = starts[np.append(True, is_apart)], ends[np.append(is_apart, True)]
-        self.overflowed = len(self._opened) + len(starts) > MOST_EVENTS
-        for start, end in () if self.overflowed else zip(starts, ends, strict=True):
-            peak_A = float(batch.starts.current_A[start:end].max())
-            if self._closed and running[0, start] - self._closed[-1][0] <= self.merge_gap_s:
-                self._closed[-1] = running[:, end].copy()
-                self._peaks_A[-1] = max(self._peaks_A[-1], peak_A)
-            else:
-                self._opened.append(running[:, start].copy())
-                self._closed.append(running[:, end].copy())
-                self._peaks_A.append(peak_A)
-                self._lines.append(batch.starts.line_at(start))
-
-    def events(self, has_energy: bool) -> list[PowerEvent]:
-        """The stretches found, or none if there were too many to keep."""
-        events = []
-        stretches = zip(self._opened, self._closed, self._peaks_A, self._lines, strict=True)
-        for opened, closed, peak_A, line in () if self.overflowed else stretches:
-            duration_s, charge_C, energy_J, gap_s = map(float, closed - opened)
-            energy_mJ = energy_J * 1e3 if has_energy else None
-            start_s = float(opened[0])
-            events.append(
-                PowerEvent(
-                    start_s, duration_s, charge_C * 1e3, energy_mJ, peak_A * 1e3, gap_s, line
-                )
-            )
-        return events
-
-
-_MERGE_GAP_S = 0.01
-_OUTLINE_ROWS = 2000
-# Against the largest burst: a regulator's refresh or a timer's wake-up is no handshake.
-_LEAST_CHARGE_SHARE = 0.01
-_VOLTAGE_TOLERANCE = 0.05
-_SUSPECT_MEAN_A = 1.0
-
-_Activity = Callable[[Intervals], NDArray[np.bool_]]
-
-
-@dataclass
 class _Survey:
-    """What the first pass learns."""
+    """The first pass, and what it learns. ``voltage_V`` is the trace's own, if it has one."""
 
-    census: Census = field(default_factory=Census)
-    levels: Levels = field(default_factory=Levels)
-    start_s: float | None = None
-    duration_s: float = 0.0
-    charge_C: float = 0.0
-    energy_J: float | None = None
-    volt_seconds: float | None = None
-    gap_s: float = 0.0
-    pins_ever_high: int = 0
-    pins_ever_low: int = 0
-    outline: list[Floats] = field(default_factory=list)
-    """For each batch: the start, duration, charge and peak of some stretches."""
-
-    def add(self, batch: Intervals) -> None:
-        self.levels.add(batch)
-        starts = batch.starts
-        self.outline.append(
-            _coarse(starts.time_s, batch.duration_s, batch.charge_C, starts.current_A)
-        )
-        if self.start_s is None:
-            self.start_s = float(batch.starts.time_s[0])
-        self.duration_s = batch.end_s - self.start_s
-        self.charge_C += float(batch.charge_C.sum())
-        self.gap_s += float(batch.gap_s.sum())
-        if batch.energy_J is not None:
-            self.energy_J = (self.energy_J or 0) + float(batch.energy_J.sum())
-        if (voltage_V := batch.starts.voltage_V) is not None:
-            self.volt_seconds = (self.volt_seconds or 0) + float(
-                (voltage_V * batch.duration_s).sum()
-            )
-        if (pins := batch.starts.pins) is not None:
-            self.pins_ever_high |= int(np.bitwise_or.reduce(pins))
-            self.pins_ever_low |= int(np.bitwise_or.reduce(~pins))
+    def __init__(self, trace: Trace, given_V: float | None) -> None:
+        self.census, self.levels = Census(), Levels()
+        self.charge_C = self.energy_J = self.gap_s = 0.0
+        stretches, volt_seconds, ever_high, ever_low = [], [], 0, 0
+        for batch in intervals(trace, given_V or 0, self.census):
+            self.levels.add(batch)
+            starts, end_s, duration_s, charge_C, energy_J, gap_s = batch
+            stretches.append(_coarse(starts.time_s, duration_s, charge_C, starts.current_A))
+            self.charge_C += float(charge_C.sum())
+            self.energy_J += float(energy_J.sum())
+            self.gap_s += float(gap_s.sum())
+            if starts.voltage_V is not None:
+                volt_seconds.append(float((starts.voltage_V * duration_s).sum()))
+            if starts.pins is not None:
+                ever_high |= int(np.bitwise_or.reduce(starts.pins))
+                ever_low |= int(np.bitwise_or.reduce(~starts.pins))
+        self.start_s = float(stretches[0][0, 0]) if stretches else 0.0
+        self.duration_s = end_s - self.start_s if stretches else 0.0
+        _refuse_if_unusable(trace, self.census, self.duration_s)
+        self.outline = _outline(stretches)
+        self.voltage_V = sum(volt_seconds) / self.duration_s if volt_seconds else given_V
+        both_levels = ever_high & ever_low
+        self.changing_pins = [pin for bit, pin in enumerate(trace.pins) if both_levels >> bit & 1]
 
 
 def _coarse(start_s: Floats, duration_s: Floats, charge_C: Floats, peak_A: Floats) -> Floats:
@@ -190,11 +114,11 @@ def _coarse(start_s: Floats, duration_s: Floats, charge_C: Floats, peak_A: Float
     return np.array([start_s[firsts], *sums, np.maximum.reduceat(peak_A, firsts)])
 
 
-def _outline(survey: _Survey) -> str:
+def _outline(stretches: list[Floats]) -> str:
     """What the store keeps in place of the samples, to draw the trace."""
     rows = [
         f"{start_s:.6f},{1e3 * charge_C / duration_s:.5g},{1e3 * peak_A:.5g}"
-        for start_s, duration_s, charge_C, peak_A in _coarse(*np.hstack(survey.outline)).T
+        for start_s, duration_s, charge_C, peak_A in _coarse(*np.hstack(stretches)).T
         if duration_s
     ]
     return "\n".join(["start_s,mean_mA,peak_mA", *rows, ""])
@@ -205,78 +129,66 @@ def summarise(trace: Trace | Reading, settings: PowerSettings) -> Reading:
     if isinstance(trace, Reading):
         trace.totals |= {"events": len(trace.power_events), **_means(trace.power_events)}
         return trace
-    asked_marker = _marker(settings.marker, trace.pins) if settings.marker else None
-    survey = _Survey()
+    marker = _marker(settings.marker, trace.pins) if settings.marker else None
     with np.errstate(over="ignore", invalid="ignore"):
-        for batch in intervals(trace, settings.voltage_V, survey.census):
-            survey.add(batch)
-        _refuse_if_unusable(survey, trace)
-        reading = Reading(trace.format, totals=_totals(survey, settings), listing=_outline(survey))
-        reading.warnings = [*trace.warnings, *_doubts(survey, trace, settings)]
-        marker = asked_marker
-        if marker is None and settings.threshold_mA is None:
-            marker = _changing_pin(survey, trace.pins, reading.warnings)
+        survey = _Survey(trace, settings.voltage_V)
+        reading = Reading(trace.format, totals=_totals(survey), listing=survey.outline)
+        reading.warnings = [*trace.warnings, *_doubts(survey, trace, settings.voltage_V)]
+        if not marker and not settings.threshold_mA and (pins := survey.changing_pins):
+            marker = _marker(pins[0], trace.pins)
+            if len(pins) > 1:
+                warning = f"the pins {', '.join(pins)} all change; {pins[0]} is taken as the marker"
+                reading.warnings.append(warning)
         reading.power_events = _find_events(trace, settings, survey, marker, reading)
     _add_handshake_totals(reading, survey)
     return reading
 
 
-def _refuse_if_unusable(survey: _Survey, trace: Trace) -> None:
-    census = survey.census
-    if census.absurd.count > census.samples / 10:
-        raise InputError(
-            f"{census.absurd.count:,} currents are above {trace.most_A:g} A",
-            "Check the unit of the current column.",
-            line=census.absurd.first_line,
-        )
-    if census.unreadable.count > census.samples:
-        raise InputError(
-            "most rows hold no readable time and current",
-            "Give plain numbers, or times in ISO 8601, and put the units in the header.",
-            line=census.unreadable.first_line,
-        )
-    if survey.duration_s < 1e-12:
+def _refuse_if_unusable(trace: Trace, census: Census, duration_s: float) -> None:
+    if census.faults["absurd"] > census.samples / 10:
+        problem = f"{census.faults['absurd']:,} currents are above {trace.most_A:g} A"
+        remedy = "Check the unit of the current column."
+        raise InputError(problem, remedy, line=census.first_line["absurd"])
+    if census.faults["unreadable"] > census.samples:
+        problem = "most rows hold no readable time and current"
+        remedy = "Give plain numbers, or times in ISO 8601, and put the units in the header."
+        raise InputError(problem, remedy, line=census.first_line["unreadable"])
+    if duration_s < 1e-12:
         raise InputError("the trace holds no two samples at different times", "Export it again.")
 
 
-def _totals(survey: _Survey, settings: PowerSettings) -> dict[str, float | None]:
+def _totals(survey: _Survey) -> dict[str, float | None]:
     census = survey.census
-    measured_V = None if survey.volt_seconds is None else survey.volt_seconds / survey.duration_s
     return {
         "samples": census.samples,
         "duration_s": survey.duration_s,
         "charge_mC": survey.charge_C * 1e3,
-        "energy_mJ": None if survey.energy_J is None else survey.energy_J * 1e3,
+        "energy_mJ": None if survey.voltage_V is None else survey.energy_J * 1e3,
         "mean_current_uA": survey.charge_C / survey.duration_s * 1e6,
         "sample_mean_uA": census.sum_A / census.samples * 1e6,
         "peak_mA": census.peak_A * 1e3,
-        "voltage_V": settings.voltage_V if measured_V is None else measured_V,
-        "gaps": census.gaps.count,
+        "voltage_V": survey.voltage_V,
+        "gaps": census.faults["gap"],
         "gap_s": survey.gap_s,
     }
 
 
-def _doubts(survey: _Survey, trace: Trace, settings: PowerSettings) -> list[str]:
-    census = survey.census
-    doubts = [
-        f"{what}: {tally.count:,}{tally.place}"
-        for tally, what in (
-            (census.gaps, f"gaps in the samples, {survey.gap_s:.4g} s in all, were bridged"),
-            (census.absurd, f"absurd currents, above {trace.most_A:g} A, were left out"),
-            (census.unreadable, "samples that are no numbers were left out"),
-            (census.repeated, "samples with the same time as the next count for nothing"),
-        )
-        if tally.count
-    ]
+def _doubts(survey: _Survey, trace: Trace, given_V: float | None) -> Iterator[str]:
+    for fault, what in (
+        ("gap", f"gaps in the samples, {survey.gap_s:.4g} s in all, were bridged"),
+        ("absurd", f"absurd currents, above {trace.most_A:g} A, were left out"),
+        ("unreadable", "samples that are no numbers were left out"),
+        ("repeated", "samples with the same time as the next count for nothing"),
+    ):
+        if count := survey.census.faults[fault]:
+            line = survey.census.first_line[fault]
+            yield f"{what}: {count:,}" + (f" (first on line {line})" if line else "")
     if survey.charge_C < 0:
-        doubts.append("the mean current is negative: check the probe's polarity")
+        yield "the mean current is negative: check the probe's polarity"
     if survey.charge_C / survey.duration_s > _SUSPECT_MEAN_A:
-        doubts.append(f"the mean current is above {_SUSPECT_MEAN_A:g} A: check its unit")
-    if survey.volt_seconds is not None and settings.voltage_V:
-        measured_V = survey.volt_seconds / survey.duration_s
-        if abs(measured_V / settings.voltage_V - 1) > _VOLTAGE_TOLERANCE:
-            doubts.append(f"the trace's {measured_V:.3g} V is used, not {settings.voltage_V:g} V")
-    return doubts
+        yield f"the mean current is above {_SUSPECT_MEAN_A:g} A: check its unit"
+    if given_V and abs((survey.voltage_V or 0) / given_V - 1) > _VOLTAGE_TOLERANCE:
+        yield f"the trace's {survey.voltage_V:.3g} V is used, not {given_V:g} V"
 
 
 def _marker(asked: str, pins: list[str]) -> _Activity:
@@ -284,66 +196,87 @@ def _marker(asked: str, pins: list[str]) -> _Activity:
     name = asked.removeprefix("!").strip()
     folded = [pin.casefold() for pin in pins]
     if name.casefold() not in folded:
-        remedy = (
-            suggest(name, pins) if pins else "Export the digital channels, or give a threshold."
-        )
-        raise InputError(f"the trace has no marker pin {name!r}", remedy)
+        remedy = "Export the digital channels, or give a threshold."
+        problem = f"the trace has no marker pin {name!r}"
+        raise InputError(problem, suggest(name, pins) if pins else remedy)
     bit, active_level = folded.index(name.casefold()), 0 if asked.startswith("!") else 1
     return lambda batch: np.equal(np.asarray(batch.starts.pins) >> bit & 1, active_level)
 
 
-def _changing_pin(survey: _Survey, pins: list[str], warnings: list[str]) -> _Activity | None:
-    both_levels = survey.pins_ever_high & survey.pins_ever_low
-    changing = [pin for bit, pin in enumerate(pins) if both_levels >> bit & 1]
-    if len(changing) > 1:
-        warnings.append(
-            f"the pins {', '.join(changing)} all change; {changing[0]} is taken as the marker"
-        )
-    return _marker(changing[0], pins) if changing else None
+def _bursts(
+    batches: Iterator[Intervals], activity: _Activity, merge_gap_s: float
+) -> list[PowerEvent] | None:
+    """The stretches in which the device is active, or None if there are too many to keep.
+
+    A stretch is kept as running totals (time, charge, energy, gaps) at its start and its end,
+    so that joining two takes in the pause between them.
+    """
+    found: list[tuple[Floats, Floats, float, int | None]] = []
+    running = np.zeros((4, 1))
+    for batch in batches:
+        before, running = running[:, -1].copy(), np.zeros((4, len(batch.gap_s) + 1))
+        running[0] = np.append(batch.starts.time_s, batch.end_s)
+        for row, values in enumerate((batch.charge_C, batch.energy_J, batch.gap_s), 1):
+            running[row, 1:] = np.cumsum(values)
+            running[row] += before[row]
+        edges = np.flatnonzero(np.diff(activity(batch), prepend=False, append=False))
+        if not len(edges):
+            continue
+        starts, ends = edges[::2], edges[1::2]
+        is_apart = running[0, starts[1:]] - running[0, ends[:-1]] > merge_gap_s
+        starts, ends = starts[np.append(True, is_apart)], ends[np.append(is_apart, True)]
+        if len(found) + len(starts) > MOST_EVENTS:
+            return None
+        for start, end in zip(starts, ends, strict=True):
+            opened, line = running[:, start].copy(), batch.starts.line_at(start)
+            peak_A = float(batch.starts.current_A[start:end].max())
+            if found and opened[0] - found[-1][1][0] <= merge_gap_s:
+                opened, _, earlier_peak_A, line = found.pop()
+                peak_A = max(peak_A, earlier_peak_A)
+            found.append((opened, running[:, end].copy(), peak_A, line))
+    return [_event(*stretch) for stretch in found]
+
+
+def _event(opened: Floats, closed: Floats, peak_A: float, line: int | None) -> PowerEvent:
+    duration_s, charge_C, energy_J, gap_s = map(float, closed - opened)
+    start_s, peak_mA = float(opened[0]), peak_A * 1e3
+    return PowerEvent(start_s, duration_s, charge_C * 1e3, energy_J * 1e3, peak_mA, gap_s, line)
 
 
 def _find_events(
-    trace: Trace,
-    settings: PowerSettings,
-    survey: _Survey,
-    marker: _Activity | None,
-    reading: Reading,
+    trace: Trace, settings: PowerSettings, survey: _Survey, marker: _Activity | None, into: Reading
 ) -> list[PowerEvent]:
     given_A = settings.threshold_mA and settings.threshold_mA / 1e3
     threshold_A = None if marker else given_A or survey.levels.threshold_A()
-    reading.totals["threshold_mA"] = threshold_A and threshold_A * 1e3
+    threshold_mA = into.totals["threshold_mA"] = threshold_A and threshold_A * 1e3
     if marker is None and threshold_A is None:
         return []
+    activity = marker or (lambda batch: batch.starts.current_A > (threshold_A or 0))
     usual_gap_s = 0.0 if marker else _MERGE_GAP_S
-    bursts = Bursts(usual_gap_s if settings.merge_gap_s is None else settings.merge_gap_s)
-    for batch in intervals(trace, settings.voltage_V, Census()):
-        bursts.add(batch, marker(batch) if marker else batch.starts.current_A > (threshold_A or 0))
-    if bursts.overflowed:
-        reading.warnings.append(f"the trace has over {MOST_EVENTS:,} bursts, too many to list")
-    events = bursts.events(has_energy=survey.energy_J is not None)
+    merge_gap_s = usual_gap_s if settings.merge_gap_s is None else settings.merge_gap_s
+    events = _bursts(intervals(trace, settings.voltage_V or 0, Census()), activity, merge_gap_s)
+    if events is None:
+        into.warnings.append(f"the trace has over {MOST_EVENTS:,} bursts, too many to list")
+        return []
     if settings.min_duration_s is not None or marker:
         kept = [event for event in events if event.duration_s >= (settings.min_duration_s or 0)]
     else:
         least_mC = _LEAST_CHARGE_SHARE * max((event.charge_mC for event in events), default=0)
         kept = [event for event in events if event.charge_mC >= least_mC]
     if len(kept) < len(events):
-        reading.warnings.append(f"small bursts that count as idle: {len(events) - len(kept):,}")
+        into.warnings.append(f"small bursts that count as idle: {len(events) - len(kept):,}")
     if kept and not marker and not given_A:
-        reading.warnings.append(
-            f"no marker pin changes, so each burst above {reading.totals['threshold_mA']:.3g} mA "
-            "counts as a handshake"
-        )
-    return kept
+        above = f"each burst above {threshold_mA:.3g} mA"
+        into.warnings.append(f"no marker pin changes, so {above} counts as a handshake")
+    return [each._replace(energy_mJ=None) for each in kept] if survey.voltage_V is None else kept
 
 
 def _add_handshake_totals(reading: Reading, survey: _Survey) -> None:
     events = reading.power_events
-    start_s = survey.start_s or 0.0
     margin_s = survey.duration_s / survey.census.samples / 4
+    start_s, length_s = survey.start_s, survey.duration_s
     whole = [
-        event
-        for event in events
-        if margin_s < event.start_s - start_s < survey.duration_s - event.duration_s - margin_s
+        e for e in events if margin_s < e.start_s - start_s < length_s - e.duration_s - margin_s
     ]
     if not events:
         reading.warnings.append("no handshake was found: set a marker pin or a current threshold")
@@ -352,11 +285,9 @@ def _add_handshake_totals(reading: Reading, survey: _Survey) -> None:
         reading.warnings.append(f"a handshake runs into the trace's start or end; {treatment}")
     idle_s = survey.duration_s - sum(event.duration_s for event in events)
     idle_mC = survey.charge_C * 1e3 - sum(event.charge_mC for event in events)
-    reading.totals |= {
-        "events": len(events),
-        **_means(whole or events),
-        "idle_current_uA": idle_mC / idle_s * 1e3 if events and idle_s > margin_s else None,
-    }
+    reading.totals |= {"events": len(events), **_means(whole or events)}
+    has_idle = events and idle_s > margin_s
+    reading.totals["idle_current_uA"] = idle_mC / idle_s * 1e3 if has_idle else None
 
 
 def _means(events: list[PowerEvent]) -> dict[str, float | None]:
