@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from operator import itemgetter
 from typing import Any, BinaryIO
 
 from elftools.elf.constants import SH_FLAGS
@@ -15,10 +15,8 @@ from ..records import Reading
 from . import names
 from .groups import UNNAMED, Rules
 from .layout import Layout, Piece, Section, Symbol
-from .placement import place_unlinked
-from .shares import read_layout, shares_of, to_reading
+from .shares import read_layout
 
-FORMAT = "elf"
 _WIDEST_ALIGNMENT_B = 32
 
 
@@ -29,17 +27,13 @@ def read(stream: BinaryIO, rules: Rules) -> Reading:
         sections = _sections(elf)
         has_symbols = _add_symbols(elf, sections)
     except Exception as error:  # pyelftools lets errors of many types out of a damaged file.
-        raise InputError(
-            f"the ELF file is damaged or cut off ({error})",
-            "Copy it again in binary mode, or give the linker's map.",
-        ) from error
-    layout = Layout(list(sections.values()))
+        problem = f"the ELF file is damaged or cut off ({error})"
+        remedy = "Copy it again in binary mode, or give the linker's map."
+        raise InputError(problem, remedy) from error
+    layout = Layout(list(sections.values()), is_linked=elf["e_type"] != "ET_REL")
     if not has_symbols:
         layout.warnings.append("the file is stripped, so its bytes cannot be grouped")
-    if elf["e_type"] == "ET_REL":
-        shares = shares_of(place_unlinked(layout.sections), gaps=UNNAMED)
-        return to_reading(FORMAT, shares, rules, layout.warnings)
-    return read_layout(FORMAT, layout, rules, gaps=UNNAMED)
+    return read_layout("elf", layout, rules, gaps=UNNAMED)
 
 
 def _sections(elf: Any) -> dict[int, Section]:
@@ -51,16 +45,10 @@ def _sections(elf: Any) -> dict[int, Section]:
         is_reserve = header["sh_addr"] and header["sh_size"] and names.is_heap_or_stack(header.name)
         if not allocated and not is_reserve:
             continue
-        section = sections[index] = Section(
-            header.name,
-            header["sh_addr"],
-            header["sh_size"],
-            line=None,
-            pieces=[],
-            allocated=allocated,
-            has_content=header["sh_type"] != "SHT_NOBITS",
-            writable=bool(header["sh_flags"] & SH_FLAGS.SHF_WRITE),
-        )
+        section = sections[index] = Section(header.name, header["sh_addr"], header["sh_size"], None)
+        section.pieces, section.allocated = [], allocated
+        section.has_content = header["sh_type"] != "SHT_NOBITS"
+        section.writable = bool(header["sh_flags"] & SH_FLAGS.SHF_WRITE)
         for segment in segments if section.has_content else ():
             offset_B = header["sh_offset"] - segment.p_offset
             if 0 <= offset_B < segment.p_filesz and segment.p_paddr + offset_B != section.address:
@@ -77,9 +65,7 @@ def _uncompress(sections: list[Section], segment: Any) -> None:
     """
     zeroed = {section.name: section for section in sections if not section.has_content}
     stored = range(segment.p_paddr, segment.p_paddr + segment.p_filesz)
-    own = [
-        section for section in sections if section.has_content and section.image_address in stored
-    ]
+    own = [each for each in sections if each.has_content and each.image_address in stored]
     # Other linkers give what runs elsewhere a segment of its own.
     spanned = range(segment.p_vaddr, segment.p_vaddr + segment.p_memsz)
     copied = [section for section in own if section.writable and section.address not in spanned]
@@ -97,7 +83,7 @@ def _add_symbols(elf: Any, sections: dict[int, Section]) -> bool:
     table = next(elf.iter_sections("SHT_SYMTAB"), None)
     if table is None:
         return False
-    source_at = _source_finder(elf)
+    ranges = _code_ranges(elf)
     thumb_bit = 1 if elf["e_machine"] == "EM_ARM" else 0
     found: dict[int, dict[int, Piece]] = defaultdict(dict)
     file_name = ""
@@ -108,7 +94,7 @@ def _add_symbols(elf: Any, sections: dict[int, Section]) -> bool:
         elif symbol["st_size"] and symbol["st_shndx"] in sections and kind != "STT_TLS":
             is_function = kind == "STT_FUNC"
             address = symbol["st_value"] & ~(thumb_bit * is_function)
-            source = source_at(address) or (file_name if is_local else "")
+            source = _source_at(address, ranges) or (file_name if is_local else "")
             label: Symbol = (address, None, symbol.name, None)
             like = ".text" if is_function else ".data"
             piece = (address, symbol["st_size"], like, source, None, [label])
@@ -118,30 +104,26 @@ def _add_symbols(elf: Any, sections: dict[int, Section]) -> bool:
     return True
 
 
-def _source_finder(elf: Any) -> Callable[[int], str]:
-    """From an address of code to its source file, where debugging information tells."""
-    ranges: list[tuple[int, int, str]] = []
-    headers = [section for section in elf.iter_sections() if section.name.startswith(".debug_")]
-    if elf["e_type"] != "ET_REL" and headers and not any(s.compressed for s in headers):
-        # The sizes stand without these names, so DWARF that cannot be read is passed over.
-        with suppress(Exception):
-            ranges = _code_ranges(elf.get_dwarf_info(False, follow_links=False))
-    starts = [start for start, _, _ in ranges]
-
-    def source_at(address: int) -> str:
-        position = bisect_right(starts, address)
-        return ranges[position - 1][2] if position and address < ranges[position - 1][1] else ""
-
-    return source_at
+def _source_at(address: int, ranges: list[tuple[int, int, str]]) -> str:
+    position = bisect_right(ranges, address, key=itemgetter(0))
+    return ranges[position - 1][2] if position and address < ranges[position - 1][1] else ""
 
 
-def _code_ranges(dwarf: Any) -> list[tuple[int, int, str]]:
+def _code_ranges(elf: Any) -> list[tuple[int, int, str]]:
+    """The start, end and source file of the code, where debugging information tells."""
+
     @cache
     def file_of(offset: int) -> str:
         name = dwarf.get_CU_at(offset).get_top_DIE().attributes["DW_AT_name"].value
         # rustc appends the name of the code-generation unit.
         return str(name.decode(errors="replace").partition("/@/")[0])
 
-    # What the linker discarded stays listed, at address 0.
-    entries = [entry for entry in dwarf.get_aranges().entries if entry.begin_addr]
-    return sorted((e.begin_addr, e.begin_addr + e.length, file_of(e.info_offset)) for e in entries)
+    headers = [section for section in elf.iter_sections() if section.name.startswith(".debug_")]
+    if elf["e_type"] != "ET_REL" and headers and not any(s.compressed for s in headers):
+        # The sizes stand without these names, so DWARF that cannot be read is passed over.
+        with suppress(Exception):
+            dwarf = elf.get_dwarf_info(False, follow_links=False)
+            # What the linker discarded stays listed, at address 0.
+            entries = [entry for entry in dwarf.get_aranges().entries if entry.begin_addr]
+            return sorted((at, at + size_B, file_of(unit)) for at, size_B, unit, *_ in entries)
+    return []

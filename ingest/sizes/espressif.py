@@ -4,32 +4,19 @@ The addresses are those in the chip descriptions of Espressif's esp-idf-size 2.3
 """
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
 
 from . import names
-from .layout import Layout, Region, Section
+from .layout import Layout, Region
 
-
-class _Alias(NamedTuple):
-    """Internal RAM as the instruction bus sees it, and where it starts on the data bus."""
-
-    code: range
-    data_start: int
-
-    @property
-    def offset(self) -> int:
-        return self.code.start - self.data_start
-
-
-_ALIASES = (
-    _Alias(range(0x400C_0000, 0x400C_2000), 0x3FF8_0000),  # ESP32, RTC fast memory
-    _Alias(range(0x4002_2000, 0x4007_0000), 0x3FFB_2000),  # S2
-    _Alias(range(0x4007_0000, 0x4007_2000), 0x3FF9_E000),  # S2, RTC fast memory
-    _Alias(range(0x4037_8000, 0x403E_0000), 0x3FC8_8000),  # S3
-    _Alias(range(0x4038_0000, 0x403C_0000), 0x3FCA_0000),  # C2
-    _Alias(range(0x4038_0000, 0x403E_0000), 0x3FC8_0000),  # C3
-)
+# Internal RAM as the instruction bus sees it, and where it starts on the data bus.
+_ALIASES = {
+    range(0x400C_0000, 0x400C_2000): 0x3FF8_0000,  # ESP32, RTC fast memory
+    range(0x4002_2000, 0x4007_0000): 0x3FFB_2000,  # S2
+    range(0x4007_0000, 0x4007_2000): 0x3FF9_E000,  # S2, RTC fast memory
+    range(0x4037_8000, 0x403E_0000): 0x3FC8_8000,  # S3
+    range(0x4038_0000, 0x403C_0000): 0x3FCA_0000,  # C2
+    range(0x4038_0000, 0x403E_0000): 0x3FC8_0000,  # C3
+}
 # The ESP32's SRAM1, which the data bus sees in reverse order, ending at this address.
 _SRAM1_CODE, _SRAM1_DATA_END = range(0x400A_0000, 0x400C_0000), 0x4000_0000
 _IRAM_START = 0x4008_0000
@@ -41,20 +28,12 @@ _FLASH_ADDRESSES = (
     range(0x400D_0000, 0x4037_0000),
     range(0x4200_0000, 0x4400_0000),
 )
-_FLASH_WINDOW = re.compile(r"(?:iram0_2|[id]rom(?:0_0)?|default_(?:code|rodata))_seg$")
-_EXTERNAL_RAM = re.compile(r"\.?ext(?:ern(?:al)?)?[_ ]?[id]?ram|spi ?d?ram", re.IGNORECASE)
+is_flash_window = re.compile(r"(?:iram0_2|[id]rom(?:0_0)?|default_(?:code|rodata))_seg$").match
+"""Whether this region is one of the address windows on the one flash chip."""
+is_external_ram = re.compile(r"\.?ext(?:ern(?:al)?)?[_ ]?[id]?ram|spi ?d?ram", re.IGNORECASE).match
+"""Whether this region, section or memory type is PSRAM."""
 _IN_RAM = re.compile(r"\.(?:[id]ram(?:\d|_loader)?\.|rtc[._]|lp[._]|ext_ram)")
 _NO_CONTENT = re.compile(r"reserved|text_end")
-
-
-def is_flash_window(region: str) -> bool:
-    """Whether this region is one of the address windows on the one flash chip."""
-    return _FLASH_WINDOW.match(region) is not None
-
-
-def is_external_ram(name: str) -> bool:
-    """Whether this region, section or memory type is PSRAM."""
-    return _EXTERNAL_RAM.match(name) is not None
 
 
 def has_content(section: str) -> bool:
@@ -74,51 +53,35 @@ def annotate(layout: Layout) -> None:
     # PSRAM shares its addresses with flash, and its region's length is only a window.
     layout.regions = [region for region in layout.regions if not is_external_ram(region.name)]
     # These only skip the addresses that another window on the same memory has taken.
-    layout.sections = [
-        section
-        for section in layout.sections
-        if not section.name.endswith(("dummy", "reserved_for_iram"))
-    ]
+    skips = ("dummy", "reserved_for_iram")
+    layout.sections = [section for section in layout.sections if not section.name.endswith(skips)]
     for section in layout.sections:
-        section.in_ram = _runs_in_ram(section)
-        is_only_padding = section.pieces == []
-        if section.in_ram and section.has_content is None and section.load_address is None:
-            section.has_content = has_content(section.name) and not is_only_padding
+        if _IN_RAM.match(section.name):
+            section.in_ram, is_only_padding = True, section.pieces == []
+            if section.has_content is None and section.load_address is None:
+                section.has_content = has_content(section.name) and not is_only_padding
+        elif any(section.address in window for window in _FLASH_ADDRESSES):
+            section.in_ram = False
     if external_B := sum(s.size_B for s in layout.sections if is_external_ram(s.name)):
         layout.warnings.append(external_ram_warning(external_B))
 
 
-def _runs_in_ram(section: Section) -> bool | None:
-    if _IN_RAM.match(section.name):
-        return True
-    if section.name.startswith((".flash.", ".flash_")):
-        return False
-    return False if any(section.address in window for window in _FLASH_ADDRESSES) else None
-
-
-def on_data_bus(regions: Iterable[Region]) -> list[Region]:
+def on_data_bus(regions: list[Region]) -> list[Region]:
     """``regions``, each moved to its data address if it is a second window on another's memory."""
-    regions = list(regions)
-
-    def moved(code: Region) -> Region:
-        for alias in _ALIASES:
-            overlaps = code.origin < alias.code.stop and alias.code.start < code.end
-            origins = (alias.data_start, code.origin - alias.offset)
-            if overlaps and any(data.origin in origins for data in regions):
-                return code._replace(origin=code.origin - alias.offset)
-        return code
-
-    return [part for region in regions for part in _with_sram1_as_data(moved(region))]
-
-
-def _with_sram1_as_data(code: Region) -> list[Region]:
-    if not code.origin < _SRAM1_CODE.start < code.end <= _SRAM1_CODE.stop:
-        return [code]
-    shared_B = code.end - _SRAM1_CODE.start
-    return [
-        code._replace(length_B=code.length_B - shared_B),
-        code._replace(origin=_SRAM1_DATA_END - shared_B, length_B=shared_B),
-    ]
+    origins, moved = {region.origin for region in regions}, []
+    for code in regions:
+        for window, data_start in _ALIASES.items():
+            origin = code.origin - window.start + data_start
+            overlaps = code.origin < window.stop and window.start < code.end
+            if overlaps and origins & {data_start, origin}:
+                code = code._replace(origin=origin)
+                break
+        if code.origin < _SRAM1_CODE.start < code.end <= _SRAM1_CODE.stop:
+            shared_B = code.end - _SRAM1_CODE.start
+            moved.append(code._replace(length_B=code.length_B - shared_B))
+            code = code._replace(origin=_SRAM1_DATA_END - shared_B, length_B=shared_B)
+        moved.append(code)
+    return moved
 
 
 def in_sram1_B(iram_capacity_B: int) -> int:

@@ -9,8 +9,6 @@ from .groups import Rules
 from .layout import Layout, Piece, Region, Section, Symbol, check_unfinished, cut_off_error
 from .shares import read_layout
 
-FORMAT = "gnu-map"
-
 _HEX = r"0x([0-9a-fA-F]{1,16})\b"
 HEADING = re.compile(r"\*default\*[ \t]+0x0+[ \t]+0x[fF]+")
 _DEFAULT_REGION = re.compile(rf"\n{HEADING.pattern}")
@@ -31,9 +29,7 @@ _LOADED = re.compile(r"LOADADDR \(([^\s)]+)\)")
 
 def recognises(text: str, name: str) -> bool:
     """Whether ``text`` is such a map, or the start of one."""
-    if "*default*" in text and (
-        _DEFAULT_REGION.search(text) or (HEADING.search(text) and "OUTPUT(" in text)
-    ):
+    if HEADING.search(text) and (_DEFAULT_REGION.search(text) or "OUTPUT(" in text):
         return True
     return text.lstrip().startswith(_OPENINGS) or (
         "emory map" in text and "0x" in text and bool(_START_WITHOUT_REGIONS.search(text))
@@ -47,9 +43,9 @@ def read(text: str, name: str, rules: Rules) -> Reading:
         raise cut_off_error(text, "its memory map")
     layout = Layout(_sections(text, start.end() - 1), _regions(text, start.start()))
     by_gold = start[0].startswith("Memory map")
-    if not any(mark in text for mark in (("\n.shstrtab",) if by_gold else ("\nOUTPUT(",))):
+    if ("\n.shstrtab" if by_gold else "\nOUTPUT(") not in text:
         check_unfinished(layout, text, "the linker's OUTPUT line")
-    return read_layout(FORMAT, layout, rules)
+    return read_layout("gnu-map", layout, rules)
 
 
 def _regions(text: str, end: int) -> list[Region]:
@@ -85,11 +81,8 @@ def _sections(text: str, start: int) -> list[Section]:
             # gold lists what it made itself under no input section.
             section.pieces = None
         # Start-up code asks where initial values are, but a script also measures padding so.
-        is_padding = section.pieces is not None and all(
-            map(names.is_zeroed_input, section.piece_names)
-        )
         is_asked_for = section.load_address is not None and section.name in copied_at_start
-        if is_asked_for and not is_padding and not names.is_zeroed(section.name):
+        if is_asked_for and not section.has_only_zeros and not names.is_zeroed(section.name):
             section.has_content = True
         sections.append(section)
     return sections

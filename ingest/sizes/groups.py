@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum, auto
 from fnmatch import translate
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache, partial
 
 from ...data.bundled import reference_path
 from ...data.errors import suggest
@@ -41,18 +40,11 @@ class Kind(IntEnum):
 # Source, symbol, section, kind, flash_B, ram_B and line. Large maps have a million of them.
 Share = tuple[str, str | None, str | None, Kind, int | None, int | None, int | None]
 _Test = Callable[[str], object]
-
-
-class _Group(NamedTuple):
-    """A group's patterns, by what they are tried on. A test is None where there are none."""
-
-    name: str
-    library: _Test | None
-    file: _Test | None
-    path: _Test | None
-    section: _Test | None
-    symbol: _Test | None
-    data: _Test | None
+# A group's name, and its tests by what they are tried on: a field, or an object's file or path.
+_Group = tuple[str, dict[str, _Test]]
+# For the shares of one source and section: their library and object, the tests of their symbols
+# with the group that each stands for, and the group of those that fail all.
+_Plan = tuple[str | None, str | None, list[tuple[_Test, str]], str | None]
 
 
 def rules_in(file: TomlFile) -> dict[str, tuple[str, ...]]:
@@ -79,11 +71,7 @@ def assign_groups(shares: list[Share], rules: Rules) -> list[Size]:
     """Each share as a size, in the first group that claims it. ``rules`` precede the bundled."""
     own = [_compile(name, tuple(patterns)) for name, patterns in rules.items()]
     groups = [*own, *_bundled_groups()]
-
-    @cache
-    def plan(source: str, section: str | None, kind: Kind) -> _Plan:
-        return _plan(source, section, kind, groups)
-
+    plan = cache(partial(_plan, groups))
     sizes: list[Size] = []
     unclaimed = defaultdict(list)
     votes: Counter[tuple[str, str]] = Counter()
@@ -111,37 +99,23 @@ def assign_groups(shares: list[Share], rules: Rules) -> list[Size]:
     return sizes
 
 
-class _Plan(NamedTuple):
-    """For the shares of one object and section: the tests of symbols, and the group failing all."""
-
-    library: str | None
-    object: str | None
-    tests: list[tuple[_Test, str]]
-    group: str | None
-
-
-def _plan(source: str, section: str | None, kind: Kind, groups: list[_Group]) -> _Plan:
+def _plan(groups: list[_Group], source: str, section: str | None, kind: Kind) -> _Plan:
     library, path = names.library_and_object("" if names.is_link_time_object(source) else source)
     if kind in (Kind.RESERVED, Kind.FILLER):
-        return _Plan(library, path, [], HEAP_STACK if kind is Kind.RESERVED else OTHER)
+        return library, path, [], HEAP_STACK if kind is Kind.RESERVED else OTHER
+    facts = {"library": library, "section": section}
+    if path:
+        facts |= {"file": path.rpartition("/")[2], "path": "/" + path.lstrip("/")}
+    tried_on_symbols = ("data", "symbol") if kind is Kind.DATA else ("symbol",)
     tests: list[tuple[_Test, str]] = []
-    for group in groups:
-        facts = (
-            (group.library, library),
-            (group.file, path and path.rpartition("/")[2]),
-            (group.path, path and "/" + path.lstrip("/")),
-            (group.section, section),
-        )
-        if any(test and fact and test(fact.lower()) for test, fact in facts):
-            return _Plan(library, path, tests, group.name)
-        if group.data and kind is Kind.DATA:
-            tests.append((group.data, group.name))
-        if group.symbol:
-            tests.append((group.symbol, group.name))
+    for name, own in groups:
+        if any(fact and field in own and own[field](fact.lower()) for field, fact in facts.items()):
+            return library, path, tests, name
+        tests += [(own[field], name) for field in tried_on_symbols if field in own]
     if kind is Kind.UNKNOWN:
         # It may be a function, so it passes for data only when nothing else claims it.
-        tests += [(group.data, group.name) for group in groups if group.data]
-    return _Plan(library, path, tests, None)
+        tests += [(own["data"], name) for name, own in groups if "data" in own]
+    return library, path, tests, None
 
 
 @cache
@@ -152,7 +126,7 @@ def _bundled_groups() -> list[_Group]:
 
 @lru_cache(maxsize=64)
 def _compile(name: str, patterns: tuple[str, ...]) -> _Group:
-    globs: dict[str, list[str]] = {field: [] for field in _Group._fields[1:]}
+    globs = defaultdict(list)
     for pattern in patterns:
         prefixed = _FIELD.match(pattern)
         fields = [prefixed[1]] if prefixed else ["library", "object", "symbol"]
@@ -164,13 +138,11 @@ def _compile(name: str, patterns: tuple[str, ...]) -> _Group:
                 globs["path"].append(f"*/{glob.strip('/')}{'/*' * glob.endswith('/')}")
             else:
                 globs["file"].append(glob)
-    return _Group(name, *map(_matcher, globs.values()))
+    return name, {field: _matcher(own) for field, own in globs.items()}
 
 
-def _matcher(globs: list[str]) -> _Test | None:
+def _matcher(globs: list[str]) -> _Test:
     """A test for any of ``globs``. Most are plain words or endings, which are quick to find."""
-    if not globs:
-        return None
     words = [glob[1:-1] for glob in globs if re.fullmatch(r"\*[^*?\[]+\*", glob)]
     endings = tuple(glob[1:] for glob in globs if re.fullmatch(r"\*[^*?\[]+", glob))
     rest = [glob for glob in globs if not re.fullmatch(r"\*[^*?\[]+\*?", glob)]

@@ -3,15 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ..records import Reading
 from . import names
 from .groups import Kind, Rules, Share
 from .layout import cut_off_error
-from .shares import to_reading
+from .shares import add_remainder, to_reading
 
-FORMAT = "iar-map"
 TITLE = "the sizes of IAR ILINK"
 HEADING = re.compile(r"\*\*\* (?:PLACEMENT|MODULE) SUMMARY")
 
@@ -29,13 +27,8 @@ _SOURCE = re.compile(r"(\S.*): \[(\d+)\]\s*$")
 _MODULE = re.compile(r"    (\S.*?\.(?:o|obj))(?= |$)")
 _ENTRY = re.compile(rf"(.*?)\s+{_HEX} +(0x[0-9a-fA-F']+|\d+) +(Code|Data) +\w\w +(\S.*?)\s*$")
 
-
-class _Entry(NamedTuple):
-    name: str
-    kind: Kind
-    size_B: int
-    in_ram: bool
-    line: int
+# A symbol: name, kind, flash_B, ram_B and line.
+_Entry = tuple[str, Kind, int, int, int]
 
 
 def recognises(text: str, name: str) -> bool:
@@ -53,13 +46,9 @@ def read(text: str, name: str, rules: Rules) -> Reading:
     chapters = _chapters(text)
     shares, ram = _reserved_and_ram(chapters["PLACEMENT SUMMARY"])
     shares += _modules(chapters["MODULE SUMMARY"], _entries(chapters["ENTRY LIST"], ram))
-    flash_B -= sum(share[4] or 0 for share in shares)
-    ram_B -= sum(share[5] or 0 for share in shares)
-    if flash_B or ram_B:
-        line = text.count("\n", 0, min(match.start() for match in totals.values())) + 1
-        label = "(linker created)" if shares else None
-        shares.append(("", label, None, Kind.FILLER, flash_B, ram_B, line))
-    return to_reading(FORMAT, shares, rules)
+    line = text.count("\n", 0, min(match.start() for match in totals.values())) + 1
+    add_remainder(shares, (flash_B, ram_B), "(linker created)" if shares else None, line)
+    return to_reading("iar-map", shares, rules)
 
 
 def _number(text: str) -> int:
@@ -98,10 +87,10 @@ def _entries(rows: list[tuple[int, str]], ram: range) -> dict[str, dict[int, _En
     previous = ""
     for line, row in rows:
         if match := _ENTRY.match(row):
-            address = _number("0x" + match[2])
+            address, size_B = _number("0x" + match[2]), _number(match[3])
             kind = Kind.CODE if match[4] == "Code" else Kind.DATA
-            entry = _Entry(match[1] or previous, kind, _number(match[3]), address in ram, line)
-            entries[match[5]].setdefault(address, entry)
+            sizes_B = (0, size_B) if address in ram else (size_B, 0)
+            entries[match[5]].setdefault(address, (match[1] or previous, kind, *sizes_B, line))
         previous = row.strip()
     return entries
 
@@ -123,18 +112,10 @@ def _modules(rows: list[tuple[int, str]], entries: dict[str, dict[int, _Entry]])
                     sizes_B[column[0][:2]] += _number(cell[0])
             is_archive = folder.endswith(".a")
             owner = f"{folder}({module[1]})" if is_archive else f"{folder}/{module[1]}"
-            symbols = entries.get(f"{module[1]} [{number}]", {}).values()
-            yield from _split(owner, sizes_B["ro"], sizes_B["rw"], list(symbols), line)
-
-
-def _split(
-    owner: str, flash_B: int, ram_B: int, entries: list[_Entry], line: int
-) -> Iterator[Share]:
-    for entry in entries:
-        own_flash_B, own_ram_B = (0, entry.size_B) if entry.in_ram else (entry.size_B, 0)
-        if own_flash_B <= flash_B and own_ram_B <= ram_B:
-            flash_B -= own_flash_B
-            ram_B -= own_ram_B
-            yield owner, entry.name, None, entry.kind, own_flash_B, own_ram_B, entry.line
-    if flash_B or ram_B:
-        yield owner, None, None, Kind.UNKNOWN, flash_B, ram_B, line
+            left_flash_B, left_ram_B = sizes_B.values()
+            for symbol, kind, flash_B, ram_B, at in entries[f"{module[1]} [{number}]"].values():
+                if flash_B <= left_flash_B and ram_B <= left_ram_B:
+                    left_flash_B, left_ram_B = left_flash_B - flash_B, left_ram_B - ram_B
+                    yield owner, symbol, None, kind, flash_B, ram_B, at
+            if left_flash_B or left_ram_B:
+                yield owner, None, None, Kind.UNKNOWN, left_flash_B, left_ram_B, line

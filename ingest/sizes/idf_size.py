@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ...data.errors import InputError
@@ -12,19 +13,16 @@ from ..records import Reading
 from ..terminal import clean_line, clean_lines, split_lines
 from . import espressif, names
 from .groups import Kind, Rules, Share
-from .shares import to_reading
+from .layout import refusing_bad_json
+from .shares import add_remainder, sum_of, to_reading
 
 RUN_AGAIN = "Run idf.py size again, and save all its output."
 SAVE_AS_CSV = "Save it with idf.py size --format csv --output-file FILE."
 _MOST_PADDING_B = 64
+is_flash = re.compile("flash", re.IGNORECASE).search
 
-
-class Part(NamedTuple):
-    """A section, or its part in one memory type."""
-
-    section: str
-    size_B: int
-    line: int | None
+# A section, or its part in one memory type: name, size in bytes and line.
+Part = tuple[str, int, int | None]
 
 
 @dataclass
@@ -40,13 +38,13 @@ class Report:
 
     def add_memory(self, memory: str, used_B: int, capacity_B: int, parts: list[Part]) -> None:
         """Add a memory type. Some versions count the padding between its sections as used."""
-        padding_B = used_B - sum(part.size_B for part in parts)
+        padding_B = used_B - sum(size_B for _, size_B, _ in parts)
         if not 0 <= padding_B <= _MOST_PADDING_B:
             raise InputError(
                 f"the sections of {memory} do not add up to {used_B:,} B: the output is cut off, "
                 "or a narrow terminal folded its numbers",
                 SAVE_AS_CSV,
-                line=parts[-1].line if parts else None,
+                line=parts[-1][2] if parts else None,
             )
         self.summary += [share(memory, *part) for part in parts]
         self.summary.append(share(memory, None, padding_B, None))
@@ -58,11 +56,6 @@ class Report:
             self.ram_capacity_B += capacity_B
 
 
-def is_flash(memory: str) -> bool:
-    """Whether this memory type is flash."""
-    return "flash" in memory.lower()
-
-
 def share(
     memory: str, section: str | None, size_B: int, line: int | None, owner: str = ""
 ) -> Share:
@@ -72,14 +65,11 @@ def share(
     in_ram = not is_flash(memory) or bool(re.search(r"(?<!t)bss|noinit", name))
     in_flash = espressif.has_content(name)
     kind = Kind.CODE if names.is_code(name) else Kind.DATA
-    return _source(owner), None, section, kind, size_B * in_flash, size_B * in_ram, line
-
-
-def _source(owner: str) -> str:
-    """``archive:object`` or an archive alone, as a map writes it."""
-    if member := re.fullmatch(r"(.*\.a)(?::(.*))?", owner):
-        return f"{member[1]}({member[2] or ''})"
-    return owner.removeprefix("(exe)").removeprefix(":")
+    # A map writes archive:object as archive(object).
+    member = re.fullmatch(r"(.*\.a)(?::(.*))?", owner)
+    source = owner.removeprefix("(exe)").removeprefix(":")
+    source = f"{member[1]}({member[2] or ''})" if member else source
+    return source, None, section, kind, size_B * in_flash, size_B * in_ram, line
 
 
 _ROW = re.compile(
@@ -136,59 +126,46 @@ def read_text(rows: list[str]) -> list[Report]:
 def read_summary(values: dict[str, Any], lines: dict[str, int]) -> Report:
     """The summary, by its keys in JSON. ``lines`` has the line of each key."""
 
-    values, repeated_B = _without_repeated_ram(values)
-
-    def total_B(pattern: str) -> int:
-        return sum(int(values.get(pattern.format(memory), 0)) for memory in _MEMORIES.values())
+    def each_B(pattern: str) -> list[int]:
+        return [int(values.get(pattern.format(memory), 0)) for memory in _MEMORIES.values()]
 
     def line_of(pattern: str) -> int | None:
         keys = map(pattern.format, _MEMORIES.values())
         return next((lines.get(key) for key in keys if values.get(key)), None)
 
-    report = Report(image_B=int(values["total_size"]) - repeated_B)
-    report.ram_capacity_B = _ram_capacity_B(values)
-    if repeated_B:
-        report.warnings.append(
-            "this version of idf_size.py lists DRAM and IRAM again as D/IRAM; they count once"
-        )
-    other_B = used_B = total_B("used_{}")
+    report, image_B = Report(), int(values["total_size"])
+    dram_B, iram_B, diram_B = each_B("used_{}")
+    if dram_B and iram_B and diram_B == dram_B + iram_B:
+        # ESP-IDF 4.4.0 repeats them, and may add their initial values to the image twice.
+        copied_B = diram_B - int(values.get("diram_bss", 0))
+        values = {key: each for key, each in values.items() if "diram" not in key}
+        if copied_B and image_B == int(values.get("used_flash_non_ram", 0)) + 2 * copied_B:
+            image_B -= copied_B
+            report.warnings.append(
+                "this version of idf_size.py lists DRAM and IRAM again as D/IRAM; they count once"
+            )
+    sizes_B = zip(*map(each_B, ("used_{}", "{}_remain", "available_{}")), strict=True)
+    dram_B, iram_B, diram_B = (used_B + (left_B or free_B) for used_B, left_B, free_B in sizes_B)
+    # Some versions print all of the S3's SRAM under IRAM, and again under D/IRAM.
+    diram_B = 0 if espressif.are_one_memory(iram_B, diram_B) else diram_B
+    report.ram_capacity_B = dram_B + iram_B + diram_B
     for section in _SECTIONS:
-        size_B = total_B("{}_" + section)
-        report.summary.append(share("RAM", f".{section}", size_B, line_of("{}_" + section)))
-        other_B -= size_B
+        key = "{}_" + section
+        report.summary.append(share("RAM", f".{section}", sum(each_B(key)), line_of(key)))
+    used_B, bss_B = sum(each_B("used_{}")), sum(each_B("{}_bss"))
+    other_B = used_B - sum_of(report.summary)[1]
     report.summary.append(share("RAM", None, other_B, line_of("used_{}")))
-    flash_B = 0
     for key, section in (("flash_code", ".text"), ("flash_rodata", ".rodata")):
-        flash_B += (size_B := int(values.get(key, 0)))
+        used_B += (size_B := int(values.get(key, 0)))
         report.summary.append(share("flash", section, size_B, lines.get(key)))
-    bss_B = total_B("{}_bss")
-    if bss_B and "used_flash_non_ram" not in values and report.image_B == used_B + flash_B:
-        report.image_B -= bss_B
+    if bss_B and "used_flash_non_ram" not in values and image_B == used_B:
+        image_B -= bss_B
         report.warnings.append(
             f"this version of idf_size.py counts .bss ({bss_B:,} B) in its image size; "
             "flash leaves it out"
         )
+    report.image_B = image_B
     return report
-
-
-def _without_repeated_ram(values: dict[str, Any]) -> tuple[dict[str, Any], int]:
-    """The summary with each byte once, and what ESP-IDF 4.4.0 adds twice to the image's size."""
-    dram_B, iram_B, diram_B = (int(values.get(f"used_{each}", 0)) for each in _MEMORIES.values())
-    if not (dram_B and iram_B and diram_B == dram_B + iram_B):
-        return values, 0
-    copied_B = diram_B - int(values.get("diram_bss", 0))
-    is_twice = int(values["total_size"]) == int(values.get("used_flash_non_ram", 0)) + 2 * copied_B
-    return {key: each for key, each in values.items() if "diram" not in key}, copied_B * is_twice
-
-
-def _ram_capacity_B(values: dict[str, Any]) -> int:
-    dram_B, iram_B, diram_B = (
-        int(values.get(f"used_{memory}", 0))
-        + int(values.get(f"{memory}_remain", values.get(f"available_{memory}", 0)))
-        for memory in _MEMORIES.values()
-    )
-    # Some versions print all of the S3's SRAM under IRAM, and again under D/IRAM.
-    return dram_B + iram_B + (0 if espressif.are_one_memory(iram_B, diram_B) else diram_B)
 
 
 def owner_shares(owner: str, sizes_B: dict[str, int], line: int | None) -> list[Share]:
@@ -230,7 +207,6 @@ def _columns(header: str) -> list[str]:
     return columns
 
 
-FORMAT = "idf-size"
 TITLE = "the output of idf.py size"
 
 _JSON_KEY = re.compile(
@@ -257,9 +233,8 @@ _IMAGE = re.compile(r"Total image size: (\d{1,12}) bytes")
 
 def recognises(text: str, name: str) -> bool:
     """Whether ``text`` holds such output, alone or in a build log."""
-    return any(hint in text for hint in _HINTS) and bool(
-        _TEXT.search(text) or _JSON_KEY.search(text)
-    )
+    has_hint = any(hint in text for hint in _HINTS)
+    return has_hint and bool(_TEXT.search(text) or _JSON_KEY.search(text))
 
 
 def read(text: str, name: str, rules: Rules) -> Reading:
@@ -267,13 +242,12 @@ def read(text: str, name: str, rules: Rules) -> Reading:
     *earlier, report = _reports(text, name)
     shares = [share for share in report.owners or report.summary if share[4] or share[5]]
     if report.summary:
-        flash_B = _sum(report.summary, 4) if report.image_B is None else report.image_B
-        left_B = flash_B - _sum(shares, 4), _sum(report.summary, 5) - _sum(shares, 5)
-        if any(left_B):
-            shares.append(("", "(not listed)", None, Kind.FILLER, *left_B, None))
+        flash_B, ram_B = sum_of(report.summary)
+        flash_B = flash_B if report.image_B is None else report.image_B
+        add_remainder(shares, (flash_B, ram_B), "(not listed)", None)
     else:
         report.warnings.append("the totals add up the rows, and so leave out padding between them")
-    reading = to_reading(FORMAT, shares, rules, report.warnings)
+    reading = to_reading("idf-size", shares, rules, report.warnings)
     reading.totals["ram_capacity_B"] = report.ram_capacity_B or None
     if report.external_ram_B:
         reading.warnings.append(espressif.external_ram_warning(report.external_ram_B))
@@ -299,10 +273,6 @@ def _reports(text: str, name: str) -> list[Report]:
     raise InputError("the output of idf.py size is cut off, or in an unknown layout", RUN_AGAIN)
 
 
-def _sum(shares: list[Share], column: int) -> int:
-    return sum(int(share[column] or 0) for share in shares)
-
-
 # A console that takes UTF-8 for a Windows code page prints three characters for each bar.
 _BAR = re.compile("[│┃|]|\u0393\u00f6[\u00e9\u00e2]|\u00e2\u201d[\u201a\u0192]")
 _RULE = re.compile("[┡└+|]?[─━-]{3}|\u0393\u00f6|\u00e2\u201d")
@@ -316,10 +286,6 @@ class _Row(NamedTuple):
     cells: list[str]
 
 
-# A table's kind, header and rows, and whether it reaches its closing rule.
-_Table = tuple[str, list[str], list[_Row], bool]
-
-
 def diff_error(line: int | None = None) -> InputError:
     """A comparison leaves out whatever did not change, so it has no totals."""
     problem = "this is a comparison of two builds, which leaves out what did not change"
@@ -329,19 +295,23 @@ def diff_error(line: int | None = None) -> InputError:
 def read_tables(rows: list[str]) -> list[Report]:
     """Each summary in ``rows``. A table of archives or objects joins the summary before it."""
     reports: list[Report] = []
-    for kind, header, body, is_whole in _tables(rows):
+    for block, is_whole in _tables(rows):
+        header, *body = (row for row in block if row.cells)
+        if not (kind := _kind(header.cells)):
+            continue
         if kind == "summary" or not reports:
             reports.append(Report())
         if kind == "summary":
             _add_summary(reports[-1], body)
         else:
-            _add_owners(reports[-1], header, body)
+            _add_owners(reports[-1], header.cells, body)
         if not is_whole:
             reports[-1].warnings.append("the table may be cut off, so the totals are lower bounds")
     return reports
 
 
-def _tables(rows: list[str]) -> Iterator[_Table]:
+def _tables(rows: list[str]) -> Iterator[tuple[list[_Row], bool]]:
+    """Each table's rows, and whether it reaches its closing rule."""
     block: list[_Row] = []
     delimiter = None
     filled = [(line, row) for line, row in enumerate(rows, 1) if row.strip(",; \t")]
@@ -354,19 +324,18 @@ def _tables(rows: list[str]) -> Iterator[_Table]:
             continue
         cells = split_row(row, delimiter) if delimiter else _BAR.split(row)[1:-1]
         if block and _has_numbers(block[-1].cells) and cells and _kind(cells):
-            yield from _finished(block, is_whole=delimiter is not None)
+            yield block, delimiter is not None
             block = []
-        if len(cells) > 1 and not is_rule:
-            _append(block, _Row(line, [cell.strip() for cell in cells]))
-        elif block:
-            yield from _finished(block, is_whole=is_rule or delimiter is not None)
+        cells = [cell.strip() for cell in cells]
+        if len(cells) <= 1 or is_rule:
+            if block:
+                yield block, is_rule or delimiter is not None
             block = []
-
-
-def _finished(block: list[_Row], is_whole: bool) -> Iterator[_Table]:
-    header, *body = (row for row in block if row.cells)
-    if kind := _kind(header.cells):
-        yield kind, header.cells, body, is_whole
+        elif block and len(block[-1].cells) == len(cells) and not _has_numbers(cells):
+            # A narrow terminal folds a cell onto the next line.
+            block[-1].cells[:] = map(str.__add__, block[-1].cells, cells)
+        else:
+            block.append(_Row(line, cells))
 
 
 def _kind(header: list[str]) -> str | None:
@@ -376,14 +345,6 @@ def _kind(header: list[str]) -> str | None:
 
 def _has_numbers(cells: list[str]) -> bool:
     return any(cell[:1].isdigit() for cell in cells[1:])
-
-
-def _append(block: list[_Row], row: _Row) -> None:
-    """A narrow terminal folds a cell onto the next line."""
-    if block and len(block[-1].cells) == len(row.cells) and not _has_numbers(row.cells):
-        block[-1].cells[:] = map(str.__add__, block[-1].cells, row.cells)
-    else:
-        block.append(row)
 
 
 def _size_B(row: _Row, column: int) -> int:
@@ -397,15 +358,12 @@ def _size_B(row: _Row, column: int) -> int:
 
 
 def _add_summary(report: Report, body: list[_Row]) -> None:
-    memories: list[tuple[_Row, list[_Row]]] = []
-    for row in body:
-        if memories and row.cells[0].startswith("."):
-            memories[-1][1].append(row)
-        else:
-            memories.append((row, []))
-    for row, sections in memories:
+    """A memory's row stands above those of its sections."""
+    starts = [at for at, row in enumerate(body) if not at or not row.cells[0].startswith(".")]
+    for start, end in pairwise([*starts, len(body)]):
+        row, *sections = body[start:end]
         capacity_B = _size_B(row, 4) if any(row.cells[4:5]) else 0
-        parts = [Part(each.cells[0], _size_B(each, 1), each.line) for each in sections]
+        parts: list[Part] = [(each.cells[0], _size_B(each, 1), each.line) for each in sections]
         report.add_memory(row.cells[0], _size_B(row, 1), capacity_B, parts)
 
 
@@ -439,7 +397,7 @@ def read_tree(rows: list[str]) -> list[Report]:
             if len(path) == 1:
                 memories.append((path[0], size_B, int(branch[4] or 0), []))
             elif len(path) == 2:
-                memories[-1][3].append(Part(path[1], size_B, line))
+                memories[-1][3].append((path[1], size_B, line))
             elif len(path) == 4:
                 report.owners.append(share(path[0], path[1], size_B, line, ":".join(path[2:])))
     for report, memories in trees:
@@ -455,17 +413,15 @@ _OWNER = re.compile(r"\.(?:a|o|obj)$|^\(exe\)")
 
 def symbols_error() -> InputError:
     """The refusal of ``--archive-details``."""
-    return InputError(
-        "this lists the symbols of one archive, not the sizes of a build",
-        "Give the build's map, or the output of idf.py size or idf.py size-components.",
-    )
+    remedy = "Give the build's map, or the output of idf.py size or idf.py size-components."
+    return InputError("this lists the symbols of one archive, not the sizes of a build", remedy)
 
 
 def read_json(text: str, inside: int) -> Report:
     """The document that holds position ``inside``. Build messages may surround it."""
     start = end = 0
     document: Any = None
-    try:
+    with refusing_bad_json("the JSON is in no known layout of idf.py size", RUN_AGAIN):
         while end <= inside and (opening := _OPENING.search(text, end)):
             start = opening.start()
             document, end = json.JSONDecoder().raw_decode(text, start)
@@ -474,18 +430,17 @@ def read_json(text: str, inside: int) -> Report:
             if key := _KEY.search(row):
                 lines.setdefault(key[1], line)
         return _report(document.get("current", document), lines)
-    except json.JSONDecodeError as error:
-        problem = f"the JSON is cut off or damaged ({error.msg})"
-        raise InputError(problem, RUN_AGAIN, line=error.lineno) from error
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
-        raise InputError("the JSON is in no known layout of idf.py size", RUN_AGAIN) from None
 
 
 def _report(document: dict[str, Any], lines: dict[str, int]) -> Report:
     if "used_dram" in document:
         return read_summary(document, lines)
     if "layout" in document:
-        return _json_summary(document, lines)
+        report = Report(image_B=int(document["total_size"]) if "total_size" in document else None)
+        for memory in document["layout"]:
+            sections = _sections(memory["parts"], lines)
+            report.add_memory(memory["name"], int(memory["used"]), int(memory["total"]), sections)
+        return report
     if "memory_types" in document:
         return _raw(document, lines)
     if not any(map(_OWNER.search, document)):
@@ -504,16 +459,8 @@ def _report(document: dict[str, Any], lines: dict[str, int]) -> Report:
     return report
 
 
-def _json_summary(document: dict[str, Any], lines: dict[str, int]) -> Report:
-    report = Report(image_B=int(document["total_size"]) if "total_size" in document else None)
-    for memory in document["layout"]:
-        sections = _sections(memory["parts"], lines)
-        report.add_memory(memory["name"], int(memory["used"]), int(memory["total"]), sections)
-    return report
-
-
 def _sections(parts: dict[str, Any], lines: dict[str, int]) -> list[Part]:
-    return [Part(name, int(part["size"]), lines.get(name)) for name, part in parts.items()]
+    return [(name, int(part["size"]), lines.get(name)) for name, part in parts.items()]
 
 
 def _raw(document: dict[str, Any], lines: dict[str, int]) -> Report:

@@ -6,10 +6,8 @@ from bisect import bisect_right
 from ..records import Reading
 from .groups import COMPRESSION, PADDING, Kind, Rules, Share
 from .layout import Piece, Section, Symbol, cut_off_error
-from .placement import Placed
-from .shares import shares_of, to_reading
+from .shares import add_remainder, shares_of, sum_of, to_reading
 
-FORMAT = "keil-map"
 TITLE = "the sizes of armlink"
 HEADING = re.compile(r"Component: |Memory Map of the image|Image component sizes")
 
@@ -44,68 +42,56 @@ def read(text: str, name: str, rules: Rules) -> Reading:
         return _read_build_log(text, rules)
     lines = text.split("\n")
     shares = _shares_by_section(lines) or _shares_by_object(lines)
-    flash_left_B = int(rom[1]) - sum(share[4] or 0 for share in shares)
-    ram_left_B = int(rw[1]) - sum(share[5] or 0 for share in shares)
-    if flash_left_B or ram_left_B:
-        label = COMPRESSION if flash_left_B < 0 else PADDING if shares else None
-        line = text.count("\n", 0, rom.start()) + 1
-        shares.append(("", label, None, Kind.FILLER, flash_left_B, ram_left_B, line))
-    return to_reading(FORMAT, shares, rules)
+    is_compressed = int(rom[1]) < sum_of(shares)[0]
+    label = COMPRESSION if is_compressed else PADDING if shares else None
+    add_remainder(shares, (int(rom[1]), int(rw[1])), label, text.count("\n", 0, rom.start()) + 1)
+    return to_reading("keil-map", shares, rules)
 
 
 def _read_build_log(text: str, rules: Rules) -> Reading:
     builds = list(_BUILD_LOG.finditer(text + "\n"))
     if not builds:
         raise cut_off_error(text, "armlink's Total ROM Size (--info totals)")
-    code_B, constant_B, initialised_B, zeroed_B = map(int, builds[-1].groups())
     line = text.count("\n", 0, builds[-1].start()) + 1
-    flash_B, ram_B = code_B + constant_B + initialised_B, initialised_B + zeroed_B
+    share = ("", None, None, Kind.FILLER, *_flash_and_ram_B(builds[-1]), line)
     warning = "flash is an upper bound, as armlink may compress initial values. The map is exact"
-    return to_reading(
-        FORMAT, [("", None, None, Kind.FILLER, flash_B, ram_B, line)], rules, [warning]
-    )
+    return to_reading("keil-map", [share], rules, [warning])
+
+
+def _flash_and_ram_B(row: re.Match[str]) -> tuple[int, int]:
+    code_B, constant_B, initialised_B, zeroed_B = map(int, row.groups()[:4])
+    return code_B + constant_B + initialised_B, initialised_B + zeroed_B
 
 
 def _shares_by_section(lines: list[str]) -> list[Share]:
     symbols: list[Symbol] = []
-    placed: list[Placed] = []
+    placed: list[Section] = []
+    symbols_at: dict[int, list[Symbol]] = {}
     region = ""
     for line, row in enumerate(lines, 1):
         if heading := _REGION.match(row):
             region = heading[1]
         elif "0x" not in row:
             continue
-        elif match := _INPUT.match(row):
-            address, size_B, content = int(match[1], 16), int(match[2], 16), match[3]
-            in_flash, in_ram = content != "Zero", match[4] == "RW"
+        elif (match := _INPUT.match(row)) and (size_B := int(match[2], 16)):
+            address, in_flash, in_ram = int(match[1], 16), match[3] != "Zero", match[4] == "RW"
             piece: Piece = (address, size_B, match[5], match[6].strip(), line, [])
-            reserved = not in_flash and match[5].upper() in ("HEAP", "STACK")
-            section = Section(
-                match[5] if reserved else region, address, size_B, line, None, [piece]
-            )
-            if size_B:
-                placed.append(Placed(section, in_flash, in_ram))
+            name = match[5] if not in_flash and match[5].upper() in ("HEAP", "STACK") else region
+            placed.append(section := Section(name, address, size_B, line, pieces=[piece]))
+            section.has_content, section.in_ram, symbols_at[address] = in_flash, in_ram, piece[5]
         elif not region and (match := _SYMBOL.match(row)) and int(match[4]):
             address = int(match[2], 16) if match[3] else int(match[2], 16) & ~1
             symbols.append((address, int(match[4]), match[1], line))
-    _hand_out(symbols, [piece for entry in placed for piece in entry.section.pieces or ()])
+    starts = sorted(symbols_at)
+    for symbol in symbols:
+        if position := bisect_right(starts, symbol[0]):
+            symbols_at[starts[position - 1]].append(symbol)
     return shares_of(placed)
 
 
-def _hand_out(symbols: list[Symbol], pieces: list[Piece]) -> None:
-    lists = {address: own_symbols for address, *_, own_symbols in pieces}
-    starts = sorted(lists)
-    for symbol in symbols:
-        if position := bisect_right(starts, symbol[0]):
-            lists[starts[position - 1]].append(symbol)
-
-
 def _shares_by_object(lines: list[str]) -> list[Share]:
-    shares: list[Share] = []
-    for line, row in enumerate(lines, 1):
-        if match := _COMPONENT.match(row):
-            code_B, constant_B, initialised_B, zeroed_B = map(int, match.groups()[:4])
-            flash_B, ram_B = code_B + constant_B + initialised_B, initialised_B + zeroed_B
-            if flash_B or ram_B:
-                shares.append((match[5], None, None, Kind.UNKNOWN, flash_B, ram_B, line))
-    return shares
+    return [
+        (row[5], None, None, Kind.UNKNOWN, *_flash_and_ram_B(row), line)
+        for line, row in enumerate(map(_COMPONENT.match, lines), 1)
+        if row and any(_flash_and_ram_B(row))
+    ]

@@ -1,12 +1,15 @@
 """A linked program as a map or an ELF file describes it, before anything is counted."""
 
+import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...data.errors import InputError
 
 ALIGNMENT_GAP_B = 64
+_ZEROED_INPUTS = (".bss", ".sbss", ".tbss", ".noinit", "COMMON", ".scommon")
 
 
 class Region(NamedTuple):
@@ -37,8 +40,8 @@ class Section:
     """An output section.
 
     ``load_address`` is None where it equals ``address`` or is not told. ``allocated``,
-    ``has_content`` and ``in_ram`` are None where the file does not tell, and ``pieces`` where it
-    lists none.
+    ``has_content`` (it takes flash) and ``in_ram`` are None until the file or ``place`` tells, and
+    ``pieces`` where the file lists none.
     """
 
     name: str
@@ -59,8 +62,9 @@ class Section:
         return self.address + self.size_B
 
     @property
-    def piece_names(self) -> Iterator[str]:
-        return (name for _, _, name, _, _, _ in self.pieces or ())
+    def has_only_zeros(self) -> bool:
+        """Whether it lists its pieces, and compilers give none of them content."""
+        return self.pieces is not None and all(p[2].startswith(_ZEROED_INPUTS) for p in self.pieces)
 
     @property
     def image_address(self) -> int:
@@ -73,11 +77,13 @@ class Layout:
     """The sections of one program, in the file's order.
 
     ``may_be_lld`` matters where content is inferred: lld lays out some sections unlike GNU ld.
+    The sections of an object file, which is not linked, have no addresses yet.
     """
 
     sections: list[Section]
     regions: list[Region] = field(default_factory=list)
     may_be_lld: bool = False
+    is_linked: bool = True
     warnings: list[str] = field(default_factory=list)
 
 
@@ -88,6 +94,18 @@ def cut_off_error(text: str, missing: str) -> InputError:
         "Copy the whole file, or build again.",
         line=text.rstrip("\n").count("\n") + 1,
     )
+
+
+@contextmanager
+def refusing_bad_json(wrong_layout: str, remedy: str) -> Iterator[None]:
+    """Refuse JSON that cannot be parsed, or that is not what the reader expects."""
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        problem = f"the JSON is cut off or damaged ({error.msg})"
+        raise InputError(problem, remedy, line=error.lineno) from error
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        raise InputError(wrong_layout, remedy) from None
 
 
 def check_unfinished(layout: Layout, text: str, missing: str) -> None:

@@ -8,8 +8,6 @@ from .groups import Rules
 from .layout import Layout, Piece, Section, Symbol, check_unfinished
 from .shares import read_layout
 
-FORMAT = "lld-map"
-
 # Before version 7 there was one address column.
 HEADING = re.compile(r"(?:VMA +(LMA)|Address) +Size +Align +Out +In +Symbol[ \t]*\n")
 _HEX = r" *+([0-9a-f]{1,16}) "
@@ -33,7 +31,6 @@ def read(text: str, name: str, rules: Rules) -> Reading:
     pattern = _ROW if header[1] else _ROW_WITHOUT_LOAD_ADDRESS
     layout = Layout([], may_be_lld=True)
     pieces: list[Piece] | None = None
-    finished = False
     first_line = text.count("\n", 0, header.end()) + 1
     for line, row in enumerate(text[header.end() :].split("\n"), first_line):
         match = pattern.match(row)
@@ -43,16 +40,15 @@ def read(text: str, name: str, rules: Rules) -> Reading:
         if not match[4]:
             if "=" in label or "(" in label:
                 continue
-            finished |= label == ".shstrtab"
             pieces = None if names.is_never_allocated(label) else []
             load_address = int(match[2] or match[1], 16)
             moved_to = None if load_address == address else load_address
             layout.sections.append(Section(label, address, size_B, line, moved_to, pieces))
         elif pieces is not None:
             _add(pieces, len(match[4]), (address, size_B, label, line))
-    if not finished:
+    if not any(section.name == ".shstrtab" for section in layout.sections):
         check_unfinished(layout, text, "its section .shstrtab")
-    return read_layout(FORMAT, layout, rules)
+    return read_layout("lld-map", layout, rules)
 
 
 def _add(pieces: list[Piece], indent: int, row: Symbol) -> None:

@@ -11,7 +11,6 @@ from .groups import Kind, Rules, Share
 from .layout import cut_off_error
 from .shares import to_reading
 
-FORMAT = "memory-regions"
 TITLE = "the linker's table of memory regions"
 
 _AMOUNT = r"(\d{1,15}) ?([KMG]?)B"
@@ -51,11 +50,10 @@ def read(text: str, name: str, rules: Rules) -> Reading:
         problem = f"the regions' names do not tell flash from RAM: {listed}"
         raise InputError(problem, "Give the map or the ELF file.", line=tables[-1][0].line)
     no_flash, no_ram = (0 if flash else None), (0 if ram else None)
-    shares: list[Share] = [
-        ("", None, u.region, Kind.FILLER, u.used_B, no_ram, u.line) for u in flash
-    ]
+    shares: list[Share] = []
+    shares += [("", None, u.region, Kind.FILLER, u.used_B, no_ram, u.line) for u in flash]
     shares += [("", None, u.region, Kind.FILLER, no_flash, u.used_B, u.line) for u in ram]
-    reading = to_reading(FORMAT, shares, rules, warnings)
+    reading = to_reading("memory-regions", shares, rules, warnings)
     for memory, main, others in (("flash", flash, other_flash), ("ram", ram, other_ram)):
         reading.totals[f"{memory}_capacity_B"] = sum(usage.capacity_B for usage in main) or None
         if other_B := sum(usage.used_B for usage in others):
@@ -114,16 +112,13 @@ def _with_flash_once(table: list[_Usage], warnings: list[str]) -> list[_Usage]:
     code, constants = windows[0], windows[-1]
     # Except on the ESP32 and S2, the window for constants starts by skipping the code.
     skips_code = constants.capacity_B == code.capacity_B or constants.capacity_B > 1 << 24
-    used_B = [usage.used_B for usage in windows]
+    used_B = max(u.used_B for u in windows) if skips_code else sum(u.used_B for u in windows)
     warnings.append(
         "flash is approximate: it lacks what is copied to RAM, and may include padding to a "
         "64 KB page. The map and idf.py size are exact"
     )
     capacity_B = max(usage.capacity_B for usage in windows)
-    return [
-        *rest,
-        _Usage("flash", max(used_B) if skips_code else sum(used_B), capacity_B, code.line),
-    ]
+    return [*rest, _Usage("flash", used_B, capacity_B, code.line)]
 
 
 def _is_ram(region: str) -> bool | None:

@@ -19,9 +19,6 @@ _HEAP_OR_STACK = re.compile(r"heap|stack", re.IGNORECASE)
 # Zephyr's tables of kernel objects, and protocol stacks, reserve no heap or call stack.
 _ONLY_NAMED_SO = re.compile(r"_area$|(?:text|code|data|info|table)", re.IGNORECASE)
 _CODE = re.compile(r"text|code|func|literal|^i\.|^\.iram\d*(?:\.|$)|^\.(?:init|fini)$", re.I)
-_SURELY_CODE = re.compile(
-    r"(?<![a-z])(?:i?ram|itcm)?(?:text|code|func(?:tion)?s?)(?![a-z])|^\.iram\d*(?:\.|$)", re.I
-)
 is_read_only = re.compile(
     r"[._]*(?:text|rodata|(?:isr_|int)?vec(?:tor)?s?(?:_table)?|rom_start|ARM(?:\.ex.*)?|eh_frame"
     r"|flash[._](?:text|rodata|appdesc)|(?:er_)?i?rom\d*|er_ro)$",
@@ -60,31 +57,11 @@ def is_zeroed(section: str) -> bool:
     return bool(_ZEROED.search(section)) or is_heap_or_stack(section)
 
 
-def is_bss(section: str) -> bool:
-    """Whether this is the usual section of variables that start at zero."""
-    return section.lstrip(".") in ("bss", "sbss")
-
-
 def is_code(section: str) -> bool:
     """Whether this section customarily holds instructions."""
     return section.startswith(".text") or (
         not section.startswith((".rodata", ".data", ".bss")) and bool(_CODE.search(section))
     )
-
-
-def is_surely_code(section: str) -> bool:
-    """Like :func:`is_code`, but not for names such as .context or .codec_buffers."""
-    return is_code(section) and _SURELY_CODE.search(section) is not None
-
-
-def is_zephyr_table(section: str) -> bool:
-    """Whether this is one of Zephyr's tables of kernel objects, which have initial values."""
-    return section == "device_states" or (section.endswith("_area") and section[0] != ".")
-
-
-def is_zeroed_input(section: str) -> bool:
-    """Whether compilers give this input section no content."""
-    return section.startswith((".bss", ".sbss", ".tbss", ".noinit", "COMMON", ".scommon"))
 
 
 def names_ram(name: str) -> bool | None:

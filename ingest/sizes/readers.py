@@ -23,7 +23,6 @@ _SUMMARIES = (zephyr_report, keil_map, iar_map, idf_size, memory_regions, size_o
 
 def read_map(text: str, name: str, rules: Rules) -> Reading | None:
     """The sizes in a GNU or lld map, or None if ``text`` holds no such map."""
-    text = text.replace("\u00a0", " ")
     for reader in _MAPS:
         if reader.recognises(text, name):
             with collector_paused():
@@ -37,7 +36,6 @@ def read_summary(text: str, name: str, rules: Rules) -> Reading | None:
 
     Several reports in one log describe one build, so only the most detailed is read.
     """
-    text = text.replace("\u00a0", " ")
     found = [reader for reader in _SUMMARIES if reader.recognises(text, name)]
     if not found:
         return None

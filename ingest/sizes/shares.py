@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from operator import itemgetter
+from operator import itemgetter, sub
 from typing import Any
 
 from ...data.errors import InputError, suggest
@@ -10,7 +10,7 @@ from ..records import Reading, Size
 from . import names
 from .groups import COMPRESSION, HEAP_STACK, PADDING, Kind, Rules, Share, assign_groups
 from .layout import Layout, Piece, Section
-from .placement import Placed, capacities, place
+from .placement import capacities, place
 
 _LARGEST_B = 2**48
 _address = itemgetter(0)
@@ -28,11 +28,11 @@ def read_layout(format_name: str, layout: Layout, rules: Rules, gaps: str = PADD
     return reading
 
 
-def shares_of(placed: list[Placed], gaps: str = PADDING) -> list[Share]:
+def shares_of(placed: list[Section], gaps: str = PADDING) -> list[Share]:
     """Every byte of ``placed``, once, with its owner."""
     shares: list[Share] = []
-    for section, in_flash, in_ram in placed:
-        name = section.name
+    for section in placed:
+        name, in_flash, in_ram = section.name, bool(section.has_content), bool(section.in_ram)
         if in_ram and not in_flash and names.is_heap_or_stack(name):
             shares.append(("", None, name, Kind.RESERVED, 0, section.size_B, section.line))
             continue
@@ -45,15 +45,27 @@ def shares_of(placed: list[Placed], gaps: str = PADDING) -> list[Share]:
     return shares
 
 
+def sum_of(shares: list[Share]) -> tuple[int, int]:
+    """Flash and RAM, in bytes."""
+    return sum(share[4] or 0 for share in shares), sum(share[5] or 0 for share in shares)
+
+
+def add_remainder(
+    shares: list[Share], totals_B: tuple[int, int], label: str | None, line: int | None
+) -> None:
+    """Make ``shares`` add up to the flash and RAM that a tool prints as its totals."""
+    flash_B, ram_B = map(sub, totals_B, sum_of(shares))
+    if flash_B or ram_B:
+        shares.append(("", label, None, Kind.FILLER, flash_B, ram_B, line))
+
+
 def to_reading(
     format_name: str, shares: list[Share], rules: Rules, warnings: list[str] | None = None
 ) -> Reading:
     """Group ``shares`` and total them."""
     if not shares:
-        raise InputError(
-            "no section or symbol in this file takes any memory",
-            "Check that the file is whole, and comes from a link that succeeded.",
-        )
+        remedy = "Check that the file is whole, and comes from a link that succeeded."
+        raise InputError("no section or symbol in this file takes any memory", remedy)
     reading = Reading(format_name, sizes=assign_groups(shares, rules), warnings=warnings or [])
     for total, column in (("flash_B", 4), ("ram_B", 5)):
         known_B = [size_B for size_B in map(itemgetter(column), shares) if size_B is not None]

@@ -7,7 +7,7 @@ from ..records import Reading
 from ..terminal import clean_lines
 from .groups import Kind, Rules, Share
 from .layout import Layout, Section, cut_off_error
-from .placement import place, place_unlinked
+from .placement import place
 from .shares import shares_of, to_reading
 
 TITLE = "the output of size"
@@ -32,17 +32,22 @@ def recognises(text: str, name: str) -> bool:
 def read(text: str, name: str, rules: Rules) -> Reading:
     """The sizes of every file listed. A file that is listed again counts once."""
     text = "\n".join(clean_lines(text, name))
+    warnings: list[str] = []
     if _SYSV_HEADER.search(text):
-        warnings: list[str] = []
-        files = _sysv_files(text, warnings)
-        shares = [share for shares in files.values() for share in shares]
-        reading = to_reading("size-sysv", shares, rules, warnings)
-        listed = list(files)
+        format_name, totals, files = "size-sysv", {}, _sysv_files(text, warnings)
     else:
-        rows = _berkeley_rows(text)
-        reading = _berkeley_reading(rows, rules)
-        listed = list(rows)
-    programs = [file for file in listed if not file.endswith((".o", ".obj", ")"))]
+        format_name, (totals, files) = "size-berkeley", _berkeley_files(text)
+    programs = [file for file in files if not file.endswith((".o", ".obj", ")"))]
+    # A lone program's name, such as kyber_test.elf, must not decide its group.
+    is_lone = len(programs) == len(files) == 1
+    shares = [("" if is_lone else file, *share[1:]) for file in files for share in files[file]]
+    reading = to_reading(format_name, shares, rules, warnings)
+    reading.totals |= totals
+    if totals:
+        reading.warnings.append(
+            "RAM is data + bss, which is too much if writable sections stay in flash. "
+            "The map, the ELF file or size -A is exact"
+        )
     if len(programs) > 1:
         reading.warnings.append(
             f"the totals are the sum of {len(programs)} programs; --by object lists each"
@@ -61,9 +66,9 @@ def _source(label: str) -> str:
     return f"{member[2]}({member[1]})" if member else label
 
 
-def _berkeley_rows(text: str) -> dict[str, tuple[int, int, int, int]]:
-    """Text, data, bss and line, by file."""
-    rows = {}
+def _berkeley_files(text: str) -> tuple[dict[str, int], dict[str, list[Share]]]:
+    """The sums of the three columns, and each file's share."""
+    rows, files = {}, dict[str, list[Share]]()
     header = None
     for line, row in enumerate(text.split("\n"), 1):
         if "filename" in row and (found := _BERKELEY_HEADER.search(row)):
@@ -76,30 +81,13 @@ def _berkeley_rows(text: str) -> dict[str, tuple[int, int, int, int]]:
                 raise InputError(problem, "Run size again, and save its output.", line=line)
             label = match[5].split(None, 1)[-1] if header[1] else match[5]
             if "(TOTALS)" not in label:
-                rows[_source(label)] = text_B, data_B, bss_B, line
+                rows[source := _source(label)] = text_B, data_B, bss_B
+                flash_B, ram_B = text_B + data_B, data_B + bss_B
+                files[source] = [(source, None, None, Kind.UNKNOWN, flash_B, ram_B, line)]
     if not rows:
         raise cut_off_error(text, "the first row of sizes")
-    return rows
-
-
-def _berkeley_reading(rows: dict[str, tuple[int, int, int, int]], rules: Rules) -> Reading:
-    shares: list[Share] = [
-        (_owner(source, len(rows)), None, None, Kind.UNKNOWN, text_B + data_B, data_B + bss_B, line)
-        for source, (text_B, data_B, bss_B, line) in rows.items()
-    ]
-    reading = to_reading("size-berkeley", shares, rules)
-    for column, total in enumerate(("text_B", "data_B", "bss_B")):
-        reading.totals[total] = sum(row[column] for row in rows.values())
-    reading.warnings.append(
-        "RAM is data + bss, which is too much if writable sections stay in flash. "
-        "The map, the ELF file or size -A is exact"
-    )
-    return reading
-
-
-def _owner(source: str, files: int) -> str:
-    """A lone program's name, such as kyber_test.elf, must not decide its group."""
-    return source if files > 1 or source.endswith((".o", ".obj", ")")) else ""
+    sums_B = map(sum, zip(*rows.values(), strict=True))
+    return dict(zip(("text_B", "data_B", "bss_B"), sums_B, strict=True)), files
 
 
 def _sysv_files(text: str, warnings: list[str]) -> dict[str, list[Share]]:
@@ -122,8 +110,7 @@ def _sysv_files(text: str, warnings: list[str]) -> dict[str, list[Share]]:
         raise cut_off_error(text, "the Total line")
     files = {}
     for source, table in tables.items():
-        layout = Layout(table, may_be_lld=True, warnings=warnings)
         is_linked = any(section.address for section in table)
-        shares = shares_of(place(layout) if is_linked else place_unlinked(table))
-        files[source] = [(_owner(source, len(tables)), *share[1:]) for share in shares]
+        layout = Layout(table, may_be_lld=True, is_linked=is_linked, warnings=warnings)
+        files[source] = shares_of(place(layout))
     return files

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -12,7 +13,7 @@ from ..records import Reading
 from ..terminal import clean_line
 from . import names
 from .groups import UNNAMED, Kind, Rules, Share
-from .layout import cut_off_error
+from .layout import cut_off_error, refusing_bad_json
 from .shares import to_reading
 
 TITLE = "a Zephyr ROM or RAM report"
@@ -60,13 +61,10 @@ def read(text: str, name: str, rules: Rules) -> Reading:
     for memory, root in latest.items():
         unknown = None if len(latest) == 1 else 0
         for source, symbol, section, kind, size_B, line in _leaves(root, ""):
-            if memory == "rom":
-                shares.append((source, symbol, section, kind, size_B, unknown, line))
-            else:
-                is_data = section is None or names.is_zeroed(section)
-                reserved = is_data and _STACK_OR_HEAP.search(symbol)
-                kind = Kind.RESERVED if reserved else kind
-                shares.append((source, symbol, section, kind, unknown, size_B, line))
+            is_variable = memory == "ram" and (section is None or names.is_zeroed(section))
+            kind = Kind.RESERVED if is_variable and _STACK_OR_HEAP.search(symbol) else kind
+            sizes_B = (size_B, unknown) if memory == "rom" else (unknown, size_B)
+            shares.append((source, symbol, section, kind, *sizes_B, line))
     reading = to_reading("zephyr-json" if is_json else "zephyr-report", shares, rules)
     reading.sizes = [size._replace(library=_library(size.object)) for size in reading.sizes]
     if len(reports) > len(latest):
@@ -79,7 +77,10 @@ def _is_json(text: str) -> bool:
 
 
 def _json_tree(text: str) -> _Node:
-    lines = _lines_of_names(text)
+    lines: dict[str, deque[int]] = defaultdict(deque)
+    for line, row in enumerate(text.split("\n"), 1):
+        for name in re.findall(r'"name": ?"([^"]*)"', row):
+            lines[name].append(line)
 
     def node(entry: dict[str, Any]) -> Any:
         if "name" not in entry or "size" not in entry:
@@ -88,28 +89,14 @@ def _json_tree(text: str) -> _Node:
         if not all(isinstance(child, _Node) for child in children):
             raise ValueError("a node lacks its name or size")
         name = str(entry["name"])
-        line = lines[name].pop() if lines.get(name) else None
+        line = lines[name].popleft() if lines[name] else None
         return _Node(name, int(entry["size"]), section and str(section), line, children)
 
     remedy = "Copy the whole file, or run the report again."
-    try:
+    with refusing_bad_json("the JSON holds no tree of names and sizes", remedy):
         report = json.loads(text, object_hook=node)
         root = report["symbols"]
         return _Node("Root", int(report.get("total_size", root.size_B)), None, root.line, [root])
-    except json.JSONDecodeError as error:
-        problem = f"the JSON is cut off or damaged ({error.msg})"
-        raise InputError(problem, remedy, line=error.lineno) from error
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
-        raise InputError("the JSON holds no tree of names and sizes", remedy) from None
-
-
-def _lines_of_names(text: str) -> dict[str, list[int]]:
-    """The lines on which each name stands, last first."""
-    lines: dict[str, list[int]] = {}
-    for line, row in enumerate(text.split("\n"), 1):
-        for name in re.findall(r'"name": ?"([^"]*)"', row):
-            lines.setdefault(name, []).append(line)
-    return {name: found[::-1] for name, found in lines.items()}
 
 
 def _text_trees(text: str) -> Iterator[tuple[_Node, str]]:
@@ -164,10 +151,8 @@ def _memory(root: _Node, lead: str, name: str) -> str:
         return "ram" if "ram" in named[0] else "rom"
     if symbols & _ONLY_IN_ROM:
         return "rom"
-    raise InputError(
-        "nothing tells whether this Zephyr report is of ROM or of RAM",
-        "Put rom or ram in the file's name, as in rom_report.txt.",
-    )
+    problem = "nothing tells whether this Zephyr report is of ROM or of RAM"
+    raise InputError(problem, "Put rom or ram in the file's name, as in rom_report.txt.")
 
 
 def _leaves(node: _Node, path: str) -> Iterator[tuple[str, str, str | None, Kind, int, int | None]]:
