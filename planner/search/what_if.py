@@ -85,9 +85,10 @@ class WhatIf:
             return None
         for step in _RTT_STEPS:
             rtt_ms = min(network.rtt_ms * step, table_keys("network")["rtt_ms"].maximum)
-            there = self.predict({"network.rtt_ms": rtt_ms})
-            is_smooth = 1 / _JUMP_RATIO < (there["ready_ms"] or ready_ms) / ready_ms < _JUMP_RATIO
-            if there["total_p95_ms"] and not is_smooth:
+            changes = {"network.rtt_ms": rtt_ms}
+            outcome = self._predictor(changes).evaluator.outcome(Combination.of(self.row))
+            is_smooth = not outcome or 1 / _JUMP_RATIO < outcome.ready_ms / ready_ms < _JUMP_RATIO
+            if not is_smooth and (there := self.predict(changes))["total_p95_ms"]:
                 return Jump(rtt_ms, there)
         return None
 

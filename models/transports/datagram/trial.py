@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from weakref import proxy
 
 from ..types import Event, Traffic
 from .endpoint import Dtls12Endpoint, Dtls13Endpoint, Endpoint
@@ -29,7 +30,7 @@ class Trial:
         exchange_B: tuple[int, int] = (0, 0),
         events: list[Event] | None = None,
     ) -> None:
-        drops = is_lost and partial(is_lost, self)
+        drops = is_lost and partial(is_lost, proxy(self))  # A cycle would outlive a search.
         self.up, self.down = Channel(path, 0, drops, events), Channel(path, 1, drops, events)
         kind = Dtls13Endpoint if flights[-1][0].message == ACK else Dtls12Endpoint
         self.client: Endpoint = kind(0, flights, path, self.up, initial_rto_ms)
