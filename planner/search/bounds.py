@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from ...data.combination import Combination
 from ...models.transports.types import Conversation, Message
 from ...models.wire import SIDES
+from ..budget import limits_of
 from ..checks import Checks
 from ..fields import Prediction
 from ..lifetime.activity import on_datagrams
@@ -47,7 +48,10 @@ class Bounds:
         self.size = space.size
         each = [bounds_of(predictor, grid) for grid in space.grids]
         self._least = {field: np.concatenate([one[field] for one in each]) for field in each[0]}
-        self.fields = self._least.keys()
+        for field in {limit.field for limit in limits_of(self.scenario.budget)} - set(self._least):
+            # The bootloader's values are the same in every row.
+            value = _cost(predictor.estimate(self.combination(0)), field)
+            self._least[field] = np.full(self.size, float(value))
         self.is_evaluated, self._has_memory = np.zeros((2, self.size), dtype=bool)
 
     def combination(self, place: int) -> Combination:
@@ -155,7 +159,7 @@ def _memory(predictor: Predictor, grid: Grid) -> Array:
     ]
     smallest, families, savings_B = [], [], np.zeros((*[1] * len(grid), len(_MEMORY)))
     for index, (role, axis) in enumerate(zip(Combination._fields, grid, strict=True)):
-        sizes_B = np.array([memory_B(first._replace(**{role: name})) for name in axis])
+        sizes_B = np.array([memory_B(_varied(first, index, name)) for name in axis])
         members: dict[object, list[int]] = {}
         for place, name in enumerate(axis):
             one = predictor.costs.catalogue[name] if name and role in ROLES else None
@@ -174,6 +178,10 @@ def _memory(predictor: Predictor, grid: Grid) -> Array:
     least_B = least_B.reshape(*map(len, smallest), len(_MEMORY))[np.ix_(*families)] + savings_B
     least_B = np.where(least_B > _NEVER_MS / 2, inf, _MEMORY_SLACK * least_B)
     return least_B.reshape(-1, len(_MEMORY)).T
+
+
+def _varied(combination: Combination, index: int, name: str | None) -> Combination:
+    return Combination._make((*combination[:index], name, *combination[index + 1 :]))
 
 
 def _is_blocked(predictor: Predictor, like: Combination) -> bool:
@@ -203,8 +211,7 @@ def _grid_sums(predictor: Predictor, grid: Grid, resumed: bool = False) -> Array
         total = base.reshape(-1, *[1] * len(grid))
         for index, axis in enumerate(grid):
             if len(axis) > 1 and index != _IMPLEMENTATION:
-                varied = ((*reference[:index], name, *reference[index + 1 :]) for name in axis)
-                each = [_sums(predictor, Combination._make(one), resumed) for one in varied]
+                each = [_sums(predictor, _varied(reference, index, name), resumed) for name in axis]
                 steps = np.array(each) - base
                 shape = [len(axis) if other == index else 1 for other in range(len(grid))]
                 total = total + steps.T.reshape(-1, *shape)

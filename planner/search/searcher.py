@@ -30,8 +30,7 @@ class BestFirst:
     def __init__(self, bounds: Bounds, estimate: Predict, predict: Predict, objective: str) -> None:
         self._bounds, self._objective = bounds, objective
         self._estimate, self._predict = estimate, predict
-        limits = limits_of(bounds.scenario.budget).items()
-        self._limits = {limit: value for limit, value in limits if limit.field in bounds.fields}
+        self._limits = limits_of(bounds.scenario.budget)
 
     def ranked(self, until: RankKey = (inf,)) -> Iterator[Prediction]:
         """The rows whose key is below ``until``, best first."""

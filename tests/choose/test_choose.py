@@ -248,6 +248,22 @@ def test_an_obstacle_that_every_row_has_does_not_force_a_full_search():
     assert quick._searcher.estimate.cache_info().currsize < whole.searched_count
 
 
+def test_a_bootloader_that_misses_its_limit_does_not_force_a_full_search():
+    keys = {"update.bootloader": "mcuboot", "budget.boot_s": 0.001, "network.preset": "lte-m"}
+    quick = choose(SMALL, keys, top=2)
+    assert quick.first_rows(2) == choose(SMALL, keys).rows[:2]
+    assert quick._searcher.estimate.cache_info().currsize < quick.searched_count
+
+
+def test_hash_based_signatures_lead_only_where_nothing_else_passes():
+    keys = {"handshake": ONE | {"auth": ["ML-DSA-44", "SLH-DSA-SHA2-128s"], "ca": None}}
+    rows = choose(keys, {"handshake.ca": keys["handshake"]["auth"]}).rows
+    least_KiB = min(row["flash_B"] for row in rows) / 1024
+    assert choose(keys, top=1).shippable["auth"] == "ML-DSA-44"
+    tight = choose(keys, {"budget.flash_KiB": least_KiB + 0.1}, top=1).shippable
+    assert tight["passes"] and tight["auth"].startswith("SLH-DSA")
+
+
 def test_what_the_device_cannot_hold_ranks_below_what_it_can():
     signing = {"handshake": ONE | {"client_auth": "ML-DSA-44", "implementation": None}}
     assert choose(signing).rows[0]["implementation"] == "fast"
