@@ -28,7 +28,7 @@ def read(text: str, name: str) -> Reading:
             continue
         elif not any(cells):
             algorithm, seen = canonical_name(title), set()
-        elif not _is_whole_row(values := list(filter(None, cells)), header):
+        elif (metrics := _metrics(header, list(filter(None, cells)))) is None:
             results.unreadable(line, " ".join(printed.split()))
             # The damaged row may have been the next algorithm's name.
             algorithm = algorithm if re.match(r"[a-z]+$", title) else None
@@ -38,23 +38,20 @@ def read(text: str, name: str) -> Reading:
             results.report(line, f"no algorithm's name stands above {shown(title)}")
         else:
             seen.add(title)
-            results.add(line, algorithm, "liboqs", operation_name(title), _metrics(header, values))
+            results.add(line, algorithm, "liboqs", operation_name(title), metrics)
     return results.reading()
 
 
-def _is_whole_row(values: list[str], header: list[str]) -> bool:
-    return len(values) == len(header) and all(
-        re.fullmatch(NUMBER, value) or "stdev" in column
-        for column, value in zip(header, values, strict=True)
-    )
-
-
-def _metrics(header: list[str], values: list[str]) -> dict[str, float]:
-    """A build without a cycle counter prints the time again, in ns. That one is more exact."""
+def _metrics(header: list[str], values: list[str]) -> dict[str, float] | None:
+    """None for a damaged row. A build without a cycle counter ends in a more exact time, in ns."""
+    if len(values) != len(header):
+        return None
     metrics = {}
     for column, value in zip(header, values, strict=True):
         if "stdev" in column:
             continue
+        if not re.fullmatch(NUMBER, value):
+            return None
         if time := _TIME.search(column):
             metrics["time_ms"] = number(value) * MS_IN[time[1].lower()]
         elif column.startswith("CPU cycles"):

@@ -42,10 +42,8 @@ def read(text: str, name: str) -> Reading:
             continue
         title, rest = row[1], row[2] or ""
         if bulk := _THROUGHPUT.fullmatch(rest):
-            metrics = {
-                "throughput_B_per_s": number(bulk[1]) * bytes_in(bulk[2]),
-                "cycles_per_B": number(bulk[3] or "0"),
-            }
+            B_per_s = number(bulk[1]) * bytes_in(bulk[2])
+            metrics = {"throughput_B_per_s": B_per_s, "cycles_per_B": number(bulk[3] or "0")}
             results.add(line, title, "mbedtls", None, metrics)
         elif timed := _OPERATION.fullmatch(rest):
             _add_operation(results, line, title, timed)
@@ -70,8 +68,6 @@ def _add_operation(results: Results, line: int, title: str, timed: re.Match[str]
     operation = operation_name(timed["counted"] or timed["timed"])
     if operation in ("handshake", "ephemeral handshake", "static handshake"):
         operation = "keygen+agree" if family.endswith("DHE") else "agree"
-    metrics = {
-        "time_ms": 1000 / value if timed["counted"] else value,
-        "heap_B": number(timed["heap"] or "0"),
-    }
+    time_ms = 1000 / value if timed["counted"] else value
+    metrics = {"time_ms": time_ms, "heap_B": number(timed["heap"] or "0")}
     results.add(line, algorithm, "mbedtls", operation, metrics)

@@ -27,8 +27,9 @@ recognises = recogniser(_SIGNATURE, "cycles =", "cycles=", "cycles (", "percenti
 def read(text: str, name: str) -> Reading:
     """The cycles of each operation: the median for ML-KEM, the mean for ML-DSA."""
     results = Results("mlkem-native", "mlkem-native's benchmark", name)
-    in_path = names.scheme_in_path(name)
-    announced, variant, seen, unnamed = None, "", set[str](), False
+    in_path, warnings = names.scheme_in_path(name), results.found.warnings
+    has_signatures = "sign cycles" in text
+    announced, variant, seen = None, "", set[str]()
     for line, printed in enumerate(benchmark_lines(text, name), 1):
         if (size := _PARAMETER_SET.search(printed)) and not _NAMES_NO_RUN.search(printed):
             announced = f"ML-{'DSA' if len(size[1]) == 2 else 'KEM'}-{size[1]}"
@@ -40,20 +41,14 @@ def read(text: str, name: str) -> Reading:
             # `make run_bench` runs the three parameter sets in a row, with no name between them.
             announced, seen = None, set()
         seen.add(operation)
-        signs = names.is_signature_operation(operation)
+        signs = operation in names.SIGNATURE_OPERATIONS or has_signatures
         algorithm = announced or (in_path.algorithm if in_path else None)
-        algorithm = algorithm or names.captured_algorithm(name, signs or "sign cycles" in text)
-        unnamed |= algorithm is None
-        known = find_algorithm(algorithm or "")
+        algorithm = algorithm or names.fallback_algorithm(name, signs, "mlkem-native", warnings)
+        known = find_algorithm(algorithm)
         library = "mldsa-native" if known and known.kind == "signature" else "mlkem-native"
         if re.fullmatch(r"[0-9]{1,20}", result[2]):
-            algorithm = canonical_name(algorithm or names.file_stem(name))
-            results.add(
-                line, algorithm, library + variant, operation, {"cycles": number(result[2])}
-            )
+            cycles = {"cycles": number(result[2])}
+            results.add(line, canonical_name(algorithm), library + variant, operation, cycles)
         else:
             results.unreadable(line, printed)
-    reading = results.reading("Build the benchmark with a cycle counter, such as CYCLES=PMU.")
-    if unnamed:
-        reading.warnings.insert(0, names.unnamed_warning("mlkem-native"))
-    return reading
+    return results.reading("Build the benchmark with a cycle counter, such as CYCLES=PMU.")

@@ -1,11 +1,13 @@
 """One name for each algorithm and operation, however a benchmark spells it."""
 
 import re
+import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from ...data.algorithms import canonical_name, find_algorithm
+from ...data.bundled import reference_path
 from ..labels import labels_in_path
 
 FAMILY = (
@@ -15,21 +17,11 @@ FAMILY = (
 )
 """A pattern for the start of the usual names in wolfSSL's and Mbed TLS's benchmarks."""
 
-_OPERATIONS = {
-    spelling: operation
-    for operation, spellings in {
-        "keygen": ("keygen", "keygens", "key gen", "key generation", "keypair", "gen", "kg"),
-        "encaps": ("encaps", "encap", "encapsulation", "encapsulate"),
-        "decaps": ("decaps", "decap", "decapsulation", "decapsulate"),
-        "sign": ("sign", "signs", "signing", "signature"),
-        "verify": ("verify", "verification", "open"),
-        "agree": ("agree", "key agreement"),
-        "public": ("public",),
-        "private": ("private",),
-    }.items()
-    for spelling in spellings
+SPELLINGS = tomllib.loads(reference_path("benchmark-spellings.toml").read_text(encoding="utf-8"))
+OPERATIONS: dict[str, str] = {
+    spelling: name for name, spellings in SPELLINGS["operations"].items() for spelling in spellings
 }
-_SIGNATURE_OPERATIONS = ("sign", "verify")
+SIGNATURE_OPERATIONS = ("sign", "verify")
 _IMPLEMENTATION = r"m[0-7]\w*?|clean|ref|opt\w*?|avx2"
 _MOST_PATH_WORDS = 24
 _MOST_NAME_WORDS = 6
@@ -50,12 +42,7 @@ class Scheme(NamedTuple):
 
 def operation_name(printed: str) -> str:
     """``key gen`` and ``keypair`` give keygen. An unknown operation stays as printed."""
-    return _OPERATIONS.get(printed.casefold(), printed)
-
-
-def is_known_operation(printed: str) -> bool:
-    """Whether ``printed`` is a spelling of a public-key operation."""
-    return printed.casefold() in _OPERATIONS
+    return OPERATIONS.get(printed.casefold(), printed)
 
 
 def symmetric_name(printed: str) -> str | None:
@@ -80,11 +67,6 @@ def symmetric_us_per_B(rows: Iterable[Mapping[str, Any]]) -> dict[str, float]:
             distance_B = abs(int(block[1]) - 1024) if block else 0
             found.setdefault(name, []).append((distance_B, 1e6 / row["value"]))
     return {name: min(costs)[1] for name, costs in found.items()}
-
-
-def is_signature_operation(operation: str | None) -> bool:
-    """Whether only a signature scheme has ``operation``."""
-    return operation in _SIGNATURE_OPERATIONS
 
 
 def curve_algorithm(curve: str, signs: bool) -> str:
@@ -112,20 +94,15 @@ def scheme_in_path(name: str) -> Scheme | None:
     return None
 
 
-def captured_algorithm(name: str, signs: bool) -> str | None:
-    """The algorithm that ``capture``'s flags have put into a file's name."""
+def fallback_algorithm(name: str, signs: bool, tool: str, warnings: list[str]) -> str:
+    """The algorithm that ``capture``'s flags have put into a file's name, or else that name."""
     labels = labels_in_path(name)
-    return (labels.get("auth") or labels.get("ca")) if signs else labels.get("kex")
-
-
-def file_stem(name: str) -> str:
-    """What stands in for an algorithm's name when nothing gives it."""
-    return PurePosixPath(name.replace("\\", "/")).stem
-
-
-def unnamed_warning(tool: str) -> str:
-    """The warning that goes with :func:`file_stem`."""
-    return (
+    if label := (labels.get("auth") or labels.get("ca")) if signs else labels.get("kex"):
+        return label
+    warning = (
         f"{tool} does not print the scheme's name, so the file's name stands in for it; "
         "name the file after the scheme, such as ml-kem-768_m4fspeed.log"
     )
+    if warning not in warnings:
+        warnings.append(warning)
+    return PurePosixPath(name.replace("\\", "/")).stem

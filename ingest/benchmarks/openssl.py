@@ -4,7 +4,7 @@ import re
 
 from ...data.algorithms import canonical_name
 from ..records import Reading
-from .names import curve_algorithm, is_signature_operation, operation_name
+from .names import SIGNATURE_OPERATIONS, curve_algorithm, operation_name
 from .prefixes import benchmark_lines, recogniser, without_prefixes
 from .results import NUMBER, Results, most_exact, number, steps
 
@@ -28,7 +28,8 @@ def read(text: str, name: str) -> Reading:
     lines = [_COLON_AFTER_NAME.sub("", line) for line in benchmark_lines(text, name)]
     for line, printed in enumerate(without_prefixes(lines, _HEADER), 1):
         words = printed.split()
-        is_row = _LIKE_A_ROW.search(printed) or (_only_rates(header) and _LIKE_RATES.match(printed))
+        only_rates = header[:1] == ["keygen/s"]
+        is_row = _LIKE_A_ROW.search(printed) or (only_rates and _LIKE_RATES.match(printed))
         if _HEADER.match(printed):
             header = words
         elif header[:1] == ["type"] and _add_throughputs(results, line, words, header[1::2]):
@@ -36,10 +37,6 @@ def read(text: str, name: str) -> Reading:
         elif is_row and not _add_times(results, line, words, header):
             results.unreadable(line, " ".join(words))
     return results.reading()
-
-
-def _only_rates(header: list[str]) -> bool:
-    return header[:1] == ["keygen/s"]
 
 
 def _add_throughputs(results: Results, line: int, words: list[str], sizes_B: list[str]) -> bool:
@@ -58,19 +55,17 @@ def _add_times(results: Results, line: int, words: list[str], header: list[str])
     """A row has each operation's time, then each one's rate."""
     columns = [column.removesuffix("/s") for column in header if column.endswith("/s")]
     count = len(columns)
-    if _only_rates(header):
+    if header[:1] == ["keygen/s"]:
         title, times, rates = words[:-count], ["0s"] * count, words[-count:]
     else:
         title, times, rates = words[: -2 * count], words[-2 * count : -count], words[-count:]
-    if not title or _LIKE_A_ROW.search(title[-1]):
-        return False
-    if not all(re.fullmatch(rf"(?:{NUMBER}|inf)s", time) for time in times):
-        return False
-    if not all(re.fullmatch(rf"{NUMBER}|inf", rate) for rate in rates):
+    has_times = all(re.fullmatch(rf"(?:{NUMBER}|inf)s", time) for time in times)
+    has_rates = all(re.fullmatch(rf"{NUMBER}|inf", rate) for rate in rates)
+    if not (title and has_times and has_rates) or _LIKE_A_ROW.search(title[-1]):
         return False
     for column, time, rate in zip(columns, times, rates, strict=True):
         operation = operation_name(_OPERATIONS.get(column, column))
-        algorithm = _algorithm(" ".join(title), is_signature_operation(operation))
+        algorithm = _algorithm(" ".join(title), operation in SIGNATURE_OPERATIONS)
         results.add(line, algorithm, "openssl", operation, {"time_ms": _time_ms(time[:-1], rate)})
     return True
 

@@ -5,7 +5,6 @@ The board never prints the scheme's name: it comes from the path or from the hos
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 
 from ...data.algorithms import canonical_name
 from ..delimited import parse_number
@@ -81,9 +80,7 @@ class _Parser:
         self._counts = Counter(iterations=0, passed_checks=0, failed_checks=0, error_keys=0)
         self._awaited: tuple[str | None, str, int] | None = None
         self._values: dict[tuple[str | None, str], tuple[float, int]] = {}
-        self._failed = False
-        self._from_the_port = False
-        self._unnamed = False
+        self._failed = self._from_the_port = False
 
     def take(self, line: str, number: int, is_unfinished: bool) -> None:
         if self._awaited and line[0].isdigit() and not _LABEL.fullmatch(line):
@@ -142,24 +139,20 @@ class _Parser:
     def _end_iteration(self) -> None:
         values, failed = self._values, self._failed
         self._values, self._failed = {}, False
-        self._counts["iterations"] += bool(values)
-        scheme = self._scheme or self._scheme_from_flags(values) if values else None
-        if not scheme:
+        if not values:
             return
+        self._counts["iterations"] += 1
+        signs = any(operation in names.SIGNATURE_OPERATIONS for operation, _ in values)
+        found = self._results.found
+        scheme = self._scheme or Scheme(
+            names.fallback_algorithm(self._name, signs, "pqm4", found.warnings), None
+        )
         # Timing the hash calls slows the whole, so those totals are not the scheme's speed.
         profiled = any(key[1] == "hash_cycles" and value for key, (value, _) in values.items())
         for (operation, metric), (value, line) in values.items():
             metric = "profiled_cycles" if profiled and metric == "cycles" else metric
             metric = f"failed_{metric}" if failed else metric
-            self._results.found.primitives.append(
-                Primitive(*scheme, operation, metric, value, line)
-            )
-
-    def _scheme_from_flags(self, values: Iterable[tuple[str | None, str]]) -> Scheme:
-        signs = any(names.is_signature_operation(operation) for operation, _ in values)
-        label = names.captured_algorithm(self._name, signs)
-        self._unnamed |= label is None
-        return Scheme(label or names.file_stem(self._name), None)
+            found.primitives.append(Primitive(*scheme, operation, metric, value, line))
 
     def finish(self) -> Reading:
         self._give_up_waiting()
@@ -168,6 +161,4 @@ class _Parser:
         reading.totals = dict(self._counts)
         if not reading.primitives:
             reading.warnings.append("this log holds verdicts but no cycle counts or sizes")
-        if self._unnamed:
-            reading.warnings.append(names.unnamed_warning("pqm4"))
         return self._results.reading("Run the benchmark again.", any(self._counts.values()))

@@ -12,7 +12,7 @@ from ..delimited import DELIMITERS, decimal_mark, is_summary_row, parse_number, 
 from ..faults import shown
 from ..records import Primitive, Reading
 from ..terminal import clean_lines, lines_holding
-from .names import is_known_operation, operation_name
+from .names import OPERATIONS, operation_name
 from .prefixes import without_prefixes, without_tags
 from .results import MS_IN, Results
 
@@ -66,9 +66,8 @@ def read(text: str, name: str) -> Reading:
     lines = list(map(without_tags, clean_lines(text, name)))
     # What stands before Scheme is a logger's prefix if the rows have it too, and else a column.
     bare = without_prefixes(lines, _PQM4_HEADER)
-    if any(
-        one != line and not _PQM4_HEADER.match(one) for one, line in zip(bare, lines, strict=True)
-    ):
+    shortened = (one for one, line in zip(bare, lines, strict=True) if one != line)
+    if not all(map(_PQM4_HEADER.match, shortened)):
         lines = bare
     first = next(filter(_delimiter, lines), "")
     delimiter = _delimiter(first) or ","
@@ -132,7 +131,7 @@ def _column(heading: str) -> _Column | None:
     words = [word for word in words if word not in _FILLERS and word not in _STATISTICS]
     for split in range(min(len(words), 3)):
         operation, unit = " ".join(words[:split]), _UNITS.get(" ".join(words[split:]))
-        if unit and (not operation or is_known_operation(operation)):
+        if unit and (not operation or operation in OPERATIONS):
             return _Column(operation_name(operation) or None, *unit, suffix)
     if not (found := _PQM4_COLUMN.fullmatch(heading)) or found[3] in ("sd", "stdev", "stddev"):
         return None

@@ -37,8 +37,6 @@ def most_exact(*ways: tuple[float, float]) -> float | None:
 
 
 Metrics = Mapping[str, float | None]
-Row = tuple[int, str, Metrics]
-"""A line's number, the algorithm and operation as printed, and the metrics."""
 
 
 class Results:
@@ -46,34 +44,26 @@ class Results:
 
     def __init__(self, format_name: str, tool: str, name: str) -> None:
         self.found = Reading(format_name, totals={"operations": 0, "throughputs": 0})
-        self._tool = tool
-        self._name = name
-        self._faults: list[Fault] = []
+        self._tool, self._name = tool, name
+        self._faults: set[Fault] = set()
 
     def add(
-        self,
-        line: int,
-        algorithm: str,
-        implementation: str,
-        operation: str | None,
-        metrics: Metrics,
+        self, line: int, algorithm: str, library: str, operation: str | None, metrics: Metrics
     ) -> None:
         """One result. A zero means that the tool did not measure, and is left out."""
         known = {key: value for key, value in metrics.items() if value and 0 < value < math.inf}
         if not known.keys() - {"executions"}:
             self.report(line, f"the result of {shown(algorithm)} is zero, so it was not measured")
             return
-        self.found.primitives += [
-            Primitive(algorithm, implementation, operation, metric, value, line)
-            for metric, value in known.items()
-        ]
+        for result in known.items():
+            self.found.primitives.append(Primitive(algorithm, library, operation, *result, line))
         totals = self.found.totals
         kind = "throughputs" if any("_per_" in metric for metric in metrics) else "operations"
         totals[kind] = (totals[kind] or 0) + 1
 
     def report(self, line: int, problem: str) -> None:
         """Something about a line that the user must know."""
-        self._faults.append((line, problem))
+        self._faults.add((line, problem))
 
     def unreadable(self, line: int, text: str) -> None:
         """A line that looks like a result but cannot be read."""
@@ -83,11 +73,9 @@ class Results:
         self, remedy: str = "Record the benchmark again, to its end.", has_verdicts: bool = False
     ) -> Reading:
         """The results in the order of their lines. A file without any is refused."""
-        self._faults = sorted(set(self._faults))
         if not (self.found.primitives or self.found.runs or has_verdicts):
-            nothing = None, f"{self._tool} printed no result"
-            line, problem = self._faults[0] if self._faults else nothing
+            line, problem = min(self._faults, default=(None, f"{self._tool} printed no result"))
             raise InputError(problem, remedy, self._name, line)
         self.found.primitives.sort(key=lambda row: row.line)
-        self.found.warnings += as_warnings(self._faults)
+        self.found.warnings += as_warnings(sorted(self._faults))
         return self.found

@@ -81,10 +81,8 @@ def _sides(lines: list[str], results: Results) -> Iterator[_Side]:
             if len(values) < len(_METRICS) or not (values[0].isdigit() and values[1].isdigit()):
                 results.unreadable(number, line)
                 continue
-            measured = {
-                label: _measurement(label, value, number)
-                for label, value in zip(_METRICS, values, strict=True)
-            }
+            labelled = zip(_METRICS, values, strict=True)
+            measured = {label: _measurement(label, value, number) for label, value in labelled}
             yield _Side(number, row[1], row[2], " ".join(group), measured)
 
 
@@ -98,10 +96,7 @@ def _run(pair: dict[str, _Side], labels: RunLabels) -> Run:
     mean = main.measured.get("Connect Avg")
     protocol = "tls13" if main.suite.startswith(("TLS13", "TLS_AES", "TLS_CHACHA")) else "tls12"
     kex = canonical_label("kex", main.group.removeprefix("WOLFSSL_").removeprefix("ECC_"))
-    return Run(
-        line=min(side.line for side in pair.values()),
-        status="cut-off" if mean is None else "ok" if mean.value else "failed",
-        measurements=measurements,
-        combination=labels._replace(protocol=protocol, kex=kex or labels.kex),
-        note=f"the {main.side.lower()}'s mean over its connections, with {main.suite}",
-    )
+    status = "cut-off" if mean is None else "ok" if mean.value else "failed"
+    labels = labels._replace(protocol=protocol, kex=kex or labels.kex)
+    note = f"the {main.side.lower()}'s mean over its connections, with {main.suite}"
+    return Run(min(side.line for side in pair.values()), status, measurements, labels, note=note)

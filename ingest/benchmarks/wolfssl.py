@@ -8,9 +8,9 @@ from ...data.algorithms import canonical_name, find_algorithm
 from ..delimited import decimal_mark, is_summary_row, parse_number, split_row
 from ..faults import shown
 from ..records import Reading
-from .names import FAMILY, curve_algorithm, operation_name
+from .names import FAMILY, SPELLINGS, curve_algorithm, operation_name
 from .prefixes import benchmark_lines, recogniser, without_prefixes
-from .results import MS_IN, NUMBER, Results, Row, bytes_in, most_exact, number, steps
+from .results import MS_IN, NUMBER, Results, bytes_in, most_exact, number, steps
 
 _CSV_HEADER = (
     r'(?i:(?:"*a?sym"* *[,;\t|] *)?"?algorithm"? *(?P<delimiter>[,;\t|])'
@@ -29,15 +29,15 @@ _FASTEST_CLOCK_HZ = 6.5e9
 
 _Cells = dict[str, str]
 _Values = dict[str, float | None]
+# A line's number, the algorithm and operation as printed, and the metrics.
+_Row = tuple[int, str, _Values]
 
 
-def _csv_rows(lines: list[str], name: str, results: Results) -> Iterator[Row]:
+def _csv_rows(lines: list[str], name: str, results: Results) -> Iterator[_Row]:
     """Each row of ``-csv``. A header is printed once, though its kind of row may come back."""
     table = list(_labelled_rows(lines))
-    if not table:
-        return
     cells = ((line, cell) for line, _, row in table for cell in row.values())
-    mark = decimal_mark(cells, table[0][1], name)
+    mark = decimal_mark(cells, table[0][1] if table else ",", name)
     in_doubt = []
     for line, _, row in table:
         values = {column: parse_number(cell, mark) for column, cell in row.items()}
@@ -48,7 +48,8 @@ def _csv_rows(lines: list[str], name: str, results: Results) -> Iterator[Row]:
         if not (metrics := _csv_throughput(values) or _csv_operation(values)):
             results.unreadable(line, lines[line - 1])
             continue
-        if _may_be_in_KiB(values):
+        has_check = values.get("bytes_total") or values.get("cycles per byte")
+        if (values.get("mb/s") or values.get("mb/μs")) and not has_check:
             in_doubt.append(line)
         memory = {"stack_B": values.get("stack_bytes"), "heap_B": values.get("heap_bytes")}
         yield line, description, metrics | memory
@@ -72,12 +73,14 @@ def _csv_operation(values: _Values) -> _Values | None:
         ways.append((rate if column[1] == "s" else 100 * rate, unit_ms / rate))
     if count and total:
         ways.append((total, unit_ms * total / count))
-    in_all = values.get("cycles")
-    return {
-        "time_ms": most_exact(*ways),
-        "cycles": values.get("cycles/op") or (in_all / count if in_all and count else None),
-        "executions": count,
-    }
+    return _timing(most_exact(*ways), count, values.get("cycles/op"), values.get("cycles"))
+
+
+def _timing(
+    time_ms: float | None, count: float | None, cycles: float | None, in_all: float | None
+) -> _Values:
+    cycles = cycles or (in_all / count if in_all and count else None)
+    return {"time_ms": time_ms, "cycles": cycles, "executions": count}
 
 
 def _csv_throughput(values: _Values) -> _Values | None:
@@ -96,11 +99,6 @@ def _csv_throughput(values: _Values) -> _Values | None:
             if B_per_s * cycles_per_B > _FASTEST_CLOCK_HZ:
                 B_per_s /= 1024
     return {"throughput_B_per_s": B_per_s, "cycles_per_B": cycles_per_B}
-
-
-def _may_be_in_KiB(values: _Values) -> bool:
-    rate = values.get("mb/s") or values.get("mb/μs")
-    return bool(rate) and not (values.get("bytes_total") or values.get("cycles per byte"))
 
 
 def _labelled_rows(lines: list[str]) -> Iterator[tuple[int, str, _Cells]]:
@@ -192,27 +190,11 @@ _LOST_CARRY = re.compile(r"(\d{1,20})\.1000(?= (?:sec|ms|ops/sec))")
 _VERSION = re.compile(r"wolfSSL version (\d{1,3})\.(\d{1,3})")
 # From this version on, powers of 1,024 are printed as KiB and MiB, so KB and MB are decimal.
 _FIRST_WITH_BINARY_UNITS = (5, 6)
-_ENGLISH = {
-    "回処理を": "ops took",
-    "秒で実施": "sec",
-    "平均": "avg",
-    "処理/秒": "ops/sec",
-    "秒で処理": "seconds",
-    "1バイトあたりのサイクル数": "Cycles per byte",
-    "を": "took",
-    "公開鍵": "public",
-    "秘密鍵": "private",
-    "鍵生成": "key gen",
-    "鍵共有": "agree",
-    "署名": "sign",
-    "検証": "verify",
-    "暗号化": "encrypt",
-    "復号化": "decrypt",
-}
+_ENGLISH = SPELLINGS["wolfssl_japanese"]
 _JAPANESE = re.compile("|".join(_ENGLISH))
 
 
-def _text_rows(lines: list[str], results: Results) -> Iterator[Row]:
+def _text_rows(lines: list[str], results: Results) -> Iterator[_Row]:
     """Each text row. One that cannot be read is reported to ``results``."""
     kilo, curve_bits = 1024, "256"
     for line, printed in enumerate(lines, 1):
@@ -238,37 +220,29 @@ def _text_rows(lines: list[str], results: Results) -> Iterator[Row]:
             results.report(line, f"{shown(text)} is cut off, garbled or not timed")
 
 
-def _operation(row: re.Match[str]) -> dict[str, float | None]:
+def _operation(row: re.Match[str]) -> _Values:
     count, unit_ms = number(row["count"]), MS_IN[row["unit"]]
     ways = [(steps(row["mean"]), number(row["mean"]))] if row["mean"] else []
     if rate := number(row["rate"]):
         ways.append((steps(row["rate"]), unit_ms / rate))
     if count:
         ways.append((steps(row["total"]), unit_ms * number(row["total"]) / count))
-    in_all = _found(_CYCLES_IN_ALL, row.string)
-    return {
-        "time_ms": most_exact(*ways),
-        "cycles": _found(_CYCLES_AN_OPERATION, row.string)
-        or (in_all / count if in_all and count else None),
-        "executions": count,
-    }
+    cycles, in_all = _found(_CYCLES_AN_OPERATION, row.string), _found(_CYCLES_IN_ALL, row.string)
+    return _timing(most_exact(*ways), count, cycles, in_all)
 
 
-def _throughput(row: re.Match[str], kilo: int) -> dict[str, float | None]:
+def _throughput(row: re.Match[str], kilo: int) -> _Values:
     unit_B = bytes_in(row["unit"], 1000 if row["unit"] in ("kB", "mB") else kilo)
     ways = [(steps(row["rate"]), number(row["rate"]))]
     # Per microsecond, the printed rate has few digits or none.
     if row["amount_unit"] == row["unit"] and (total := number(row["total"])):
         exactness = min(steps(row["amount"]), steps(row["total"]))
         ways.append((exactness - 1, number(row["amount"]) / total))
-    rate = most_exact(*ways) or 0
-    return {
-        "throughput_B_per_s": rate * unit_B * (1000 / MS_IN[row["per"]]),
-        "cycles_per_B": _found(_CYCLES_A_BYTE, row.string),
-    }
+    B_per_s = max(ways)[1] * unit_B * (1000 / MS_IN[row["per"]])
+    return {"throughput_B_per_s": B_per_s, "cycles_per_B": _found(_CYCLES_A_BYTE, row.string)}
 
 
-def _memory(text: str) -> dict[str, float | None]:
+def _memory(text: str) -> _Values:
     return {"stack_B": _found(_STACK, text), "heap_B": _found(_HEAP, text)}
 
 
@@ -298,10 +272,11 @@ def read(text: str, name: str) -> Reading:
     count_name = "ticks" if re.search(r"(?:Clock|Tick) frequency: \d+ Hz", text) else "cycles"
     rows = [*_text_rows(lines, results), *_csv_rows(lines, name, results)]
     for line, description, metrics in rows:
-        algorithm, implementation = split_device(description)
-        operation = None
+        words, operation = description.split(), None
+        implementation = "wolfssl-hw" if "HW" in words else "wolfssl"
+        algorithm = " ".join(word for word in words if word not in ("HW", "SW"))
         if "time_ms" in metrics:
-            algorithm, operation = algorithm_and_operation(algorithm)
+            algorithm, operation = _algorithm_and_operation(algorithm)
         # A failed operation still prints its row, and then the error.
         failed = "failed_" if any(map(_ROW_FAILED.search, lines[line : line + 1])) else ""
         named = {failed + key.replace("cycles", count_name): each for key, each in metrics.items()}
@@ -325,22 +300,13 @@ _ONE_LMS_TREE = re.compile(r"LMS/HSS[ _]L1_(H\d+_W\d)")
 _SECURITY_BITS = ("128", "192", "256")
 
 
-def split_device(description: str) -> tuple[str, str]:
-    """The description without its HW or SW mark, and the implementation that the mark means."""
-    words = description.split()
-    implementation = "wolfssl-hw" if "HW" in words else "wolfssl"
-    return " ".join(word for word in words if word not in ("HW", "SW")), implementation
-
-
-def algorithm_and_operation(description: str) -> tuple[str, str | None]:
+def _algorithm_and_operation(description: str) -> tuple[str, str | None]:
     """``ML-KEM 512 128 key gen`` gives ML-KEM-512 and keygen."""
     found = _KNOWN_OPERATION.fullmatch(description) or _ANY_OPERATION.fullmatch(description)
     if not found:
         return _algorithm(description), None
-    algorithm, operation = filter(None, found.groups())
-    return _algorithm(algorithm), "encaps+decaps" if operation == "ed" else operation_name(
-        operation
-    )
+    algorithm, printed = filter(None, found.groups())
+    return _algorithm(algorithm), "encaps+decaps" if printed == "ed" else operation_name(printed)
 
 
 def _algorithm(spelling: str) -> str:
@@ -364,7 +330,5 @@ def _algorithm(spelling: str) -> str:
     candidates = [spelling, f"{name}_level{number}"]
     if number in _SECURITY_BITS and any(map(str.isdigit, name)):
         candidates.append(name)
-    for candidate in candidates:
-        if found := find_algorithm(candidate):
-            return found.name
-    return spelling.replace(" ", "-")
+    found = next(filter(None, map(find_algorithm, candidates)), None)
+    return found.name if found else spelling.replace(" ", "-")

@@ -63,10 +63,8 @@ class _Tracker:
         self._waiting_B = 0
 
     def take(self, packet: Packet) -> None:
-        source, target = packet.source, packet.target
-        key = (
-            (source, target, packet.is_tcp) if source < target else (target, source, packet.is_tcp)
-        )
+        source, target, is_tcp = packet.source, packet.target, packet.is_tcp
+        key = (source, target, is_tcp) if source < target else (target, source, is_tcp)
         connection = self.open.get(key)
         if connection and _starts_anew(connection, packet):
             self._close(key, connection.follow(packet.time_s))
@@ -85,10 +83,11 @@ class _Tracker:
         if client:
             del self._waiting[key]
             if not packet.is_tcp:
-                earlier = [each for each in earlier if _is_overtaking(each, packet)]
+                # Some were only written to the file before the hello, and not sent before it.
+                earlier = [each for each in earlier if each.time_s > packet.time_s]
             connection = self.open[key] = _Connection(client, first, earlier)
             return connection
-        if _is_syn(packet) and earlier and not _continues(earlier, packet):
+        if _is_syn(packet) and earlier and not _repeats_syn(earlier, packet):
             earlier.clear()
         earlier.append(packet)
         self._waiting_B += len(packet.data) + _PACKET_COST_B
@@ -145,11 +144,10 @@ def _is_syn(packet: Packet) -> bool:
     return packet.flags & (SYN | ACK) == SYN
 
 
-def _continues(earlier: list[Packet], syn: Packet) -> bool:
-    """Whether a SYN belongs to the connection of the ``earlier`` packets."""
-    if any(packet.flags & (FIN | RST) for packet in earlier):
-        return False
-    return any(p.flags & SYN and syn.seq in (p.seq, p.ack - 1) for p in earlier)
+def _repeats_syn(earlier: list[Packet], syn: Packet) -> bool:
+    """Whether a SYN belongs to the connection of the ``earlier`` packets, and that is open."""
+    is_closed = any(packet.flags & (FIN | RST) for packet in earlier)
+    return not is_closed and any(p.flags & SYN and syn.seq in (p.seq, p.ack - 1) for p in earlier)
 
 
 def _client_of(packet: Packet, earlier: list[Packet]) -> bytes | None:
@@ -179,11 +177,6 @@ def _start_of_split_hello(packet: Packet, earlier: list[Packet]) -> Packet | Non
         ):
             return start
     return None
-
-
-def _is_overtaking(earlier: Packet, hello_packet: Packet) -> bool:
-    """Whether a datagram was only written to the file before the hello, and not sent before it."""
-    return earlier.time_s > hello_packet.time_s
 
 
 def _starts_anew(connection: _Connection, packet: Packet) -> bool:

@@ -8,17 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from . import hello
-from .handshake import (
-    FailedError,
-    Handshake,
-    Record,
-    Side,
-    Sizes,
-    UnfinishedError,
-    fatal_alert,
-    message_name,
-)
-from .hello import ALERT, CHANGE_CIPHER_SPEC, HANDSHAKE
+from .handshake import FailedError, Handshake, Record, Side, Sizes, UnfinishedError
+from .hello import ALERT, CHANGE_CIPHER_SPEC, HANDSHAKE, message_name
 from .packets import Fragments, Packet
 
 _WITH_CONNECTION_ID, _ACK = 25, 26
@@ -33,8 +24,7 @@ _RECORDS_WITHOUT_ACK = 3
 
 @dataclass(slots=True)
 class _Message:
-    size_B: int
-    parts: Fragments = field(default_factory=Fragments)
+    parts: Fragments
     packet: Packet | None = None
     """The one that completed it."""
     records: list[Record] = field(default_factory=list)
@@ -49,10 +39,9 @@ def follow(packets: list[Packet], first: Packet, now_s: float) -> Handshake:
         handshake.stop(error, now_s)
     for packet in packets:
         packet.retransmitted_B = 0
-    for side in handshake.sides:
-        for record in side.extra:
-            if record.label != "ACK":
-                record.packets[0].retransmitted_B += record.size_B
+    for record in handshake.client.extra + handshake.server.extra:
+        if record.label != "ACK":
+            record.packets[0].retransmitted_B += record.size_B
     return handshake
 
 
@@ -119,26 +108,21 @@ def _read_clear(side: Side, packets: list[Packet]) -> UnfinishedError | None:
         elif record.content_type == ALERT:
             record.label = "Alert"
             side.records.append(record)
-            problem = problem or fatal_alert(side, record)
+            problem = problem or side.failure(record)
         else:
-            record.label = "ACK" if record.content_type == _ACK else "ChangeCipherSpec"
-            side.extra.append(record)
+            side.add_extra("ACK" if record.content_type == _ACK else "ChangeCipherSpec", record)
     expected = 0
     for (sequence, kind), message in sorted(messages.items()):
         for record in message.records:
-            side.add_record(record, record.label)
-        body = message.parts.joined()
-        if message.packet:
-            name = side.add_message(kind, body, message.packet, is_datagram=True)
-        else:
-            name = side.take_start(kind, body, is_datagram=True)
+            side.add(record.label, record)
+        name = side.add_message(kind, message.parts.joined(), message.packet, is_datagram=True)
         for record in message.records:
             record.label = record.label.replace(message_name(kind), name)
         if sequence > expected or not message.packet:
             problem = problem or UnfinishedError(f"a part of the {side.name}'s messages")
         expected = sequence + 1
     if change:
-        side.add_record(change, "ChangeCipherSpec")
+        side.add("ChangeCipherSpec", change)
     return problem
 
 
@@ -158,12 +142,12 @@ def _take_fragments(record: Record, messages: dict[tuple[int, int], _Message]) -
         kind, sequence = body[0], int.from_bytes(body[4:6])
         offset, part_B = int.from_bytes(body[6:9]), int.from_bytes(body[9:12])
         if is_first := (sequence, kind) not in messages:
-            messages[sequence, kind] = _Message(int.from_bytes(body[1:4]))
+            messages[sequence, kind] = _Message(Fragments(int.from_bytes(body[1:4])))
         message = messages[sequence, kind]
         data, body = body[_MESSAGE_HEADER_B:][:part_B], body[_MESSAGE_HEADER_B + part_B :]
-        if message.parts.add(offset, data) or is_first:
+        if message.parts.put(offset, data) or is_first:
             owner = owner or message
-            if message.parts.contiguous_B == message.size_B:
+            if message.parts.contiguous_B == message.parts.size_B:
                 message.packet = record.packets[0]
         names.append(message_name(kind))
     record.label = ", ".join(names)
@@ -179,12 +163,10 @@ def _take_finished(side: Side) -> None:
     if not changes or not candidates:
         raise UnfinishedError(f"the {side.name}'s Finished")
     finished = candidates[0]
-    side.add_record(finished, "Finished")
+    side.add("Finished", finished)
     # A connection ID hides the type, but each repeated Finished follows a ChangeCipherSpec.
     repeats = [r for r in candidates[1:] if r.body_B == finished.body_B][: len(changes) - 1]
-    for record in repeats:
-        record.label = "Finished"
-    side.extra += repeats
+    side.add_extra("Finished", *repeats)
     side.later = [r for r in side.later if r is not finished and r not in repeats]
 
 
@@ -207,38 +189,31 @@ def _find_finished_13(handshake: Handshake) -> None:
     """Move each side's flight, and the server's ACK, from ``later`` into the handshake."""
     client, server = handshake.sides
     sizes = handshake.sizes
-    for record in client.later:
-        if record.epoch == _EARLY_EPOCH:
-            client.add_record(record, "early data")
+    client.add("early data", *(record for record in client.later if record.epoch == _EARLY_EPOCH))
     sent = _flight_records(client, sizes, acks_from_s=float("-inf"))
     answer_s = sent[0].time_s if sent else float("inf")
     received = _flight_records(server, sizes, acks_from_s=answer_s)
     try:
         if not sent or not received:
             raise UnfinishedError(f"the {'client' if received else 'server'}'s Finished")
-        if len(sent) == 1 and sent[0].body_B == sizes.alert_B:
-            raise FailedError(
-                f"the client sent an encrypted alert in packet {sent[0].packets[0].number}"
-            )
+        if len(sent) == 1:
+            client.refuse_alert(sent, sizes)
         finished = next((r for r in sent if r.body_B == sizes.finished_B), sent[-1])
         closing = _closing_records(server, finished, sizes)
     except UnfinishedError:
         for side, records in ((client, sent), (server, received)):
             first = next(iter(_transmissions(records, sizes)), [])
-            for record in first:
-                side.add_record(record, "encrypted")
-            for record in records[len(first) :]:
-                record.label = "encrypted"
-                side.extra.append(record)
+            side.add("encrypted", *first)
+            side.add_extra("encrypted", *records[len(first) :])
         raise
     server_is_near = _is_server_near(handshake, answer_s)
     _take_flight(handshake, server, received, answer_s, server_is_near)
     _take_flight(handshake, client, sent, closing[-1].time_s, not server_is_near)
     server.flight += 2
     for record in closing:
-        server.add_record(record, "ACK" if _is_ack(record, sizes) else "encrypted")
+        server.add("ACK" if _is_ack(record, sizes) else "encrypted", record)
+    taken = set(handshake.records)
     for side in handshake.sides:
-        taken = set(side.records + side.extra)
         side.later = [record for record in side.later if record not in taken]
 
 
@@ -256,8 +231,7 @@ def _flight_records(side: Side, sizes: Sizes, acks_from_s: float) -> list[Record
         may_end_message = bool(records) and records[-1].body_B >= _SMALLEST_FRAGMENT_B
         may_be_ack = record.time_s >= acks_from_s and not may_end_message
         if may_be_ack and _is_ack(record, sizes, _LONGEST_PARTIAL_ACK):
-            record.label = "ACK"
-            side.extra.append(record)
+            side.add_extra("ACK", record)
         else:
             records.append(record)
     return records
@@ -267,10 +241,7 @@ def _closing_records(server: Side, finished: Record, sizes: Sizes) -> list[Recor
     """What the server sent after the client's Finished, through its ACK."""
     after = [record for record in server.later if record.time_s >= finished.time_s]
     data = [record for record in after if record.epoch > _HANDSHAKE_EPOCH]
-    if data and data[0].body_B == sizes.alert_B:
-        raise FailedError(
-            f"the server sent an encrypted alert in packet {data[0].packets[0].number}"
-        )
+    server.refuse_alert(data, sizes)
     for count, record in enumerate(data[:_RECORDS_WITHOUT_ACK], 1):
         if _is_ack(record, sizes):
             return data[:count]
@@ -302,13 +273,10 @@ def _take_flight(
         raise UnfinishedError(f"the {side.name}'s Finished")
     finished = finished or flight[-1]
     side.encrypted = [*(record for record in flight if record is not finished), finished]
-    for record in side.encrypted:
-        side.add_record(record, "Finished" if record is finished else "encrypted")
+    side.add("encrypted", *side.encrypted[:-1])
+    side.add("Finished", finished)
     taken = set(flight)
-    for record in records:
-        if record not in taken:
-            record.label = "encrypted"
-            side.extra.append(record)
+    side.add_extra("encrypted", *(record for record in records if record not in taken))
 
 
 def _transmissions(records: list[Record], sizes: Sizes) -> list[list[Record]]:

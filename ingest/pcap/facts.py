@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from . import hello
-from .handshake import SMALLEST_PROOF_B, Handshake, Record, Side, Sizes
+from .handshake import Handshake, Record, Side, Sizes
 from .hello import Cursor, group_name, signature_name
 from .packets import Packet
 
@@ -58,15 +59,12 @@ def groups(handshake: Handshake) -> Iterator[Fact]:
             yield Fact(metric, " ".join(names[:_MOST_GROUPS]), packet)
     if not (agreed := key_exchange(handshake)):
         return
-    yield Fact(
-        "agreed_group", agreed, (handshake.server.find("ServerHello") or hello_message).packet
-    )
+    answer = handshake.server.find("ServerHello") or hello_message
+    yield Fact("agreed_group", agreed, answer.packet)
     wanted = next(filter(_POST_QUANTUM.search, shares), None)
     if wanted and not _POST_QUANTUM.search(agreed) and agreed != "none":
-        note = f"the client offered {wanted}, but {agreed} was agreed"
-        handshake.notes.append(
-            note + ", which is not post-quantum" * (not agreed.startswith("group-"))
-        )
+        verdict = "" if agreed.startswith("group-") else ", which is not post-quantum"
+        handshake.notes.append(f"the client offered {wanted}, but {agreed} was agreed{verdict}")
 
 
 def negotiated(handshake: Handshake) -> Iterator[Fact]:
@@ -182,6 +180,7 @@ def _version_12(handshake: Handshake, packet: Packet) -> Iterator[Fact]:
 
 def _version_13(handshake: Handshake, packet: Packet) -> Iterator[Fact]:
     client = handshake.client
+    _name_messages(handshake)
     if early := [record for record in client.records if record.label == "early data"]:
         yield Fact("early_data_B", sum(record.size_B for record in early), early[0].packets[0])
     if handshake.uses_psk_13:
@@ -216,13 +215,13 @@ def _certificates_13(handshake: Handshake, packet: Packet) -> Iterator[Fact]:
     if len(offered) == 1:
         yield Fact("credential", "raw-key" if offered == _RAW_PUBLIC_KEY else "x509", packet)
     finished = client.encrypted[-1]
-    is_mutual = sum(r.body_B for r in client.encrypted) > sizes.finished_B + SMALLEST_PROOF_B
+    is_mutual = sum(r.body_B for r in client.encrypted) > sizes.finished_B + hello.SMALLEST_PROOF_B
     if not sizes.is_padded(handshake.server.encrypted) or finished.body_B == sizes.finished_B:
         yield Fact("mutual", is_mutual, finished.packets[-1])
     for side in handshake.sides:
         first_of = {record.label: record.packets[0] for record in reversed(side.encrypted)}
-        chain_B = message_body_B(side, "Certificate", sizes)
-        verify_B = message_body_B(side, "CertificateVerify", sizes)
+        chain_B = _message_body_B(side, "Certificate", sizes)
+        verify_B = _message_body_B(side, "CertificateVerify", sizes)
         if chain_B and verify_B and side.is_size_known:
             chain_B -= _CERTIFICATE_FRAMING_13_B
             yield Fact(f"{side.name}_chain_B", chain_B, first_of["Certificate"])
@@ -248,13 +247,13 @@ def _tickets_13(handshake: Handshake) -> Iterator[Fact]:
             yield Fact("tickets", sum(r.body_B == unasked[0].body_B for r in unasked), packet)
 
 
-def name_messages(handshake: Handshake) -> None:
+def _name_messages(handshake: Handshake) -> None:
     """Label the encrypted records, where each message has records of its own."""
     client, server = handshake.sides
     sizes = handshake.sizes
     proof = ["Certificate", "CertificateVerify"]
     is_requested = len(client.encrypted) > 1
-    _name(client, sizes, [[], ["Certificate"], proof])
+    _name(client, sizes, [["Certificate"], proof])
     if handshake.uses_psk_13:
         _name(server, sizes, [["EncryptedExtensions"]])
     else:
@@ -262,38 +261,29 @@ def name_messages(handshake: Handshake) -> None:
         _name(server, sizes, [["EncryptedExtensions", *request, *proof]])
 
 
-def message_body_B(side: Side, name: str, sizes: Sizes) -> int | None:
-    """The size of an encrypted message without its header, if its records are known."""
-    bodies_B = [
-        record.body_B - sizes.overhead_B for record in side.encrypted if record.label == name
-    ]
-    if not bodies_B:
-        return None
+def _message_body_B(side: Side, name: str, sizes: Sizes) -> int:
+    """The size of an encrypted message without its header, or 0 if its records are unknown."""
+    bodies_B = [each.body_B - sizes.overhead_B for each in side.encrypted if each.label == name]
     # Each DTLS fragment repeats the header.
-    headers = 1 if side.encrypted[0].packets[0].is_tcp else len(bodies_B)
+    headers = len(bodies_B[:1] if side.encrypted[0].packets[0].is_tcp else bodies_B)
     return sum(bodies_B) - headers * sizes.message_header_B
 
 
 def _name(side: Side, sizes: Sizes, choices: list[list[str]]) -> None:
     *records, last = side.encrypted
-    if last.body_B != sizes.finished_B:
+    if not records or last.body_B != sizes.finished_B:
         return
     # A datagram that came after Finished was lost or late, and its place is unknown.
     times_s = [record.time_s for record in side.encrypted]
     if not last.packets[0].is_tcp and max(times_s) > times_s[-1]:
         return
     for goes_on in (_fragment_test(side, sizes), lambda _: False):
-        messages: list[list[Record]] = []
-        for record in records:
-            if messages and goes_on(messages[-1][-1]):
-                messages[-1].append(record)
-            else:
-                messages.append([record])
+        # For each record, the number of its message.
+        numbers = list(accumulate((not goes_on(record) for record in records[:-1]), initial=0))
         for names in choices:
-            if len(names) == len(messages):
-                for name, message in zip(names, messages, strict=True):
-                    for record in message:
-                        record.label = name
+            if len(names) == numbers[-1] + 1:
+                for record, number in zip(records, numbers, strict=True):
+                    record.label = names[number]
                 return
 
 

@@ -23,18 +23,16 @@ _NUMBERED_BLOCKS = (9, 0xBAD, 0x40000BAD)
 
 Frame = tuple[int, float, int, int, bytes, int]
 """Number, seconds since the first frame, interface, link type, saved bytes, original length."""
-
-
 _Interface = tuple[int, int, int]
 """Link type, ticks a second, and the offset of its times in seconds."""
-
-
-class _DamagedError(Exception):
-    pass
+_DAMAGE = (dpkt.Error, struct.error, zlib.error, gzip.BadGzipFile, UnicodeDecodeError)
 
 
 class Frames:
-    """Iterate once. Afterwards, ``fault`` says why the reading ended early, if it did."""
+    """Iterate once. Afterwards, ``fault`` says why the reading ended early, if it did.
+
+    ``snapped`` counts the frames that the snap length cut, and ``link_type`` is the last one's.
+    """
 
     def __init__(self, stream: IO[bytes]) -> None:
         is_compressed = stream.read(2) == GZIP
@@ -42,20 +40,20 @@ class Frames:
         self._stream = cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if is_compressed else stream
         self._read_B = 0
         self.format = "pcap"
-        self.count = 0
+        self.count = self.snapped = self.link_type = 0
         self.fault: str | None = None
 
     def __iter__(self) -> Iterator[Frame]:
         try:
             start = self._read(4)
-            if start == PCAPNG:
-                self.format = "pcapng"
-                yield from self._pcapng(start)
-            else:
-                yield from self._pcap(start)
+            self.format = "pcapng" if start == PCAPNG else "pcap"
+            for frame in self._pcapng(start) if start == PCAPNG else self._pcap(start):
+                _, _, _, self.link_type, saved, original_B = frame
+                self.snapped += len(saved) < original_B
+                yield frame
         except EOFError:
             self.fault = f"the file is cut off {self._place()}"
-        except (_DamagedError, dpkt.Error, struct.error, zlib.error, gzip.BadGzipFile):
+        except _DAMAGE:
             self.fault = f"the capture is damaged {self._place()}"
 
     def _place(self) -> str:
@@ -63,7 +61,7 @@ class Frames:
 
     def _read(self, size_B: int, may_end: bool = False) -> bytes:
         if not 0 <= size_B <= _LARGEST_BLOCK_B:
-            raise _DamagedError
+            raise dpkt.UnpackError
         data = self._stream.read(size_B)
         if len(data) < size_B and (data or not may_end):
             raise EOFError
@@ -78,14 +76,14 @@ class Frames:
         header = kind(start + self._read(kind.__hdr_len__ - len(start)))
         packet_header = pcap.MAGIC_TO_PKT_HDR.get(int.from_bytes(start))
         if packet_header is None:
-            raise _DamagedError
+            raise dpkt.UnpackError
         layout = struct.Struct(packet_header.__hdr_fmt__)
         tick_s = 1e-9 if header.magic == pcap.TCPDUMP_MAGIC_NANO else 1e-6
         link_type, first_s = header.linktype & 0xFFFF, None
         while raw := self._read(layout.size, may_end=True):
             seconds, ticks, saved_B, original_B = layout.unpack(raw)[:4]
             if not saved_B or original_B > _LARGEST_BLOCK_B:
-                raise _DamagedError
+                raise dpkt.UnpackError
             data = self._read(saved_B)
             first_s = seconds if first_s is None else first_s
             self.count += 1
@@ -103,7 +101,7 @@ class Frames:
                 layout = order + ("5I" if kind == pcapng.PCAPNG_BT_EPB else "H2x4I")
                 index, high, low, saved_B, original_B = struct.unpack_from(layout, block, 8)
                 if index >= len(interfaces) or saved_B > len(block) - 32:
-                    raise _DamagedError
+                    raise dpkt.UnpackError
                 link_type, ticks_per_s, offset_s = interfaces[index]
                 seconds, ticks = divmod(high << 32 | low, ticks_per_s)
                 first_s = seconds + offset_s if first_s is None else first_s
@@ -124,17 +122,14 @@ class Frames:
             kind, size_B = struct.unpack_from(order + "II", head)
             block = head + self._read(size_B - len(head))
             if block[-4:] != head[4:8]:
-                raise _DamagedError
+                raise dpkt.UnpackError
             yield kind, order, block
             head = self._read(12, may_end=True)
 
 
 def _interface(block: bytes, order: str) -> _Interface:
     kind = pcapng.InterfaceDescriptionBlockLE if order == "<" else pcapng.InterfaceDescriptionBlock
-    try:
-        description = kind(block)
-    except UnicodeDecodeError as error:
-        raise _DamagedError from error
+    description = kind(block)
     options = {option.code: option.data for option in description.opts}
     (resolution,) = struct.unpack("B", options.get(pcapng.PCAPNG_OPT_IF_TSRESOL, b"\6"))
     (offset_s,) = struct.unpack(order + "q", options.get(pcapng.PCAPNG_OPT_IF_TSOFFSET, bytes(8)))

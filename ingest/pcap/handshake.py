@@ -6,13 +6,8 @@ from statistics import median_low
 from typing import NamedTuple
 
 from . import hello
-from .hello import Hello, Suite, cipher_suite
+from .hello import Hello, Suite, cipher_suite, message_name
 from .packets import FIN, RST, Packet
-
-LARGEST_EXTENSIONS_B = 300
-"""More than any usual EncryptedExtensions."""
-SMALLEST_PROOF_B = 120
-"""Less than any Certificate and CertificateVerify together: those of a raw Ed25519 key."""
 
 # RFC 8446's limit, and those that max_fragment_length can ask for.
 _FULL_FRAGMENTS_B = (512, 1024, 2048, 4096, 16384)
@@ -87,27 +82,44 @@ class Side:
     is_unfinished: bool = False
     """Over TCP, whether its last record is incomplete."""
 
-    def add_message(self, kind: int, body: bytes, packet: Packet, is_datagram: bool) -> str:
-        """Take a whole message, and return its name."""
-        name = self.take_start(kind, body, is_datagram)
-        self.messages.append(Message(name, body, packet))
-        if name in _LAST_OF_FLIGHT:
-            self.flight += 2
-        return name
-
-    def take_start(self, kind: int, body: bytes, is_datagram: bool) -> str:
-        """Take what the start of a message tells, and return its name."""
+    def add_message(self, kind: int, body: bytes, packet: Packet | None, is_datagram: bool) -> str:
+        """Take a message, or its start if no ``packet`` completed it. Returns its name."""
+        name = message_name(kind)
         if kind == hello.CLIENT_HELLO:
             self.hello = hello.client_hello(body, is_datagram)
         elif kind == hello.SERVER_HELLO:
             self.hello = hello.server_hello(body)
-            if self.hello.is_retry:
-                return "HelloRetryRequest"
-        return message_name(kind)
+            name = "HelloRetryRequest" if self.hello.is_retry else name
+        if packet:
+            self.messages.append(Message(name, body, packet))
+            self.flight += 2 * (name in _LAST_OF_FLIGHT)
+        return name
 
-    def add_record(self, record: Record, label: str) -> None:
-        record.label, record.flight = label, self.flight
-        self.records.append(record)
+    def add(self, label: str, *records: Record) -> None:
+        """Take records into its flight."""
+        for record in records:
+            record.label, record.flight = label, self.flight
+        self.records += records
+
+    def add_extra(self, label: str, *records: Record) -> None:
+        for record in records:
+            record.label = label
+        self.extra += records
+
+    def failure(self, alert: Record) -> FailedError | None:
+        """The failure that an alert in the clear, or an encrypted one, is. A warning is none."""
+        what = "an encrypted alert"
+        if alert.body_B == len(alert.body) == 2:
+            level, code = alert.body
+            if level == 1 and code:
+                return None
+            what = f"the alert {hello.code_points('alerts').get(code, f'number {code}')}"
+        return FailedError(f"the {self.name} sent {what} in packet {alert.packets[0].number}")
+
+    def refuse_alert(self, records: list[Record], sizes: "Sizes") -> None:
+        """Raise if the first of its encrypted ``records`` has the size of an alert."""
+        if records and records[0].body_B == sizes.alert_B and (failure := self.failure(records[0])):
+            raise failure
 
     def find(self, name: str) -> Message | None:
         """Its last message of this name."""
@@ -157,7 +169,13 @@ class Handshake:
     def sizes(self) -> "Sizes":
         """An unknown suite is taken to have the usual tag and hash."""
         tag_B, hash_B = (suite.tag_B, suite.hash_B) if (suite := self.suite) else (16, 32)
-        return Sizes(tag_B + 1, 4 if self.first.is_tcp else 12, hash_B)
+        overhead_B, header_B = tag_B + 1, 4 if self.first.is_tcp else 12
+        return Sizes(overhead_B, header_B, header_B + hash_B + overhead_B, 2 + overhead_B)
+
+    @property
+    def records(self) -> list[Record]:
+        """Those of both sides, with retransmissions."""
+        return [record for side in self.sides for record in side.records + side.extra]
 
     def flights(self) -> dict[int, list[Record]]:
         """The records of each flight, by its number."""
@@ -184,17 +202,14 @@ class Handshake:
         """Who stopped, if the other side waited for it in vain."""
         # A TLS 1.3 client may send its ChangeCipherSpec long before its flight.
         flights = self.flights()
-        number = max(
-            (n for n, records in flights.items() if records[-1].label != "ChangeCipherSpec"),
-            default=0,
-        )
+        number = max((n for n in flights if flights[n][-1].label != "ChangeCipherSpec"), default=0)
         if not number or (number > 1 and number - 1 not in flights):
             return None
         sender, peer = self.sides if number % 2 else self.sides[::-1]
         flight = carriers(flights[number])
         since = [packet for packet in self.packets if packet.time_s >= flight[0].time_s]
-        alerts = carriers([r for side in self.sides for r in side.records if r.label == "Alert"])
-        known = set(carriers([r for side in self.sides for r in side.records + side.extra]))
+        alerts = carriers([record for record in self.records if record.label == "Alert"])
+        known = set(carriers(self.records))
         if not self.first.is_tcp and any(packet not in known for packet in since):
             return None
         own = [p for p in since if p.from_client == number % 2 and p.payload_B and p not in alerts]
@@ -225,7 +240,7 @@ class Handshake:
             return flight[-1].label.endswith((*_LAST_OF_FLIGHT, "Finished"))
         # A library that joins its messages sends them all in one record.
         sizes_B = [record.body_B for record in flight if record.label == "encrypted"]
-        return self.sizes.finished_B in sizes_B or sizes_B[0] > LARGEST_EXTENSIONS_B
+        return self.sizes.finished_B in sizes_B or sizes_B[0] > hello.LARGEST_EXTENSIONS_B
 
 
 def carriers(records: list[Record]) -> list[Packet]:
@@ -234,37 +249,14 @@ def carriers(records: list[Record]) -> list[Packet]:
     return sorted(packets, key=lambda packet: (packet.time_s, packet.number))
 
 
-def message_name(kind: int) -> str:
-    return str(hello.code_points("messages").get(kind, f"message {kind}"))
-
-
-def fatal_alert(side: Side, record: Record) -> FailedError | None:
-    """The failure that an alert record stands for. A warning is none."""
-    number = record.packets[0].number
-    if record.body_B != 2 or len(record.body) != 2:
-        return FailedError(f"the {side.name} sent an encrypted alert in packet {number}")
-    level, code = record.body
-    if level == 1 and code:
-        return None
-    alert = hello.code_points("alerts").get(code, f"number {code}")
-    return FailedError(f"the {side.name} sent the alert {alert} in packet {number}")
-
-
 class Sizes(NamedTuple):
     """The sizes of an encrypted version 1.3 record's body that follow from the cipher suite."""
 
     overhead_B: int
     """The tag and the content type."""
     message_header_B: int
-    hash_B: int
-
-    @property
-    def finished_B(self) -> int:
-        return self.message_header_B + self.hash_B + self.overhead_B
-
-    @property
-    def alert_B(self) -> int:
-        return 2 + self.overhead_B
+    finished_B: int
+    alert_B: int
 
     def is_full(self, record: Record) -> bool:
         """Whether a TLS record is as long as it may be, so that its message goes on."""

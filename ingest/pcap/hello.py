@@ -14,10 +14,14 @@ from ...data.algorithms import bundled_catalogue
 from ...data.bundled import reference_path
 
 CHANGE_CIPHER_SPEC, ALERT, HANDSHAKE, APPLICATION_DATA = 20, 21, 22, 23
-CLIENT_HELLO, SERVER_HELLO, HELLO_VERIFY_REQUEST = 1, 2, 3
+CLIENT_HELLO, SERVER_HELLO = 1, 2
 SERVER_CERTIFICATE_TYPE, SESSION_TICKET, PRE_SHARED_KEY, EARLY_DATA = 20, 35, 41, 42
 SUPPORTED_VERSIONS, COOKIE = 43, 44
 DTLS_RECORD_NUMBER = slice(5, 11)
+LARGEST_EXTENSIONS_B = 300
+"""More than any usual EncryptedExtensions."""
+SMALLEST_PROOF_B = 120
+"""Less than any Certificate and CertificateVerify together: those of a raw Ed25519 key."""
 
 _SUPPORTED_GROUPS, _KEY_SHARE, _DRAFT_KEY_SHARE = 10, 51, 40
 _CONNECTION_ID = (54, 53, 254)
@@ -146,18 +150,16 @@ def server_hello(body: bytes) -> Hello:
     cursor = Cursor(body)
     version, random = cursor.number(2), cursor.take(32)
     # Drafts of TLS 1.3 up to 21 have no session ID and no compression method.
-    is_early_draft = version >> 8 == 0x7F
-    if not is_early_draft:
-        cursor.vector(1)
+    optional_B = 0 if version >> 8 == 0x7F else 1
+    cursor.vector(optional_B)
     suite = cursor.take(2)
-    cursor.take(0 if is_early_draft else 1)
+    cursor.take(optional_B)
     code = int.from_bytes(suite) if len(suite) == 2 else None
     return Hello(version, code, random == _RETRY_RANDOM, _extensions(cursor))
 
 
 def _extensions(cursor: Cursor) -> dict[int, bytes]:
-    block, found = cursor.vector(2), {}
-    at = 0
+    block, found, at = cursor.vector(2), {}, 0
     while at + 4 <= len(block):
         kind, size_B = struct.unpack_from("!HH", block, at)
         at += 4 + size_B
@@ -182,6 +184,10 @@ class Suite(NamedTuple):
     hash_B: int
 
 
+def message_name(kind: int) -> str:
+    return str(code_points("messages").get(kind, f"message {kind}"))
+
+
 def group_name(code: int) -> str:
     """A group's name, or its code point if it is unknown."""
     return str(code_points("groups").get(code, f"group-0x{code:04X}"))
@@ -204,11 +210,6 @@ def signature_name(size_B: int) -> str | None:
     """The one standard algorithm whose signatures have this size, if there is just one."""
     sizes_B = code_points("signatures").items()
     names: set[str] = {name for least_B, (most_B, name) in sizes_B if least_B <= size_B <= most_B}
-    names |= {
-        algorithm.name
-        for algorithm in bundled_catalogue()
-        if algorithm.kind == "signature"
-        and algorithm.status in ("standard", "selected")
-        and algorithm.output_B == size_B
-    }
+    standard = (each for each in bundled_catalogue() if each.status in ("standard", "selected"))
+    names |= {a.name for a in standard if a.kind == "signature" and a.output_B == size_B}
     return names.pop() if len(names) == 1 else None

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from .handshake import Handshake
     from .packets import Packet
 
-_LINE = re.compile(
-    r"handshake at packet (\d+): ([-+\d.]+) ms, (client|server), (\d+) B \+ (\d+) B of headers"
+_LINE = (
+    r"handshake at packet {}: ([-+\d.]+) ms, (client|server), (\d+) B \+ (\d+) B of headers"
     r"(?:, flight (\d+))?(?:, (\d+) B retransmitted)?: (.*)"
 )
 _FLAG_NAMES = ((2, "SYN"), (1, "FIN"), (4, "RST"), (16, "ACK"))
@@ -35,18 +35,12 @@ class PacketRow(NamedTuple):
 def packets_of(listing: str, run_line: int) -> list[PacketRow]:
     """The packets of the run whose ``line`` is ``run_line``, in order of time."""
     rows, number, counted = [], 1, 0
-    for start in re.finditer(f"handshake at packet {run_line}: ", listing):
-        number += listing.count("\n", counted, start.start())
-        counted = start.start()
-        if match := _LINE.match(listing, counted):
-            _, time_ms, sender, payload_B, header_B, flight, repeated_B, label = match.groups()
-            sizes_B = int(payload_B), int(header_B)
-            place = int(flight) if flight else None
-            rows.append(
-                PacketRow(
-                    number, float(time_ms), sender, *sizes_B, place, int(repeated_B or 0), label
-                )
-            )
+    for match in re.finditer(_LINE.format(run_line), listing):
+        number += listing.count("\n", counted, match.start())
+        counted = match.start()
+        time_ms, sender, payload_B, header_B, flight, repeated_B, label = match.groups()
+        counts = int(payload_B), int(header_B), int(flight or 0) or None, int(repeated_B or 0)
+        rows.append(PacketRow(number, float(time_ms), sender, *counts, label))
     return sorted(rows, key=lambda row: row.time_ms)
 
 
@@ -61,11 +55,10 @@ def describe(handshake: "Handshake", cited: Iterable["Packet"]) -> Iterator[tupl
     """The numbered lines of a handshake's packets, and of other ``cited`` ones."""
     labels: dict[Packet, list[str]] = {}
     flights: dict[Packet, int] = {}
-    for side in handshake.sides:
-        for record in side.records + side.extra:
-            for packet in record.packets:
-                labels.setdefault(packet, []).append(record.label)
-                flights[packet] = flights.get(packet) or record.flight
+    for record in handshake.records:
+        for packet in record.packets:
+            labels.setdefault(packet, []).append(record.label)
+            flights[packet] = flights.get(packet) or record.flight
     repeats = [packet for packet in handshake.packets if packet.retransmitted_B]
     end_s = max(packet.time_s for packet in (handshake.first, *labels, *repeats))
     wanted = {handshake.first, *cited}

@@ -3,7 +3,7 @@
 import struct
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import dpkt
 from dpkt.ip import IP
@@ -43,21 +43,16 @@ _COOKED_PLACE = {LINUX_COOKED: slice(0, 2), LINUX_COOKED_V2: slice(4, 11)}
 
 
 class Coverage:
-    """A set of offsets, kept as the edges of its ranges: start, end, start, end."""
-
-    __slots__ = ("_edges",)
+    """A set of offsets from 0 up, kept as the edges of its ranges: 0, end, start, end."""
 
     def __init__(self) -> None:
-        self._edges: list[int] = []
+        self._edges = [0, 0]
 
     def add(self, start: int, end: int) -> list[tuple[int, int]]:
         """Add ``start`` up to ``end``. Returns the ranges in it that are new."""
         edges = self._edges
         if start >= end:
             return []
-        if not edges:
-            edges += start, end
-            return [(start, end)]
         if edges[-1] == start:
             edges[-1] = end
             return [(start, end)]
@@ -70,43 +65,31 @@ class Coverage:
     @property
     def contiguous_B(self) -> int:
         """How many bytes have arrived from offset 0 without a gap."""
-        return self._edges[1] if self._edges and self._edges[0] == 0 else 0
+        return self._edges[1]
 
 
-class Fragments:
-    """Puts a whole together from parts that come in any order, and more than once."""
+class Fragments(Coverage):
+    """Puts a whole of ``size_B`` together from parts that come in any order, and more than once."""
 
-    def __init__(self) -> None:
-        self._coverage = Coverage()
+    def __init__(self, size_B: int | None = None) -> None:
+        super().__init__()
+        self.size_B = size_B
         self._parts: list[tuple[int, bytes]] = []
 
-    def add(self, offset: int, data: bytes) -> int:
-        """Returns how many of the bytes are new."""
-        new_B = 0
-        for start, end in self._coverage.add(offset, offset + len(data)):
-            self._parts.append((start, data[start - offset : end - offset]))
-            new_B += end - start
-        return new_B
-
-    @property
-    def contiguous_B(self) -> int:
-        return self._coverage.contiguous_B
+    def put(self, offset: int, data: bytes) -> bool:
+        """Returns whether any of the bytes are new."""
+        new = self.add(offset, offset + len(data))
+        self._parts += [(start, data[start - offset : end - offset]) for start, end in new]
+        return bool(new)
 
     def joined(self) -> bytes:
         """The bytes up to the first gap."""
         return b"".join(data for _, data in sorted(self._parts))[: self.contiguous_B]
 
 
-class Fragment(NamedTuple):
-    """The place of an IP fragment in its datagram."""
-
-    offset: int
-    is_last: bool
-
-
-IpPacket = tuple[bytes, bytes, int, int, int, int, int, bytes, Fragment | None]
+IpPacket = tuple[bytes, bytes, int, int, int, int, int, bytes, tuple[int, bool] | None]
 """Source, destination, protocol, ID, hop limit, header size, payload size, the saved part of the
-payload, and its place if it is a fragment."""
+payload, and for a fragment its offset and whether it is the last."""
 
 
 def ip_packet(link_type: int, frame: bytes, original_B: int) -> IpPacket | None:
@@ -166,12 +149,12 @@ def _fields(ip: Any, unsaved_B: int) -> IpPacket:
     if isinstance(ip, IP):
         hops, header_B, total_B, identifier = ip.ttl, ip.hl * 4, ip.len, ip.id
         if ip.mf or ip.offset:
-            fragment = Fragment(ip.offset * 8, not ip.mf)
+            fragment = ip.offset * 8, not ip.mf
     else:
         hops, total_B = ip.hlim, ip.plen and ip.plen + 40
         header_B = 40 + sum(header.length for header in ip.all_extension_headers)
         if header := ip.extension_hdrs.get(dpkt.ip.IP_PROTO_FRAGMENT):
-            identifier, fragment = header.id, Fragment(header.frag_off * 8, not header.m_flag)
+            identifier, fragment = header.id, (header.frag_off * 8, not header.m_flag)
     size_B = total_B - header_B if total_B else len(data) + unsaved_B
     return ip.src, ip.dst, ip.p, identifier, hops, header_B, size_B, data, fragment
 
@@ -223,18 +206,11 @@ class Packet:
         return self.header_B + self.payload_B
 
 
-@dataclass(slots=True)
-class _OpenDatagram:
-    time_s: float
-    parts: Fragments
-    size_B: int | None = None
-
-
 class Decoder:
     """Keeps IP fragments until their datagram is whole. It gets the last fragment's number."""
 
     def __init__(self) -> None:
-        self._open: dict[tuple[bytes, bytes, int], _OpenDatagram] = {}
+        self._open: dict[tuple[bytes, bytes, int], tuple[float, Fragments]] = {}
 
     def decode(self, frame: Frame, may_be_tunnel: bool = True) -> Packet | None:
         """The packet in a frame, if it is TCP or UDP."""
@@ -243,7 +219,7 @@ class Decoder:
             return None
         source, target, protocol, ip_id, hops, header_B, size_B, data, fragment = ip
         if fragment:
-            data = self._reassemble((source, target, ip_id), time_s, fragment, size_B, data)
+            data = self._reassemble(ip, time_s, *fragment)
             size_B = len(data)
         place = interface, hops, saved[where] if (where := _COOKED_PLACE.get(link_type)) else b""
         source, target = source + data[:2], target + data[2:4]
@@ -265,22 +241,15 @@ class Decoder:
             number, time_s, source, target, False, ip_id, place, header_B + 8, size_B - 8, data[8:]
         )
 
-    def _reassemble(
-        self,
-        key: tuple[bytes, bytes, int],
-        time_s: float,
-        fragment: Fragment,
-        size_B: int,
-        data: bytes,
-    ) -> bytes:
-        datagram = self._open.get(key)
-        if datagram is None or abs(time_s - datagram.time_s) > _FRAGMENT_LIFETIME_S:
-            datagram = self._open[key] = _OpenDatagram(time_s, Fragments())
+    def _reassemble(self, ip: IpPacket, time_s: float, offset: int, is_last: bool) -> bytes:
+        source, target, _, ip_id, _, _, size_B, data, _ = ip
+        key = source, target, ip_id
+        if key not in self._open or abs(time_s - self._open[key][0]) > _FRAGMENT_LIFETIME_S:
+            self._open[key] = time_s, Fragments()
             if len(self._open) > _MOST_OPEN_DATAGRAMS:
                 del self._open[next(iter(self._open))]
-        datagram.parts.add(fragment.offset, data)
-        if fragment.is_last:
-            datagram.size_B = fragment.offset + size_B
-        if datagram.parts.contiguous_B != datagram.size_B:
-            return b""
-        return self._open.pop(key).parts.joined()
+        _, parts = self._open[key]
+        parts.put(offset, data)
+        if is_last:
+            parts.size_B = offset + size_B
+        return self._open.pop(key)[1].joined() if parts.contiguous_B == parts.size_B else b""

@@ -41,6 +41,10 @@ class Exchange(NamedTuple):
     def elapsed_s(self) -> float:
         return self.answer.time_s - self.sent.time_s
 
+    @property
+    def bits(self) -> int:
+        return ip_bits(self.sent) + ip_bits(self.answer)
+
 
 def quickest(exchanges: list[Exchange]) -> Exchange | None:
     valid = (exchange for exchange in exchanges if exchange.elapsed_s >= 0)
@@ -113,6 +117,8 @@ def dtls_exchanges(handshake: Handshake, from_client: bool) -> list[Exchange]:
     numbered, exchanges = handshake.flights(), []
     is_whole = handshake.status == "ok"
     side = handshake.client if from_client else handshake.server
+    retry = handshake.server.find("HelloRetryRequest")
+    asks_for_share = retry is not None and server_hello(retry.body).group is not None
     for number, records in numbered.items():
         if number % 2 != from_client or not (answers := numbered.get(number + 1)):
             continue
@@ -125,7 +131,7 @@ def dtls_exchanges(handshake: Handshake, from_client: bool) -> list[Exchange]:
         number_B = answer.data[DTLS_RECORD_NUMBER] if _is_cookie(answers) else None
         answered = [packet for packet in copies if packet.data[DTLS_RECORD_NUMBER] == number_B]
         # A client answers a bare cookie at once, but must compute to answer anything else.
-        computes = not from_client and (not _is_cookie(records) or _asks_for_share(handshake))
+        computes = not from_client and (not _is_cookie(records) or asks_for_share)
         if before and (is_whole or not (computes or (copies and not answered))):
             exchanges.append(Exchange((answered or before)[-1], answer, computes))
     best = quickest(exchanges)
@@ -146,14 +152,9 @@ def _is_cookie(flight: list[Record]) -> bool:
     return flight[0].label.startswith(("HelloVerify", "HelloRetry"))
 
 
-def _asks_for_share(handshake: Handshake) -> bool:
-    retry = handshake.server.find("HelloRetryRequest")
-    return retry is not None and server_hello(retry.body).group is not None
-
-
 def _first_turns(handshake: Handshake, from_client: bool, had_repeats: bool) -> list[Exchange]:
     """After repeats, late answers may still come, so only single datagrams count."""
-    end_s = max(r.time_s for side in handshake.sides for r in side.records + side.extra)
+    end_s = max(r.time_s for r in handshake.records)
     after = (packet for packet in handshake.packets if packet.time_s >= end_s)
     turns = [list(turn) for _, turn in groupby(after, lambda packet: packet.from_client)]
     return [
@@ -190,10 +191,8 @@ class Path:
         return ip_bits(packet) / rate.kbps / 1e3 if rate else None
 
 
-class _Spacing(NamedTuple):
-    bits: int
-    gap_s: float
-    packet: Packet
+# The bits that passed, the time that they took, and the packet that shows it.
+_Spacing = tuple[int, float, Packet]
 
 
 def ip_bits(packet: Packet) -> int:
@@ -234,10 +233,6 @@ def measure(handshake: Handshake) -> Path:
     return path
 
 
-def _bits(exchange: Exchange) -> int:
-    return ip_bits(exchange.sent) + ip_bits(exchange.answer)
-
-
 def _sending_s(far: Exchange, others: list[Exchange], path: Path) -> float:
     """The part of a pair's time in which the link sends its two packets."""
     if path.rates:
@@ -248,12 +243,12 @@ def _sending_s(far: Exchange, others: list[Exchange], path: Path) -> float:
         )
         return sending_s if sending_s < 0.8 * far.elapsed_s else 0
     # Without a rate, a much larger pair shows what each bit adds. TCP may delay an ACK too.
-    bits = _bits(far)
+    bits = far.bits
     least_bits = bits * (8 if far.sent.is_tcp else 2.5)
     estimates_s = (
-        (other.elapsed_s - far.elapsed_s) * bits / (_bits(other) - bits)
+        (other.elapsed_s - far.elapsed_s) * bits / (other.bits - bits)
         for other in others
-        if _bits(other) > least_bits and not other.includes_computing
+        if other.bits > least_bits and not other.includes_computing
     )
     sending_s = min(estimates_s, default=0)
     return sending_s if 0 < sending_s < 0.25 * far.elapsed_s else 0
@@ -277,7 +272,7 @@ def _arrivals(handshake: Handshake, from_client: bool, rtt_s: float) -> list[_Sp
         gap_s = second.time_s - first.time_s
         # A gap of a round trip is TCP waiting for an ACK.
         if is_together and (gap_s < 0.9 * rtt_s or not first.is_tcp):
-            spacings.append(_Spacing(ip_bits(second), gap_s, second))
+            spacings.append((ip_bits(second), gap_s, second))
     return spacings
 
 
@@ -291,16 +286,16 @@ def _ack_spacings(acks: list[Exchange], rtt_s: float) -> list[_Spacing]:
         is_bare = not (first.answer.payload_B or second.answer.payload_B)
         if is_together and is_bare and second.sent.payload_B >= _LARGE_PACKET_B:
             bits = ip_bits(second.sent) * acked_B // second.sent.payload_B
-            spacings.append(_Spacing(bits, gap_s, second.answer))
+            spacings.append((bits, gap_s, second.answer))
     return spacings
 
 
 def _rate(spacings: list[_Spacing], far: Exchange) -> Rate | None:
     """The median by bits, so that large packets count most."""
-    if len(spacings) < 3 and sum(spacing.gap_s for spacing in spacings) < _TIMER_NOISE_S:
+    if len(spacings) < 3 and sum(gap_s for _, gap_s, _ in spacings) < _TIMER_NOISE_S:
         return None
-    spacings.sort(key=lambda spacing: spacing.gap_s / max(spacing.bits, 1))
-    totals = list(accumulate(spacing.bits for spacing in spacings))
+    spacings.sort(key=lambda spacing: spacing[1] / max(spacing[0], 1))
+    totals = list(accumulate(bits for bits, _, _ in spacings))
     bits, gap_s, packet = spacings[bisect_left(totals, totals[-1] / 2)]
     if gap_s < _SHORTEST_GAP_S or not bits:
         return None

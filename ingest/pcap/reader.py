@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import chain
 from typing import IO
 
 from ...data.errors import InputError
 from ..records import Measurement, Reading, Run, RunLabels
 from . import facts, listing, transport
 from .connections import handshakes_in
-from .facts import Fact, name_messages
+from .facts import Fact
 from .frames import Frames
 from .handshake import Handshake
 from .hello import code_points
-from .packets import Decoder, Packet
+from .packets import Decoder
 from .path import Path, measure
 
 DETAILED_HANDSHAKES = 500
@@ -23,74 +23,49 @@ DETAILED_HANDSHAKES = 500
 _MOST_LISTED_PACKETS = 60_000
 _MOST_NOTES_SHOWN = 5
 _RECORD_AGAIN = "Start `tcpdump -s 0 -w FILE` before the device connects."
-
-
-@dataclass(slots=True)
-class _Counts:
-    decoded: int = 0
-    snapped: int = 0
-    abridged: int = 0
-    link_type: int = 0
+_SNAPPED = "the snap length cuts {:,} packets short"
+_shared_labels = cache(RunLabels)
 
 
 def read(stream: IO[bytes]) -> Reading:
     """Every handshake in a pcap or pcapng file, which may be in gzip."""
-    frames, counts = Frames(stream), _Counts()
+    frames = Frames(stream)
+    packets = filter(None, map(Decoder().decode, frames))
+    if not (first := next(packets, None)):
+        raise _no_handshake(frames, has_packets=False)
     runs: list[Run] = []
     lines: dict[int, str] = {}
     seen: Counter[tuple[RunLabels, str]] = Counter()
-    for handshake in handshakes_in(_packets(frames, counts)):
-        combination = _combination(handshake.server.hello.protocol, facts.key_exchange(handshake))
-        seen[combination, handshake.status] += 1
-        count = seen[combination, handshake.status]
-        is_detailed = count <= (DETAILED_HANDSHAKES if len(lines) < _MOST_LISTED_PACKETS else 10)
-        counts.abridged += not is_detailed
-        runs.append(_run(handshake, combination, is_detailed, lines))
+    abridged = 0
+    for handshake in handshakes_in(chain([first], packets)):
+        labels = _shared_labels(handshake.server.hello.protocol, facts.key_exchange(handshake))
+        seen[labels, handshake.status] += 1
+        most = DETAILED_HANDSHAKES if len(lines) < _MOST_LISTED_PACKETS else 10
+        is_detailed = seen[labels, handshake.status] <= most
+        abridged += not is_detailed
+        runs.append(_run(handshake, labels, is_detailed, lines))
     if not runs:
-        raise _no_handshake(frames, counts)
+        raise _no_handshake(frames, has_packets=True)
     runs.sort(key=lambda run: run.line)
     for number, run in enumerate(runs, 1):
         run.run = number
     totals: dict[str, float | None] = {"packets": frames.count, "handshakes": len(runs)}
-    warnings = _warnings(frames, counts, runs)
-    return Reading(
-        frames.format, runs, totals=totals, warnings=warnings, listing=listing.join(lines)
-    )
+    warnings, text = list(_warnings(frames, runs, abridged)), listing.join(lines)
+    return Reading(frames.format, runs, totals=totals, warnings=warnings, listing=text)
 
 
-def _packets(frames: Frames, counts: _Counts) -> Iterator[Packet]:
-    decode = Decoder().decode
-    for frame in frames:
-        counts.link_type = frame[3]
-        if len(frame[4]) < frame[5]:
-            counts.snapped += 1
-        if packet := decode(frame):
-            counts.decoded += 1
-            yield packet
-
-
-@cache
-def _combination(protocol: str | None, kex: str | None) -> RunLabels:
-    return RunLabels(protocol, kex)
-
-
-def _run(
-    handshake: Handshake, combination: RunLabels, is_detailed: bool, lines: dict[int, str]
-) -> Run:
+def _run(handshake: Handshake, labels: RunLabels, is_detailed: bool, lines: dict[int, str]) -> Run:
     path = measure(handshake)
     found = [*(facts.groups(handshake) if is_detailed else ()), *_main_metrics(handshake, path)]
     if is_detailed and handshake.status == "ok":
-        if handshake.server.hello.is_version_13:
-            name_messages(handshake)
         found += [*facts.negotiated(handshake), *transport.observed(handshake, path)]
     if is_detailed:
         lines.update(listing.describe(handshake, [fact.packet for fact in found]))
     measurements = [
-        Measurement(metric, *_value_and_text(value), packet.number)
-        for metric, value, packet in found
+        Measurement(f.metric, *_value_and_text(f.value), f.packet.number) for f in found
     ]
     note = "; ".join(handshake.notes) or None
-    return Run(handshake.first.number, handshake.status, measurements, combination, note=note)
+    return Run(handshake.first.number, handshake.status, measurements, labels, note=note)
 
 
 @lru_cache(maxsize=4096)
@@ -119,36 +94,32 @@ def _main_metrics(handshake: Handshake, path: Path) -> Iterator[Fact]:
         yield Fact("retransmitted_B", total_B, repeats[0] if repeats else handshake.first)
 
 
-def _snap_problem(counts: _Counts) -> str:
-    return f"the snap length cuts {counts.snapped:,} packets short"
-
-
-def _no_handshake(frames: Frames, counts: _Counts) -> InputError:
+def _no_handshake(frames: Frames, has_packets: bool) -> InputError:
     if not frames.count:
         remedy = "Copy it again in binary mode, or record it again." if frames.fault else None
         return InputError(frames.fault or "the capture holds no packets", remedy or _RECORD_AGAIN)
-    if not counts.decoded and (name := code_points("unread_links").get(counts.link_type)):
-        problem = f"link type {counts.link_type} ({name}) is not read"
+    if not has_packets and (name := code_points("unread_links").get(frames.link_type)):
+        problem = f"link type {frames.link_type} ({name}) is not read"
         return InputError(problem, "Capture the IP packets, at the border router or the server.")
-    problem = f"no TLS or DTLS handshake starts in the capture's {frames.count:,} packets"
-    reasons = [
+    problems = [
+        f"no TLS or DTLS handshake starts in the capture's {frames.count:,} packets",
         frames.fault,
-        _snap_problem(counts) if counts.snapped else None,
-        None if counts.decoded else f"link type {counts.link_type} shows no TCP or UDP",
+        _SNAPPED.format(frames.snapped) if frames.snapped else None,
+        None if has_packets else f"link type {frames.link_type} shows no TCP or UDP",
     ]
-    return InputError("; ".join([problem, *filter(None, reasons)]), _RECORD_AGAIN)
+    return InputError("; ".join(filter(None, problems)), _RECORD_AGAIN)
 
 
-def _warnings(frames: Frames, counts: _Counts, runs: list[Run]) -> list[str]:
-    warnings = [f"{frames.fault}, so the rest is left out"] if frames.fault else []
-    if counts.snapped:
-        warnings.append(f"{_snap_problem(counts)}. Record with `tcpdump -s 0` to keep them whole")
+def _warnings(frames: Frames, runs: list[Run], abridged: int) -> Iterator[str]:
+    if frames.fault:
+        yield f"{frames.fault}, so the rest is left out"
+    if frames.snapped:
+        yield f"{_SNAPPED.format(frames.snapped)}. Record with `tcpdump -s 0` to keep them whole"
     noted = [run for run in runs if run.note]
     for run in noted[:_MOST_NOTES_SHOWN]:
         state = {"failed": " failed", "cut-off": " is cut off"}.get(run.status, "")
-        warnings.append(f"the handshake at packet {run.line}{state}: {run.note}")
+        yield f"the handshake at packet {run.line}{state}: {run.note}"
     if len(noted) > _MOST_NOTES_SHOWN:
-        warnings.append(f"{len(noted) - _MOST_NOTES_SHOWN:,} more handshakes have a note")
-    if counts.abridged:
-        warnings.append(f"{counts.abridged:,} later handshakes keep only bytes, time and RTT")
-    return warnings
+        yield f"{len(noted) - _MOST_NOTES_SHOWN:,} more handshakes have a note"
+    if abridged:
+        yield f"{abridged:,} later handshakes keep only bytes, time and RTT"

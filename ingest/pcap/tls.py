@@ -7,20 +7,8 @@ library joins messages or pads records, TCP's ACKs show what each side had seen 
 from itertools import pairwise
 
 from . import hello
-from .handshake import (
-    LARGEST_EXTENSIONS_B,
-    SMALLEST_PROOF_B,
-    FailedError,
-    Handshake,
-    MissedError,
-    Record,
-    Side,
-    Sizes,
-    UnfinishedError,
-    fatal_alert,
-    message_name,
-)
-from .hello import ALERT, APPLICATION_DATA, CHANGE_CIPHER_SPEC, HANDSHAKE
+from .handshake import FailedError, Handshake, MissedError, Record, Side, Sizes, UnfinishedError
+from .hello import ALERT, APPLICATION_DATA, CHANGE_CIPHER_SPEC, HANDSHAKE, message_name
 from .packets import ACK, FIN, RST, SYN, Packet
 from .tcp_stream import SSLV2_HELLO, Stream, data_seq, distance
 
@@ -83,39 +71,38 @@ def _read_side(side: Side, stream: Stream, server: Side) -> FailedError | None:
     for record in records:
         kind = record.content_type
         if kind == HANDSHAKE and is_encrypted:
-            side.add_record(record, "Finished")
+            side.add("Finished", record)
             break
         if kind == HANDSHAKE:
             # Early data that a HelloRetryRequest made void lies between the two hellos.
-            for void in side.later:
-                side.add_record(void, "early data")
+            side.add("early data", *side.later)
             side.later.clear()
             pending = _take_messages(side, record, pending + record.body)
         elif kind == SSLV2_HELLO:
-            side.add_record(record, "ClientHello")
+            side.add("ClientHello", record)
             side.add_message(hello.CLIENT_HELLO, b"", record.packets[-1], is_datagram=False)
         elif kind == ALERT:
             if record.body_B != 2 and not is_encrypted:
                 break
-            side.add_record(record, "Alert")
-            if failure := fatal_alert(side, record):
+            side.add("Alert", record)
+            if failure := side.failure(record):
                 return failure
         elif kind == APPLICATION_DATA or side.later:
             side.later.append(record)
         elif kind == CHANGE_CIPHER_SPEC:
-            side.add_record(record, "ChangeCipherSpec")
+            side.add("ChangeCipherSpec", record)
             is_encrypted = server.hello.suite is not None and not server.hello.is_version_13
         else:
-            side.add_record(record, "Heartbeat")
+            side.add("Heartbeat", record)
     else:
         if not is_encrypted and len(rest := pending + stream.unfinished_body) > 4:
-            side.take_start(rest[0], rest[4:], is_datagram=False)
+            side.add_message(rest[0], rest[4:], None, is_datagram=False)
     return None
 
 
 def _take_messages(side: Side, record: Record, data: bytes) -> bytes:
     """Take the whole messages in ``data``, which ends with ``record``, and return the rest."""
-    side.add_record(record, "")
+    side.add("", record)
     names = []
     while len(data) >= (end := 4 + int.from_bytes(data[1:4])):
         names.append(side.add_message(data[0], data[4:end], record.packets[-1], is_datagram=False))
@@ -126,16 +113,14 @@ def _take_messages(side: Side, record: Record, data: bytes) -> bytes:
     return data
 
 
-def _explained(
-    error: UnfinishedError, packets: list[Packet], up: Stream, down: Stream
-) -> UnfinishedError:
+def _explained(error: UnfinishedError, packets: list[Packet], *streams: Stream) -> UnfinishedError:
     """A connection that closes early has failed, unless the capture missed a part of it."""
     if isinstance(error, FailedError | MissedError):
         return error
-    if up.is_damaged or down.is_damaged:
+    if any(stream.is_damaged for stream in streams):
         return MissedError(f"{error}: some bytes are not TLS records")
     closing = next((packet for packet in packets if packet.flags & (FIN | RST)), None)
-    if not closing or up.is_missed or down.is_missed:
+    if not closing or any(stream.is_missed for stream in streams):
         return error
     verb = "reset" if closing.flags & RST else "closed"
     who = "client" if closing.from_client else "server"
@@ -148,18 +133,20 @@ def _find_finished_13(handshake: Handshake, up: Stream, down: Stream) -> None:
     sizes = handshake.sizes
     if hello.EARLY_DATA in client.hello.extensions:
         _take_early_data(client, server.records[-1].end, down, sizes)
-    sent, received = _encrypted(client), _encrypted(server)
+    sent = [record for record in client.later if record.content_type == APPLICATION_DATA]
+    received = [record for record in server.later if record.content_type == APPLICATION_DATA]
     try:
-        _check_alerts(client, sent, sizes)
+        client.refuse_alert(sent, sizes)
         last = _client_finished(sent, received, up, sizes)
     except UnfinishedError:
-        _check_alerts(server, received, sizes)
+        if len(received) == 1:
+            server.refuse_alert(received, sizes)
         for side in handshake.sides:
             _take(side, side.later[-1] if side.later else None, "encrypted")
         raise
     seen_B = down.acknowledged_B(last.packets[0])
     flight = [record for record in received if record.end <= seen_B] or received
-    _take(server, _server_finished(handshake, flight, seen_B, sizes), "Finished")
+    _take(server, _server_finished(handshake, flight, seen_B), "Finished")
     _take(client, last, "Finished")
     if sizes.is_padded(sent) and not handshake.uses_psk_13 and len(flight) > 4:
         client.is_size_known = server.is_size_known = False
@@ -167,16 +154,12 @@ def _find_finished_13(handshake: Handshake, up: Stream, down: Stream) -> None:
     _check_refusal(handshake, up, sizes)
 
 
-def _encrypted(side: Side) -> list[Record]:
-    return [record for record in side.later if record.content_type == APPLICATION_DATA]
-
-
 def _take(side: Side, last: Record | None, last_label: str) -> None:
     count = side.later.index(last) + 1 if last else 0
     for record in side.later[:count]:
         is_encrypted = record.content_type == APPLICATION_DATA
         label = last_label if record is last else "encrypted"
-        side.add_record(record, label if is_encrypted else "ChangeCipherSpec")
+        side.add(label if is_encrypted else "ChangeCipherSpec", record)
         side.encrypted += [record] * is_encrypted
     del side.later[:count]
 
@@ -192,24 +175,14 @@ def _take_early_data(client: Side, server_hello_end: int, down: Stream, sizes: S
     else:
         count = sum(down.acknowledged_B(r.packets[0]) < server_hello_end for r in records)
     for record in records[:count]:
-        client.add_record(record, "early data")
+        client.add("early data", record)
         record.flight = 1
     if is_accepted:
-        client.add_record(records[count], "EndOfEarlyData")
+        client.add("EndOfEarlyData", records[count])
     del records[: count + is_accepted]
 
 
-def _check_alerts(side: Side, records: list[Record], sizes: Sizes) -> None:
-    """Raise if a side's first encrypted record, or the server's last, can only be an alert."""
-    for record in records[:1] if side.name == "client" else records[-1:]:
-        if record.body_B == sizes.alert_B and (side.name == "client" or len(records) == 1):
-            number = record.packets[0].number
-            raise FailedError(f"the {side.name} sent an encrypted alert in packet {number}")
-
-
-def _client_finished(
-    sent: list[Record], received: list[Record], up: Stream, sizes: Sizes
-) -> Record:
+def _client_finished(sent: list[Record], answers: list[Record], up: Stream, sizes: Sizes) -> Record:
     # At most Certificate and CertificateVerify come first, and each ends in a short record.
     ends = [record for record in sent if not sizes.is_full(record)][:3]
     for record in ends:
@@ -220,18 +193,17 @@ def _client_finished(
     if ends and ends[0].body_B > sizes.finished_B:
         is_answered = any(
             record.body_B != sizes.alert_B and up.acknowledged_B(record.packets[0]) >= ends[0].end
-            for record in received
+            for record in answers
         )
         if len(ends) == 3 or (is_answered and not up.is_missed):
             return ends[0]
     raise UnfinishedError("the client's Finished")
 
 
-def _server_finished(
-    handshake: Handshake, flight: list[Record], seen_B: int, sizes: Sizes
-) -> Record:
+def _server_finished(handshake: Handshake, flight: list[Record], seen_B: int) -> Record:
     """``flight`` is what the client had seen. It may end with tickets or data sent early."""
-    needed_B = 1 if handshake.uses_psk_13 else SMALLEST_PROOF_B
+    sizes, notes = handshake.sizes, handshake.notes
+    needed_B = 1 if handshake.uses_psk_13 else hello.SMALLEST_PROOF_B
     before_B, candidates = 0, []
     for previous, record in pairwise(flight):
         before_B += previous.body_B - sizes.overhead_B
@@ -239,26 +211,20 @@ def _server_finished(
             candidates.append((sizes.is_full(previous), record.end, record))
     if candidates:
         return min(candidates)[2]
-    if not flight or (flight[-1].end < seen_B and not _starts_joined(handshake, flight, sizes)):
+    last = next((record for record in flight if not sizes.is_full(record)), None)
+    is_padded = sizes.is_padded(flight)
+    # The first encrypted record may hold more than EncryptedExtensions.
+    alone_B = sizes.finished_B if handshake.uses_psk_13 else hello.LARGEST_EXTENSIONS_B
+    if last and flight[0].body_B > alone_B and not is_padded:
+        if last is not flight[-1]:
+            notes.append("the server joins its messages; its first record is taken as all")
+        return last
+    if not flight or flight[-1].end < seen_B:
         raise UnfinishedError("the server's Finished")
-    if sizes.is_padded(flight):
-        usual = 2 if handshake.uses_psk_13 else 4
-        handshake.server.is_size_known = len(flight) <= usual
-        handshake.notes.append("the records are padded, which hides the messages' sizes")
-        return flight[-1]
-    last = next((record for record in flight if not sizes.is_full(record)), flight[-1])
-    if not _starts_joined(handshake, flight, sizes):
-        last = flight[-1]
-    elif last is not flight[-1]:
-        handshake.notes.append("the server joins its messages; its first record is taken as all")
-    return last
-
-
-def _starts_joined(handshake: Handshake, flight: list[Record], sizes: Sizes) -> bool:
-    """Whether the server's first encrypted record holds more than EncryptedExtensions."""
-    alone_B = sizes.finished_B if handshake.uses_psk_13 else LARGEST_EXTENSIONS_B
-    is_closed = any(not sizes.is_full(record) for record in flight)
-    return is_closed and flight[0].body_B > alone_B and not sizes.is_padded(flight)
+    if is_padded:
+        handshake.server.is_size_known = len(flight) <= (2 if handshake.uses_psk_13 else 4)
+        notes.append("the records are padded, which hides the messages' sizes")
+    return flight[-1]
 
 
 def _check_refusal(handshake: Handshake, up: Stream, sizes: Sizes) -> None:

@@ -50,7 +50,9 @@ def _tcp(handshake: Handshake, path: Path) -> Iterator[Fact]:
     answers = [p for p in handshake.packets if p.flags & (SYN | ACK) == SYN | ACK]
     if not syns or not answers:
         return
-    yield Fact("connect_ms", _connect_ms(handshake, syns[0], answers[0]), answers[0])
+    # From the SYN to the client's ACK of the answer, which is the same at either end.
+    acks = (p for p in handshake.packets if p.from_client and p.flags & (SYN | ACK) == ACK)
+    yield Fact("connect_ms", _ms(next(acks, answers[0]).time_s - syns[0].time_s), answers[0])
     for side, own in zip(handshake.sides, (syns, answers), strict=True):
         yield Fact(f"{side.name}_receive_window_B", own[0].window, own[0])
         # A SYN-ACK is also repeated as the answer to a repeated SYN.
@@ -68,12 +70,6 @@ def _tcp(handshake: Handshake, path: Path) -> Iterator[Fact]:
         if segment_B > 0 and path.rtt_s and path.rtt_s > _SHORTEST_RTT_FOR_WINDOW_S:
             for side in handshake.sides:
                 yield from _initial_window(side, segment_B, path, path.rtt_s)
-
-
-def _connect_ms(handshake: Handshake, syn: Packet, answer: Packet) -> float:
-    """From the SYN to the client's ACK of the answer, which is the same at either end."""
-    acks = (p for p in handshake.packets if p.from_client and p.flags & (SYN | ACK) == ACK)
-    return _ms(next(acks, answer).time_s - syn.time_s)
 
 
 def _initial_window(side: Side, segment_B: int, path: Path, rtt_s: float) -> Iterator[Fact]:
@@ -114,9 +110,8 @@ def _late_packets(handshake: Handshake) -> Iterator[Fact]:
     late = []
     for side in handshake.sides:
         if handshake.first.is_tcp:
-            pairs = [
-                (b, a) for a, b in pairwise(carriers(side.records)) if distance(b.seq, a.seq) < 0
-            ]
+            arrivals = pairwise(carriers(side.records))
+            pairs = [(b, a) for a, b in arrivals if distance(b.seq, a.seq) < 0]
         else:
             pairs = list(pairwise(record.packets[0] for record in side.records))
         late += [due for due, following in pairs if due.time_s > following.time_s + _REORDERING_S]

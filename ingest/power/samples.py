@@ -33,12 +33,12 @@ class Samples(NamedTuple):
 
     def take(self, selection: slice | NDArray[np.bool_]) -> "Samples":
         """Some of the samples."""
-        return self._make(None if each is None else each[selection] for each in self)
+        return Samples._make(None if each is None else each[selection] for each in self)
 
     def after(self, earlier: "Samples") -> "Samples":
         """These samples, with ``earlier`` in front."""
         pairs: Any = zip(earlier, self, strict=True)
-        return self._make(None if pair[0] is None else np.concatenate(pair) for pair in pairs)
+        return Samples._make(None if pair[0] is None else np.concatenate(pair) for pair in pairs)
 
     def line_at(self, index: int | np.intp) -> int | None:
         """A sample's line, in a trace that has lines."""

@@ -33,10 +33,11 @@ def read(text: str, name: str, rules: Rules) -> Reading:
     """The sizes of every file listed. A file that is listed again counts once."""
     text = "\n".join(clean_lines(text, name))
     warnings: list[str] = []
+    totals: dict[str, int] = {}
     if _SYSV_HEADER.search(text):
-        format_name, totals, files = "size-sysv", {}, _sysv_files(text, warnings)
+        format_name, files = "size-sysv", _sysv_files(text, warnings)
     else:
-        format_name, (totals, files) = "size-berkeley", _berkeley_files(text)
+        format_name, files = "size-berkeley", _berkeley_files(text, totals)
     programs = [file for file in files if not file.endswith((".o", ".obj", ")"))]
     # A lone program's name, such as kyber_test.elf, must not decide its group.
     is_lone = len(programs) == len(files) == 1
@@ -66,8 +67,8 @@ def _source(label: str) -> str:
     return f"{member[2]}({member[1]})" if member else label
 
 
-def _berkeley_files(text: str) -> tuple[dict[str, int], dict[str, list[Share]]]:
-    """The sums of the three columns, and each file's share."""
+def _berkeley_files(text: str, totals: dict[str, int]) -> dict[str, list[Share]]:
+    """Each file's share. ``totals`` gets the sums of the three columns."""
     rows, files = {}, dict[str, list[Share]]()
     header = None
     for line, row in enumerate(text.split("\n"), 1):
@@ -86,8 +87,9 @@ def _berkeley_files(text: str) -> tuple[dict[str, int], dict[str, list[Share]]]:
                 files[source] = [(source, None, None, Kind.UNKNOWN, flash_B, ram_B, line)]
     if not rows:
         raise cut_off_error(text, "the first row of sizes")
-    sums_B = map(sum, zip(*rows.values(), strict=True))
-    return dict(zip(("text_B", "data_B", "bss_B"), sums_B, strict=True)), files
+    for column, total in enumerate(("text_B", "data_B", "bss_B")):
+        totals[total] = sum(row[column] for row in rows.values())
+    return files
 
 
 def _sysv_files(text: str, warnings: list[str]) -> dict[str, list[Share]]:

@@ -63,8 +63,8 @@ def read(text: str, name: str, rules: Rules) -> Reading:
         for source, symbol, section, kind, size_B, line in _leaves(root, ""):
             is_variable = memory == "ram" and (section is None or names.is_zeroed(section))
             kind = Kind.RESERVED if is_variable and _STACK_OR_HEAP.search(symbol) else kind
-            sizes_B = (size_B, unknown) if memory == "rom" else (unknown, size_B)
-            shares.append((source, symbol, section, kind, *sizes_B, line))
+            flash_B, ram_B = (size_B, unknown) if memory == "rom" else (unknown, size_B)
+            shares.append((source, symbol, section, kind, flash_B, ram_B, line))
     reading = to_reading("zephyr-json" if is_json else "zephyr-report", shares, rules)
     reading.sizes = [size._replace(library=_library(size.object)) for size in reading.sizes]
     if len(reports) > len(latest):
