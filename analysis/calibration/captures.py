@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...data.evidence import Grade
+from ...models.protocols import PROTOCOLS
 from ...planner.evaluator import Evaluator
 from ...planner.network import coverage_of
 from ...planner.prediction import Predictor
@@ -189,10 +190,11 @@ def _describe_today(draft: Draft, keys: dict[str, Finding]) -> None:
     draft.change(dict.fromkeys(cleared))
     draft.findings = {key: one for key, one in draft.findings.items() if key not in cleared}
     draft.put({f"today.{key}": finding for key, finding in keys.items()})
-    if "tag_B" in keys and keys["tag_B"].value != draft.scenario.handshake.tag_B:
-        draft.change(
-            {} if draft.typed("handshake.tag_B") else {"handshake.tag_B": keys["tag_B"].value}
-        )
+    # The target keeps today's cipher suite, but RFC 9147 forbids the short tag in DTLS 1.3.
+    is_allowed = PROTOCOLS[keys["protocol"].value].transport != "udp"
+    differs = "tag_B" in keys and keys["tag_B"].value != draft.scenario.handshake.tag_B
+    if differs and is_allowed and not draft.typed("handshake.tag_B"):
+        draft.change({"handshake.tag_B": keys["tag_B"].value})
 
 
 def _on_the_same_path(draft: Draft, runs: Sequence[Run], alike: Sequence[Run]) -> list[Run]:

@@ -59,10 +59,6 @@ def read_firmware(draft: Draft, files: dict[Path, str]) -> None:
     used = {one.file for one in settings}
     if unused := tuple(name for path, name in _names(files).items() if name not in used):
         draft.note("no-settings", files=unused)
-    if guessed := tuple(
-        key for key, one in draft.findings.items() if one.evidence is Grade.ASSUMED
-    ):
-        draft.note("likely-settings", keys=guessed)
     if "update.bootloader" in draft.findings and "signature" not in draft.scenario.given["update"]:
         draft.note("no-boot-signature")
     _fit_certificate_overhead(draft)

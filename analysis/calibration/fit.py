@@ -33,8 +33,15 @@ def fit(
     draft = Draft(scenario)
     if firmware:
         read_firmware(draft, firmware)
-    if not observed.campaigns:
-        return draft
+    likely = {key: one for key, one in draft.findings.items() if one.evidence is Grade.ASSUMED}
+    if observed.campaigns:
+        _fit_measurements(draft, observed, store)
+    if unproved := tuple(key for key, one in likely.items() if draft.findings.get(key) is one):
+        draft.note("likely-settings", keys=unproved)
+    return draft
+
+
+def _fit_measurements(draft: Draft, observed: Observed, store: StoreLike) -> None:
     real = _without_made_up_data(draft, observed)
     full = [run for run in real.runs if run.ok and not run.resumed]
     logged = [run for run in full if not run.captured]
@@ -64,7 +71,6 @@ def fit(
         capture.report(draft)
     if any(one.evidence is Grade.EMULATED for one in draft.findings.values()):
         draft.note("emulated")
-    return draft
 
 
 def _without_made_up_data(draft: Draft, observed: Observed) -> Observed:

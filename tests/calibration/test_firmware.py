@@ -10,6 +10,7 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from support import CHECKOUT
 from support.captures import path_of
 
 from pqbudget import InputError, ingest_paths, load_scenario, open_store, plan, predict
@@ -355,3 +356,15 @@ def test_a_self_signed_host_is_a_server_and_a_lone_leaf_keeps_the_stated_chain(t
         written(tmp_path, b__pem=encoded(pki, "server")), scenario=stated
     ).scenario.today
     assert (today.intermediates, len(today.server_chain_B)) == (("ECDSA-P-384",), 1)
+
+
+def test_a_capture_settles_what_the_settings_only_suggest(cli):
+    files = [CHECKOUT / "examples" / name for name in ("user_settings.h", "meter.pcapng")]
+    assert "today.protocol" in cli("calibrate", files[0], "--out", "alone.toml").stderr
+    assert "today.protocol" not in cli("calibrate", *files, "--out", "both.toml").stderr
+
+
+def test_todays_short_tag_does_not_pass_to_dtls_13(cli, tmp_path):
+    cli("calibrate", CHECKOUT / "examples" / "meter.pcapng", "--out", "meter.toml")
+    scenario = load_scenario(tmp_path / "meter.toml")
+    assert (scenario.today.tag_B, scenario.handshake.tag_B) == (8, 16)
