@@ -4,8 +4,15 @@ A region lies between ``<!-- NAME ARGUMENT... -->`` and ``<!-- end -->``, on any
 one of ``GENERATORS``, which is called with the arguments and returns Markdown.
 """
 
+import os
 import re
+import shlex
+import shutil
+import subprocess
+import sys
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pqbudget import plan, plan_study
 from pqbudget.data.algorithms.policies import POLICIES
@@ -86,7 +93,29 @@ def planned(example):
     return f"> {steps.glance.answer}\n\n{summary}\n\n> {steps.glance.measure_next}"
 
 
+@cache
+def _tutorial_outputs():
+    """By command, what each line of the tutorial prints, up to the last one that is shown."""
+    text = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    outputs = {}
+    with TemporaryDirectory() as folder:
+        shutil.copytree(ROOT / "examples", Path(folder, "examples"))
+        for line in re.findall(r"(?m)^\$ pqbudget (.*)", text.rpartition("<!-- output")[0]):
+            command = [sys.executable, "-m", "pqbudget", *shlex.split(line)]
+            wide = os.environ | {"COLUMNS": "120"}
+            printed = subprocess.run(command, cwd=folder, env=wide, capture_output=True, check=True)
+            outputs[line.split()[0]] = printed.stdout.decode()
+    return outputs
+
+
+def output(command, *paragraphs):
+    """Some paragraphs, counted from 1, of what a command of the tutorial prints."""
+    printed = _tutorial_outputs()[command].strip().split("\n\n")
+    return "```text\n" + "\n\n".join(printed[int(one) - 1] for one in paragraphs) + "\n```"
+
+
 GENERATORS = {
+    "output": output,
     "plan": planned,
     "errors": errors,
     "fields": fields,
