@@ -109,9 +109,13 @@
     },
 
     controlChanged() {
-      const { triggered, triggered_id: id } = dash.callback_context;
-      if (triggered.length !== 1 || !id?.parameter) return;
-      setParameter(id.parameter, [triggered[0].value ?? []].flat().map(String));
+      // A new page reports all of its controls at once. So do two quick edits on a slow computer.
+      const { triggered } = dash.callback_context;
+      if (triggered.length > 1 && !touched) return;
+      for (const { prop_id, value } of triggered.filter((one) => one.prop_id.startsWith("{"))) {
+        const { parameter } = JSON.parse(prop_id.slice(0, prop_id.lastIndexOf(".")));
+        setParameter(parameter, [value ?? []].flat().map(String));
+      }
     },
 
     formUpdated(updates) {

@@ -11,6 +11,9 @@
   document.addEventListener("keydown", (event) => {
     const { target, key } = event;
     if (!isList(target)) return;
+    if (key === "Enter" && searching === target && !document.querySelector("[data-combobox-selected]")) {
+      document.querySelector("[role=option]")?.click();
+    }
     if (["Enter", "Escape", "Tab"].includes(key)) searching = undefined;
     if (searching === target || event.ctrlKey || event.metaKey) return;
     if (key === "Backspace" || key === "Delete") {

@@ -70,12 +70,12 @@ def test_the_plot_and_the_table_share_their_pins(visitor):
         click_point(page, "Traffic (kB)")
         expect(page.locator(TICKED)).to_have_count(count)
 
-    visitor.type("RTT (ms)", "2000")
-    page.wait_for_url(re.compile("rtt_ms=2000"))
+    visitor.type("RTT (ms)", "1000")
+    page.wait_for_url(re.compile("rtt_ms=1000"))
     page.reload()
     expect(page.locator(TICKED)).to_have_count(2)
     custom = [row for row in visitor.table("pinned.csv") if row["network"] == "custom"]
-    assert [(float(row["time_s"]) > 2, row["evidence"]) for row in custom] == 2 * [
+    assert [(float(row["time_s"]) > 1, row["evidence"]) for row in custom] == 2 * [
         (True, "modelled")
     ]
 
