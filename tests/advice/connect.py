@@ -23,7 +23,8 @@ def main(capture, server_command, client_command):
     tap.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMP, 1)
     tap.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
     tap.bind(("lo", 0))
-    with subprocess.Popen(shlex.split(server_command), stdout=subprocess.PIPE) as server:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(shlex.split(server_command), **pipes) as server:
         try:
             assert any(b"ACCEPT" in line for line in server.stdout)
             client = subprocess.run(shlex.split(client_command), timeout=60)

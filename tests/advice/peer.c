@@ -25,6 +25,12 @@ static unsigned client_psk(WOLFSSL *ssl, const char *hint, char *identity, unsig
     return server_psk(ssl, identity, key, room, suite);
 }
 
+static unsigned old_client_psk(WOLFSSL *ssl, const char *hint, char *identity,
+                               unsigned identity_room, unsigned char *key, unsigned room) {
+    const char *suite;
+    return client_psk(ssl, hint, identity, identity_room, key, room, &suite);
+}
+
 int main(int argc, char **argv) {
     int is_dtls = argv[1][0] == 'd', is_server = !strcmp(argv[1], "dtls-server");
     int link = socket(AF_INET, is_dtls ? SOCK_DGRAM : SOCK_STREAM, 0);
@@ -34,15 +40,16 @@ int main(int argc, char **argv) {
     char data[256];
     setbuf(stdout, NULL);
     wolfSSL_Init();
-    WOLFSSL_METHOD *method = wolfTLSv1_3_client_method();
+    WOLFSSL_METHOD *method = wolfSSLv23_client_method();
 #ifdef WOLFSSL_DTLS13
-    if (is_dtls) method = is_server ? wolfDTLSv1_3_server_method() : wolfDTLSv1_3_client_method();
+    if (is_dtls) method = is_server ? wolfDTLSv1_3_server_method() : wolfDTLS_client_method();
 #endif
     WOLFSSL_CTX *context = wolfSSL_CTX_new(method);
     if (argc > 3) {
         MUST(wolfSSL_CTX_load_verify_locations(context, argv[3], NULL));
     } else {
 #ifndef NO_PSK
+        wolfSSL_CTX_set_psk_client_callback(context, old_client_psk);
         wolfSSL_CTX_set_psk_client_tls13_callback(context, client_psk);
         wolfSSL_CTX_set_psk_server_tls13_callback(context, server_psk);
 #endif
@@ -69,7 +76,9 @@ int main(int argc, char **argv) {
     /* In TLS 1.3, only a reply proves that the server has accepted the client. */
     if (is_server && wolfSSL_read(ssl, data, sizeof data) <= 0) return 1;
     wolfSSL_write(ssl, "GET / HTTP/1.0\r\n\r\n", 18);
-    if (!is_server && wolfSSL_read(ssl, data, sizeof data) <= 0) return 1;
-    printf("[benchmark]kex:%s\n[benchmark_cmd]finish_success:y\n", wolfSSL_get_curve_name(ssl));
+    int is_13 = strstr(wolfSSL_get_version(ssl), "1.3") != NULL;
+    if (!is_server && is_13 && wolfSSL_read(ssl, data, sizeof data) <= 0) return 1;
+    if (is_13) printf("[benchmark]kex:%s\n", wolfSSL_get_curve_name(ssl));
+    printf("[benchmark]suite:%s\n[benchmark_cmd]finish_success:y\n", wolfSSL_get_cipher(ssl));
     return 0;
 }

@@ -35,7 +35,7 @@ MQTT_CLIENT = LIMITS | {
 }
 MUTUAL = LIMITS | {"today": {"protocol": "tls13", "mutual": True}}
 METER = LIMITS | {
-    "today": {"protocol": "dtls12", "credential": "psk", "kex": "none"},
+    "today": {"protocol": "dtls12", "credential": "psk", "kex": "none", "tag_B": 8},
     "dtls": {"connection_id_B": 8},
 }
 
@@ -97,10 +97,11 @@ def connect(server, client, folder):
     return folder / "link.pcap", folder / "client.log"
 
 
-def connect_to_openssl(row, folder):
+def connect_to_openssl(row, folder, options=""):
     """The server has a certificate, and otherwise its defaults."""
     issue("server", row["auth"], row["ca"], folder)
     server = f"{OPENSSL} s_server -accept 127.0.0.1:{PORT} -www -cert server.pem -key server.key"
+    server += f" {options}"
     client = f"./peer tls {PORT} server-root.pem"
     if row["client_auth"]:
         issue("client", row["client_auth"], row["client_ca"], folder)
@@ -116,6 +117,12 @@ def assert_agreed(scenario, row, capture, log):
     assert check(scenario, capture, overrides=row["overrides"]).passes
 
 
+def assert_fell_back(today, capture):
+    [handshake] = read_file(capture).runs
+    assert (handshake.status, handshake.combination.protocol) == ("ok", today["protocol"])
+    assert "MLKEM" not in (handshake.combination.kex or "")
+
+
 @pytest.mark.parametrize(("scenario", "stage"), [(MQTT_CLIENT, "key-exchange"), (MUTUAL, "full")])
 def test_the_recommended_step_connects_to_openssl_at_its_defaults(tmp_path, scenario, stage):
     assert run([OPENSSL, "version"], tmp_path).startswith("OpenSSL 3.5")
@@ -124,6 +131,12 @@ def test_the_recommended_step_connects_to_openssl_at_its_defaults(tmp_path, scen
     assert row["auth"].startswith("ML-DSA") == (stage == "full")
     build(row["settings"], tmp_path)
     assert_agreed(scenario, row, *connect_to_openssl(row, tmp_path))
+
+    # The same program still reaches a server that has not moved.
+    today = plan(scenario)[0]
+    version = "-tls1_2" if today["protocol"] == "tls12" else "-tls1_3"
+    capture, _ = connect_to_openssl(today, tmp_path, f"{version} -groups {today['kex']}")
+    assert_fell_back(today, capture)
 
 
 def test_the_lines_for_zephyr_give_its_module_the_full_step(tmp_path):
@@ -140,6 +153,10 @@ def test_the_dtls_step_connects_to_wolfssl(tmp_path):
     build([*row["settings"], "#define WOLFSSL_SEND_HRR_COOKIE"], tmp_path)
     files = connect(f"./peer dtls-server {PORT}", f"./peer dtls {PORT}", tmp_path)
     assert_agreed(METER, row, *files)
+
+    old = f"-dtls1_2 -nocert -psk {'07' * 32} -cipher PSK-AES128-CCM8:@SECLEVEL=0"
+    server = f"{OPENSSL} s_server -accept 127.0.0.1:{PORT} {old} -psk_identity device01"
+    assert_fell_back(plan(METER)[0], connect(server, f"./peer dtls {PORT}", tmp_path)[0])
 
 
 def test_check_notices_a_build_that_silently_falls_back(tmp_path):
