@@ -84,7 +84,7 @@ class Prediction:
     boot_ram_B: int | None = _value("B", "The bootloader's RAM")
     retransmitted_B: int | None = _value("B", "What a full handshake sends again even without loss")
     range: dict[str, list[float]] = _about("Where each true value should lie, nine times in ten")
-    measure_next: str | None = _about("The measurement that would narrow the binding limit most")
+    measure_next: Notice | None = _about("The measurement that would narrow the binding limit most")
 
     def row(self) -> dict[str, Any]:
         """The output fields. Rows share ``evidence``: do not change it."""

@@ -65,9 +65,10 @@ def sentence(notice: Notice | str) -> str:
 
 
 def worded(row: dict[str, Any]) -> dict[str, Any]:
-    """A prediction's row, with its obstacles and warnings changed to sentences."""
+    """A prediction's row, with its notices changed to sentences."""
     for field in ("obstacles", "warnings"):
         row[field] = list(map(sentence, row[field]))
+    row["measure_next"] = row["measure_next"] and sentence(row["measure_next"])
     return row
 
 

@@ -5,17 +5,10 @@ The presets of the cores hold ``core_values`` of all boards. Leaving a board out
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...data.algorithms.basis import Basis
-from ...data.algorithms.boards import (
-    COMPILED,
-    core_speed,
-    is_fitted,
-    kind_of,
-    timings_of,
-    typical,
-)
+from ...data.algorithms.boards import COMPILED, core_speed, is_fitted, kind_of, timings_of, typical
 from ...data.algorithms.builds import ACCELERATOR, ASSEMBLY
 from ...data.algorithms.cores import ARMV6M, CORES, find_core
 from ...data.algorithms.libraries import Benchmark, benchmarks
@@ -27,37 +20,20 @@ _TYPICAL_HANDSHAKES_B = (2000, 7500, 14_000, 25_000)
 _COST_KEYS = ("clock_MHz", "cycle_factor", "handshake_overhead_ms", "byte_us")
 
 
-class Overheads(NamedTuple):
-    """Cycles at a ``cycle_factor`` of 1."""
-
-    of_handshake: float
-    of_byte: float
-
-
 @cache
-def overheads() -> dict[str, Overheads]:
-    """By board, as fitted to its handshakes."""
-    found = {}
-    for name in _WITH_HANDSHAKES:
-        device = load_scenario({"device.preset": name}).device
-        per_us = device.clock_MHz / device.cycle_factor
-        found[name] = Overheads(
-            1000 * device.handshake_overhead_ms * per_us, device.byte_us * per_us
-        )
-    return found
-
-
-def typical_overheads(without: str = "") -> Overheads:
-    """The medians of the boards other than ``without``."""
-    others = [one for name, one in overheads().items() if name != without]
-    return Overheads(*map(typical, zip(*others, strict=True)))
+def _overhead_cycles(board: str) -> tuple[float, float]:
+    """Of a handshake and of a byte, as fitted to the board, at a ``cycle_factor`` of 1."""
+    device = load_scenario({"device.preset": board}).device
+    per_us = device.clock_MHz / device.cycle_factor
+    return 1000 * device.handshake_overhead_ms * per_us, device.byte_us * per_us
 
 
 def core_values(core: str, clock_MHz: float, without: str = "") -> dict[str, float]:
     """The keys of ``[device]`` for a board of which only the core and the clock are known."""
     found = find_core(core)
     factor = core_speed(found, without).cycle_factor if found else 1.0
-    of_handshake, of_byte = typical_overheads(without)
+    others = [_overhead_cycles(board) for board in _WITH_HANDSHAKES if board != without]
+    of_handshake, of_byte = map(typical, zip(*others, strict=True))
     return {
         "cycle_factor": factor,
         "handshake_overhead_ms": of_handshake * factor / clock_MHz / 1000,
@@ -65,16 +41,12 @@ def core_values(core: str, clock_MHz: float, without: str = "") -> dict[str, flo
     }
 
 
-@cache
 def described(board: str) -> dict[str, Any]:
     """The keys of a board that is left out: its core's preset, as it would be without the board."""
     device = load_scenario({"device.preset": board}).device
+    keys = {"device.preset": None, "device.core": device.core, "device.clock_MHz": device.clock_MHz}
     values = core_values(device.core, device.clock_MHz, without=board)
-    return {
-        "device.preset": None,
-        "device.core": device.core,
-        "device.clock_MHz": device.clock_MHz,
-    } | {f"device.{key}": {"value": value, "evidence": "assumed"} for key, value in values.items()}
+    return keys | {f"device.{key}": {"value": values[key], "evidence": "assumed"} for key in values}
 
 
 def benchmarks_of(
@@ -93,15 +65,9 @@ def benchmarks_of(
 
 def _operation_row(row: Benchmark) -> dict[str, Any]:
     """What the board's owner knows: its core and clock, the library, and the build as stated."""
-    names = (
-        row.platform,
-        *map(str, row.stated.values()),
-        row.algorithm,
-        row.implementation,
-        row.operation,
-    )
+    names = (row.platform, *row.stated.values(), row.algorithm, row.implementation, row.operation)
     return {
-        "label": " ".join(filter(None, names)),
+        "label": " ".join(filter(None, map(str, names))),
         "group": row.platform,
         "device.core": row.core.name,
         "device.clock_MHz": row.clock_MHz,
@@ -114,32 +80,18 @@ def _operation_row(row: Benchmark) -> dict[str, Any]:
     }
 
 
-def _trusted(usual: bool) -> list[Benchmark]:
+def _trusted(usual: bool) -> Iterator[Benchmark]:
     """The known libraries' software: that of usual builds, or else that which varies more."""
-    rows = [
-        row for row in benchmarks() if row.code and is_fitted(row) and kind_of(row) != ACCELERATOR
-    ]
-    return [
-        row
-        for row in rows
-        if usual
-        == (
-            kind_of(row) in (ASSEMBLY, COMPILED) and (row.build.caches or not row.core.needs_caches)
-        )
-    ]
+    for row in benchmarks():
+        is_cached = row.build.caches or not row.core.needs_caches
+        is_usual = kind_of(row) in (ASSEMBLY, COMPILED) and is_cached
+        if row.code and is_fitted(row) and kind_of(row) != ACCELERATOR and is_usual == usual:
+            yield row
 
 
-def _of_assembly() -> Iterator[dict[str, Any]]:
-    return (_operation_row(row) for row in _trusted(True) if kind_of(row) == ASSEMBLY)
-
-
-def _of_other_builds() -> Iterator[dict[str, Any]]:
-    return (_operation_row(row) for row in benchmarks() if row.surveyed)
-
-
-def _with_the_build_unstated() -> Iterator[dict[str, Any]]:
-    for row in _of_other_builds():
-        yield {key: value for key, value in row.items() if not key.startswith("build.")}
+def _of_other_builds(stated: bool) -> Iterator[dict[str, Any]]:
+    for row in (_operation_row(one) for one in benchmarks() if one.surveyed):
+        yield {key: value for key, value in row.items() if stated or not key.startswith("build.")}
 
 
 def _of_accelerators() -> Iterator[dict[str, Any]]:
@@ -148,36 +100,25 @@ def _of_accelerators() -> Iterator[dict[str, Any]]:
 
 
 def _from_its_other_algorithms() -> Iterator[dict[str, Any]]:
+    # Rows share their evaluator only if they share this object.
+    shared = cache(lambda board, *without: partial(benchmarks_of, board, without=without))
     for row in _trusted(True):
-        yield _operation_row(row) | {
-            "benchmarks": _benchmarks_without(row.platform, row.source, row.algorithm)
-        }
-
-
-@cache
-def _benchmarks_without(
-    board: str, source: str, algorithm: str
-) -> Callable[[Scenario], OwnBenchmarks]:
-    return partial(benchmarks_of, board, without=(source, algorithm))
+        yield _operation_row(row) | {"benchmarks": shared(row.platform, row.source, row.algorithm)}
 
 
 def _from_other_cores() -> Iterator[dict[str, Any]]:
     """A Cortex-M0+ has no long multiplication, so it says little about other cores."""
-    cores = {
-        core.preset: core for core in CORES if core.benchmarked and core.instruction_set != ARMV6M
-    }
+    cores = [core for core in CORES if core.benchmarked and core.instruction_set != ARMV6M]
+    factors = {core.preset: core_speed(core).cycle_factor for core in cores}
     for row in _trusted(True):
-        if row.core.preset in cores:
-            others = (
-                core_speed(one).cycle_factor
-                for name, one in cores.items()
-                if name != row.core.preset
-            )
+        if row.core.preset in factors:
+            others = (factor for name, factor in factors.items() if name != row.core.preset)
             yield _operation_row(row) | {"cycle_factor": typical(others)}
 
 
 def _overheads_from_other_boards() -> Iterator[dict[str, Any]]:
-    for board, (of_handshake, of_byte) in overheads().items():
+    for board in _WITH_HANDSHAKES:
+        of_handshake, of_byte = _overhead_cycles(board)
         device = load_scenario(described(board)).device
         for size_B in _TYPICAL_HANDSHAKES_B:
             yield {
@@ -190,10 +131,12 @@ def _overheads_from_other_boards() -> Iterator[dict[str, Any]]:
 
 
 ROWS: dict[str, Callable[[], Iterator[dict[str, Any]]]] = {
-    "of-other-builds": _of_other_builds,
-    "with-the-build-unstated": _with_the_build_unstated,
+    "of-other-builds": partial(_of_other_builds, stated=True),
+    "with-the-build-unstated": partial(_of_other_builds, stated=False),
     "of-usual-code": lambda: map(_operation_row, _trusted(True)),
-    "of-assembly": _of_assembly,
+    "of-assembly": lambda: (
+        _operation_row(one) for one in _trusted(True) if kind_of(one) == ASSEMBLY
+    ),
     "of-varied-code": lambda: map(_operation_row, _trusted(False)),
     "of-accelerators": _of_accelerators,
     "from-its-other-algorithms": _from_its_other_algorithms,

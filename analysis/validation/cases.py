@@ -180,23 +180,19 @@ def _costs_without(evaluator: Evaluator, board: str, cycle_factor: float) -> Cos
     return Costs(evaluator.scenario.vary(speed), evaluator.own, left_out=board)
 
 
-@lru_cache(maxsize=256)
-def _cpu_uncertainty(costs: Costs, board: str) -> CpuUncertainty:
-    return CpuUncertainty(costs, board)
-
-
 def _operation_ms(evaluator: Evaluator, case: Case) -> float | None:
     (operation,) = _operations(evaluator, case.row["operations"])
     costs = _costs_without(evaluator, case.row["group"], case.row["cycle_factor"])
     return operation_ms(operation, case.combination.implementation, costs.device.processor)
 
 
+_cpu_uncertainty = lru_cache(maxsize=256)(CpuUncertainty)
+
+
 def _operation_range_ms(evaluator: Evaluator, case: Case) -> list[float]:
     (operation,), board = _operations(evaluator, case.row["operations"]), case.row["group"]
-    uncertainty = _cpu_uncertainty(
-        _costs_without(evaluator, board, case.row["cycle_factor"]), board
-    )
-    below_ms, above_ms = uncertainty.of_operation(operation, case.combination.implementation)
+    cpu = _cpu_uncertainty(_costs_without(evaluator, board, case.row["cycle_factor"]), board)
+    below_ms, above_ms = cpu.of_operation(operation, case.combination.implementation)
     time_ms = _operation_ms(evaluator, case) or 0.0
     return [time_ms - below_ms, time_ms + above_ms]
 

@@ -1,7 +1,5 @@
 """Which measurement would narrow a range most, and where nothing was ever measured."""
 
-from typing import NamedTuple
-
 from ...data.formatting import readable
 from ...data.notice import Notice, warning
 from ...models.transports.types import Link
@@ -12,92 +10,46 @@ from .uncertainty import Uncertainty
 _LINK_KEYS = ("rtt_ms", "down_kbps", "up_kbps", "loss_pct")
 _ROUNDING = 1e-4
 
-
-class Measurement(NamedTuple):
-    """What to do, and the sources of uncertainty that it removes."""
-
-    how: str
-    sources: tuple[str, ...]
-
-
-_CAPTURE = "capture a few real handshakes with tcpdump at the server"
-_THEN_CALIBRATE = "and run `pqbudget calibrate` on the file"
-_MEASUREMENTS = (
-    Measurement(
-        f"{_CAPTURE}, {_THEN_CALIBRATE} to learn your link",
-        ("link", "timer_edge", "stack"),
-    ),
-    Measurement("ask the operator for its NAT timeout, and set network.nat_timeout_s", ("nat",)),
-    Measurement(
-        "give the DER sizes of your certificates as server_chain_B and client_chain_B", ("sizes",)
-    ),
-    Measurement(
-        "run your library's benchmark on the board, and give its output as device.timings_file",
-        ("operations",),
-    ),
-    Measurement(
-        "time a few handshakes on the board over a fast link, and run `pqbudget calibrate` on the "
-        "logs",
-        ("overheads",),
-    ),
-    Measurement(
-        "record a power trace of one report, from sleep to sleep, and give it in [energy] with "
-        'covers = "report"',
-        ("currents",),
-    ),
-    Measurement(
-        "measure the board's current asleep, and set device.sleep_uA and radio.sleep_uA",
-        ("sleep",),
-    ),
-    Measurement(
-        "get the cell's capacity, usable share and self-discharge at your load and temperature "
-        "from its maker, and set them in [battery]",
-        ("cell",),
-    ),
-)
+_LINK, _BENCHMARK, _HANDSHAKE = "measure-link", "measure-operations", "measure-handshake"
+_SOURCES = {_LINK: ("link", "timer_edge", "stack")} | {
+    f"measure-{source}": (source,)
+    for source in ("nat", "sizes", "operations", "overheads", "currents", "sleep", "cell")
+}
+"""By the code of a measurement's notice: the sources of uncertainty that it removes."""
 _OF_THE_BUILD = ("operations", "overheads")
 _OF_THE_VALUE = {
-    "boot_ms": "time the bootloader on the board, log it as boot_ms, and run `pqbudget check`",
-    "bootloader_B": "build the bootloader without a signature, and set update.base_flash_B",
-    "ram_B": f"log the peak heap and stack of a handshake on the board, {_THEN_CALIBRATE}",
-    "flash_B": f"build the firmware with a linker map, {_THEN_CALIBRATE}",
+    "boot_ms": "measure-boot",
+    "bootloader_B": "measure-bootloader",
+    "ram_B": "measure-ram",
+    "flash_B": "measure-flash",
 }
 """How to measure a value itself, which removes every source at once. By default, a capture."""
 
-UNKNOWN_TIME = (
-    "The handshake's time is unknown: run your library's benchmark on the board, and give its "
-    "output as device.timings_file."
-)
+UNKNOWN_TIME = warning("to-learn-the-time", how=warning(_BENCHMARK))
 
 
 def measure_next(
     field: str, label: str, uncertainty: Uncertainty, key: str | None, is_captured: bool = False
-) -> str | None:
+) -> Notice | None:
     """None where no measurement would narrow the range. ``key`` is the build's to ask for."""
-    direct = _OF_THE_VALUE.get(field, f"{_CAPTURE}, and run `pqbudget check` on the file")
-    widths = {one.how: uncertainty.width(one.sources) for one in _MEASUREMENTS}
+    widths = {code: uncertainty.width(sources) for code, sources in _SOURCES.items()}
+    widths[_OF_THE_VALUE.get(field, _HANDSHAKE)] = uncertainty.width(["model"])
     if field in _OF_THE_VALUE:
-        widths = {
-            one.how: widths[one.how] for one in _MEASUREMENTS if "operations" not in one.sources
-        }
-    widths[direct] = uncertainty.width(["model"])
+        del widths[_BENCHMARK]
     if is_captured:
-        widths[_MEASUREMENTS[0].how] = 0
-        widths[direct] *= field in _OF_THE_VALUE
+        widths[_LINK] = widths[_HANDSHAKE] = 0
     best = max(widths, key=widths.__getitem__)
-    sentence = f"To narrow the range of {label} most, {best}." if widths[best] else None
-    if not key or not uncertainty.width(_OF_THE_BUILD):
-        return sentence
-    state = f"set build.{key}, or run `pqbudget calibrate` on your build's configuration"
-    if uncertainty.width(_OF_THE_BUILD) >= widths[best]:
-        return f"To narrow the range of {label} most, {state}."
-    return f"To narrow the range of {label} most, {best}, and set build.{key}."
+    if not key or not (of_build := uncertainty.width(_OF_THE_BUILD)):
+        return warning("to-narrow", label=label, how=warning(best)) if widths[best] else None
+    if of_build >= widths[best]:
+        return warning("to-narrow", label=label, how=warning("state-build", key=key))
+    return warning("to-narrow-and-state", label=label, how=warning(best), key=key)
 
 
-def measure_unknown(field: str, label: str) -> str | None:
-    """The sentence for a limit whose value the model cannot give."""
-    how = _OF_THE_VALUE.get(field)
-    return how and f"To learn the {label}, {how}."
+def measure_unknown(field: str, label: str) -> Notice | None:
+    """How to measure a value that the model cannot give."""
+    code = _OF_THE_VALUE.get(field)
+    return warning("to-learn", label=label, how=warning(code)) if code else None
 
 
 class Extrapolation:

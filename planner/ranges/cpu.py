@@ -13,7 +13,7 @@ from ...models.wire import Operation
 from ..costs import Costs, Full
 from ..scenario import is_stated, plausible_factors
 from .builds import BuildUncertainty
-from .measured_errors import MeasuredError, measured_boards
+from .measured_errors import MeasuredError, measured_boards, share_of_groups
 from .uncertainty import EXACT, Spread, Uncertainty, as_divisor, combined, on_grid
 
 _OWN_OPERATIONS = MeasuredError(("buerstinghaus2020-times", "gonzalez2022-crypto"))
@@ -85,7 +85,7 @@ class CpuUncertainty:
         self._of_fixed_ms = self._of_fixed_cost_ms()
         self._of_operation = cache(self._time_operation)
         self.builds = BuildUncertainty(costs)
-        self._boards_share = ERROR_BY_BASIS[Basis.SAME_CORE].share_of_groups()
+        self._boards_share = share_of_groups(ERROR_BY_BASIS[Basis.SAME_CORE].datasets)
 
     def of(self, full: Full, implementation: str) -> CpuTime:
         """The device's CPU time in a full handshake."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cache, partial
 
 from ...data.evidence import Grade
+from ...data.notice import Notice
 from ...models.transports.types import Conversation
 from ..budget import LIMITS
 from ..costs import Costs, Full
@@ -21,7 +22,7 @@ from .uncertainty import EXACT, Spread, Uncertainty, combined
 _UNDER_LOSS = ("total_p50_ms", "total_p95_ms")
 _WITHOUT_LIMITS = LIMITS["handshake_s"]
 _LEAST_FOR_TIMES, _LEAST_FOR_LIFE = 0.03, 0.08
-"""BySource of a handshake's time. Less CPU time than this hardly widens a range."""
+"""Fractions of a handshake's time. Less CPU time than this hardly widens a range."""
 _MOST_SCALE = 1.5
 """Beyond this, the row's time on the link only seems short, because the CPU works meanwhile."""
 
@@ -91,15 +92,15 @@ class RangeEstimator:
 
     def measure_next(
         self, prediction: Prediction, full: Full, uncertainties: Uncertainties
-    ) -> str | None:
+    ) -> Notice | None:
         """What would narrow the deciding limit most, or else the handshake's time."""
         key = prediction.binding_limit
         if prediction.outcome == "too close":
             key = min(prediction.too_close, key=lambda one: prediction.margins_pct[one] or 0)
         limit = LIMITS.get(key or "", _WITHOUT_LIMITS)
         if limit.field not in prediction.range:
-            if sentence := advice.measure_unknown(limit.field, limit.label):
-                return sentence
+            if how := advice.measure_unknown(limit.field, limit.label):
+                return how
             if prediction.ready_ms is None:
                 return advice.UNKNOWN_TIME
             limit = _WITHOUT_LIMITS._replace(field="ready_ms")

@@ -1,6 +1,7 @@
 """How much other plausible links and transport settings would change a handshake's values."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -46,17 +47,6 @@ _RATE_KEYS = {
 _NAT_KEYS = ("network.nat_timeout_s", "network.tcp_nat_timeout_s")
 
 
-class Variant(NamedTuple):
-    """The scenario with one thing changed."""
-
-    scenario: Scenario
-    link: Link
-
-
-Alternatives = list[Variant]
-"""The ends of one thing's plausible values."""
-
-
 class Sensitivity(NamedTuple):
     """A rounded handshake's values, and what moves them. All are by field, in the field's unit."""
 
@@ -67,22 +57,18 @@ class Sensitivity(NamedTuple):
     """By source."""
 
 
-class VariantModel:
-    """Runs rounded handshakes through the models of one variant of the scenario."""
+class Variant:
+    """The scenario with one thing changed. It leaves loss out, which takes long to simulate."""
 
-    def __init__(self, variant: Variant, measured: Measured) -> None:
-        self.evaluator = Evaluator(*variant)
-        self.product = Product(variant.scenario, self.evaluator, measured)
+    def __init__(self, scenario: Scenario, measured: Measured, **link: float) -> None:
+        self.evaluator = Evaluator(scenario, replace(link_of(scenario), loss_pct=0.0, **link))
+        self.product = Product(scenario, self.evaluator, measured)
 
     def sessions(self, handshake: RoundedHandshake) -> tuple[Session | None, Session | None]:
         """The full and the resumed handshake."""
-        protocol, run, under_loss = (
-            handshake.protocol,
-            self.evaluator.run,
-            self.evaluator.under_loss,
-        )
+        evaluator, protocol = self.evaluator, handshake.protocol
         full, resumed = (
-            Session(run(protocol, one), under_loss(protocol, one), 0.0) if one else None
+            one and Session(evaluator.run(protocol, one), evaluator.under_loss(protocol, one), 0.0)
             for one in (handshake.full, handshake.resumed)
         )
         return full, resumed
@@ -111,12 +97,22 @@ class LinkUncertainty:
     """Simulates a scenario's plausible variants, once for each rounded handshake."""
 
     def __init__(self, scenario: Scenario, measured: Measured) -> None:
-        self.base = VariantModel(lossless(scenario), measured)
+        self.base = Variant(scenario, measured)
+        link = self.base.evaluator.link
+        # By source, the things that may differ independently of each other, each with its ends.
         self._models = {
-            source: [[VariantModel(one, measured) for one in ends] for ends in things]
-            for source, things in alternatives(scenario).items()
+            "link": [
+                [Variant(scenario, measured, **end) for end in ends]
+                for ends in _of_the_link(scenario, link)
+            ],
+            "stack": [_varied(scenario, measured, ends) for ends in _of_the_stack(scenario)],
+            "nat": [_varied(scenario, measured, _of_the_nat(scenario))],
         }
-        self._beside = [VariantModel(one, measured) for one in beside_the_rtt(scenario)]
+        # A timer's edge beside the RTT needs a look only where the link's range does not hold it.
+        low, high = _link_factors(scenario, _RTT_KEYS)
+        is_held = low <= 1 - EDGE_SHARE and high >= 1 + EDGE_SHARE
+        factors = () if is_held else (1 - EDGE_SHARE, 1 + EDGE_SHARE)
+        self._beside = [Variant(scenario, measured, rtt_ms=link.rtt_ms * one) for one in factors]
         self.checks_edges = bool(self._beside)
         self.sensitivity = cache(self._sensitivity)
         self.edge = cache(self._edge)
@@ -161,9 +157,7 @@ def is_offset(name: str, values: Values) -> bool:
     return name == "retransmitted_B" or not values.get(name)
 
 
-def _spreads(
-    values: Values, ends: list[VariantModel], handshake: RoundedHandshake
-) -> dict[str, Spread]:
+def _spreads(values: Values, ends: list[Variant], handshake: RoundedHandshake) -> dict[str, Spread]:
     """How far the furthest of ``ends`` moves each value that it moves at all."""
     found: dict[str, Spread] = {}
     for model in ends:
@@ -191,36 +185,6 @@ def _jumps(shorter: Outcome, longer: Outcome) -> bool:
     return abs(long_B - short_B) > _JUMP_SHARE * short_B
 
 
-def lossless(scenario: Scenario) -> Variant:
-    """The scenario as it is. Variants leave loss out, because it takes long to simulate."""
-    return Variant(scenario, replace(link_of(scenario), loss_pct=0.0))
-
-
-def alternatives(scenario: Scenario) -> dict[str, list[Alternatives]]:
-    """For each source of uncertainty, the things that may differ independently of each other."""
-    nat_values = [
-        {key: value * plausible_factors(scenario, key, _OF_A_NAT)[end] for key, value in timeouts}
-        for timeouts in [_nat_timeouts(scenario)]
-        for end in (0, 1)
-    ]
-    found = {
-        "link": list(_of_the_link(scenario)),
-        "stack": [_varied(scenario, changes) for changes in _of_the_stack(scenario)],
-        "nat": [_varied(scenario, nat_values)],
-    }
-    return {source: [one for one in things if one] for source, things in found.items()}
-
-
-def beside_the_rtt(scenario: Scenario) -> Alternatives:
-    """A slightly shorter and longer RTT. Empty where the link's range already holds them."""
-    low, high = _link_factors(scenario, _RTT_KEYS)
-    if low <= 1 - EDGE_SHARE and high >= 1 + EDGE_SHARE:
-        return []
-    link = lossless(scenario).link
-    rtts_ms = (link.rtt_ms * (1 - EDGE_SHARE), link.rtt_ms * (1 + EDGE_SHARE))
-    return [Variant(scenario, replace(link, rtt_ms=rtt_ms)) for rtt_ms in rtts_ms]
-
-
 def _link_factors(scenario: Scenario, keys: tuple[str, ...]) -> tuple[float, float]:
     if coverage_of(scenario):
         return _OF_A_LINK
@@ -228,16 +192,14 @@ def _link_factors(scenario: Scenario, keys: tuple[str, ...]) -> tuple[float, flo
     return plausible_factors(scenario, key, _OF_A_LINK)
 
 
-def _of_the_link(scenario: Scenario) -> Iterator[Alternatives]:
+def _of_the_link(scenario: Scenario, link: Link) -> Iterator[list[dict[str, float]]]:
     """The two rates move together, as one signal sets both."""
-    link = lossless(scenario).link
     for keys_by_name in ({"rtt_ms": _RTT_KEYS}, _RATE_KEYS):
         factors = {name: _link_factors(scenario, keys) for name, keys in keys_by_name.items()}
-        links = (
-            replace(link, **{name: getattr(link, name) * factors[name][end] for name in factors})
-            for end in (0, 1)
+        ends = (
+            {name: getattr(link, name) * factors[name][end] for name in factors} for end in (0, 1)
         )
-        yield [Variant(scenario, one) for one in links if one != link]
+        yield [end for end in ends if replace(link, **end) != link]
 
 
 def _of_the_stack(scenario: Scenario) -> Iterator[list[dict[str, Any]]]:
@@ -254,18 +216,23 @@ def _of_the_stack(scenario: Scenario) -> Iterator[list[dict[str, Any]]]:
         yield [{f"tcp.{key}": end} for end in ends or ()]
 
 
-def _nat_timeouts(scenario: Scenario) -> list[tuple[str, float]]:
+def _of_the_nat(scenario: Scenario) -> list[dict[str, Any]]:
     keys = _NAT_KEYS if scenario.usage.keeps_session else ()
-    return [(key, value) for key in keys if (value := scenario.figure(key).value)]
+    timeouts_s = {key: value for key in keys if (value := scenario.figure(key).value)}
+    return [
+        {
+            key: timeouts_s[key] * plausible_factors(scenario, key, _OF_A_NAT)[end]
+            for key in timeouts_s
+        }
+        for end in (0, 1)
+    ]
 
 
-def _varied(scenario: Scenario, changes: list[dict[str, Any]]) -> Alternatives:
+def _varied(scenario: Scenario, measured: Measured, ends: list[dict[str, Any]]) -> list[Variant]:
     """Leaves out what changes nothing, and what the other keys forbid."""
     found = []
-    for change in changes:
-        if any(scenario.figure(key).value != value for key, value in change.items()):
-            try:
-                found.append(lossless(scenario.vary(change)))
-            except InputError:
-                continue
+    for end in ends:
+        if any(scenario.figure(key).value != value for key, value in end.items()):
+            with suppress(InputError):
+                found.append(Variant(scenario.vary(end), measured))
     return found

@@ -63,39 +63,38 @@ class MeasuredError(NamedTuple):
         factor = max(p90_factor(self.datasets, left_out), 1 + self.least_pct / 100)
         return Spread.of_factors(1 / factor, factor)
 
-    def share_of_groups(self) -> float:
-        """The share of the errors' variance that the rows of one group, such as a board, share."""
-        return _share_of_groups(self.datasets)
-
-
-@cache
-def _share_of_groups(datasets: tuple[str, ...]) -> float:
-    groups: dict[str, list[float]] = {}
-    for point in stored_points():
-        if point["dataset"] in datasets:
-            groups.setdefault(point["group"], []).append(
-                log(point["observed"] / point["predicted"])
-            )
-    shared = sum(len(errors) * fmean(errors) ** 2 for errors in groups.values())
-    return shared / sum(error**2 for errors in groups.values() for error in errors)
-
 
 @cache
 def p90_factor(datasets: tuple[str, ...], left_out: str) -> float:
     """The ratio of observed to predicted, either way up, that nine rows in ten stay within."""
-    errors = [
-        abs(log(point["observed"] / point["predicted"]))
-        for point in stored_points()
-        if point["dataset"] in datasets
-        and not (left_out and left_out in (point["board"], point["group"]))
-    ]
+    errors = [abs(one) for group in _log_errors(datasets, left_out) for one in group]
     return exp(quantiles(errors, n=10, method="inclusive")[-1]) if errors else 1.0
+
+
+@cache
+def share_of_groups(datasets: tuple[str, ...]) -> float:
+    """The share of the errors' variance that the rows of one group, such as a board, share."""
+    groups = _log_errors(datasets)
+    shared = sum(len(errors) * fmean(errors) ** 2 for errors in groups)
+    return shared / sum(error**2 for errors in groups for error in errors)
+
+
+def _log_errors(datasets: tuple[str, ...], left_out: str = "") -> list[list[float]]:
+    groups: dict[str, list[float]] = {}
+    for one in stored_points():
+        if one["dataset"] in datasets and not (
+            left_out and left_out in (one["board"], one["group"])
+        ):
+            groups.setdefault(one["group"], []).append(log(one["observed"] / one["predicted"]))
+    return list(groups.values())
 
 
 TCP_TIMES = MeasuredError(
     (
-        *("rw612-times", "schoeffel2022-times"),
-        *("tasopoulos2022-times-client", "tasopoulos2022-times-server"),
+        "rw612-times",
+        "schoeffel2022-times",
+        "tasopoulos2022-times-client",
+        "tasopoulos2022-times-server",
     )
 )
 """Without gonzalez2022-times: its links were inferred from its rows, which flatters the model."""

@@ -111,7 +111,7 @@ class SizeUncertainty:
 
     def _ram(self, ram_B: float, sizes_B: Spread, basis: Basis, build_B: Spread) -> Uncertainty:
         boards = [
-            row["board"] for row in stored_scores() if row["dataset"] in MEASURED_RAM.datasets
+            one["board"] for one in stored_scores() if one["dataset"] in MEASURED_RAM.datasets
         ]
         measured = is_stated(self._scenario.figure("library.base_heap_B")) or (
             self._scenario.device.preset in boards and basis is Basis.THIS_BUILD

@@ -149,7 +149,7 @@ def battery_life_study(
         warnings,
         grades,
         caveats=first_caveats(caveats),
-        measure_next=row["measure_next"],
+        measure_next=row["measure_next"] and sentence(row["measure_next"]),
         brief=["values"],
         passes=row["passes"],
         scenarios=scenarios,
