@@ -60,7 +60,7 @@ class Sensitivity(NamedTuple):
 class Variant:
     """The scenario with one thing changed. It leaves loss out, which takes long to simulate."""
 
-    def __init__(self, scenario: Scenario, measured: Measured, **link: float) -> None:
+    def __init__(self, scenario: Scenario, measured: Measured, **link: Any) -> None:
         self.evaluator = Evaluator(scenario, replace(link_of(scenario), loss_pct=0.0, **link))
         self.product = Product(scenario, self.evaluator, measured)
 

@@ -9,6 +9,7 @@ from pqbudget.planner.budget import LIMITS
 from pqbudget.planner.fields import VALUES
 from pqbudget.planner.prediction import Predictor
 from pqbudget.planner.ranges.uncertainty import Spread, Uncertainty
+from pqbudget.presentation.notices import sentence
 
 METER = CHECKOUT / "examples" / "water-meter.toml"
 LINK = {"network.rtt_ms": 600, "network.down_kbps": 46, "network.up_kbps": 46}
@@ -216,4 +217,4 @@ def test_a_rows_range_does_not_depend_on_the_rows_before_it():
     scenario = load_scenario(METER, keys | {"handshake.ca": ["ML-DSA-44", "ML-DSA-65"]})
     for row in choose(scenario, {"budget.policy": "secure"}).rows:
         alone = Predictor(scenario).predict(Combination.of(row))
-        assert (row["range"], row["measure_next"]) == (alone.range, alone.measure_next)
+        assert (row["range"], row["measure_next"]) == (alone.range, sentence(alone.measure_next))
