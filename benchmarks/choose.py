@@ -16,7 +16,7 @@ from scenarios import Tables, random_scenario
 from timing import PQBUDGET, Cost, run_once, typical, verdict
 
 from pqbudget import load_scenario
-from pqbudget.planner.search import search_space
+from pqbudget.planner.search.space import search_space
 
 SCENARIOS = 40
 MOST_MB = 300

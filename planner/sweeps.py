@@ -36,16 +36,9 @@ Evaluators = Sequence[Evaluator]
 
 MOMENTS = ("ready_ms", "authenticated_ms")
 PERCENTILES = ("total_p50_ms", "total_p95_ms")
-_BESIDE_THE_HANDSHAKE = {
-    *("weak-cell", "shelf-life-too-short", "reports-overlap", "data-over-limit"),
-    *(
-        "not-allowed",
-        "suite-not-allowed",
-        "protocol-not-allowed",
-        "boot-policy",
-        "boot-key-runs-out",
-    ),
-}
+_OF_THE_PRODUCT = ("weak-cell", "shelf-life-too-short", "reports-overlap", "data-over-limit")
+_OF_THE_POLICY = ("not-allowed", "suite-not-allowed", "protocol-not-allowed")
+_OF_THE_BOOTLOADER = ("boot-policy", "boot-key-runs-out")
 TIE_PCT = 0.5
 """A smaller lead counts as none."""
 
@@ -171,7 +164,7 @@ class Race:
 
 def stops_handshake(obstacle: Notice) -> bool:
     """Every obstacle does, except those of the battery, the policy and the bootloader."""
-    return obstacle.code not in _BESIDE_THE_HANDSHAKE
+    return obstacle.code not in (*_OF_THE_PRODUCT, *_OF_THE_POLICY, *_OF_THE_BOOTLOADER)
 
 
 def connection_obstacles(row: Row) -> list[Notice]:

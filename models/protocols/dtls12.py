@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from ..wire import Flight, Framing, Handshake, Records, dtls
+from ..wire import Flight, Framing, Handshake, dtls
 from ..wire.messages import HEADER_B, IN_CLEAR, bare
-from ..wire.records import limited
+from ..wire.records import Records, limited
 from .tls12 import TLS12
 from .types import EXPLICIT_NONCE_B
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from ..wire import Flight, Framing, Handshake, Message, Records, dtls
+from ..wire import Flight, Framing, Handshake, Message, dtls
 from ..wire.messages import EXTENSION_B, GROUP_B, bare, grown, retry_request, without_key_shares
-from ..wire.records import limited
+from ..wire.records import Records, limited
 from .tls13 import TLS13
 
 _UNIFIED_HEADER_B = 1 + 2 + 2

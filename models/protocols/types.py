@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from ...data.algorithms import Algorithm
 from ...data.combination import X509
-from ..wire import Framing, Handshake, Message, Records, Setup, hellos, messages
-from ..wire.records import framed, limited
+from ..wire import Framing, Handshake, Message, Setup, hellos, messages
+from ..wire.records import Records, framed, limited
 
 _TLS_RECORD_B = 5
 EXPLICIT_NONCE_B = 8

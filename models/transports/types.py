@@ -3,7 +3,7 @@
 "Up" is from the client to the server and "down" the reverse, whichever of them is the device.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
@@ -79,6 +79,15 @@ class Link:
     def udp_header_B(self) -> int:
         """IP and UDP headers of one packet."""
         return max(0, self.header_B - _TCP_BEYOND_UDP_B)
+
+    def delay_ms(self, sender: int) -> float:
+        """The delay from the client (0) or the server (1) to the other end."""
+        down_ms = self.rtt_ms * self.down_delay_pct / 100
+        return down_ms if sender else self.rtt_ms - down_ms
+
+    def ms_per_B(self, sender: int) -> float:
+        """The time for an IP byte from that end."""
+        return 8 / (self.down_kbps if sender else self.up_kbps)
 
     def in_frames_B(self, ip_B: int) -> int:
         """As how many bytes a datagram counts on the link."""
@@ -168,7 +177,8 @@ class Transport(Hashable, Protocol):
 
     link: Link
 
-    def run(self, conversation: Conversation) -> Outcome:
+    @property
+    def run(self) -> Callable[[Conversation], Outcome]:
         """The handshake without loss, and the request and reply that follow it."""
 
     def under_loss(self, conversation: Conversation) -> LossOutcome:

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from ...data.errors import InputError
 from ...data.notice import Notice, obstacle
+from . import Flight, Framing, Handshake, Message
 from .messages import EXTENSION_B, HEADER_B, grown
 from .records import FRAGMENT_HEADER_B, Records
-from .types import Flight, Framing, Handshake, Message
 
 PLAIN_RECORD_B = 13
 """The type, version, epoch, sequence number and length."""

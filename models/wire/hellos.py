@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from ...data.algorithms import Algorithm
-from . import messages
+from . import Chain, Flight, Framing, Handshake, Message, Setup, messages
 from .messages import (
     EXTENSION_B,
     GROUP_B,
@@ -14,7 +14,6 @@ from .messages import (
     bare,
     grown,
 )
-from .types import Chain, Flight, Framing, Handshake, Message, Setup
 
 _KEY_SHARE_B = EXTENSION_B + KEY_SHARE_ENTRY_B
 _KEY_SHARE_OFFER_B = _KEY_SHARE_B + 2

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ...data.algorithms import Algorithm
-from .types import Chain, Message, Operation, Parts
+from . import Chain, Message, Operation, Parts
 
 HEADER_B = 4
 RECORD_CONTENT_B = 16_384

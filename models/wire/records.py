@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from . import Flight, Framing, Handshake, Message
 from .messages import HEADER_B, RECORD_CONTENT_B
-from .types import Flight, Framing, Handshake, Message
 
 FRAGMENT_HEADER_B = 12
 _NOT_HANDSHAKE_MESSAGES = ("ChangeCipherSpec", "ACK")

@@ -4,12 +4,10 @@ Bytes and CPU time are sums over a combination's parts. So one handshake for eac
 axis gives them for a whole grid, and the link's rate and RTT turn them into times and energy.
 """
 
-from bisect import bisect_right
-from collections.abc import Mapping
 from functools import partial
-from itertools import accumulate, product
-from math import inf, prod
-from typing import Any, NamedTuple
+from itertools import product
+from math import inf
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,14 +17,12 @@ from ...models.transports.types import Conversation, Message
 from ...models.wire import SIDES
 from ..budget import limits_of
 from ..checks import Checks
-from ..fields import Prediction
 from ..lifetime.activity import on_datagrams
 from ..prediction import Predictor
 from ..scenario.product_shape import ROLES
 from .space import Grid, Space, first_of
 
 Array = NDArray[np.float64]
-Places = NDArray[np.intp]
 
 _SLACK = 0.97
 """Record headers and lists of signature schemes are not quite sums over the parts."""
@@ -34,86 +30,30 @@ _MEMORY_SLACK = 0.995
 _IMPLEMENTATION = Combination._fields.index("implementation")
 _NEVER_MS = 1e30
 """Stands for an unknown time, which ranks last. Unlike infinity, it survives arithmetic."""
+_SUMS = 5
 _LONGEST_YEARS = 1000.0
-_MEMORY = ("ram_B", "flash_B")
+MEMORY = ("ram_B", "flash_B")
 
 
-class Bounds:
-    """The least cost of each row, by field. Years are negated, and unknown is infinite."""
-
-    def __init__(self, predictor: Predictor, space: Space) -> None:
-        self.scenario, self._costs, self._grids = predictor.scenario, predictor.costs, space.grids
-        self._checks = Checks(predictor.costs)
-        self._starts = [0, *accumulate(prod(map(len, grid)) for grid in space.grids)]
-        self.size = space.size
-        each = [bounds_of(predictor, grid) for grid in space.grids]
-        self._least = {field: np.concatenate([one[field] for one in each]) for field in each[0]}
-        for field in {limit.field for limit in limits_of(self.scenario.budget)} - set(self._least):
-            # The bootloader's values are the same in every row.
-            value = _cost(predictor.estimate(self.combination(0)), field)
-            self._least[field] = np.full(self.size, float(value))
-        self.is_evaluated, self._has_memory = np.zeros((2, self.size), dtype=bool)
-
-    def combination(self, place: int) -> Combination:
-        """The combination at a place in the space."""
-        index = bisect_right(self._starts, place) - 1
-        rest, names = place - self._starts[index], []
-        for axis in reversed(self._grids[index]):
-            rest, choice = divmod(rest, len(axis))
-            names.append(axis[choice])
-        return Combination._make(reversed(names))
-
-    def within(self, most: Mapping[str, float]) -> Places:
-        """The rows that may cost at most this much on each field."""
-        return np.flatnonzero(np.all([self._least[name] <= most[name] for name in most], axis=0))
-
-    def least(self, field: str, places: Places) -> Array:
-        """The least that these rows cost."""
-        return self._least[field][places]
-
-    def is_blocked(self, places: Places, least: Mapping[str, Array]) -> NDArray[np.bool_]:
-        """Which of these rows have an obstacle, given their least memory."""
-        blocked = self.least("obstacles", places) >= 1
-        device = self.scenario.device
-        for field, size_KiB in zip(_MEMORY, (device.ram_KiB, device.flash_KiB), strict=True):
-            blocked |= (least[field] > (size_KiB or inf) * 1024) & (least[field] < inf)
-        return blocked
-
-    def measure_memory(self, places: Places) -> bool:
-        """Finds the memory, and the obstacles that need no simulation. False if done already."""
-        new = places[~self._has_memory[places]]
-        for place in new.tolist():
-            combination = self.combination(place)
-            full = self._costs.full(combination)
-            for field in _MEMORY:
-                self._least[field][place] = _cost(full.footprint, field)
-            if any(self._checks.obstacles(combination, full, None)):
-                self._least["obstacles"][place] = 1
-        self._has_memory[new] = True
-        return bool(len(new))
-
-    def record(self, place: int, estimate: Prediction) -> None:
-        """Replaces a row's bounds with its values."""
-        self.is_evaluated[place] = True
-        for field, least in self._least.items():
-            least[place] = _cost(estimate, field)
+def bounds_by_field(predictor: Predictor, space: Space) -> dict[str, Array]:
+    """The least ``cost_of`` each row, in the space's order."""
+    each = [bounds_of(predictor, grid) for grid in space.grids]
+    least = {field: np.concatenate([one[field] for one in each]) for field in each[0]}
+    for field in {limit.field for limit in limits_of(predictor.scenario.budget)} - set(least):
+        # The bootloader's values are the same in every row.
+        least[field] = np.full(space.size, float(cost_of(predictor.estimate(space.at(0)), field)))
+    device = predictor.scenario.device
+    for field, size_KiB in zip(MEMORY, (device.ram_KiB, device.flash_KiB), strict=True):
+        least["obstacles"][(least[field] > (size_KiB or inf) * 1024) & (least[field] < inf)] = 1
+    return least
 
 
-def _cost(values: object, field: str) -> float:
+def cost_of(values: object, field: str) -> float:
+    """A field such that less is better. Years are negated, and unknown is infinite."""
     value = getattr(values, field)
     if field == "obstacles":
         return bool(value)
     return inf if value is None else -value if field == "battery_years" else value
-
-
-class _Sums(NamedTuple):
-    up_B: Any
-    down_B: Any
-    crypto_ms: Any
-    on_link_ms: Any
-    """Connect and ready, if the CPUs took no time."""
-    on_cpu_ms: Any
-    """The same, if the link had no limit on its rate."""
 
 
 def bounds_of(predictor: Predictor, grid: Grid) -> dict[str, Array]:
@@ -135,7 +75,7 @@ def bounds_of(predictor: Predictor, grid: Grid) -> dict[str, Array]:
     is_unknown = crypto_ms > _NEVER_MS / 2
     return {
         **{field: np.where(is_unknown, inf, bound) for field, bound in timed.items()},
-        **dict(zip(_MEMORY, _memory(predictor, grid), strict=True)),
+        **dict(zip(MEMORY, _memory(predictor, grid), strict=True)),
         "obstacles": blocked,
     }
 
@@ -150,14 +90,14 @@ def _memory(predictor: Predictor, grid: Grid) -> Array:
 
     def memory_B(combination: Combination) -> list[float]:
         footprint = predictor.costs.full(combination).footprint
-        return [min(_cost(footprint, field), _NEVER_MS) for field in _MEMORY]
+        return [min(cost_of(footprint, field), _NEVER_MS) for field in MEMORY]
 
     handshake = predictor.scenario.handshake
     kept = [
         handshake.fallback_kex,
         *predictor.costs.server.today.algorithms * handshake.keeps_today,
     ]
-    smallest, families, savings_B = [], [], np.zeros((*[1] * len(grid), len(_MEMORY)))
+    smallest, families, savings_B = [], [], np.zeros((*[1] * len(grid), len(MEMORY)))
     for index, (role, axis) in enumerate(zip(Combination._fields, grid, strict=True)):
         sizes_B = np.array([memory_B(_varied(first, index, name)) for name in axis])
         members: dict[object, list[int]] = {}
@@ -173,11 +113,11 @@ def _memory(predictor: Predictor, grid: Grid) -> Array:
         families.append([family_of[place] for place in range(len(axis))])
         smallest.append([axis[place] for place in leaders])
         saved_B = np.minimum(sizes_B - sizes_B[leaders][families[-1]], 0)
-        savings_B = savings_B + saved_B.reshape(-1, *[1] * (len(grid) - 1 - index), len(_MEMORY))
+        savings_B = savings_B + saved_B.reshape(-1, *[1] * (len(grid) - 1 - index), len(MEMORY))
     least_B = np.array([memory_B(Combination._make(one)) for one in product(*smallest)])
-    least_B = least_B.reshape(*map(len, smallest), len(_MEMORY))[np.ix_(*families)] + savings_B
+    least_B = least_B.reshape(*map(len, smallest), len(MEMORY))[np.ix_(*families)] + savings_B
     least_B = np.where(least_B > _NEVER_MS / 2, inf, _MEMORY_SLACK * least_B)
-    return least_B.reshape(-1, len(_MEMORY)).T
+    return least_B.reshape(-1, len(MEMORY)).T
 
 
 def _varied(combination: Combination, index: int, name: str | None) -> Combination:
@@ -202,9 +142,9 @@ def _resumed(predictor: Predictor, grid: Grid, protocol: str) -> Any:
 
 
 def _grid_sums(predictor: Predictor, grid: Grid, resumed: bool = False) -> Array:
-    """One row for each field of ``_Sums``, and one column for each combination."""
+    """One row for each of ``_sums``, and one column for each combination."""
     first = first_of(grid)
-    sums = np.empty((len(_Sums._fields), *map(len, grid)))
+    sums = np.empty((_SUMS, *map(len, grid)))
     for place, implementation in enumerate(grid[_IMPLEMENTATION]):
         reference = first._replace(implementation=str(implementation))
         base = np.array(_sums(predictor, reference, resumed))
@@ -221,17 +161,18 @@ def _grid_sums(predictor: Predictor, grid: Grid, resumed: bool = False) -> Array
     return sums.reshape(len(sums), -1)
 
 
-def _sums(predictor: Predictor, combination: Combination, resumed: bool) -> _Sums:
+def _sums(predictor: Predictor, combination: Combination, resumed: bool) -> tuple[float, ...]:
+    """Bytes up and down, CPU time, and the time to ready without CPU time and without bytes."""
     timed = predictor.costs.timed(combination, resumed)
     if resumed:
         timed = timed._replace(down_B=timed.down_B + predictor.costs.ticket_B(combination))
-    if timed.conversation is None:
-        return _Sums(timed.up_B, timed.down_B, _NEVER_MS, _NEVER_MS, _NEVER_MS)
+    if timed.conversation is None or timed.crypto_ms is None:
+        return (timed.up_B, timed.down_B, _NEVER_MS, _NEVER_MS, _NEVER_MS)
     least_ms = partial(predictor.evaluator.least_ms, combination.protocol)
     empty = timed.conversation._replace(flights=((),) * len(timed.conversation.flights))
     cpu_ms = _device_ms(timed.conversation, SIDES.index(predictor.scenario.device.role))
     on_link_ms = least_ms(timed.conversation)
-    return _Sums(timed.up_B, timed.down_B, timed.crypto_ms, on_link_ms, least_ms(empty) + cpu_ms)
+    return (timed.up_B, timed.down_B, timed.crypto_ms, on_link_ms, least_ms(empty) + cpu_ms)
 
 
 def _device_ms(conversation: Conversation, side: int) -> float:

@@ -65,11 +65,6 @@ def available(scenario: Scenario, space: Space) -> Space:
     return space._replace(grids=modern.grids + classical.grids)
 
 
-def with_smallest_keys(scenario: Scenario, space: Space) -> Space:
-    """The part that authenticates with each family's lowest level, and with no hash-based one."""
-    return without_hash_based(scenario, at_lowest_levels(scenario, space))
-
-
 def at_lowest_levels(scenario: Scenario, space: Space) -> Space:
     """The part that authenticates with each family's lowest level."""
     lowest: dict[str, int] = {}

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import count, islice
 from threading import RLock
-from typing import TYPE_CHECKING
 
 from ...data.collector import collector_paused
 from ...data.notice import Notice, warning
@@ -17,11 +16,9 @@ from ..scenario import Scenario
 from ..server import Server
 from . import parts
 from .ranking import PASSING, Row, costs_of, pareto_front
+from .searcher import BestFirst, Progress, Searcher
 from .space import Space, first_of, search_space
 from .what_if import NearestMiss, WhatIf
-
-if TYPE_CHECKING:
-    from .searcher import BestFirst, Progress, Searcher
 
 _MUCH_LESS = 0.9
 
@@ -34,10 +31,8 @@ class Ranking:
         scenario: Scenario,
         store: StoreLike = None,
         top: int | None = None,
-        progress: "Progress | None" = None,
+        progress: Progress | None = None,
     ) -> None:
-        from .searcher import Searcher  # It needs NumPy, which a single prediction does not.
-
         self.scenario, self._store, self._top = scenario, store, top
         self._space = space = search_space(scenario)
         self.searched_count = space.size
@@ -60,7 +55,7 @@ class Ranking:
         """The start of the ranking. Each row is a prediction, with ``rank`` and ``pareto``."""
         with self._lock, collector_paused():
             if self._unranked is None:
-                self._bounded = self._searcher.bounded(self._space)
+                self._bounded = BestFirst(self._searcher, self._space, self._searcher.predict)
                 self._unranked = self._bounded.ranked()
             more = list(islice(self._unranked, max(wanted - len(self._rows), 0)))
             costs = list(map(costs_of, more))
@@ -82,7 +77,10 @@ class Ranking:
     @cached_property
     def passes(self) -> bool:
         """Whether any combination meets every limit."""
-        return bool(self._lead and (self._lead.passes or self._searcher.any_passes(self._space)))
+        return bool(
+            self._lead
+            and (self._lead.passes or self._searcher.best(self._space, PASSING, ranged=False))
+        )
 
     @cached_property
     def shippable(self) -> Row | None:
@@ -153,7 +151,7 @@ def shippable_part(scenario: Scenario, space: Space) -> Space:
     )
 
 
-def _pick(searcher: "Searcher", space: Space) -> Prediction | None:
+def _pick(searcher: Searcher, space: Space) -> Prediction | None:
     """The best row without hash-based signatures. If that fails, a row with them that passes."""
     scenario = searcher.predictor.scenario
     usual = parts.without_hash_based(scenario, space)
@@ -166,7 +164,7 @@ def _pick(searcher: "Searcher", space: Space) -> Prediction | None:
 
 
 def _alternatives(
-    searcher: "Searcher", space: Space, lead: Prediction
+    searcher: Searcher, space: Space, lead: Prediction
 ) -> Iterator[tuple[str, Prediction | None]]:
     """Each reason to pick something else than ``lead``, and the best combination for it."""
     scenario, best = searcher.predictor.scenario, partial(_pick, searcher)
@@ -184,12 +182,11 @@ def _alternatives(
     for level in (3, 5):
         yield f"NIST level {level}", best(parts.at_level(scenario, shippable, level))
     others = parts.with_protocols(space, lambda one: one.post_quantum_standard)
+    others = parts.without_hash_based(scenario, parts.at_lowest_levels(scenario, others))
     until = PASSING
     if lead.outcome == "passes":
         until = (0, 0, 0, _MUCH_LESS * (getattr(lead, searcher.objective) or 0))
-    standard = searcher.best(
-        parts.like(parts.with_smallest_keys(scenario, others), lead.combination, "kex"), until
-    )
+    standard = searcher.best(parts.like(others, lead.combination, "kex"), until)
     if standard and (not lead.passes or _saves(standard, lead, searcher.objective)):
         yield "the best in any library", standard
     same = lead.combination._asdict()

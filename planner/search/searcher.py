@@ -6,13 +6,15 @@ from heapq import heappop, heappush
 from math import inf
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...data.combination import Combination
 from ..budget import limits_of
+from ..checks import Checks
 from ..fields import Prediction
 from ..prediction import Predictor
-from .bounds import Array, Bounds, Places
-from .ranking import COSTS, PASSING, Costs, RankKey, objective_of, rank_key
+from .bounds import MEMORY, Array, bounds_by_field, cost_of
+from .ranking import COSTS, Costs, RankKey, objective_of, rank_key
 from .space import Space
 
 Progress = Callable[[int, int], None]
@@ -21,22 +23,26 @@ Progress = Callable[[int, int], None]
 _PROGRESS_STEP = 200
 _FIRST_BATCH = 32
 
+Places = NDArray[np.intp]
 Predict = Callable[[Combination], Prediction]
 
 
 class BestFirst:
-    """A search of the space of ``bounds``. ``estimate`` is ``predict`` without the ranges."""
+    """A search of one space. ``predict`` is ``estimate`` with the ranges, where they matter."""
 
-    def __init__(self, bounds: Bounds, estimate: Predict, predict: Predict, objective: str) -> None:
-        self._bounds, self._objective = bounds, objective
-        self._estimate, self._predict = estimate, predict
-        self._limits = limits_of(bounds.scenario.budget)
+    def __init__(self, searcher: "Searcher", space: Space, predict: Predict) -> None:
+        self._space, self._objective = space, searcher.objective
+        self._estimate, self._predict = searcher.estimate, predict
+        self._costs, self._checks = searcher.predictor.costs, Checks(searcher.predictor.costs)
+        self._limits = limits_of(searcher.predictor.scenario.budget)
+        self._least = bounds_by_field(searcher.predictor, space)
+        self._is_checked, self._is_evaluated = np.zeros((2, space.size), dtype=bool)
 
     def ranked(self, until: RankKey = (inf,)) -> Iterator[Prediction]:
         """The rows whose key is below ``until``, best first."""
         # Each entry has a row's key and place, and its prediction once that has its ranges.
         waiting: list[tuple[RankKey, int, Prediction | None]] = []
-        is_new = np.ones(self._bounds.size, dtype=bool)
+        is_new = np.ones(self._space.size, dtype=bool)
         count = _FIRST_BATCH
         while is_new.any():
             places = np.flatnonzero(is_new)
@@ -44,7 +50,7 @@ class BestFirst:
             lowest = _lowest(keys, count + 1)
             beyond = (inf,) if len(lowest) <= count else tuple(key[lowest[-1]] for key in keys)
             batch = places[lowest[:count]]
-            self._bounds.measure_memory(batch)
+            self._check(batch)
             batch_keys = zip(*(key.tolist() for key in self._least_keys(batch)), strict=True)
             for key, place in sorted(zip(batch_keys, batch.tolist(), strict=True)):
                 yield from self._settled(waiting, min(key, beyond, until))
@@ -59,26 +65,40 @@ class BestFirst:
 
     def is_beaten(self, costs: Costs) -> bool:
         """Whether any combination of the space beats these costs."""
-        bounds, limit = self._bounds, np.array(costs)[:, None]
-        places = bounds.within(dict(zip(COSTS, costs, strict=True)))
-        count = _FIRST_BATCH
+        limit, count = np.array(costs)[:, None], _FIRST_BATCH
+        places = np.flatnonzero(
+            (np.array([self._least[name] for name in COSTS]) <= limit).all(axis=0)
+        )
         while True:
-            least = np.array([bounds.least(field, places) for field in COSTS])
+            least = np.array([self._least[field][places] for field in COSTS])
             is_rival = (least <= limit).all(axis=0) & (least < limit).any(axis=0)
-            if (is_rival & bounds.is_evaluated[places]).any():
+            if (is_rival & self._is_evaluated[places]).any():
                 return True
             if not is_rival.any():
                 return False
             rivals = places[is_rival]
-            batch = rivals[_lowest([bounds.least(self._objective, rivals)], count)]
-            if not bounds.measure_memory(batch):
+            batch = rivals[_lowest([self._least[self._objective][rivals]], count)]
+            if not self._check(batch):
                 for place in batch.tolist():
                     self._evaluate(place)
                 count *= 2
 
+    def _check(self, places: Places) -> bool:
+        """Finds the memory, and the obstacles that need no simulation. False if done already."""
+        new = places[~self._is_checked[places]]
+        for place in new.tolist():
+            full = self._costs.full(combination := self._space.at(place))
+            for field in MEMORY:
+                self._least[field][place] = cost_of(full.footprint, field)
+            if any(self._checks.obstacles(combination, full, None)):
+                self._least["obstacles"][place] = 1
+        self._is_checked[new] = True
+        return bool(len(new))
+
     def _evaluate(self, place: int) -> Prediction:
-        estimate = self._estimate(self._bounds.combination(place))
-        self._bounds.record(place, estimate)
+        estimate, self._is_evaluated[place] = self._estimate(self._space.at(place)), True
+        for field, least in self._least.items():
+            least[place] = cost_of(estimate, field)
         return estimate
 
     def _settled(
@@ -90,14 +110,12 @@ class BestFirst:
             if prediction:
                 yield prediction
             else:
-                prediction = self._predict(self._bounds.combination(place))
+                prediction = self._predict(self._space.at(place))
                 heappush(waiting, (rank_key(prediction, self._objective), place, prediction))
 
     def _least_keys(self, places: Places) -> list[Array]:
         """``rank_key`` of the best that each row could be, as one array for each of its terms."""
-        bounds = self._bounds
-        fields = {self._objective, *COSTS, *(limit.field for limit in self._limits)}
-        least = {field: bounds.least(field, places) for field in fields}
+        least = {field: bound[places] for field, bound in self._least.items()}
         shortfall_pct = np.zeros(len(places))
         is_unknown = np.zeros(len(places), dtype=bool)
         for limit, value in self._limits.items():
@@ -107,13 +125,9 @@ class BestFirst:
             is_unknown |= cost == inf
             shortfall_pct += np.where((over_pct > 0) & (cost < inf), over_pct, 0)
         misses = shortfall_pct > 0
-        standing = np.where(is_unknown, 2 + misses, misses | bounds.is_blocked(places, least))
-        return [
-            standing,
-            shortfall_pct,
-            np.zeros(len(places)),
-            *(least[field] for field in (self._objective, *COSTS)),
-        ]
+        standing = np.where(is_unknown, 2 + misses, misses | (least["obstacles"] > 0))
+        costs = (least[field] for field in (self._objective, *COSTS))
+        return [standing, shortfall_pct, np.zeros(len(places)), *costs]
 
 
 def _lowest(keys: list[Array], count: int) -> Places:
@@ -149,23 +163,10 @@ class Searcher:
         self._whole = sorted(rows, key=lambda one: rank_key(one, self.objective))
         return self._whole
 
-    def bounded(self, space: Space) -> BestFirst:
-        """The ranking of ``space``, each prediction made only when it could come next."""
-        bounds = Bounds(self.predictor, space)
-        return BestFirst(bounds, self.estimate, self.predict, self.objective)
-
-    def best(self, space: Space, until: RankKey = (inf,)) -> Prediction | None:
-        """The first of the ranking, passing or not, if its key is below ``until``."""
-        if self._whole is not None:
-            first = next((one for one in self._whole if space.holds(one.combination)), None)
-            return first if first and rank_key(first, self.objective) < until else None
-        return next(self.bounded(space).ranked(until), None) if space.grids else None
-
-    def any_passes(self, space: Space) -> bool:
-        """Whether a row passes. Any such row settles that, so no ranges are needed."""
+    def best(self, space: Space, until: RankKey = (inf,), ranged: bool = True) -> Prediction | None:
+        """The first of the ranking if its key is below ``until``. Close calls need ``ranged``."""
         if self._whole is not None or not space.grids:
-            return self.best(space, PASSING) is not None
-        search = BestFirst(
-            Bounds(self.predictor, space), self.estimate, self.estimate, self.objective
-        )
-        return next(search.ranked(PASSING), None) is not None
+            first = next((one for one in self._whole or () if space.holds(one.combination)), None)
+            return first if first and rank_key(first, self.objective) < until else None
+        search = BestFirst(self, space, self.predict if ranged else self.estimate)
+        return next(search.ranked(until), None)

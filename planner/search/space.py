@@ -38,6 +38,18 @@ class Space(NamedTuple):
         for grid in self.grids:
             yield from starmap(Combination, product(*grid))
 
+    def at(self, place: int) -> Combination:
+        """The one at this place of ``combinations``."""
+        for grid in self.grids:
+            if place < (size := prod(map(len, grid))):
+                break
+            place -= size
+        names = []
+        for axis in reversed(grid):
+            place, choice = divmod(place, len(axis))
+            names.append(axis[choice])
+        return Combination._make(reversed(names))
+
     def holds(self, combination: Combination) -> bool:
         """Whether the combination is one of this space's."""
         return any(all(map(contains, grid, combination)) for grid in self.grids)

@@ -16,7 +16,7 @@ from ...planner.budget import LIMITS, Limit, limits_of
 from ...planner.fields import Prediction
 from ...planner.handshakes import pinned
 from ...planner.scenario import Scenario, ScenarioSource, load_scenario
-from ...planner.search import Ranking
+from ...planner.search.result import Ranking
 from ..limits_plot import margins_chart
 from ..notices import (
     DEFAULTS,

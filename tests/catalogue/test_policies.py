@@ -1,7 +1,7 @@
 import pytest
 
 from pqbudget import choose, load_scenario, predict
-from pqbudget.planner.search import search_space
+from pqbudget.planner.search.space import search_space
 
 ONE = {"protocol": "tls13", "kex": "ML-KEM-1024", "auth": "ML-DSA-87"}
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pqbudget import InputError, choose, load_scenario, predict
 from pqbudget.data.combination import Combination
 from pqbudget.planner import handshakes
-from pqbudget.planner.search import search_space
 from pqbudget.planner.search.ranking import COSTS, pareto_front
+from pqbudget.planner.search.space import search_space
 
 SMALL = load_scenario(
     {

@@ -7,8 +7,8 @@ from pqbudget.data.bundled import bundled_path
 from pqbudget.models.applications import APPLICATIONS, Turn
 from pqbudget.planner.outlook import battery_outlook
 from pqbudget.planner.prediction import Predictor
-from pqbudget.planner.search import search_space
 from pqbudget.planner.search.bounds import bounds_of
+from pqbudget.planner.search.space import search_space
 
 METER = load_scenario({"handshake.mutual": True, "network.preset": "nb-iot"})
 HOURLY = load_scenario(

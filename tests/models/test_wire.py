@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from pqbudget.data.algorithms import bundled_catalogue
 from pqbudget.models.protocols import PROTOCOLS
-from pqbudget.models.wire import Records
+from pqbudget.models.wire.records import Records
 from pqbudget.planner.costs import Costs
 from pqbudget.planner.scenario import load_scenario
 

@@ -12,8 +12,8 @@ from support.network import conversation, paths, simulator
 from pqbudget.models.transports.random_loss import Losses, LossGaps, TrialCache
 from pqbudget.models.transports.tcp import NetworkPath
 from pqbudget.models.transports.tcp.connect import MAX_RTO_MS, connect
-from pqbudget.models.transports.tcp.path import routes
-from pqbudget.models.transports.tcp.transfer import transfer
+from pqbudget.models.transports.tcp.path import Route
+from pqbudget.models.transports.tcp.transfer import Transfer
 from pqbudget.models.transports.types import Link
 
 
@@ -25,8 +25,8 @@ def losing(*packets):
 
 def delivered_ms(stack, segments, *lost):
     """Each segment that arrives is followed by its ACK in the count."""
-    _, down = routes(simulator(stack, receive_window_B=65_535, delayed_ack_ms=0).path)
-    result = transfer(down, segments, down.mss_B, 10, losing(*lost))
+    down = Route(simulator(stack, receive_window_B=65_535, delayed_ack_ms=0).path, 1)
+    result = Transfer(down, segments, down.mss_B, 10, losing(*lost))
     return pytest.approx(result.delivered_ms[-1], abs=1e-3)
 
 
@@ -51,8 +51,8 @@ def test_a_probe_uncovers_a_lost_tail():
 
 
 def test_segments_that_are_sent_together_may_be_lost_together():
-    _, down = routes(NetworkPath(Link(100, 1e12, 1e12, loss_burst_segments=2)))
-    packets = transfer(down, 5, down.mss_B, 10, losing(0)).packets
+    down = Route(NetworkPath(Link(100, 1e12, 1e12, loss_burst_segments=2)), 1)
+    packets = Transfer(down, 5, down.mss_B, 10, losing(0)).packets
     assert [packet.segment for packet in packets if packet.arrival_ms == math.inf] == [0, 1]
 
 
@@ -66,7 +66,7 @@ def test_a_lost_ack_is_covered_by_the_next():
 
 
 def test_a_lost_syn_ack_inflates_the_clients_rtt_estimate():
-    up, _ = routes(simulator().path)
+    up = Route(simulator().path, 0)
     lost_syn, lost_answer = connect(up, losing(0)), connect(up, losing(1))
     assert (lost_syn.connect_ms, lost_answer.connect_ms) == pytest.approx((1100, 1100))
     assert (lost_syn.rtt_error_ms, lost_answer.rtt_error_ms) == (0, 1000)
@@ -75,8 +75,8 @@ def test_a_lost_syn_ack_inflates_the_clients_rtt_estimate():
 @given(paths(), st.integers(1, 40), st.integers(1, 12), st.floats(1, 60), st.integers(0, 999))
 @settings(max_examples=200)
 def test_every_flight_arrives_or_its_sender_gives_up(path, segments, window, loss_pct, trial):
-    up, _ = routes(path)
-    result = transfer(up, segments, up.mss_B, window, Losses(LossGaps(loss_pct), 1, trial))
+    up = Route(path, 0)
+    result = Transfer(up, segments, up.mss_B, window, Losses(LossGaps(loss_pct), 1, trial))
     assert result.gives_up or len(result.acknowledged_ms) == len(result.delivered_ms) == segments
     assert result.delivered_ms == sorted(result.delivered_ms)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pqbudget import InputError, choose, load_scenario, predict
-from pqbudget.planner.search import search_space
+from pqbudget.planner.search.space import search_space
 
 SIGNED = {"kex": "ML-KEM-512", "auth": "ML-DSA-44", "mutual": True}
 

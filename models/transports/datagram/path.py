@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ....data.errors import InputError
-from ..types import SIDES, Conversation, Event, EventKind, Link
+from ..types import SIDES, Conversation, Event, EventKind, Link, Message
 
 ACK = "ACK"
 COOKIE_REQUESTS = ("HelloRetryRequest", "HelloVerifyRequest")
 HELLOS = ("ClientHello", "ServerHello", *COOKIE_REQUESTS)
 _CHANGE_CIPHER_SPEC = "ChangeCipherSpec"
+_NOTHING = Message("", 0)
 _MAX_DATAGRAMS = 10_000
 
 
@@ -30,12 +31,7 @@ class DatagramPath:
 
     def delay_ms(self, sender: int) -> float:
         """From the end of a datagram's transmission until the other end has it."""
-        down_ms = self.link.rtt_ms * self.link.down_delay_pct / 100
-        return (down_ms if sender else self.link.rtt_ms - down_ms) + self.packet_ms[1 - sender]
-
-    def ms_per_B(self, sender: int) -> float:
-        """The link's time for an IP byte."""
-        return 8 / (self.link.down_kbps if sender else self.link.up_kbps)
+        return self.link.delay_ms(sender) + self.packet_ms[1 - sender]
 
     def count(self, size_B: int) -> int:
         """How many datagrams carry ``size_B`` of records."""
@@ -69,37 +65,31 @@ def fragmented(conversation: Conversation, path: DatagramPath) -> tuple[Fragment
     flights = []
     for flight in conversation.flights:
         fragments: list[Fragment] = []
-        held_B, held_send_ms, held_receive_ms = 0, 0.0, 0.0
-        for name, size_B, send_ms, receive_ms in flight:
-            if name == _CHANGE_CIPHER_SPEC:
-                held_B, held_send_ms, held_receive_ms = size_B, send_ms, receive_ms
+        held = _NOTHING
+        for message in flight:
+            if (name := message.name) == _CHANGE_CIPHER_SPEC:
+                held = message
                 continue
-            size_B += held_B
-            start, count = len(fragments), path.count(size_B) or 1
-            _check_count(name, size_B, count)
-            fragments += [
-                Fragment(
-                    name,
-                    min(path.datagram_B, size_B - index * path.datagram_B),
-                    start,
-                    start + count,
-                    send_ms + held_send_ms if index == 0 else 0.0,
-                    receive_ms + held_receive_ms if index == count - 1 else 0.0,
-                )
-                for index in range(count)
-            ]
-            held_B, held_send_ms, held_receive_ms = 0, 0.0, 0.0
+            size_B, start = message.size_B + held.size_B, len(fragments)
+            end = start + _datagrams(name, size_B, path)
+            for place in range(start, end):
+                send_ms = message.send_ms + held.send_ms if place == start else 0.0
+                receive_ms = message.receive_ms + held.receive_ms if place == end - 1 else 0.0
+                own_B = min(path.datagram_B, size_B - (place - start) * path.datagram_B)
+                fragments.append(Fragment(name, own_B, start, end, send_ms, receive_ms))
+            held = _NOTHING
         flights.append(tuple(fragments))
     return tuple(flights)
 
 
-def _check_count(name: str, size_B: int, count: int) -> None:
-    if count > _MAX_DATAGRAMS:
+def _datagrams(name: str, size_B: int, path: DatagramPath) -> int:
+    if (count := path.count(size_B) or 1) > _MAX_DATAGRAMS:
         raise InputError(
             f"A {name} of {size_B:,} B takes {count:,} datagrams, "
             f"and the limit is {_MAX_DATAGRAMS:,}",
             "Raise dtls.max_datagram_B and network.mtu_B, or send smaller keys.",
         )
+    return count
 
 
 RecordNumber = tuple[int, int, int]
@@ -130,7 +120,7 @@ class Channel:
         self.free_ms = 0.0
         self.payload_B = self.datagrams = 0
         self._side = SIDES[sender]
-        self._delay_ms, self._ms_per_B = path.delay_ms(sender), path.ms_per_B(sender)
+        self._delay_ms, self._ms_per_B = path.delay_ms(sender), path.link.ms_per_B(sender)
         self._header_B = path.link.udp_header_B
         self._in_frames_B = path.link.in_frames_B
         self._drops, self._events = drops, events

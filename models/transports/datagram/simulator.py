@@ -3,8 +3,9 @@
 import math
 from dataclasses import replace
 from functools import lru_cache
+from operator import add
 
-from ....data.notice import Notice, obstacle, warning
+from ....data.notice import obstacle, warning
 from ..random_loss import SEED
 from ..types import NO_TRAFFIC, Conversation, Event, Exchange, LossOutcome, Outcome, Traffic
 from .loss import Trials
@@ -26,17 +27,10 @@ class DatagramSimulator:
 
     def __init__(self, path: DatagramPath, seed: int = SEED) -> None:
         self.path, self.link = path, path.link
-        self._trials = Trials(path, seed, lambda one: self._limit_ms(self._without_timers(one)))
+        self._trials = Trials(path, seed, self._limit_ms)
         self._patience_ms = max(_PATIENCE_MS, _PATIENCE_RTOS * path.initial_rto_ms)
-        self._outcome = lru_cache(maxsize=1)(self._simulate)
+        self.run = lru_cache(maxsize=1)(self._run)
         self._hopeless = lru_cache(maxsize=4096)(self._fails_by_far)
-
-    def run(self, conversation: Conversation) -> Outcome:
-        """The handshake without loss, and the request and reply that follow it.
-
-        Where it never ends, the times and the traffic are those at which the simulation stops.
-        """
-        return self._outcome(conversation)
 
     def under_loss(self, conversation: Conversation) -> LossOutcome:
         """Percentiles of ``ready_ms``, and the mean cost of loss."""
@@ -53,7 +47,7 @@ class DatagramSimulator:
         """Every datagram, message and computation without loss, in order of start."""
         flights, events = fragmented(conversation, self.path), list[Event]()
         exchange_B = conversation.request_B, conversation.reply_B
-        limit_ms = self._limit_ms(self._without_timers(flights))
+        limit_ms = self._limit_ms(flights)
         Trial(flights, self.path, self.path.initial_rto_ms, limit_ms, None, exchange_B, events)
         return sorted(events, key=lambda event: event.start_ms)
 
@@ -64,7 +58,9 @@ class DatagramSimulator:
         total_ms = 0.0
         for index, flight in enumerate(conversation.flights[: last + last % 2]):
             size_B = sum([one.size_B for one in flight if one.name != ACK])
-            total_ms += path.delay_ms(index % 2) + size_B * with_headers * path.ms_per_B(index % 2)
+            total_ms += path.delay_ms(index % 2) + size_B * with_headers * self.link.ms_per_B(
+                index % 2
+            )
         return total_ms
 
     def exchange(self, request_B: int, reply_B: int) -> Exchange:
@@ -75,7 +71,8 @@ class DatagramSimulator:
         """
         path, sizes_B = self.path, (request_B, reply_B)
         time_ms = sum(
-            path.delay_ms(side) + self.link.in_frames_B(path.ip_B(size_B)) * path.ms_per_B(side)
+            path.delay_ms(side)
+            + self.link.in_frames_B(path.ip_B(size_B)) * self.link.ms_per_B(side)
             for side, size_B in enumerate(sizes_B)
             if size_B
         )
@@ -89,31 +86,25 @@ class DatagramSimulator:
                 up_copies += needed
                 time_ms += (1 - (1 - needed) ** max(up, down)) * timer_ms * 2**retry
             down_copies = max(1.0, up_copies * delivered)
-        return Exchange(
-            time_ms,
-            Traffic(
-                path.ip_B(request_B) * up_copies,
-                path.ip_B(reply_B) * down_copies,
-                up * up_copies,
-                down * down_copies,
-            ),
-        )
+        up_B, down_B = path.ip_B(request_B) * up_copies, path.ip_B(reply_B) * down_copies
+        return Exchange(time_ms, Traffic(up_B, down_B, up * up_copies, down * down_copies))
 
-    def _without_timers(
-        self, flights: tuple[Fragments, ...], exchange_B: tuple[int, int] = (0, 0)
-    ) -> Trial:
-        return Trial(flights, self.path, math.inf, exchange_B=exchange_B)
+    def _limit_ms(self, flights: tuple[Fragments, ...]) -> float:
+        return Trial(flights, self.path, math.inf).stopped_ms + self._patience_ms
 
-    def _limit_ms(self, without_timers: Trial) -> float:
-        return without_timers.stopped_ms + self._patience_ms
-
-    def _simulate(self, conversation: Conversation) -> Outcome:
+    def _run(self, conversation: Conversation) -> Outcome:
+        """Where it never ends, the times and traffic are those at which the simulation stops."""
         path, exchange_B = self.path, (conversation.request_B, conversation.reply_B)
         flights = fragmented(conversation, path)
-        trial = needed = self._without_timers(flights, exchange_B)
+        trial = needed = Trial(flights, path, math.inf, exchange_B=exchange_B)
         if needed.quiet_rto_ms > path.initial_rto_ms or needed.stopped_ms > _PATIENCE_MS / 3:
             trial = self._hopeless(self._trials.rough(flights)) or Trial(
-                flights, path, path.initial_rto_ms, self._limit_ms(needed), None, exchange_B
+                flights,
+                path,
+                path.initial_rto_ms,
+                needed.stopped_ms + self._patience_ms,
+                None,
+                exchange_B,
             )
         client, server = trial.client, trial.server
         needed_B = needed.up.payload_B + needed.down.payload_B
@@ -125,19 +116,17 @@ class DatagramSimulator:
         else:
             ready_ms = max(trial.stopped_ms, needed.response_ms)
             authenticated_ms = finished_ms = response_ms = ready_ms
-        return Outcome(
-            0.0,
-            ready_ms,
-            authenticated_ms,
-            finished_ms,
-            response_ms,
-            handshake,
-            self._with_exchange_and_close(handshake, exchange_B),
-            client.retransmissions + server.retransmissions,
-            not trial.succeeded,
-            _advice(trial.succeeded, extra_B, needed_B, needed.quiet_rto_ms, path.initial_rto_ms),
-            extra_B,
-        )
+        # wolfSSL takes its timer in whole seconds.
+        cure_s = math.ceil(max(needed.quiet_rto_ms, path.initial_rto_ms) * _RTO_MARGIN / 1000)
+        advice = None if trial.succeeded else obstacle("dtls-never-ends", rto_ms=1000 * cure_s)
+        if trial.succeeded and extra_B:
+            advice = warning(
+                "dtls-early-timer", extra_B=extra_B, needed_B=needed_B, rto_ms=1000 * cure_s
+            )
+        times_ms = (0.0, ready_ms, authenticated_ms, finished_ms, response_ms)
+        traffic = self._with_exchange_and_close(handshake, exchange_B)
+        repeats = client.retransmissions + server.retransmissions
+        return Outcome(*times_ms, handshake, traffic, repeats, not trial.succeeded, advice, extra_B)
 
     def _fails_by_far(self, shape: tuple[Fragments, ...]) -> Trial | None:
         """The failed trial of a shape that fails even with a faster link and a longer timer.
@@ -146,7 +135,7 @@ class DatagramSimulator:
         """
         link, rto_ms = self.link, self.path.initial_rto_ms
         faster = replace(link, up_kbps=link.up_kbps * _BY_FAR, down_kbps=link.down_kbps * _BY_FAR)
-        limit_ms = self._limit_ms(self._without_timers(shape))
+        limit_ms = self._limit_ms(shape)
         if Trial(shape, replace(self.path, link=faster), rto_ms * _BY_FAR, limit_ms).succeeded:
             return None
         trial = Trial(shape, self.path, rto_ms, limit_ms)
@@ -159,21 +148,5 @@ class DatagramSimulator:
             path.ip_B(size_B) + path.ip_B(record_B + _ALERT_B)
             for size_B, record_B in zip(exchange_B, path.record_B, strict=True)
         )
-        return Traffic(
-            handshake.up_B + up_B,
-            handshake.down_B + down_B,
-            handshake.up_packets + path.count(exchange_B[0]) + 1,
-            handshake.down_packets + path.count(exchange_B[1]) + 1,
-        )
-
-
-def _advice(
-    ends: bool, extra_B: int, needed_B: int, quiet_rto_ms: float, rto_ms: float
-) -> Notice | None:
-    if ends and not extra_B:
-        return None
-    # wolfSSL takes its timer in whole seconds.
-    cure_ms = 1000 * math.ceil(max(quiet_rto_ms, rto_ms) * _RTO_MARGIN / 1000)
-    if ends:
-        return warning("dtls-early-timer", extra_B=extra_B, needed_B=needed_B, rto_ms=cure_ms)
-    return obstacle("dtls-never-ends", rto_ms=cure_ms)
+        up, down = (path.count(size_B) + 1 for size_B in exchange_B)
+        return Traffic._make(map(add, handshake, (up_B, down_B, up, down)))

@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from dataclasses import replace
 from typing import NamedTuple
 
 from ..random_loss import Losses
@@ -10,6 +9,8 @@ from .path import UNLIMITED, Route, TcpStack
 
 MSS_OPTION_B = 4
 MAX_RTO_MS = 120_000.0
+FALLBACK_RTO_MS = 3000.0
+PROBE_SLACK_MS = 2.0
 
 
 class Connection(NamedTuple):
@@ -99,13 +100,6 @@ def connect(up: Route, losses: Losses | None = None, extra_retries: int = 0) -> 
     )
 
 
-def route_after_connect(route: Route, copies: int) -> Route:
-    """Without timestamps, Linux gets no RTT sample from a retransmitted SYN or SYN-ACK."""
-    if copies > 1 and route.sender.recovery == "rack" and not route.timestamps:
-        return replace(route, knows_rtt=False)
-    return route
-
-
 def _initial_window(stack: TcpStack, sent: list[tuple[float, float]], answered_ms: float) -> int:
     """Linux starts with one segment if it retransmitted its SYN or SYN-ACK more than once."""
     if not stack.initial_window_segments:
@@ -115,19 +109,14 @@ def _initial_window(stack: TcpStack, sent: list[tuple[float, float]], answered_m
     return stack.initial_window_segments
 
 
-FALLBACK_RTO_MS = 3000.0
-PROBE_SLACK_MS = 2.0
-
-
 class RetransmissionTimer:
-    """Computes the RTO from RTT samples. The connect gives the first, if ``rtt_ms`` is known."""
+    """Computes the RTO from RTT samples. The connect gives the first, if the route knows one."""
 
-    def __init__(self, stack: TcpStack, rtt_ms: float | None) -> None:
-        self._stack = stack
-        self.timeout_ms = stack.median_rto_ms
+    def __init__(self, route: Route, rtt_error_ms: float = 0.0) -> None:
+        self._stack = stack = route.sender
         self._round_ends_ms = 0.0
-        self._start(rtt_ms or 0.0)
-        self._known = rtt_ms is not None
+        self._start(route.empty_rtt_ms + rtt_error_ms if route.knows_rtt else 0.0)
+        self._known = route.knows_rtt
         if not stack.measures_rtt:
             self.timeout_ms = stack.median_rto_ms
         elif not self._known:

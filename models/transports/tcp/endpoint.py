@@ -41,9 +41,7 @@ class Endpoint(ABC):
         self.received_B = self.read_B = self.ack_sent_B = 0
         self.short_window_B = min(peer_mss_B, self.stack.receive_window_B - 1)
         """Up to this size the window counts as closed, and opening it sends a window update."""
-        self.timer = RetransmissionTimer(
-            self.stack, route.empty_rtt_ms if route.knows_rtt else None
-        )
+        self.timer = RetransmissionTimer(route)
         self.rto_due_ms = self.ack_due_ms = math.inf
         self.timeouts = 0
         self.gives_up = False

@@ -5,13 +5,14 @@ that schedule: a message arrives at the latest of (an earlier write + the schedu
 bytes since that write).
 """
 
-from functools import cache, lru_cache
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
+from functools import cache, lru_cache, partial
+from operator import sub
+from typing import NamedTuple
 
-from ..types import SIDES, Event, Flight, Message, record_B
-from .connect import MSS_OPTION_B, Connection
+from ..types import SIDES, Event, EventKind, Flight, Message, record_B
 from .path import UNLIMITED, Route
-from .transfer import Transfer, transfer
+from .transfer import Transfer
 
 _SHORT_SEGMENT_STEP_B = 128
 
@@ -51,7 +52,8 @@ class Direction:
 
     def __init__(self, route: Route) -> None:
         self.route = route
-        self._transfer = cache(self._simulate)
+        self.transfer = cache(partial(Transfer, route))
+        """The schedule of a ``shape`` without loss."""
         self.timed = lru_cache(maxsize=16_384)(self._time_flight)
 
     def shape(self, size_B: int, window: int) -> tuple[int, int, int]:
@@ -63,20 +65,13 @@ class Direction:
             last_B = min(last_B, -(-size_B // _SHORT_SEGMENT_STEP_B) * _SHORT_SEGMENT_STEP_B)
         return segments, last_B, window
 
-    def _simulate(self, segments: int, last_B: int, window: int) -> Transfer:
-        return transfer(self.route, segments, last_B, window)
-
-    def transfer(self, shape: tuple[int, int, int]) -> Transfer:
-        """The schedule of a flight without loss."""
-        return self._transfer(*shape)
-
     def steps(self, flight: Flight, window: int, link_free_ms: float) -> list[Step]:
         """When each message is written and arrives."""
         route = self.route
         mss_B, ms_per_B, buffer_B = route.mss_B, route.ms_per_B, route.sender.send_buffer_B
         write_ends_B = _write_ends_B(flight)
         segments, last_B, _ = self.shape(write_ends_B[-1], window)
-        schedule = self._transfer(segments, last_B, window)
+        schedule = self.transfer(segments, last_B, window)
         writes: list[tuple[float, int, list[float], list[float]]] = []
         steps = []
         now_ms, end_B = 0.0, 0
@@ -85,7 +80,7 @@ class Direction:
                 now_ms += send_ms
                 # Slow start delays only the first write; by the next one the window has opened.
                 if len(writes) == 1 and window < min(segments, route.window_segments):
-                    schedule = self._transfer(segments, last_B, UNLIMITED)
+                    schedule = self.transfer(segments, last_B, UNLIMITED)
                 write_end_B = write_ends_B[len(writes)]
                 start_ms = now_ms if now_ms > link_free_ms else link_free_ms
                 writes.append((start_ms, end_B, schedule.delivered_ms, schedule.acknowledged_ms))
@@ -130,108 +125,50 @@ class Direction:
         _, written_ms, _ = steps[-1]
         route = self.route
         segments, _, _ = shape = self.shape(size_B, window)
-        schedule = self._transfer(*shape)
+        schedule = self.transfer(*shape)
         packets = len(schedule.packets)
         unused_B = segments * route.mss_B - size_B
-        return TimedFlight(
-            written_ms,
-            done_ms,
-            size_B,
-            packets * (route.mss_B + route.header_B) - schedule.last_segment_copies * unused_B,
-            packets,
-            schedule.ack_count,
-            packets - segments,
-            schedule.window,
-            schedule.gives_up,
-        )
+        last_copies = sum([packet.segment == segments - 1 for packet in schedule.packets])
+        sent_B = packets * (route.mss_B + route.header_B) - last_copies * unused_B
+        counts = packets, schedule.ack_count, packets - segments, int(schedule.cwnd)
+        return TimedFlight(written_ms, done_ms, size_B, sent_B, *counts, schedule.gives_up)
 
+    def events(self, flight: Flight, window: int, link_free_ms: float) -> Iterator[Event]:
+        """One flight's messages, computations, packets and stalls, from its own start."""
+        sender, receiver = SIDES[self.route.side], SIDES[1 - self.route.side]
+        steps, busy_until_ms = self.steps(flight, window, link_free_ms), 0.0
+        for (name, size_B, send_ms, receive_ms), step in zip(flight, steps, strict=True):
+            prepared_ms, _, arrived_ms = step
+            if send_ms:
+                yield Event("compute", sender, prepared_ms - send_ms, prepared_ms, 0, name)
+            yield Event("message", sender, prepared_ms, arrived_ms, size_B, name)
+            began_ms = max(busy_until_ms, arrived_ms)
+            busy_until_ms = began_ms + receive_ms
+            if receive_ms:
+                yield Event("compute", receiver, began_ms, busy_until_ms, 0, name)
+        arrivals_ms = self.segment_arrivals_ms(flight, window, link_free_ms)
+        yield from self._packet_events(record_B(flight), window, arrivals_ms)
 
-def syn_events(connection: Connection, up: Route) -> list[Event]:
-    """The SYNs and SYN-ACKs."""
-    size_B = up.header_B + MSS_OPTION_B
-    events = []
-    for side, label, packets in zip(
-        SIDES, ("SYN", "SYN-ACK"), (connection.syns, connection.syn_acks), strict=True
-    ):
-        for copy, (sent_ms, arrival_ms) in enumerate(packets):
-            kind: Literal["syn", "retransmission"] = "retransmission" if copy else "syn"
-            events.append(Event(kind, side, sent_ms, arrival_ms, size_B, label))
-    return events
-
-
-def connect_events(connection: Connection, up: Route) -> list[Event]:
-    """The SYNs, the SYN-ACKs and the ACK of each."""
-    ack_ms = up.delay_ms + up.header_B * up.ms_per_B
-    events = syn_events(connection, up)
-    for _, arrival_ms in connection.syn_acks:
-        events.append(Event("ack", "client", arrival_ms, arrival_ms + ack_ms, up.header_B))
-    return events
-
-
-def flight_events(
-    direction: Direction,
-    index: int,
-    flight: Flight,
-    window: int,
-    link_free_ms: float,
-    start_ms: float,
-) -> list[Event]:
-    """One flight's messages, computations, packets and stalls."""
-    sender, receiver = SIDES[index % 2], SIDES[1 - index % 2]
-    steps = direction.steps(flight, window, link_free_ms)
-    events = []
-    busy_until_ms = 0.0
-    for (name, size_B, send_ms, receive_ms), step in zip(flight, steps, strict=True):
-        prepared_ms, _, arrived_ms = step
-        if send_ms:
-            began_ms = prepared_ms - send_ms
-            events.append(Event("compute", sender, began_ms, prepared_ms, 0, name))
-        events.append(Event("message", sender, prepared_ms, arrived_ms, size_B, name))
-        began_ms = max(busy_until_ms, arrived_ms)
-        busy_until_ms = began_ms + receive_ms
-        if receive_ms:
-            events.append(Event("compute", receiver, began_ms, busy_until_ms, 0, name))
-    events += _packet_events(direction, index, flight, window, link_free_ms)
-    return [
-        event._replace(start_ms=start_ms + event.start_ms, end_ms=start_ms + event.end_ms)
-        for event in events
-    ]
-
-
-def _packet_events(
-    direction: Direction, index: int, flight: Flight, window: int, link_free_ms: float
-) -> list[Event]:
-    """The schedule's packets, each moved to the time at which its last byte arrives."""
-    route = direction.route
-    sender, receiver = SIDES[index % 2], SIDES[1 - index % 2]
-    size_B = record_B(flight)
-    schedule = direction.transfer(direction.shape(size_B, window))
-    arrivals_ms = direction.segment_arrivals_ms(flight, window, link_free_ms)
-    shifts_ms = [
-        late - early for late, early in zip(arrivals_ms, schedule.delivered_ms, strict=True)
-    ]
-    _, simulated_last_B, _ = direction.shape(size_B, window)
-    events = []
-    fresh = 0
-    link_idle_ms = previous_ms = 0.0
-    for segment, sent_ms, arrival_ms in schedule.packets:
-        payload_B = min(route.mss_B, size_B - segment * route.mss_B)
-        shift_ms = shifts_ms[segment]
-        begin_ms = sent_ms + shift_ms + (simulated_last_B - payload_B) * route.ms_per_B
-        kind: Literal["segment", "retransmission"] = "retransmission"
-        if segment == fresh:
-            kind, fresh = "segment", fresh + 1
-            if segment and sent_ms > link_idle_ms:
-                since_ms = begin_ms - (sent_ms - link_idle_ms)
-                events.append(Event("stall", sender, max(since_ms, previous_ms), begin_ms))
-            link_idle_ms, previous_ms = arrival_ms - route.delay_ms, begin_ms
-        end_ms = arrival_ms + shift_ms
-        events.append(Event(kind, sender, begin_ms, end_ms, payload_B + route.header_B))
-    for ack in schedule.acks[: schedule.ack_count]:
-        shift_ms = shifts_ms[ack.cumulative - 1]
-        events.append(
-            Event(
-                "ack", receiver, ack.sent_ms + shift_ms, ack.arrival_ms + shift_ms, route.header_B
-            )
-        )
-    return events
+    def _packet_events(self, size_B: int, window: int, arrivals_ms: list[float]) -> Iterator[Event]:
+        """The schedule's packets, each moved to the time at which its last byte arrives."""
+        route, shape = self.route, self.shape(size_B, window)
+        sender, receiver = SIDES[route.side], SIDES[1 - route.side]
+        schedule, simulated_last_B = self.transfer(*shape), shape[1]
+        shifts_ms = list(map(sub, arrivals_ms, schedule.delivered_ms))
+        fresh, link_idle_ms, previous_ms = 0, 0.0, 0.0
+        for segment, sent_ms, arrival_ms in schedule.packets:
+            payload_B = min(route.mss_B, size_B - segment * route.mss_B)
+            shift_ms = shifts_ms[segment]
+            begin_ms = sent_ms + shift_ms + (simulated_last_B - payload_B) * route.ms_per_B
+            kind: EventKind = "retransmission"
+            if segment == fresh:
+                kind, fresh = "segment", fresh + 1
+                if segment and sent_ms > link_idle_ms:
+                    since_ms = begin_ms - (sent_ms - link_idle_ms)
+                    yield Event("stall", sender, max(since_ms, previous_ms), begin_ms)
+                link_idle_ms, previous_ms = arrival_ms - route.delay_ms, begin_ms
+            yield Event(kind, sender, begin_ms, arrival_ms + shift_ms, payload_B + route.header_B)
+        for ack in schedule.acks[: schedule.ack_count]:
+            shift_ms = shifts_ms[ack.cumulative - 1]
+            span_ms = ack.sent_ms + shift_ms, ack.arrival_ms + shift_ms
+            yield Event("ack", receiver, *span_ms, route.header_B)

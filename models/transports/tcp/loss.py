@@ -15,7 +15,7 @@ from ..random_loss import Losses, LossGaps, TrialCache, percentiles_ms
 from ..types import Traffic
 from .connect import MSS_OPTION_B, Connection, connect
 from .flights import Direction
-from .transfer import transfer
+from .transfer import Transfer
 
 TRIALS = 2000
 PACKETS_PER_STAGE = 12_000
@@ -104,11 +104,11 @@ class Trials:
     def _simulate_flight(self, index: int, shape: Shape) -> Stage:
         segments, last_B, window = shape
         direction = self._directions[index]
-        lossless = direction.transfer(shape)
+        lossless = direction.transfer(*shape)
         extra = _EXTRA_RETRIES if lossless.gives_up else 0
 
         def cost(start: int, rtt_error_ms: float, losses: Losses) -> Cost:
-            lossy = transfer(direction.route, segments, last_B, start, losses, extra, rtt_error_ms)
+            lossy = Transfer(direction.route, segments, last_B, start, losses, extra, rtt_error_ms)
             if len(lossy.delivered_ms) < segments:
                 return math.inf, 0, 0
             return (

@@ -6,13 +6,11 @@ A schedule for each number of segments, as ``Simulator`` caches them, cannot sho
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 from ..random_loss import SEED
-from ..types import SIDES, Conversation, Event, Flight, Outcome, Traffic, record_B
+from ..types import SIDES, Conversation, Event, EventKind, Flight, Outcome, Traffic, record_B
 from .connect import MSS_OPTION_B
 from .endpoint import SYN_ACK, Endpoint, LinuxEndpoint, Segment
-from .flights import syn_events
 from .path import NetworkPath
 from .simulator import CLOSING_PACKETS, Simulator, advice
 from .zephyr import ZephyrEndpoint
@@ -99,7 +97,7 @@ class PacketSimulator(Simulator):
     def timeline(self, conversation: Conversation) -> list[Event]:
         """Every packet, message, computation and stall without loss, in order of start."""
         flights = conversation.with_exchange()
-        events = syn_events(self._connection, self._routes[0])
+        events = list(self._syn_events())
         for side, application in enumerate(self._simulate(flights)):
             events += _events(application, side, flights)
         return sorted(events, key=lambda event: event.start_ms)
@@ -123,7 +121,7 @@ class PacketSimulator(Simulator):
         run_both(client, server)
         return client, server
 
-    def _measure(self, conversation: Conversation) -> Outcome:
+    def _run(self, conversation: Conversation) -> Outcome:
         flights, ready_after, *_ = conversation
         ends = client, server = self._simulate(conversation.with_exchange())
         connect_ms = self._connection.connect_ms
@@ -194,7 +192,7 @@ def _events(application: Application, side: int, flights: Sequence[Flight]) -> I
                 yield Event("compute", name, start_ms, end_ms, 0, message.name)
     highest_B, link_idle_ms = 0, 0.0
     for arrival_ms, sent_ms, start_B, size_B, _, _ in application.endpoint.sent:
-        kind: Literal["ack", "retransmission", "segment"] = "retransmission" if size_B else "ack"
+        kind: EventKind = "retransmission" if size_B else "ack"
         if start_B + size_B > highest_B:
             waiting_since_ms = max(unsent[0][1], link_idle_ms)
             if sent_ms > waiting_since_ms:

@@ -8,6 +8,7 @@ from ....data.notice import Notice, obstacle, warning
 from ..random_loss import SEED
 from ..types import (
     NO_TRAFFIC,
+    SIDES,
     Conversation,
     Event,
     Exchange,
@@ -18,10 +19,10 @@ from ..types import (
     Traffic,
     record_B,
 )
-from .connect import MSS_OPTION_B, Connection, connect, route_after_connect
-from .flights import Direction, TimedFlight, connect_events, flight_events
+from .connect import MSS_OPTION_B, Connection, connect
+from .flights import Direction, TimedFlight
 from .loss import Trials
-from .path import NetworkPath, Route, routes
+from .path import NetworkPath, Route
 
 MAX_FLIGHTS = 16
 
@@ -34,17 +35,18 @@ class Simulator:
     def __init__(self, path: NetworkPath, seed: int = SEED) -> None:
         self.path, self.link = path, path.link
         self._seed = seed
-        self._outcome = lru_cache(maxsize=1)(self._measure)
-        up, down = routes(path)
+        self.run = lru_cache(maxsize=1)(self._run)
+        up, down = Route(path, 0), Route(path, 1)
         self._connection = connection = connect(up)
-        direction = cache(Direction)
-        self._routes = (
-            route_after_connect(up, len(connection.syns)),
-            route_after_connect(down, len(connection.syn_acks)),
-        )
-        self._directions = tuple(
-            map(direction, (*self._routes, *(up, down) * (MAX_FLIGHTS // 2 - 1)))
-        )
+        # Without timestamps, Linux gets no RTT sample from a retransmitted SYN or SYN-ACK.
+        self._routes = [
+            Route(path, route.side, knows_rtt=False)
+            if len(sent) > 1 and route.sender.recovery == "rack" and not route.timestamps
+            else route
+            for route, sent in ((up, connection.syns), (down, connection.syn_acks))
+        ]
+        later = (up, down) * (MAX_FLIGHTS // 2 - 1)
+        self._directions = tuple(map(cache(Direction), (*self._routes, *later)))
         self._windows = (
             connection.client_window,
             path.server_initial_window_segments or connection.server_window,
@@ -57,11 +59,7 @@ class Simulator:
             syns * syn_B + syn_acks * up.header_B, syn_acks * syn_B, syns + syn_acks, syn_acks
         )
 
-    def run(self, conversation: Conversation) -> Outcome:
-        """The handshake without loss, and the request and reply that follow it."""
-        return self._outcome(conversation)
-
-    def _measure(self, conversation: Conversation) -> Outcome:
+    def _run(self, conversation: Conversation) -> Outcome:
         flights, ready_after, *_ = conversation
         timings = self._time_flights(flights)
         now_ms = ready_ms = authenticated_ms = 0.0
@@ -118,15 +116,29 @@ class Simulator:
         handshake = [one for one in self._events(conversation.flights) if one.label]
         whole = self._events(conversation.with_exchange())
         others = [one for one in whole if one.label in ("", "Request", "Reply")]
-        events = connect_events(self._connection, self._directions[0].route) + handshake + others
+        up = self._routes[0]
+        acks = [
+            Event("ack", "client", at_ms, at_ms + (up.delay_ms + self._third_ack_ms), up.header_B)
+            for _, at_ms in self._connection.syn_acks
+        ]
+        events = [*self._syn_events(), *acks, *handshake, *others]
         return sorted(events, key=lambda event: event.start_ms)
+
+    def _syn_events(self) -> Iterator[Event]:
+        size_B, connection = self.link.header_B + MSS_OPTION_B, self._connection
+        for side, packets in enumerate((connection.syns, connection.syn_acks)):
+            for copy, span_ms in enumerate(packets):
+                label = "SYN-ACK" if side else "SYN"
+                yield Event(
+                    "retransmission" if copy else "syn", SIDES[side], *span_ms, size_B, label
+                )
 
     def _events(self, flights: Sequence[Flight]) -> Iterator[Event]:
         timings, now_ms = self._time_flights(flights), self._connection.connect_ms
         for index, window in enumerate(self._start_windows(timings)):
             link_free_ms = 0.0 if index else self._third_ack_ms
-            direction = self._directions[index]
-            yield from flight_events(direction, index, flights[index], window, link_free_ms, now_ms)
+            for one in self._directions[index].events(flights[index], window, link_free_ms):
+                yield one._replace(start_ms=now_ms + one.start_ms, end_ms=now_ms + one.end_ms)
             now_ms += timings[index].done_ms
 
     def least_ms(self, conversation: Conversation) -> float:
@@ -192,7 +204,7 @@ class Simulator:
 
 
 def advice(
-    routes: tuple[Route, Route], connection: Connection, retransmissions: int, gives_up: bool
+    routes: Sequence[Route], connection: Connection, retransmissions: int, gives_up: bool
 ) -> Notice | None:
     """``Outcome.advice``."""
     if connection.gives_up:

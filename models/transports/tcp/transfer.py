@@ -58,6 +58,7 @@ class Receiver:
         self.packets: list[Packet] = []
         self.arrivals: list[int] = []
         self.delivered_ms: list[float] = []
+        """When each segment could be read, in order."""
         self.acks: deque[Ack] = deque()
         self.acks_sent = 0
 
@@ -117,65 +118,32 @@ CUBIC_DECREASE = 0.7
 RENO_DECREASE = 0.5
 
 
-class Transfer(NamedTuple):
-    """What happened to a flight whose bytes were all written at time zero."""
+class Transfer:
+    """Sends ``segments``, all full but the last and all written at time zero.
 
-    delivered_ms: list[float]
-    """When each segment could be read, in order."""
-    acknowledged_ms: list[float]
-    packets: list[Packet]
-    acks: list[Ack]
-    ack_count: int
-    last_segment_copies: int
-    """How often the last segment was sent."""
-    window: int
-    """The congestion window after the flight."""
-    gives_up: bool
-
-
-def transfer(
-    route: Route,
-    segments: int,
-    last_B: int,
-    window: int,
-    losses: Losses | None = None,
-    extra_retries: int = 0,
-    rtt_error_ms: float = 0.0,
-) -> Transfer:
-    """Send ``segments``, all full but the last, from a congestion window of ``window``.
-
+    It follows slow start and congestion avoidance (RFC 5681) from a congestion window of
+    ``window``, with RACK-TLP (RFC 8985) where the stack has them. Segments are numbered from 0.
     Without loss, a sender that runs out of retries sets ``gives_up`` and keeps waiting.
-    """
-    receiver = Receiver(route, segments, last_B, losses)
-    rtt = RetransmissionTimer(
-        route.sender, route.empty_rtt_ms + rtt_error_ms if route.knows_rtt else None
-    )
-    return _Sender(route, receiver, rtt, segments, window, extra_retries).run(losses is not None)
-
-
-class _Sender:
-    """Slow start and congestion avoidance (RFC 5681), with RACK-TLP (RFC 8985) where it has them.
-
-    Segments are numbered from 0, and windows are counted in segments.
     """
 
     def __init__(
         self,
         route: Route,
-        receiver: Receiver,
-        rtt: RetransmissionTimer,
         segments: int,
+        last_B: int,
         window: int,
-        extra_retries: int,
+        losses: Losses | None = None,
+        extra_retries: int = 0,
+        rtt_error_ms: float = 0.0,
     ) -> None:
         self.route = route
         self.stack = route.sender
-        self.receiver = receiver
+        self.receiver = receiver = Receiver(route, segments, last_B, losses)
+        self.packets, self.delivered_ms = receiver.packets, receiver.delivered_ms
         self.segments = segments
         self.retries = self.stack.retries + extra_retries
         self.rack = route.recovery == "rack"
-        self.timestamps = route.timestamps
-        self.rtt = rtt
+        self.rtt = RetransmissionTimer(route, rtt_error_ms)
         self.cwnd: float = window
         self.ssthresh: float = self.stack.slow_start_threshold_segments or UNLIMITED
         self.max_in_flight = 0
@@ -192,44 +160,37 @@ class _Sender:
         self.probed = False
         self.before_timeout: tuple[float, float, float, dict[int, int]] | None = None
         self.timer_ms = math.inf
-        self.on_timer: Callable[[float], None] = self.time_out
+        self.on_timer: Callable[[Transfer, float], None] = Transfer._time_out
         self.gives_up = False
+        self.acks: list[Ack] = []
+        self._run(may_fail=losses is not None)
 
-    def run(self, may_fail: bool) -> Transfer:
+    def _run(self, may_fail: bool) -> None:
         receiver, acks = self.receiver, self.receiver.acks
-        seen = []
-        self.send(0.0)
-        self.restart_timer(0.0)
+        self._send(0.0)
+        self._restart_timer(0.0)
         while len(self.acknowledged_ms) < self.segments and not (self.gives_up and may_fail):
             ack_ms = acks[0].arrival_ms if acks else math.inf
             if not acks and receiver.delayed_until_ms < self.timer_ms + self.route.delay_ms:
                 receiver.send_delayed_ack()
             elif ack_ms <= self.timer_ms:
-                seen.append(acks.popleft())
-                self.on_ack(seen[-1])
+                self.acks.append(acks.popleft())
+                self._on_ack(self.acks[-1])
             else:
-                self.on_timer(self.timer_ms)
-        return Transfer(
-            receiver.delivered_ms,
-            self.acknowledged_ms,
-            receiver.packets,
-            [*seen, *acks],
-            receiver.acks_sent,
-            sum(packet.segment == self.segments - 1 for packet in receiver.packets),
-            int(self.cwnd),
-            self.gives_up,
-        )
+                self.on_timer(self, self.timer_ms)
+        self.acks += acks
+        self.ack_count = receiver.acks_sent
 
-    def transmit(self, segment: int, now_ms: float) -> None:
-        self.in_flight[segment] = len(self.receiver.packets)
+    def _transmit(self, segment: int, now_ms: float) -> None:
+        self.in_flight[segment] = len(self.packets)
         self.receiver.carry(segment, now_ms)
 
-    def sendable(self) -> int:
+    def _sendable(self) -> int:
         return min(self.segments, len(self.acknowledged_ms) + self.route.window_segments)
 
-    def send(self, now_ms: float) -> None:
+    def _send(self, now_ms: float) -> None:
         """Fill the window: lost segments first, then new ones."""
-        sendable = self.sendable()
+        sendable = self._sendable()
         while len(self.in_flight) + 1 <= self.cwnd:
             if self.lost:
                 segment = min(self.lost)
@@ -239,51 +200,51 @@ class _Sender:
                 self.next_segment += 1
             else:
                 break
-            self.transmit(segment, now_ms)
+            self._transmit(segment, now_ms)
         if len(self.in_flight) > self.max_in_flight:
             self.max_in_flight = len(self.in_flight)
 
-    def restart_timer(self, now_ms: float) -> None:
+    def _restart_timer(self, now_ms: float) -> None:
         if self.route.timer_waits_for_link:
             now_ms = max(now_ms, self.receiver.link_free_ms)
-        self.timer_ms, self.on_timer = now_ms + self.rtt.timeout_ms, self.time_out
+        self.timer_ms, self.on_timer = now_ms + self.rtt.timeout_ms, Transfer._time_out
         if self.rack and not self.probed and len(self.acknowledged_ms) >= self.recover_until:
             self.timer_ms = min(self.timer_ms, now_ms + self.rtt.probe_ms(len(self.in_flight)))
-            self.on_timer = self.probe
+            self.on_timer = Transfer._probe
 
-    def on_ack(self, ack: Ack) -> None:
+    def _on_ack(self, ack: Ack) -> None:
         now_ms, cumulative, reported, answers_ms, echo_ms, _ = ack
         first = len(self.acknowledged_ms)
         advanced = cumulative - first
         if advanced and self.before_timeout:
-            self.undo_spurious_timeout(echo_ms)
+            self._undo_spurious_timeout(echo_ms)
         sacked = self.receiver.arrivals[self.reported : reported] if self.rack else None
         delivered = range(first, cumulative) if sacked is None else sacked
         self.reported = reported
         for segment in delivered:
             self.lost.discard(segment)
             packet = self.in_flight.pop(segment, -1)
-            if packet > self.newest_delivered and self.receiver.packets[packet][1] <= answers_ms:
+            if packet > self.newest_delivered and self.packets[packet][1] <= answers_ms:
                 self.newest_delivered = packet
         if advanced:
             self.acknowledged_ms += [now_ms] * advanced
-            self.rtt.sample(echo_ms if self.timestamps else answers_ms, now_ms)
+            self.rtt.sample(echo_ms if self.route.timestamps else answers_ms, now_ms)
             self.timeouts = self.duplicates = 0
             self.probed = False
         if self.reducing:
-            self.continue_recovery(len(delivered), advanced)
+            self._continue_recovery(len(delivered), advanced)
         elif delivered:
-            self.grow(len(delivered))
+            self._grow(len(delivered))
         if not advanced and self.route.recovery == "dupack":
-            self.count_duplicate(reported)
-        wait_ms = self.detect_losses(now_ms) if self.rack else 0.0
-        self.send(now_ms)
+            self._count_duplicate(reported)
+        wait_ms = self._detect_losses(now_ms) if self.rack else 0.0
+        self._send(now_ms)
         if wait_ms:
-            self.timer_ms, self.on_timer = now_ms + wait_ms, self.end_reordering
+            self.timer_ms, self.on_timer = now_ms + wait_ms, Transfer._end_reordering
         elif advanced or (self.reducing and delivered):
-            self.restart_timer(now_ms)
+            self._restart_timer(now_ms)
 
-    def grow(self, delivered: int) -> None:
+    def _grow(self, delivered: int) -> None:
         if not self.stack.initial_window_segments:
             self.cwnd = UNLIMITED
         elif self.cwnd >= self.ssthresh:
@@ -291,22 +252,22 @@ class _Sender:
         elif self.cwnd < 2 * self.max_in_flight:
             self.cwnd += delivered
 
-    def reduce_threshold(self) -> None:
+    def _reduce_threshold(self) -> None:
         if len(self.acknowledged_ms) >= self.recover_until:
             decrease = CUBIC_DECREASE if self.stack.recovery == "rack" else RENO_DECREASE
             self.ssthresh = max(2, int(self.cwnd * decrease))
         self.recover_until = self.next_segment
 
-    def mark_lost(self, segment: int) -> None:
+    def _mark_lost(self, segment: int) -> None:
         self.in_flight.pop(segment, None)
         self.lost.add(segment)
         if len(self.acknowledged_ms) >= self.recover_until:
-            self.reduce_threshold()
+            self._reduce_threshold()
             self.reducing = True
         if self.reducing:
             self.cwnd = len(self.in_flight) + 1
 
-    def continue_recovery(self, delivered: int, advanced: int) -> None:
+    def _continue_recovery(self, delivered: int, advanced: int) -> None:
         """Send as much as was delivered, as proportional rate reduction does (RFC 6937)."""
         first = len(self.acknowledged_ms)
         if first >= self.recover_until:
@@ -314,16 +275,16 @@ class _Sender:
         elif self.rack:
             self.cwnd = min(self.ssthresh, len(self.in_flight) + delivered + bool(advanced))
         elif advanced:
-            self.mark_lost(first)  # A partial ACK names the next hole (RFC 6582).
+            self._mark_lost(first)  # A partial ACK names the next hole (RFC 6582).
 
-    def count_duplicate(self, reported: int) -> None:
+    def _count_duplicate(self, reported: int) -> None:
         first = len(self.acknowledged_ms)
         if reported > first:
             self.duplicates += 1
             if self.duplicates == DUPLICATE_THRESHOLD and first >= self.recover_until:
-                self.mark_lost(first)
+                self._mark_lost(first)
 
-    def detect_losses(self, now_ms: float, waited: bool = False) -> float:
+    def _detect_losses(self, now_ms: float, waited: bool = False) -> float:
         """Mark what was sent before a segment that has arrived; or say how long to wait first."""
         overtaken = []
         for segment, packet in self.in_flight.items():
@@ -335,43 +296,43 @@ class _Sender:
         first = len(self.acknowledged_ms)
         certain = first < self.recover_until or self.reported - first >= DUPLICATE_THRESHOLD
         if not (certain or waited):
-            waiting = self.on_timer == self.end_reordering
+            waiting = self.on_timer == Transfer._end_reordering
             return max(self.timer_ms - now_ms if waiting else self.rtt.least_ms / 4, 1e-9)
         for segment in overtaken:
-            self.mark_lost(segment)
-        self.send(now_ms)
-        self.restart_timer(now_ms)
+            self._mark_lost(segment)
+        self._send(now_ms)
+        self._restart_timer(now_ms)
         return 0.0
 
-    def end_reordering(self, now_ms: float) -> None:
-        self.restart_timer(now_ms)
-        self.detect_losses(now_ms, waited=True)
+    def _end_reordering(self, now_ms: float) -> None:
+        self._restart_timer(now_ms)
+        self._detect_losses(now_ms, waited=True)
 
-    def probe(self, now_ms: float) -> None:
+    def _probe(self, now_ms: float) -> None:
         """Send one segment past the window, so that its ACK shows a tail loss."""
         self.probed = True
-        if self.next_segment < self.sendable():
+        if self.next_segment < self._sendable():
             self.next_segment += 1
         self.in_flight.pop(self.next_segment - 1, None)
-        self.transmit(self.next_segment - 1, now_ms)
-        self.restart_timer(now_ms)
+        self._transmit(self.next_segment - 1, now_ms)
+        self._restart_timer(now_ms)
 
-    def time_out(self, now_ms: float) -> None:
+    def _time_out(self, now_ms: float) -> None:
         if self.timeouts >= self.retries:
             self.gives_up, self.timer_ms = True, math.inf
             return
         if not self.timeouts and self.stack.recovery == "rack" and not self.reducing:
             self.before_timeout = (now_ms, self.cwnd, self.ssthresh, dict(self.in_flight))
         self.timeouts += 1
-        self.reduce_threshold()
+        self._reduce_threshold()
         self.lost.update(self.in_flight)
         self.in_flight.clear()
         self.cwnd, self.reducing = 1, False
         self.rtt.back_off()
-        self.send(now_ms)
-        self.restart_timer(now_ms)
+        self._send(now_ms)
+        self._restart_timer(now_ms)
 
-    def undo_spurious_timeout(self, echo_ms: float) -> None:
+    def _undo_spurious_timeout(self, echo_ms: float) -> None:
         """Linux undoes a timeout if the original segment did arrive (RFC 5682)."""
         assert self.before_timeout is not None
         timeout_ms, window, threshold, in_flight = self.before_timeout
