@@ -41,7 +41,7 @@ print(json.dumps([rows, [row["protocol"] for row in choice.rows], listed]))
 
 def test_a_new_protocol_reaches_predict_choose_and_the_dashboard(tmp_path):
     package = tmp_path / "pqbudget"
-    unused = shutil.ignore_patterns(".*", "build", "docs", "firmware", "tests", "__pycache__")
+    unused = shutil.ignore_patterns(".*", "build", "docs", "target", "tests", "__pycache__")
     shutil.copytree(CHECKOUT, package, ignore=unused)
     protocols = package / "models" / "protocols"
     (protocols / "padded.py").write_text(MADE_UP)
