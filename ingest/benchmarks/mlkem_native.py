@@ -27,7 +27,7 @@ recognises = recogniser(_SIGNATURE, "cycles =", "cycles=", "cycles (", "percenti
 def read(text: str, name: str) -> Reading:
     """The cycles of each operation: the median for ML-KEM, the mean for ML-DSA."""
     results = Results("mlkem-native", "mlkem-native's benchmark", name)
-    in_path, warnings = names.scheme_in_path(name), results.found.warnings
+    in_path, found = names.scheme_in_path(name), results.found
     has_signatures = "sign cycles" in text
     announced, variant, seen = None, "", set[str]()
     for line, printed in enumerate(benchmark_lines(text, name), 1):
@@ -43,7 +43,7 @@ def read(text: str, name: str) -> Reading:
         seen.add(operation)
         signs = operation in names.SIGNATURE_OPERATIONS or has_signatures
         algorithm = announced or (in_path.algorithm if in_path else None)
-        algorithm = algorithm or names.fallback_algorithm(name, signs, "mlkem-native", warnings)
+        algorithm = algorithm or names.fallback_algorithm(name, signs, "mlkem-native", found)
         known = find_algorithm(algorithm)
         library = "mldsa-native" if known and known.kind == "signature" else "mlkem-native"
         if re.fullmatch(r"[0-9]{1,20}", result[2]):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ...data.algorithms import canonical_name, find_algorithm
 from ...data.bundled import reference_path
 from ..labels import labels_in_path
+from ..records import Reading
 
 FAMILY = (
     r"(?<![\w/-])(?:RNG|AES|SHA|MD5|HMAC|CTR_DRBG|CHA|ChaCha|POLY|Poly|RSA|(?:FF)?DHE?\b"
@@ -17,7 +18,7 @@ FAMILY = (
 )
 """A pattern for the start of the usual names in wolfSSL's and Mbed TLS's benchmarks."""
 
-SPELLINGS = tomllib.loads(reference_path("benchmark-spellings.toml").read_text(encoding="utf-8"))
+SPELLINGS = tomllib.loads(reference_path("spellings.toml").read_text(encoding="utf-8"))
 OPERATIONS: dict[str, str] = {
     spelling: name for name, spellings in SPELLINGS["operations"].items() for spelling in spellings
 }
@@ -94,7 +95,7 @@ def scheme_in_path(name: str) -> Scheme | None:
     return None
 
 
-def fallback_algorithm(name: str, signs: bool, tool: str, warnings: list[str]) -> str:
+def fallback_algorithm(name: str, signs: bool, tool: str, reading: Reading) -> str:
     """The algorithm that ``capture``'s flags have put into a file's name, or else that name."""
     labels = labels_in_path(name)
     if label := (labels.get("auth") or labels.get("ca")) if signs else labels.get("kex"):
@@ -103,6 +104,6 @@ def fallback_algorithm(name: str, signs: bool, tool: str, warnings: list[str]) -
         f"{tool} does not print the scheme's name, so the file's name stands in for it; "
         "name the file after the scheme, such as ml-kem-768_m4fspeed.log"
     )
-    if warning not in warnings:
-        warnings.append(warning)
+    if warning not in reading.warnings:
+        reading.warnings.append(warning)
     return PurePosixPath(name.replace("\\", "/")).stem

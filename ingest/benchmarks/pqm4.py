@@ -142,11 +142,10 @@ class _Parser:
         if not values:
             return
         self._counts["iterations"] += 1
-        signs = any(operation in names.SIGNATURE_OPERATIONS for operation, _ in values)
-        found = self._results.found
-        scheme = self._scheme or Scheme(
-            names.fallback_algorithm(self._name, signs, "pqm4", found.warnings), None
-        )
+        found, scheme = self._results.found, self._scheme
+        if not scheme:
+            signs = any(operation in names.SIGNATURE_OPERATIONS for operation, _ in values)
+            scheme = Scheme(names.fallback_algorithm(self._name, signs, "pqm4", found), None)
         # Timing the hash calls slows the whole, so those totals are not the scheme's speed.
         profiled = any(key[1] == "hash_cycles" and value for key, (value, _) in values.items())
         for (operation, metric), (value, line) in values.items():

@@ -11,6 +11,7 @@ NUMBER = r"\d{1,20}(?:[.,]\d{1,12})?"
 """A pattern for a printed number. No benchmark groups digits, so a comma is a decimal mark."""
 
 MS_IN = {"s": 1e3, "ms": 1.0, "us": 1e-3, "μs": 1e-3, "ns": 1e-6}
+Metrics = Mapping[str, float | None]
 
 
 def number(printed: str) -> float:
@@ -34,9 +35,6 @@ def steps(printed: str) -> float:
 def most_exact(*ways: tuple[float, float]) -> float | None:
     """Of several ``(steps, value)`` pairs for one quantity, the value that is least rounded."""
     return max(ways)[1] if ways else None
-
-
-Metrics = Mapping[str, float | None]
 
 
 class Results:

@@ -122,16 +122,14 @@ def _labelled(cells: list[str], headers: list[list[str]]) -> _Cells:
     if cells[2:3] and cells[2].endswith("Init/Free"):
         unit = "μs" if any("μs" in column for column in headers[0]) else "s"
         return dict(zip([*_RNG_COLUMNS[:-1], f"ops/{unit}ec"], cells, strict=False))
-    if cells[0] in ("sym", "asym"):
-        fitting = (header for header in headers if header[0] == cells[0])
-    else:
-        fitting = (header for header in headers if _fits(cells, header, header is headers[0]))
-    header = next(fitting, None)
+    header = next((each for each in headers if _fits(cells, each, each is headers[0])), None)
     return dict(zip(_columns(header, len(cells)), cells, strict=False)) if header else {}
 
 
 def _fits(cells: list[str], header: list[str], is_latest: bool) -> bool:
     """A row that a cut has shortened must not pass for one of a narrower table."""
+    if cells[0] in ("sym", "asym"):
+        return header[0] == cells[0]
     if len(cells) > len(_columns(header, len(cells))) or len(cells) < len(_main_columns(header)):
         return False
     row = dict(zip(header, cells, strict=False))
@@ -200,6 +198,7 @@ def _text_rows(lines: list[str], results: Results) -> Iterator[_Row]:
     for line, printed in enumerate(lines, 1):
         text = _JAPANESE.sub(lambda word: _ENGLISH[word[0]], " ".join(printed.split()))
         text = _LOST_CARRY.sub(lambda whole: f"{int(whole[1]) + 1}.000", text)
+        memory = {"stack_B": _found(_STACK, text), "heap_B": _found(_HEAP, text)}
         if version := _VERSION.search(text):
             newer = (int(version[1]), int(version[2])) >= _FIRST_WITH_BINARY_UNITS
             kilo = 1000 if newer else 1024
@@ -208,14 +207,14 @@ def _text_rows(lines: list[str], results: Results) -> Iterator[_Row]:
         elif text.count(" took ") > 1:
             results.report(line, f"{shown(text)} holds more than one result")
         elif row := _OPERATIONS.match(text):
-            yield line, row["what"], _operation(row) | _memory(text)
+            yield line, row["what"], _operation(row) | memory
         elif row := _OLD_OPERATIONS.match(text):
             # Only the row of key generation names the curve's size.
             curve_bits = size[1] if (size := re.match(r"ECC (\d+) ", text)) else curve_bits
             what = _OLD_CURVE.sub(rf"EC\1 {curve_bits}", row["what"])
             yield line, what, {"time_ms": number(row["mean"]), "executions": number(row["count"])}
         elif row := _THROUGHPUT.match(text):
-            yield line, row["what"], _throughput(row, kilo) | _memory(text)
+            yield line, row["what"], _throughput(row, kilo) | memory
         else:
             results.report(line, f"{shown(text)} is cut off, garbled or not timed")
 
@@ -240,10 +239,6 @@ def _throughput(row: re.Match[str], kilo: int) -> _Values:
         ways.append((exactness - 1, number(row["amount"]) / total))
     B_per_s = max(ways)[1] * unit_B * (1000 / MS_IN[row["per"]])
     return {"throughput_B_per_s": B_per_s, "cycles_per_B": _found(_CYCLES_A_BYTE, row.string)}
-
-
-def _memory(text: str) -> _Values:
-    return {"stack_B": _found(_STACK, text), "heap_B": _found(_HEAP, text)}
 
 
 def _found(pattern: re.Pattern[str], text: str) -> float | None:

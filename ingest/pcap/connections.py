@@ -87,8 +87,10 @@ class _Tracker:
                 earlier = [each for each in earlier if each.time_s > packet.time_s]
             connection = self.open[key] = _Connection(client, first, earlier)
             return connection
-        if _is_syn(packet) and earlier and not _repeats_syn(earlier, packet):
-            earlier.clear()
+        if _is_syn(packet) and earlier:
+            is_closed = any(each.flags & (FIN | RST) for each in earlier)
+            if is_closed or not _repeats_syn(earlier, packet):
+                earlier.clear()
         earlier.append(packet)
         self._waiting_B += len(packet.data) + _PACKET_COST_B
         if len(earlier) > _PACKETS_BEFORE_HELLO:
@@ -145,9 +147,7 @@ def _is_syn(packet: Packet) -> bool:
 
 
 def _repeats_syn(earlier: list[Packet], syn: Packet) -> bool:
-    """Whether a SYN belongs to the connection of the ``earlier`` packets, and that is open."""
-    is_closed = any(packet.flags & (FIN | RST) for packet in earlier)
-    return not is_closed and any(p.flags & SYN and syn.seq in (p.seq, p.ack - 1) for p in earlier)
+    return any(p.flags & SYN and syn.seq in (p.seq, p.ack - 1) for p in earlier)
 
 
 def _client_of(packet: Packet, earlier: list[Packet]) -> bytes | None:
@@ -184,10 +184,7 @@ def _starts_anew(connection: _Connection, packet: Packet) -> bool:
     if packet.is_tcp:
         if not _is_syn(packet):
             return False
-        is_repeat = any(
-            p.flags & SYN and packet.seq in (p.seq, p.ack - 1) for p in connection.packets[:20]
-        )
-        return not is_repeat or bool(connection.closed_by)
+        return bool(connection.closed_by) or not _repeats_syn(connection.packets[:20], packet)
     data = packet.data
     if not _opens_dtls(data):
         return False

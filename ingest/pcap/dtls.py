@@ -6,6 +6,7 @@ Within one transmission of a flight, only the fragments that fill a datagram sha
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from . import hello
 from .handshake import FailedError, Handshake, Record, Side, Sizes, UnfinishedError
@@ -202,7 +203,7 @@ def _find_finished_13(handshake: Handshake) -> None:
         closing = _closing_records(server, finished, sizes)
     except UnfinishedError:
         for side, records in ((client, sent), (server, received)):
-            first = next(iter(_transmissions(records, sizes)), [])
+            first = _transmissions(records, sizes)[0]
             side.add("encrypted", *first)
             side.add_extra("encrypted", *records[len(first) :])
         raise
@@ -281,12 +282,8 @@ def _take_flight(
 
 def _transmissions(records: list[Record], sizes: Sizes) -> list[list[Record]]:
     """The records, split after each Finished."""
-    groups: list[list[Record]] = [[]]
-    for record in records:
-        groups[-1].append(record)
-        if record.body_B == sizes.finished_B:
-            groups.append([])
-    return [group for group in groups if group]
+    ends = [at for at, record in enumerate(records[:-1], 1) if record.body_B == sizes.finished_B]
+    return [records[start:end] for start, end in pairwise([0, *ends, len(records)])]
 
 
 def _without_repeats(

@@ -1,12 +1,12 @@
 """What a handshake's messages say: the key exchange, the credentials and their sizes."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
 from . import hello
-from .handshake import Handshake, Record, Side, Sizes
+from .handshake import Handshake, Side, Sizes
 from .hello import Cursor, group_name, signature_name
 from .packets import Packet
 
@@ -129,8 +129,8 @@ def _signature_B(handshake: Handshake, cursor: Cursor) -> int:
     return len(cursor.vector(2))
 
 
-def _signature(side: Side, size_B: int | None, packet: Packet) -> Iterator[Fact]:
-    if size_B and size_B > 0:
+def _signature(side: Side, size_B: int, packet: Packet) -> Iterator[Fact]:
+    if size_B > 0:
         yield Fact(f"{side.name}_signature_B", size_B, packet)
         if name := signature_name(size_B):
             yield Fact(f"{side.name}_signature", name, packet)
@@ -249,16 +249,12 @@ def _tickets_13(handshake: Handshake) -> Iterator[Fact]:
 
 def _name_messages(handshake: Handshake) -> None:
     """Label the encrypted records, where each message has records of its own."""
-    client, server = handshake.sides
-    sizes = handshake.sizes
+    (client, server), sizes = handshake.sides, handshake.sizes
     proof = ["Certificate", "CertificateVerify"]
-    is_requested = len(client.encrypted) > 1
     _name(client, sizes, [["Certificate"], proof])
-    if handshake.uses_psk_13:
-        _name(server, sizes, [["EncryptedExtensions"]])
-    else:
-        request = ["CertificateRequest"] * is_requested
-        _name(server, sizes, [["EncryptedExtensions", *request, *proof]])
+    request = ["CertificateRequest"] if len(client.encrypted) > 1 else []
+    rest = [] if handshake.uses_psk_13 else request + proof
+    _name(server, sizes, [["EncryptedExtensions", *rest]])
 
 
 def _message_body_B(side: Side, name: str, sizes: Sizes) -> int:
@@ -277,22 +273,17 @@ def _name(side: Side, sizes: Sizes, choices: list[list[str]]) -> None:
     times_s = [record.time_s for record in side.encrypted]
     if not last.packets[0].is_tcp and max(times_s) > times_s[-1]:
         return
-    for goes_on in (_fragment_test(side, sizes), lambda _: False):
-        # For each record, the number of its message.
-        numbers = list(accumulate((not goes_on(record) for record in records[:-1]), initial=0))
+    if last.packets[0].is_tcp:
+        fragments = set(filter(sizes.is_full, records))
+    else:
+        full_B = max(_SMALLEST_FULL_DATAGRAM_B, *(r.packets[0].payload_B for r in side.records))
+        last_in = {record.packets[0]: record for record in side.records}
+        fragments = {record for packet, record in last_in.items() if packet.payload_B == full_B}
+    # A message goes on after a full fragment, unless it just happens to fill one.
+    for going_on in (fragments, set()):
+        numbers = list(accumulate((record not in going_on for record in records[:-1]), initial=0))
         for names in choices:
             if len(names) == numbers[-1] + 1:
                 for record, number in zip(records, numbers, strict=True):
                     record.label = names[number]
                 return
-
-
-def _fragment_test(side: Side, sizes: Sizes) -> Callable[[Record], bool]:
-    if side.encrypted[0].packets[0].is_tcp:
-        return sizes.is_full
-    largest_B = max(record.packets[0].payload_B for record in side.records)
-    last_in_datagram = {record.packets[0]: record for record in side.records}
-    return lambda record: (
-        record.packets[0].payload_B == largest_B >= _SMALLEST_FULL_DATAGRAM_B
-        and last_in_datagram[record.packets[0]] is record
-    )

@@ -51,13 +51,10 @@ class Frames:
                 _, _, _, self.link_type, saved, original_B = frame
                 self.snapped += len(saved) < original_B
                 yield frame
-        except EOFError:
-            self.fault = f"the file is cut off {self._place()}"
-        except _DAMAGE:
-            self.fault = f"the capture is damaged {self._place()}"
-
-    def _place(self) -> str:
-        return f"after packet {self.count}" if self.count else "before its first packet"
+        except (EOFError, *_DAMAGE) as error:
+            what = "file is cut off" if isinstance(error, EOFError) else "capture is damaged"
+            place = f"after packet {self.count}" if self.count else "before its first packet"
+            self.fault = f"the {what} {place}"
 
     def _read(self, size_B: int, may_end: bool = False) -> bytes:
         if not 0 <= size_B <= _LARGEST_BLOCK_B:

@@ -98,15 +98,14 @@ def _turns(packets: list[Packet]) -> list[Exchange]:
 def syn_exchanges(packets: list[Packet], from_client: bool, data: list[Exchange]) -> list[Exchange]:
     """One side's SYN with its answer, if the capture has both."""
     syns: list[Packet] = []
-    best = quickest(data)
     for packet in packets:
-        if packet.from_client == from_client:
-            if packet.flags & SYN:
-                syns.append(packet)
-        elif syns and packet.flags & ACK:
+        if packet.from_client == from_client and packet.flags & SYN:
+            syns.append(packet)
+        elif packet.from_client != from_client and syns and packet.flags & ACK:
             # The answer to a repeated SYN may be for any copy. The data shows which is possible.
             options = [Exchange(syn, packet) for syn in syns]
             if len(options) > 1:
+                best = quickest(data)
                 options = [o for o in options if best and o.elapsed_s <= best.elapsed_s * _JITTER]
             return options[:1]
     return []
@@ -220,13 +219,10 @@ def measure(handshake: Handshake) -> Path:
     is_at_end = near.elapsed_s <= _NEAR_SHARE * (near.elapsed_s + far.elapsed_s)
     path.taken_at = "between" if not is_at_end else "client" if near_is_client else "server"
     if handshake.status == "ok":
-        spacings = {
-            not near_is_client: _arrivals(handshake, not near_is_client, far.elapsed_s),
-            near_is_client: _ack_spacings(acks.get(near_is_client, []), far.elapsed_s),
-        }
-        for from_client, found in spacings.items():
-            if rate := _rate(found, far):
-                path.rates[from_client] = rate
+        arrivals = _arrivals(handshake, not near_is_client, far.elapsed_s)
+        answers = _ack_spacings(acks.get(near_is_client, []), far.elapsed_s)
+        rates = {not near_is_client: _rate(arrivals, far), near_is_client: _rate(answers, far)}
+        path.rates = {from_client: rate for from_client, rate in rates.items() if rate}
     path.rtt_s = near.elapsed_s + far.elapsed_s - _sending_s(far, pairs[near_is_client], path)
     if far.includes_computing or (near.includes_computing and not is_at_end):
         handshake.notes.append("rtt_ms includes the client's computing, so the path may be quicker")
@@ -261,14 +257,13 @@ def _arrivals(handshake: Handshake, from_client: bool, rtt_s: float) -> list[_Sp
     sent = [p for p in handshake.packets if p.from_client == from_client and p.payload_B]
     full_B = max((packet.payload_B for packet in flight_of), default=0)
     is_symmetric = handshake.suite is not None and handshake.suite.key_exchange == "PSK"
+    # After a short packet a device may have stopped to compute. A server is quicker.
+    is_quick = not handshake.first.is_tcp and (is_symmetric or not from_client)
     spacings = []
     for first, second in pairwise(sent):
         if first not in flight_of or flight_of[first] != flight_of.get(second):
             continue
-        # After a short packet a device may have stopped to compute. A server is quicker.
-        is_together = first.payload_B >= max(full_B, _LARGE_PACKET_B) or (
-            not first.is_tcp and (is_symmetric or not from_client)
-        )
+        is_together = is_quick or first.payload_B >= max(full_B, _LARGE_PACKET_B)
         gap_s = second.time_s - first.time_s
         # A gap of a round trip is TCP waiting for an ACK.
         if is_together and (gap_s < 0.9 * rtt_s or not first.is_tcp):

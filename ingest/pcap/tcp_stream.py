@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 from .handshake import Record
 from .hello import APPLICATION_DATA, CHANGE_CIPHER_SPEC, HANDSHAKE, sslv2_hello_size
@@ -40,23 +40,19 @@ class Stream:
             end = start + packet.payload_B
             self._sent_B = max(self._sent_B, end)
             new = coverage.add(max(start, 0), end)
-            pieces += [
-                (low, high, packet.data[low - start : high - start], packet) for low, high in new
-            ]
+            pieces += [(low, packet.data[low - start : high - start], packet) for low, high in new]
             if start >= 0 and new != [(start, end)]:
                 self._repeats.append((packet, start, end, new))
-        pieces.sort(key=lambda piece: piece[0])
         self._starts: list[int] = []
         self._packets: list[Packet] = []
-        parts, size_B = [], 0
-        for start, _, data, packet in pieces:
-            if start != size_B:
+        joined = bytearray()
+        for start, data, packet in sorted(pieces, key=itemgetter(0)):
+            if start != len(joined):
                 break
             self._starts.append(start)
             self._packets.append(packet)
-            parts.append(data)
-            size_B += len(data)
-        self._data = b"".join(parts)
+            joined += data
+        self._data = bytes(joined)
         self.is_damaged, self._read_B = False, 0
         self.unfinished_body = b""
         """What there is of a last, incomplete handshake record."""

@@ -142,25 +142,25 @@ def _find_finished_13(handshake: Handshake, up: Stream, down: Stream) -> None:
         if len(received) == 1:
             server.refuse_alert(received, sizes)
         for side in handshake.sides:
-            _take(side, side.later[-1] if side.later else None, "encrypted")
+            _take(side, len(side.later), "encrypted")
         raise
     seen_B = down.acknowledged_B(last.packets[0])
     flight = [record for record in received if record.end <= seen_B] or received
-    _take(server, _server_finished(handshake, flight, seen_B), "Finished")
-    _take(client, last, "Finished")
+    _take(server, server.later.index(_server_finished(handshake, flight, seen_B)) + 1, "Finished")
+    _take(client, client.later.index(last) + 1, "Finished")
     if sizes.is_padded(sent) and not handshake.uses_psk_13 and len(flight) > 4:
         client.is_size_known = server.is_size_known = False
         handshake.notes.append("padding hides where the handshake ends")
     _check_refusal(handshake, up, sizes)
 
 
-def _take(side: Side, last: Record | None, last_label: str) -> None:
-    count = side.later.index(last) + 1 if last else 0
-    for record in side.later[:count]:
-        is_encrypted = record.content_type == APPLICATION_DATA
-        label = last_label if record is last else "encrypted"
-        side.add(label if is_encrypted else "ChangeCipherSpec", record)
-        side.encrypted += [record] * is_encrypted
+def _take(side: Side, count: int, last_label: str) -> None:
+    for number, record in enumerate(side.later[:count], 1):
+        if record.content_type == APPLICATION_DATA:
+            side.add(last_label if number == count else "encrypted", record)
+            side.encrypted.append(record)
+        else:
+            side.add("ChangeCipherSpec", record)
     del side.later[:count]
 
 
@@ -185,9 +185,8 @@ def _take_early_data(client: Side, server_hello_end: int, down: Stream, sizes: S
 def _client_finished(sent: list[Record], answers: list[Record], up: Stream, sizes: Sizes) -> Record:
     # At most Certificate and CertificateVerify come first, and each ends in a short record.
     ends = [record for record in sent if not sizes.is_full(record)][:3]
-    for record in ends:
-        if record.body_B == sizes.finished_B:
-            return record
+    if finished := next((record for record in ends if record.body_B == sizes.finished_B), None):
+        return finished
     if sizes.is_padded(sent):
         ends = sent[:3]
     if ends and ends[0].body_B > sizes.finished_B:

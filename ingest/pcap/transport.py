@@ -7,7 +7,7 @@ from itertools import pairwise
 from dpkt import tcp
 
 from .facts import Fact
-from .handshake import Handshake, Record, Side, carriers
+from .handshake import Handshake, Side, carriers
 from .packets import ACK, SYN, Packet
 from .path import SMALL_PACKET_B, Path
 from .tcp_stream import distance
@@ -129,24 +129,20 @@ def _think_times(handshake: Handshake, path: Path) -> Iterator[Fact]:
         answers = [r for r in numbered.get(number + 1, []) if r.label != "ChangeCipherSpec"]
         if question and answers:
             answer = answers[0].packets[0]
-            think_s = _think_s(handshake, path, side, question, answer)
-            if think_s is not None:
+            if (think_s := _think_s(handshake, path, carriers(question), answer)) is not None:
                 yield Fact(f"{side.name}_think_ms", _ms(think_s), answer)
 
 
-def _think_s(
-    handshake: Handshake, path: Path, side: Side, question: list[Record], answer: Packet
-) -> float | None:
-    packets = carriers(question)
+def _think_s(handshake: Handshake, path: Path, sent: list[Packet], answer: Packet) -> float | None:
     if path.rtt_s is None or path.taken_at == "between":
         return None
-    if path.taken_at in (side.name, None):
-        return answer.time_s - packets[-1].time_s
+    if path.taken_at in ("client" if answer.from_client else "server", None):
+        return answer.time_s - sent[-1].time_s
     # At the far end, the link's share must be known to take it away.
     if any(packet.retransmitted_B for packet in handshake.packets):
         return None
-    arrived_s = packets[0].time_s
-    for packet in (*packets, answer):
+    arrived_s = sent[0].time_s
+    for packet in (*sent, answer):
         sending_s = path.sending_s(packet)
         if sending_s is None and packet.ip_B > SMALL_PACKET_B:
             return None

@@ -5,11 +5,13 @@ The headers that a profiler's own software writes often name no unit, so each is
 
 import math
 import re
+import tomllib
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from ...data.bundled import reference_path
 from ..delimited import Header, find_header, rows_below
 from .settings import scale_of
 
@@ -87,15 +89,10 @@ _VOLTAGE = re.compile(
 )
 _PIN = re.compile(r"^d\d{1,2}$|marker|\bgpi|trigger|\bpin|digital|^in ?\d$|^handshake$")
 _NOT_THE_QUANTITY = re.compile(r"range|shunt|\b(?:max|min|std|peak|limit|zone)\b")
+_HINT_OF_CURRENT = re.compile(r"curr|strom|courant|corr[ie]|amp|avg1000|a\b|\bi\b")
 _FIGURE = re.compile(r"[-+]?[.,]?\d")
 _OF_RUNS = {"kex", "protocol", "auth", "algorithm", "scheme"}
-_UNIT_WORDS = {
-    "sec": "s", "secs": "s", "second": "s", "seconds": "s", "msec": "ms", "millis": "ms",
-    "milliseconds": "ms", "usec": "us", "micros": "us", "microseconds": "us", "nanoseconds": "ns",
-    "minutes": "min", "hours": "h", "amp": "a", "amps": "a", "ampere": "a", "amperes": "a",
-    "milliamps": "ma", "milliamperes": "ma", "microamps": "ua", "microamperes": "ua",
-    "millia": "ma", "microa": "ua", "volt": "v", "volts": "v", "millivolts": "mv",
-}  # fmt: skip
+_UNIT_WORDS = tomllib.loads(reference_path("spellings.toml").read_text("utf-8"))["units"]
 _VOLTS = {"v": 1.0, "mv": 1e-3, "uv": 1e-6}
 _is_packed = re.compile(r"d0[\W_]?d7", re.IGNORECASE).fullmatch
 _LONGEST_NAME = 8
@@ -125,9 +122,7 @@ class Columns(NamedTuple):
 def find_trace_header(lines: list[str]) -> Header | None:
     """The row that names a time and a current, if there is one."""
     head = "\n".join(lines[:200]).lower()
-    if not re.search(r"curr|strom|courant|corr[ie]|amp|avg1000|a\b|\bi\b", head):
-        return None
-    if "[benchmark" in head:
+    if not _HINT_OF_CURRENT.search(head) or "[benchmark" in head:
         return None
     # A title may speak of time and current too, but seldom with a unit.
     header = find_header(lines, names_unit_of_current)
@@ -177,7 +172,7 @@ def _meaning(cell: str) -> tuple[str | None, float | None]:
     words = _SPLIT_UNIT.sub(r"\1\2", _JOINED_UNIT.sub(r"\1 \2", spaced)).split()
     if not words or len(words) > _LONGEST_NAME:
         return None, None
-    unit = _UNIT_WORDS.get(words[-1], words[-1])
+    unit = next((unit for unit, spelt in _UNIT_WORDS.items() if words[-1] in spelt), words[-1])
     for kind, pattern, scale in (
         ("time", _TIME, scale_of("time_unit", unit)),
         ("current", _CURRENT, scale_of("current_unit", unit)),

@@ -171,7 +171,10 @@ class _Table:
         pin_type = pa.binary(8) if self._is_packed else pa.float64()
         types = {str(column.position): pa.float64() for column in self._numeric.values()}
         types |= {str(pin.position): pin_type for pin in self._pins}
-        if self._mark == self._header.delimiter or self._ends_in_summary(block):
+        # Arrow would take a total for a sample, if its title stands in a column that is unread.
+        footer = block[-_FOOTER_B:].decode(errors="replace").split("\n")
+        delimiter = self._header.delimiter
+        if self._mark == delimiter or any(is_summary_row(split_row(r, delimiter)) for r in footer):
             return None
         names = list(map(str, range(self._width)))
         read = csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1)
@@ -179,7 +182,7 @@ class _Table:
             column_types=types, include_columns=[*types], decimal_point=self._mark, null_values=[]
         )
         try:
-            parse = csv.ParseOptions(delimiter=self._header.delimiter, ignore_empty_lines=False)
+            parse = csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False)
             table = csv.read_csv(pa.BufferReader(block), read, parse, convert)
         except (pa.ArrowException, ValueError):
             return None
@@ -203,11 +206,6 @@ class _Table:
                 pins |= (array(pin)[:count] > _LOGIC_HIGH).astype(np.uint32) << bit
         values = {kind: array(column)[:count] for kind, column in self._numeric.items()}
         return values, pins, np.arange(first_line, first_line + count)
-
-    def _ends_in_summary(self, block: bytes) -> bool:
-        """Arrow would take a total for a sample, if its title stands in a column that is unread."""
-        rows = block[-_FOOTER_B:].decode(errors="replace").split("\n")
-        return any(is_summary_row(split_row(row, self._header.delimiter)) for row in rows)
 
     def _parse_rows(self, block: bytes, first_line: int) -> _Parsed:
         rows = {}

@@ -95,7 +95,12 @@ def intervals(trace: Trace, voltage_V: float, census: Census) -> Iterator[Interv
         if not len(duration_s):
             continue
         starts = samples.take(slice(-1))
-        _check_order(samples, duration_s)
+        if duration_s.min() < 0:
+            index = int((duration_s < 0).argmax())
+            before_s, after_s = samples.time_s[index : index + 2]
+            problem = f"time runs backwards, from {before_s:.9g} s to {after_s:.9g} s"
+            remedy = "Sort the rows by time, or keep each recording in a file of its own."
+            raise InputError(problem, remedy, line=samples.line_at(index + 1))
         census.note("repeated", starts, duration_s == 0)
         steps = steps or _usual_and_longest_step(duration_s)
         charge_C = starts.current_A * duration_s
@@ -125,17 +130,6 @@ def _usable(batch: Samples, trace: Trace, census: Census) -> Samples:
     census.sum_A += float(samples.current_A.sum())
     census.peak_A = float(samples.current_A.max(initial=census.peak_A))
     return samples
-
-
-def _check_order(samples: Samples, duration_s: Floats) -> None:
-    if duration_s.min() < 0:
-        index = int((duration_s < 0).argmax())
-        before_s, after_s = samples.time_s[index : index + 2]
-        raise InputError(
-            f"time runs backwards, from {before_s:.9g} s to {after_s:.9g} s",
-            "Sort the rows by time, or keep each recording in a file of its own.",
-            line=samples.line_at(index + 1),
-        )
 
 
 def _usual_and_longest_step(duration_s: Floats) -> tuple[float, float] | None:

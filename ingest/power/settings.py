@@ -27,9 +27,9 @@ class PowerSettings:
     current_unit: str | None = None
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            if (value := getattr(self, field.name)) is not None:
-                _check(field.name, value)
+        for key, value in vars(self).items():
+            if value is not None:
+                _check(key, value)
         if self.marker is not None and self.threshold_mA is not None:
             raise InputError("both a marker and a threshold are given", "Give one of them.")
 

@@ -40,7 +40,6 @@ class Levels:
         self.time_s, self.jumps_As = np.zeros((2, len(_DECADES)))
 
     def add(self, batch: Intervals) -> None:
-        """Count a batch in."""
         current_A = batch.starts.current_A
         decades = np.log10(np.maximum(current_A, 10.0**_FLOOR_DECADE))
         bins = ((decades - _FLOOR_DECADE) * _BINS_A_DECADE).astype(np.intp)
@@ -83,14 +82,14 @@ class _Survey:
 
     def __init__(self, trace: Trace, given_V: float | None) -> None:
         self.census, self.levels = Census(), Levels()
-        self.charge_C = self.energy_J = self.gap_s = 0.0
+        self.charge_C = self.gap_s = total_J = 0.0
         stretches, volt_seconds, ever_high, ever_low = [], [], 0, 0
         for batch in intervals(trace, given_V or 0, self.census):
             self.levels.add(batch)
             starts, end_s, duration_s, charge_C, energy_J, gap_s = batch
             stretches.append(_coarse(starts.time_s, duration_s, charge_C, starts.current_A))
             self.charge_C += float(charge_C.sum())
-            self.energy_J += float(energy_J.sum())
+            total_J += float(energy_J.sum())
             self.gap_s += float(gap_s.sum())
             if starts.voltage_V is not None:
                 volt_seconds.append(float((starts.voltage_V * duration_s).sum()))
@@ -104,6 +103,18 @@ class _Survey:
         self.voltage_V = sum(volt_seconds) / self.duration_s if volt_seconds else given_V
         both_levels = ever_high & ever_low
         self.changing_pins = [pin for bit, pin in enumerate(trace.pins) if both_levels >> bit & 1]
+        self.totals: dict[str, float | None] = {
+            "samples": self.census.samples,
+            "duration_s": self.duration_s,
+            "charge_mC": self.charge_C * 1e3,
+            "energy_mJ": None if self.voltage_V is None else total_J * 1e3,
+            "mean_current_uA": self.charge_C / self.duration_s * 1e6,
+            "sample_mean_uA": self.census.sum_A / self.census.samples * 1e6,
+            "peak_mA": self.census.peak_A * 1e3,
+            "voltage_V": self.voltage_V,
+            "gaps": self.census.faults["gap"],
+            "gap_s": self.gap_s,
+        }
 
 
 def _coarse(start_s: Floats, duration_s: Floats, charge_C: Floats, peak_A: Floats) -> Floats:
@@ -132,7 +143,7 @@ def summarise(trace: Trace | Reading, settings: PowerSettings) -> Reading:
     marker = _marker(settings.marker, trace.pins) if settings.marker else None
     with np.errstate(over="ignore", invalid="ignore"):
         survey = _Survey(trace, settings.voltage_V)
-        reading = Reading(trace.format, totals=_totals(survey), listing=survey.outline)
+        reading = Reading(trace.format, totals=survey.totals, listing=survey.outline)
         reading.warnings = [*trace.warnings, *_doubts(survey, trace, settings.voltage_V)]
         if not marker and not settings.threshold_mA and (pins := survey.changing_pins):
             marker = _marker(pins[0], trace.pins)
@@ -155,22 +166,6 @@ def _refuse_if_unusable(trace: Trace, census: Census, duration_s: float) -> None
         raise InputError(problem, remedy, line=census.first_line["unreadable"])
     if duration_s < 1e-12:
         raise InputError("the trace holds no two samples at different times", "Export it again.")
-
-
-def _totals(survey: _Survey) -> dict[str, float | None]:
-    census = survey.census
-    return {
-        "samples": census.samples,
-        "duration_s": survey.duration_s,
-        "charge_mC": survey.charge_C * 1e3,
-        "energy_mJ": None if survey.voltage_V is None else survey.energy_J * 1e3,
-        "mean_current_uA": survey.charge_C / survey.duration_s * 1e6,
-        "sample_mean_uA": census.sum_A / census.samples * 1e6,
-        "peak_mA": census.peak_A * 1e3,
-        "voltage_V": survey.voltage_V,
-        "gaps": census.faults["gap"],
-        "gap_s": survey.gap_s,
-    }
 
 
 def _doubts(survey: _Survey, trace: Trace, given_V: float | None) -> Iterator[str]:

@@ -21,7 +21,6 @@ _WIDEST_ALIGNMENT_B = 32
 
 
 def read(stream: BinaryIO, rules: Rules) -> Reading:
-    """The sizes in an ELF file."""
     try:
         elf: Any = ELFFile(stream)
         sections = _sections(elf)

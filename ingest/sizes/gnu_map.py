@@ -27,7 +27,7 @@ _NO_SYMBOLS = ("PROVIDE", "ASSERT ", "HIDDEN ", "(", "[")
 _LOADED = re.compile(r"LOADADDR \(([^\s)]+)\)")
 
 
-def recognises(text: str, name: str) -> bool:
+def recognises(text: str) -> bool:
     """Whether ``text`` is such a map, or the start of one."""
     if HEADING.search(text) and (_DEFAULT_REGION.search(text) or "OUTPUT(" in text):
         return True
@@ -37,7 +37,6 @@ def recognises(text: str, name: str) -> bool:
 
 
 def read(text: str, name: str, rules: Rules) -> Reading:
-    """The sizes in a map."""
     start = _DEFAULT_REGION.search(text) or _START_WITHOUT_REGIONS.search(text)
     if start is None:
         raise cut_off_error(text, "its memory map")

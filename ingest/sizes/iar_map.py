@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..records import Reading
 from . import names
 from .groups import Kind, Rules, Share
-from .layout import cut_off_error
+from .layout import cut_off_error, recogniser
 from .shares import add_remainder, to_reading
 
 TITLE = "the sizes of IAR ILINK"
@@ -26,14 +26,10 @@ _COLUMN = re.compile(r"r[ow] (?:code|data)")
 _SOURCE = re.compile(r"(\S.*): \[(\d+)\]\s*$")
 _MODULE = re.compile(r"    (\S.*?\.(?:o|obj))(?= |$)")
 _ENTRY = re.compile(rf"(.*?)\s+{_HEX} +(0x[0-9a-fA-F']+|\d+) +(Code|Data) +\w\w +(\S.*?)\s*$")
+recognises = recogniser({"IAR ELF Linker": None, " bytes of readonly ": _TOTAL})
 
 # A symbol: name, kind, flash_B, ram_B and line.
 _Entry = tuple[str, Kind, int, int, int]
-
-
-def recognises(text: str, name: str) -> bool:
-    """Whether ``text`` is such a map or log."""
-    return "IAR ELF Linker" in text or (" bytes of readonly " in text and bool(_TOTAL.search(text)))
 
 
 def read(text: str, name: str, rules: Rules) -> Reading:

@@ -13,7 +13,7 @@ from ..records import Reading
 from ..terminal import clean_line, clean_lines, split_lines
 from . import espressif, names
 from .groups import Kind, Rules, Share
-from .layout import refusing_bad_json
+from .layout import recogniser, refusing_bad_json
 from .shares import add_remainder, sum_of, to_reading
 
 RUN_AGAIN = "Run idf.py size again, and save all its output."
@@ -54,6 +54,13 @@ class Report:
             self.external_ram_B += used_B
         elif used_B and not is_flash(memory):
             self.ram_capacity_B += capacity_B
+
+    def add_owner(
+        self, owner: str, section: str, size_B: int, line: int | None, memory: str | None = None
+    ) -> None:
+        """Add a section of an archive or object. Older versions tell the memory in its name."""
+        if memory is not None or not section.lower().endswith("total"):
+            self.owners.append(share(memory or section, section, int(size_B), line, owner))
 
 
 def share(
@@ -97,8 +104,7 @@ def read_text(rows: list[str]) -> list[Report]:
     summaries: list[tuple[dict[str, int], dict[str, int]]] = []
     memory, is_open = "dram", False
     for line, row in enumerate(rows, 1):
-        match = _ROW.match(row)
-        if match is None:
+        if not (match := _ROW.match(row)):
             continue
         label = " ".join(match[1].split())
         if not is_open:
@@ -168,15 +174,6 @@ def read_summary(values: dict[str, Any], lines: dict[str, int]) -> Report:
     return report
 
 
-def owner_shares(owner: str, sizes_B: dict[str, int], line: int | None) -> list[Share]:
-    """An archive's or object's sections. The name of one in flash says so."""
-    return [
-        share(section, section, int(size_B), line, owner)
-        for section, size_B in sizes_B.items()
-        if not section.lower().endswith("total")
-    ]
-
-
 def _add_legacy_owners(report: Report, rows: list[str], start: int) -> None:
     columns: list[str] = []
     for line, row in enumerate(rows[start:], start + 1):
@@ -194,7 +191,7 @@ def _add_legacy_owners(report: Report, rows: list[str], start: int) -> None:
                 variables_B += size_B * (column in (".data", ".bss"))
                 # Before 4.4, this column holds the variables again.
                 size_B -= variables_B * (column == "D/IRAM" and size_B >= variables_B)
-                report.owners += owner_shares(owner, {column: size_B}, line)
+                report.add_owner(owner, column, size_B, line)
 
 
 def _columns(header: str) -> list[str]:
@@ -213,11 +210,11 @@ _JSON_KEY = re.compile(
     r'"(?:used_dram|size_diff|ram_st_total|flash_text)": ?\d'
     r'|"free": ?-?\d+,[^{}]{0,300}"(?:parts|name)"'
 )
-_TEXT = re.compile(
-    r"Used stat(?:ic [DI]| D/I)RAM[:,] *\d+ bytes|Used \[bytes\]"
+_TEXT_OR_JSON = re.compile(
+    r"Used stat(?:ic [DI]| D/I)RAM[:,] *\d+ bytes|Used \[bytes\]|Memory Type Usage Summary"
     r"|Memory Types.{0,20}\n.{0,300}?[─-]{2} "
     r"|(?:Archive|Object) File(?:\W{1,200}Total\b| DRAM )|Symbols within archive: "
-    r"|Memory Type Usage Summary|Per-(?:archive|file) contributions to ELF file"
+    rf"|Per-(?:archive|file) contributions to ELF file|{_JSON_KEY.pattern}"
 )
 _HINTS = (
     "Used stat", "Used [bytes]", "Memory Type", "Archive File", "Object File", "Symbols within",
@@ -229,12 +226,7 @@ HEADING = re.compile(
     r'|(?:[|┃] |")(?:Memory Type/Section|Archive File|Object File)|' + _JSON_KEY.pattern
 )
 _IMAGE = re.compile(r"Total image size: (\d{1,12}) bytes")
-
-
-def recognises(text: str, name: str) -> bool:
-    """Whether ``text`` holds such output, alone or in a build log."""
-    has_hint = any(hint in text for hint in _HINTS)
-    return has_hint and bool(_TEXT.search(text) or _JSON_KEY.search(text))
+recognises = recogniser(dict.fromkeys(_HINTS, _TEXT_OR_JSON))
 
 
 def read(text: str, name: str, rules: Rules) -> Reading:
@@ -448,14 +440,13 @@ def _report(document: dict[str, Any], lines: dict[str, int]) -> Report:
     report = Report()
     for owner, entry in document.items():
         if "memory_types" not in entry:
-            report.owners += owner_shares(owner, entry, lines.get(owner))
+            for section, size_B in entry.items():
+                report.add_owner(owner, section, size_B, lines.get(owner))
         elif entry["size_diff"]:
             raise diff_error(lines.get(owner))
         for memory, held in entry.get("memory_types", {}).items():
-            report.owners += [
-                share(memory, section, int(part["size"]), lines.get(owner), owner)
-                for section, part in held["sections"].items()
-            ]
+            for section, part in held["sections"].items():
+                report.add_owner(owner, section, part["size"], lines.get(owner), memory)
     return report
 
 
@@ -471,10 +462,8 @@ def _raw(document: dict[str, Any], lines: dict[str, int]) -> Report:
         sections = _sections(held["sections"], lines)
         report.add_memory(memory, int(held["used"]), int(held["size"]), sections)
         for section, part in held["sections"].items():
-            line = lines.get(section)
-            report.owners += [
-                share(memory, section, int(member["size"]), line, f"{archive}:{name}")
-                for archive, members in part["archives"].items()
-                for name, member in members["object_files"].items()
-            ]
+            for archive, members in part["archives"].items():
+                for name, member in members["object_files"].items():
+                    owner = f"{archive}:{name}"
+                    report.add_owner(owner, section, member["size"], lines.get(section), memory)
     return report

@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 from ..records import Reading
 from .groups import COMPRESSION, PADDING, Kind, Rules, Share
-from .layout import Piece, Section, Symbol, cut_off_error
+from .layout import Piece, Section, Symbol, cut_off_error, recogniser
 from .shares import add_remainder, shares_of, sum_of, to_reading
 
 TITLE = "the sizes of armlink"
@@ -17,7 +17,7 @@ _HEX = r"0x([0-9a-fA-F]{1,16})"
 _ROM_TOTAL = re.compile(rf"Total ROM Size \(.*?\) +{_NUMBER} +\(")
 _RW_TOTAL = re.compile(rf"Total RW +Size \(.*?\) +{_NUMBER} +\(")
 _BUILD_LOG = re.compile(
-    rf"Program Size: Code={_NUMBER} RO-data={_NUMBER} RW-data={_NUMBER} ZI-data={_NUMBER}\s"
+    rf"Program Size: Code={_NUMBER} RO-data={_NUMBER} RW-data={_NUMBER} ZI-data={_NUMBER}(?!\S)"
 )
 _SYMBOL = re.compile(rf"\s+(\S.*?) +{_HEX} +(?:\w+ +)??(?:\w+ Code|(Data)) +{_NUMBER} +\S")
 _REGION = re.compile(r"\s*Execution Region (\S+)")
@@ -26,13 +26,7 @@ _INPUT = re.compile(
     r"(?:\* +)?(\S+) +(\S.*)"
 )
 _COMPONENT = re.compile(rf"\s*{_NUMBER} +\d+ +{_NUMBER} +{_NUMBER} +{_NUMBER} +\d+ +(\S.*\.o)\s*$")
-
-
-def recognises(text: str, name: str) -> bool:
-    """Whether ``text`` is such a map or log."""
-    return any(mark in text for mark in _MARKS) or (
-        "Program Size: Code=" in text and _BUILD_LOG.search(text + "\n") is not None
-    )
+recognises = recogniser(dict.fromkeys(_MARKS) | {"Program Size: Code=": _BUILD_LOG})
 
 
 def read(text: str, name: str, rules: Rules) -> Reading:
@@ -49,7 +43,7 @@ def read(text: str, name: str, rules: Rules) -> Reading:
 
 
 def _read_build_log(text: str, rules: Rules) -> Reading:
-    builds = list(_BUILD_LOG.finditer(text + "\n"))
+    builds = list(_BUILD_LOG.finditer(text))
     if not builds:
         raise cut_off_error(text, "armlink's Total ROM Size (--info totals)")
     line = text.count("\n", 0, builds[-1].start()) + 1

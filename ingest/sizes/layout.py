@@ -1,7 +1,8 @@
 """A linked program as a map or an ELF file describes it, before anything is counted."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -85,6 +86,13 @@ class Layout:
     may_be_lld: bool = False
     is_linked: bool = True
     warnings: list[str] = field(default_factory=list)
+
+
+def recogniser(marks: Mapping[str, re.Pattern[str] | None]) -> Callable[[str], bool]:
+    """A reader's test: the text holds a mark, which is quick to find, and matches its pattern."""
+    return lambda text: any(
+        mark in text and (not pattern or pattern.search(text)) for mark, pattern in marks.items()
+    )
 
 
 def cut_off_error(text: str, missing: str) -> InputError:

@@ -5,7 +5,7 @@ import re
 from ..records import Reading
 from . import names
 from .groups import Rules
-from .layout import Layout, Piece, Section, Symbol, check_unfinished
+from .layout import Layout, Piece, Section, Symbol, check_unfinished, recogniser
 from .shares import read_layout
 
 # Before version 7 there was one address column.
@@ -17,15 +17,10 @@ _INPUT = re.compile(r"(.*):\((.*?)(?:\+0x[0-9a-f]+)?\)")
 _DATA_STATEMENT = re.compile(r"(?:BYTE|SHORT|LONG|QUAD) ?\(")
 _RUST_HASH = re.compile(r"(?:::h[0-9a-f]{16})?(?: \(\.llvm\.\d+\))?$")
 _SYMBOL_INDENT = 16
-
-
-def recognises(text: str, name: str) -> bool:
-    """Whether ``text`` is such a map."""
-    return " Align " in text and HEADING.search(text) is not None
+recognises = recogniser({" Align ": HEADING})
 
 
 def read(text: str, name: str, rules: Rules) -> Reading:
-    """The sizes in a map."""
     header = HEADING.search(text)
     assert header is not None
     pattern = _ROW if header[1] else _ROW_WITHOUT_LOAD_ADDRESS
@@ -33,8 +28,7 @@ def read(text: str, name: str, rules: Rules) -> Reading:
     pieces: list[Piece] | None = None
     first_line = text.count("\n", 0, header.end()) + 1
     for line, row in enumerate(text[header.end() :].split("\n"), first_line):
-        match = pattern.match(row)
-        if match is None:
+        if not (match := pattern.match(row)):
             continue
         address, size_B, label = int(match[1], 16), int(match[3], 16), match[5].rstrip()
         if not match[4]:

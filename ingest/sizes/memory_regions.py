@@ -29,7 +29,7 @@ class _Usage(NamedTuple):
     line: int
 
 
-def recognises(text: str, name: str) -> bool:
+def recognises(text: str) -> bool:
     """Whether ``text`` holds such a table. Its heading may be translated."""
     return "%" in text and bool(HEADING.search(text) or ("B " in text and _WHOLE_ROW.search(text)))
 
@@ -58,8 +58,7 @@ def read(text: str, name: str, rules: Rules) -> Reading:
         reading.totals[f"{memory}_capacity_B"] = sum(usage.capacity_B for usage in main) or None
         if other_B := sum(usage.used_B for usage in others):
             reading.totals[f"other_{memory}_B"] = other_B
-    apart = [usage for usage in table if usage.used_B and usage not in flash + ram]
-    if apart:
+    if apart := [usage for usage in table if usage.used_B and usage not in flash + ram]:
         listed = ", ".join(f"{usage.region} ({usage.used_B:,} B)" for usage in apart)
         reading.warnings.append(f"the totals leave out what other regions hold: {listed}")
     if len(tables) > 1:
@@ -68,18 +67,15 @@ def read(text: str, name: str, rules: Rules) -> Reading:
 
 
 def _tables(rows: list[str]) -> list[list[_Usage]]:
-    tables: list[dict[str, _Usage]] = []
-    starts_anew = True
+    tables: list[dict[str, _Usage]] = [{}]
     for line, row in enumerate(rows, 1):
-        if HEADING.search(row):
-            starts_anew = True
-        elif match := _ROW.search(row[-200:]):
-            if starts_anew or match[1] in tables[-1]:
-                tables.append({})
-                starts_anew = False
+        match = _ROW.search(row[-200:])
+        if HEADING.search(row) or (match and match[1] in tables[-1]):
+            tables.append({})
+        if match and not HEADING.search(row):
             used_B, capacity_B = (int(match[at]) * _UNIT_B[match[at + 1]] for at in (2, 4))
             tables[-1][match[1]] = _Usage(match[1], used_B, capacity_B, line)
-    return [list(table.values()) for table in tables]
+    return [list(table.values()) for table in tables if table]
 
 
 def _with_ram_once(table: list[_Usage], warnings: list[str]) -> list[_Usage]:

@@ -1,6 +1,7 @@
 """The readers of sizes in text, in the order in which to try them."""
 
 import re
+from typing import cast
 
 from ...data.collector import collector_paused
 from ..records import Reading
@@ -24,10 +25,9 @@ _SUMMARIES = (zephyr_report, keil_map, iar_map, idf_size, memory_regions, size_o
 def read_map(text: str, name: str, rules: Rules) -> Reading | None:
     """The sizes in a GNU or lld map, or None if ``text`` holds no such map."""
     for reader in _MAPS:
-        if reader.recognises(text, name):
+        if reader.recognises(text):
             with collector_paused():
-                reading: Reading = reader.read(without_prefix(text, reader.HEADING), name, rules)
-            return reading
+                return cast(Reading, reader.read(without_prefix(text, reader.HEADING), name, rules))
     return None
 
 
@@ -36,7 +36,7 @@ def read_summary(text: str, name: str, rules: Rules) -> Reading | None:
 
     Several reports in one log describe one build, so only the most detailed is read.
     """
-    found = [reader for reader in _SUMMARIES if reader.recognises(text, name)]
+    found = [reader for reader in _SUMMARIES if reader.recognises(text)]
     if not found:
         return None
     best, *others = found

@@ -6,7 +6,7 @@ from ...data.errors import InputError
 from ..records import Reading
 from ..terminal import clean_lines
 from .groups import Kind, Rules, Share
-from .layout import Layout, Section, cut_off_error
+from .layout import Layout, Section, cut_off_error, recogniser
 from .placement import place
 from .shares import shares_of, to_reading
 
@@ -20,13 +20,7 @@ _SYSV_ROW = re.compile(rf"\s*(\S+)\s+{_NUMBER}\s+{_NUMBER}\s*$")
 _SYSV_TOTAL = re.compile(rf"\s*Total\s+{_NUMBER}\s*$")
 HEADING = re.compile(f"{_BERKELEY_HEADER.pattern}|{_SYSV_HEADER.pattern}")
 _MEMBER = re.compile(r"(.*\S)\s+\(ex (.+)\)")
-
-
-def recognises(text: str, name: str) -> bool:
-    """Whether ``text`` holds such output, alone or in a build log."""
-    return ("filename" in text and _BERKELEY_HEADER.search(text) is not None) or (
-        " addr" in text and _SYSV_HEADER.search(text) is not None
-    )
+recognises = recogniser({"filename": _BERKELEY_HEADER, " addr": _SYSV_HEADER})
 
 
 def read(text: str, name: str, rules: Rules) -> Reading:

@@ -28,6 +28,7 @@ _TARGET = re.compile(r"(?<![a-z])(rom|ram)(?:_report|\.json|[ \t]*$)", re.MULTIL
 _MEMORY_IN_NAME = re.compile(r"(?<![a-z])(rom|flash|ram)(?![a-z])|^(rom|ram)|(rom|ram)_?report")
 _SOURCE_FILE = re.compile(r".\.(?:c|cc|cpp|cxx|h|hpp|inc|rs|s|S)$")
 _NO_FOLDERS = ("Root", "root", "(no paths)", ":", "/", "ZEPHYR_BASE", "WORKSPACE", "OUTPUT_DIR")
+# The module or subsystem that a source file belongs to.
 _LIBRARY = re.compile(
     r"(?:^|/)(?:modules/(?:crypto/|hal/|lib/|fs/|debug/|tee/)?|subsys/|lib/)([^/]+)/"
     r"|(?:^|/)(kernel|drivers|arch|soc)/"
@@ -47,8 +48,7 @@ class _Node:
     children: list["_Node"] = field(default_factory=list)
 
 
-def recognises(text: str, name: str) -> bool:
-    """Whether ``text`` is such a report."""
+def recognises(text: str) -> bool:
     return _is_json(text) or ("Path  " in text and HEADING.search(text) is not None)
 
 
@@ -66,7 +66,9 @@ def read(text: str, name: str, rules: Rules) -> Reading:
             flash_B, ram_B = (size_B, unknown) if memory == "rom" else (unknown, size_B)
             shares.append((source, symbol, section, kind, flash_B, ram_B, line))
     reading = to_reading("zephyr-json" if is_json else "zephyr-report", shares, rules)
-    reading.sizes = [size._replace(library=_library(size.object)) for size in reading.sizes]
+    for index, size in enumerate(reading.sizes):
+        module = _LIBRARY.search(size.object or "")
+        reading.sizes[index] = size._replace(library=(module[1] or module[2]) if module else None)
     if len(reports) > len(latest):
         reading.warnings.append(f"the file holds {len(reports)} reports; the last are read")
     return reading
@@ -169,9 +171,3 @@ def _leaves(node: _Node, path: str) -> Iterator[tuple[str, str, str | None, Kind
             yield path, child.name, child.section, kind, child.size_B, child.line
     if left_B := node.size_B - sum(child.size_B for child in node.children):
         yield path, UNNAMED, None, Kind.UNKNOWN, left_B, node.line
-
-
-def _library(path: str | None) -> str | None:
-    """The module or subsystem that a source file belongs to."""
-    match = _LIBRARY.search(path or "")
-    return (match[1] or match[2]) if match else None
