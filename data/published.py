@@ -2,85 +2,19 @@
 
 import csv
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
-from .bundled import reference_path
+from .bundled import reference_path, reference_toml
 from .errors import InputError, suggest
 
-
-class Paper(NamedTuple):
-    """Who measured a table, and on what."""
-
-    key: str
-    authors: str
-    title: str
-    venue: str | None
-    tables: str
-    setup: str
-
-    @property
-    def citation(self) -> str:
-        return ", ".join(filter(None, (self.authors, self.title, self.venue, self.tables)))
+_INDEX = reference_toml("published", "papers.toml")
+TABLES: dict[str, dict[str, str]] = _INDEX["tables"]
+"""Each table's name, and what its caption says of all its rows."""
 
 
-PAPERS = {
-    paper.key: paper
-    for paper in (
-        Paper(
-            "gonzalez2022",
-            "Gonzalez and Wiggers",
-            "KEMTLS vs. Post-Quantum TLS: Performance on Embedded Systems",
-            None,
-            "Tables 1, 5 and 6",
-            "The client is a 72 MHz Cortex-M4F (EFM32GG11) running Zephyr and wolfSSL. Only the "
-            "server authenticates. Each figure averages 1,000 runs.",
-        ),
-        Paper(
-            "tasopoulos2022",
-            "Tasopoulos et al.",
-            "Performance Evaluation of Post-Quantum TLS 1.3 on Resource-Constrained Embedded "
-            "Systems",
-            None,
-            "Tables 1 to 4",
-            "A 180 MHz Cortex-M4 (NUCLEO-F439ZI) with lwIP and wolfSSL takes either role over "
-            "Ethernet. Both sides authenticate, with the same signature scheme as the CA.",
-        ),
-        Paper(
-            "schoeffel2022",
-            "Schöffel, Lauer, Rheinländer and Wehn",
-            "Secure IoT in the Era of Quantum Computers: Where Are the Bottlenecks?",
-            "Sensors 22, 2484",
-            "Tables 3, A1 and A2",
-            "The client is an nRF52840 that speaks TLS 1.2 through mbed TLS over Bluetooth LE. "
-            "Both sides authenticate. Each figure averages 10 runs.",
-        ),
-        Paper(
-            "buerstinghaus2020",
-            "Bürstinghaus-Steinbach, Krauß, Niederhagen and Schneider",
-            "Post-Quantum TLS on Embedded Systems",
-            "ASIA CCS 2020",
-            "Tables 2 to 6",
-            "TLS 1.2 through mbed TLS on four platforms. Only the server authenticates. Times are "
-            "the best of several runs, and count the CPU alone.",
-        ),
-    )
-}
-
-TABLES = (
-    "gonzalez2022-handshakes",
-    "gonzalez2022-primitives",
-    "tasopoulos2022-handshakes",
-    "tasopoulos2022-primitives",
-    "schoeffel2022-kems",
-    "schoeffel2022-pkis",
-    "buerstinghaus2020-handshakes",
-    "buerstinghaus2020-primitives",
-)
-
-
-def paper_of(table: str) -> Paper:
+def citation_of(table: str) -> str:
     """The paper that printed one of ``TABLES``."""
-    return PAPERS[table.partition("-")[0]]
+    return str(_INDEX["papers"][table.partition("-")[0]]["citation"])
 
 
 def published_rows(table: str) -> list[dict[str, Any]]:

@@ -2,9 +2,10 @@
 
 import re
 import tomllib
+from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ _QUOTED_OR_COMMENT = re.compile(
     rf"|['{_SINGLE_QUOTES}](?P<single>[^'{_SINGLE_QUOTES}\n]*)['{_SINGLE_QUOTES}]",
     re.DOTALL,
 )
-_TOKEN = re.compile(rf"#[^\n]*|{_STRING}|[\w-]+|[\[\]{{}}=,\n]", re.DOTALL)
+_TOKEN = re.compile(rf"#[^\n]*|{_STRING}|[\[\]{{}}\n]", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -41,24 +42,40 @@ class TomlFile:
     text: str
     data: dict[str, Any]
 
-    @cached_property
-    def _lines(self) -> dict[KeyPath, int]:
-        lines: dict[KeyPath, int] = {}
-        for path, line in _key_lines(self.text):
-            for length in range(1, len(path) + 1):
-                lines.setdefault(path[:length], line)
-        return lines
+    def get(self, *keys: str | int) -> Any:
+        """The value of a key; None if there is none."""
+        value: Any = self.data
+        for key in keys:
+            try:
+                value = value[key] if isinstance(value, dict | list) else None  # type: ignore[index]
+            except (LookupError, TypeError):
+                return None
+        return value
 
     def line_of(self, *keys: str | int) -> int | None:
         """The line of a key, or else of the nearest table that holds it."""
-        for length in range(len(keys), 0, -1):
-            if keys[:length] in self._lines:
-                return self._lines[keys[:length]]
-        return None
+        while keys and self.get(*keys) is None:
+            keys = keys[:-1]
+        starts = list(_starts(self.text)) if keys else []
+
+        def holds_the_key(start: tuple[int, int, str]) -> bool:
+            data = tomllib.loads(self.text[: start[1]] + start[2])
+            return TomlFile(self.name, "", data).get(*keys) is not None
+
+        shortest = bisect_left(starts, True, key=holds_the_key)
+        return starts[shortest][0] if shortest < len(starts) else None
 
     def error(self, problem: str, remedy: str, *keys: str | int) -> InputError:
         """An error placed at a key's line."""
         return InputError(problem, remedy, self.name, self.line_of(*keys))
+
+    @contextmanager
+    def at(self, *keys: str | int) -> Iterator[None]:
+        """Places any error inside at a key's line."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(error.problem, error.remedy, *keys) from None
 
 
 def read_toml(path: str | PathLike[str], what: str = "a scenario") -> TomlFile:
@@ -116,63 +133,17 @@ def _with_plain_quotes(match: re.Match[str]) -> str:
     return match[0] if match["single"] is None else f"'{match['single']}'"
 
 
-@dataclass
-class _Open:
-    """An inline table or an array that has not been closed yet."""
-
-    path: KeyPath
-    index: int | None
-
-
-def _key_lines(text: str) -> Iterator[tuple[KeyPath, int]]:
-    """Every table, key and array item of valid TOML, with its line."""
-    line = 1
-    table: KeyPath = ()
-    value: KeyPath | None = None
-    key: list[str] = []
-    brackets = 0
-    nesting: list[_Open] = []
-    repeats: dict[KeyPath, int] = {}
-    for token in _TOKEN.findall(text):
-        if token == "\n":
-            if brackets:
-                table = _table_path(key, brackets == 2, repeats)
-                yield table, line
-            if not nesting:
-                value, key, brackets = None, [], 0
-        elif token.startswith("#"):
-            pass
-        elif nesting and token in ("]", "}"):
-            value = nesting.pop().path
-        elif nesting and token == ",":
-            inner = nesting[-1]
-            inner.index = None if inner.index is None else inner.index + 1
-            value, key = (None if inner.index is None else (*inner.path, inner.index)), []
-        elif value is not None:
-            yield value, line
-            if token in ("[", "{"):
-                nesting.append(_Open(value, 0 if token == "[" else None))
-                value, key = ((*value, 0) if token == "[" else None), []
-        elif token == "=":
-            value = (*(nesting[-1].path if nesting else table), *key)
-        elif token == "[":
-            brackets += 1
-        elif token != "]":
-            key.append(next(iter(tomllib.loads(f"{token}=0"))))
-        line += token.count("\n")
-    if brackets:
-        yield _table_path(key, brackets == 2, repeats), line
-
-
-def _table_path(key: list[str], is_array: bool, repeats: dict[KeyPath, int]) -> KeyPath:
-    path: KeyPath = ()
-    for position, part in enumerate(key, 1):
-        path = (*path, part)
-        if is_array and position == len(key):
-            repeats[path] = repeats.get(path, -1) + 1
-        if path in repeats:
-            path = (*path, repeats[path])
-    return path
+def _starts(text: str) -> Iterator[tuple[int, int, str]]:
+    """Each line of valid TOML: its number, its end, and the brackets that are open there."""
+    line, counted_to, closing = 1, 0, ""
+    for token in _TOKEN.finditer(text + "\n"):
+        if token[0] == "\n":
+            yield line, token.end(), closing
+            line, counted_to = line + text.count("\n", counted_to, token.end()), token.end()
+        elif token[0] in "[{":
+            closing = ("]" if token[0] == "[" else "}") + closing
+        elif token[0] in "]}":
+            closing = closing[1:]
 
 
 _PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")

@@ -1,6 +1,5 @@
 """Unpacks zip and tar archives: plain files only, inside one folder only, within the limits."""
 
-import gzip
 import lzma
 import os
 import re
@@ -16,20 +15,12 @@ from pathlib import Path
 from typing import IO, NamedTuple, Self
 
 from ..data import limits
+from ..data.combination import find_protocol
 from ..data.errors import InputError
+from .settings import find_settings_file
 
 _SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
-_DAMAGE = (
-    zipfile.BadZipFile,
-    tarfile.TarError,
-    gzip.BadGzipFile,
-    lzma.LZMAError,
-    zlib.error,
-    struct.error,
-    EOFError,
-    ValueError,
-    RecursionError,
-)
+_DAMAGED = (zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, struct.error)
 _DEEPEST_PATH = 100
 _SPLIT_IT = "Unpack it yourself and ingest the folder, or split it."
 
@@ -58,21 +49,30 @@ def unpack(archive: Path, folder: Path) -> list[InputError]:
         is_zip = file.read(2) == b"PK"
     refused = []
     try:
-        members = _zip_members(archive) if is_zip else _tar_members(archive)
-        for member in members:
+        for member in _zip_members(archive) if is_zip else _tar_members(archive):
             try:
                 _write(member, folder)
             except InputError as error:
                 refused.append(error.at(f"{archive}/{member.name}"))
     except InputError as error:
         raise error.at(archive) from None
-    except (*_DAMAGE, OSError) as error:
+    except (*_DAMAGED, EOFError, ValueError, RecursionError, OSError) as error:
         if isinstance(error, OSError) and error.errno:
             remedy = "Check the free space of the temporary folder ($TMPDIR)."
             raise InputError(f"cannot unpack it: {error.strerror}", remedy, archive) from None
         problem = f"the archive is damaged, cut short or of another kind ({error})"
         raise InputError(problem, "Make or download it again, as zip or tar.", archive) from None
     return refused
+
+
+def unpacked_root(folder: Path) -> Path:
+    """The folder that was packed, if an archive unpacked into ``folder`` holds only that."""
+    entries = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
+    if len(entries) == 1 and entries[0].is_dir():
+        packed = entries[0]
+        if not find_protocol(packed.name) or find_settings_file(packed):
+            return packed
+    return folder
 
 
 def _write(member: _Member, folder: Path) -> None:
@@ -103,9 +103,8 @@ def _write(member: _Member, folder: Path) -> None:
 
 def _check_totals(files: int, unpacked_B: int) -> None:
     if files > limits.ARCHIVE_FILES:
-        raise InputError(
-            f"the archive holds more than the limit of {limits.ARCHIVE_FILES:,} files", _SPLIT_IT
-        )
+        problem = f"the archive holds more than the limit of {limits.ARCHIVE_FILES:,} files"
+        raise InputError(problem, _SPLIT_IT)
     limits.check_size(unpacked_B, limits.ARCHIVE_UNPACKED_B, "an unpacked archive", _SPLIT_IT)
 
 
@@ -118,9 +117,8 @@ def _zip_members(archive: Path) -> Iterator[_Member]:
         if any(entry.flag_bits & 1 for entry in entries):
             raise InputError("the archive is encrypted", "Unpack it, and ingest the folder.")
         for entry in entries:
-            opener = (
-                None if stat.S_ISLNK(entry.external_attr >> 16) else partial(bundle.open, entry)
-            )
+            is_link = stat.S_ISLNK(entry.external_attr >> 16)
+            opener = None if is_link else partial(bundle.open, entry)
             yield _Member(entry.filename, entry.file_size, opener)
 
 

@@ -45,9 +45,6 @@ def line_blocks(stream: BinaryIO, skip: int = 0) -> Iterator[tuple[int, bytes]]:
 
 def line_too_long(line: int, name: str | None = None) -> InputError:
     """The refusal of a file for one of its lines."""
-    return InputError(
-        f"this line is over the limit of {limits.LINE_B / 1e6:.0f} MB for a line",
-        "Check that the file is a text log, map or trace, or delete the line.",
-        name,
-        line,
-    )
+    problem = f"this line is over the limit of {limits.LINE_B / 1e6:.0f} MB for a line"
+    remedy = "Check that the file is a text log, map or trace, or delete the line."
+    return InputError(problem, remedy, name, line)

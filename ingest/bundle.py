@@ -17,7 +17,7 @@ from ..data.store.writer import LOCK, writing
 from .pipeline.campaign_update import Options
 from .pipeline.ingestion import Ingestion
 from .pipeline.report import IngestSummary
-from .pipeline.sources import open_source
+from .pipeline.sources import Source
 
 # Bundled rows stand in the same views as a user's, whose ids count from 1.
 FIRST_BUNDLED_ID = 9_000_000_001
@@ -26,15 +26,11 @@ FIRST_BUNDLED_ID = 9_000_000_001
 def build_bundled_store(logs: Path, target: Path) -> IngestSummary:
     """Replace ``target`` with a store of each campaign in ``logs``. It names no local path."""
     with TemporaryDirectory(prefix="pqbudget-") as scratch:
-        with writing(Path(scratch)) as writer:
+        with writing(built := Path(scratch, "store")) as writer:
             writer.manifest.next_file_id = writer.manifest.next_run_id = FIRST_BUNDLED_ID
             roots = sorted(path.parent for path in logs.glob(f"*/{FILE_NAME}"))
-            sources = [
-                open_source(root, f"{logs.name}/{root.name}", [root], None) for root in roots
-            ]
-            summary = Ingestion(writer, campaign=None, options=Options(), progress=None).run(
-                sources
-            )
+            sources = [Source(root, f"{logs.name}/{root.name}", None) for root in roots]
+            summary = Ingestion(writer, None, Options(), progress=None).run(sources)
             for entry in writer.manifest.campaigns:
                 entry.ingested_at = None
         if summary.rejected:
@@ -44,10 +40,7 @@ def build_bundled_store(logs: Path, target: Path) -> IngestSummary:
                 raise InputError(f"{counts.campaign} is synthetic", "Bundle only real logs.", logs)
         if target.exists():
             shutil.rmtree(target)
-        target.mkdir(parents=True)
-        for path in Path(scratch).iterdir():
-            if path.name != LOCK:
-                shutil.move(path, target)
+        shutil.copytree(built, target, ignore=shutil.ignore_patterns(LOCK))
     return summary
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from io import FileIO
-from itertools import count
 from pathlib import Path
 from threading import Event
 from typing import Literal
@@ -58,11 +57,8 @@ class _Recorder:
         self.builder = RunBuilder()
         self.received_B = 0
         self.progress_at = time.monotonic()
-        self._file = file
-        self._wanted_runs = wanted_runs
-        self._on_run = on_run
-        self._finished_runs = 0
-        self._reported_runs = 0
+        self._file, self._wanted_runs, self._on_run = file, wanted_runs, on_run
+        self._finished_runs = self._reported_runs = 0
         self._names_seen: set[str] = set()
         self._line = bytearray()
         self._line_number = 1
@@ -144,16 +140,15 @@ def create_file(folder: Path, labels: Mapping[str, str]) -> tuple[Path, FileIO]:
     """A new, unbuffered file in ``folder``, with the labels in its name."""
     folder.mkdir(parents=True, exist_ok=True)
     stamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%SZ")
-    attempts = count(1)
+    attempt = 1
     while True:
-        attempt = next(attempts)
         # The letter makes a later capture of the same second sort after the first.
         repeat = f"n{attempt}" if attempt > 1 else ""
         path = folder / f"capture-{stamp}{repeat}{labels_for_name(labels)}.log"
         try:
             return path, FileIO(path, "xb")
         except FileExistsError:
-            continue
+            attempt += 1
 
 
 def _record(
@@ -213,10 +208,6 @@ def capture(
             recorder.close()
     if not recorder.received_B:
         path.unlink()
-    return Capture(
-        path if recorder.received_B else None,
-        recorder.builder.runs,
-        "complete" if recorder.complete else ending,
-        recorder.received_B,
-        detail,
-    )
+    ending = "complete" if recorder.complete else ending
+    kept = path if recorder.received_B else None
+    return Capture(kept, recorder.builder.runs, ending, recorder.received_B, detail)

@@ -137,12 +137,8 @@ def decimal_mark(
             undecided.setdefault("," if "," in cell else ".", (line, cell))
     if len(proof) == 2:
         (first_line, first), (line, cell) = sorted(proof.values())
-        raise InputError(
-            f"{cell!r} and {first!r} on line {first_line} have different decimal marks",
-            "Write every number with a decimal point.",
-            name,
-            line,
-        )
+        problem = f"{cell!r} and {first!r} on line {first_line} have different decimal marks"
+        raise InputError(problem, "Write every number with a decimal point.", name, line)
     if proof:
         return next(iter(proof))
     doubtful = undecided.get(",") or (undecided.get(".") if delimiter == ";" else None)
@@ -152,9 +148,6 @@ def decimal_mark(
     if len(grouping) == 1:
         return "." if "," in grouping else ","
     line, cell = doubtful
-    raise InputError(
-        f"{cell!r} is ambiguous: its separator may be a decimal mark or may group thousands",
-        "Save the file comma-separated, with decimal points and no thousands separators.",
-        name,
-        line,
-    )
+    problem = f"{cell!r} is ambiguous: its separator may be a decimal mark or may group thousands"
+    remedy = "Save the file comma-separated, with decimal points and no thousands separators."
+    raise InputError(problem, remedy, name, line)

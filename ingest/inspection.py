@@ -7,16 +7,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..data.campaign import FILE_NAME, find_settings_file
+from ..data.campaign import FILE_NAME
 from ..data.errors import InputError
 from ..data.toml_file import read_toml
 from .archives import archive_stem, unpack
 from .detect import read_file
 from .records import Reading, Run
-from .settings import ReadSettings, settings_from
+from .settings import LEVELS_SEARCHED, ReadSettings, find_settings_file, settings_from
 from .sizes.shares import break_down
-
-_FOLDERS_SEARCHED = 4
 
 Outcome = tuple[str, Reading | InputError]
 
@@ -31,7 +29,7 @@ def inspect_paths(
 
     @cache
     def settings_in(folder: Path) -> ReadSettings:
-        for candidate in islice((folder, *folder.parents), _FOLDERS_SEARCHED):
+        for candidate in islice((folder, *folder.parents), LEVELS_SEARCHED):
             if found := find_settings_file(candidate):
                 return adjust(settings_from(read_toml(found, "a campaign.toml")))
         return adjust(ReadSettings())
@@ -55,7 +53,7 @@ def inspect_paths(
             yield from read_folder(path, name)
         elif archive_stem(path.name) and path.is_file():
             with TemporaryDirectory(prefix="pqbudget-") as scratch:
-                folder = Path(scratch, *["unpacked"] * _FOLDERS_SEARCHED)
+                folder = Path(scratch, *["unpacked"] * LEVELS_SEARCHED)
                 try:
                     refused = unpack(path, folder)
                 except InputError as error:
@@ -69,24 +67,15 @@ def inspect_paths(
 
 def _files_in(folder: Path) -> list[Path]:
     files = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    return sorted(
-        file
-        for file in files
-        if file.name.lower() != FILE_NAME
-        and not any(p.startswith((".", "__MACOSX")) for p in file.parts)
-    )
+    shown = (f for f in files if not any(part.startswith((".", "__MACOSX")) for part in f.parts))
+    return sorted(file for file in shown if file.name.lower() != FILE_NAME)
 
 
 def describe(name: str, reading: Reading, by: str = "group") -> dict[str, Any]:
     """A file as one object: its totals, and a list for each kind of record that it holds."""
     records = {kind: rows for kind, rows in records_of(reading, by).items() if rows}
-    return {
-        "file": name,
-        "format": reading.format,
-        **reading.totals,
-        **records,
-        "warnings": reading.warnings,
-    }
+    about: dict[str, Any] = {"file": name, "format": reading.format}
+    return about | reading.totals | records | {"warnings": reading.warnings}
 
 
 def records_of(reading: Reading, by: str = "group") -> dict[str, list[dict[str, Any]]]:

@@ -7,19 +7,13 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from ..data.algorithms import canonical_name
+from ..data.bundled import reference_toml
 from ..data.combination import find_protocol
 from .records import RunLabels
 
 LABELS = RunLabels._fields
 
-_NETWORKS = {
-    "broadband": "broadband",
-    "ltem": "lte-m",
-    "nbiot": "nb-iot",
-    "1mbit13msdelay": "broadband",
-    "1mbit60msdelay": "lte-m",
-    "46kbit1500msdelay": "nb-iot",
-}
+_WORDS = reference_toml("log-words.toml")
 _NOTHING = {"", "-", "none", "no", "n/a", "na", "null"}
 _IN_PATH = re.compile(rf"(?:^|[/\\_])({'|'.join(LABELS)})=([^/\\_]+)")
 _EXTENSION = re.compile(r"\.[A-Za-z]{1,4}$")
@@ -35,7 +29,7 @@ def canonical_label(key: str, spelling: str) -> str | None:
     if key == "protocol":
         return find_protocol(letters.replace("tlsv", "tls")) or spelling
     if key == "network":
-        return _NETWORKS.get(letters, spelling)
+        return str(_WORDS["networks"].get(letters, spelling))
     return canonical_name(spelling)
 
 
@@ -60,15 +54,7 @@ _B_IN = dict.fromkeys(("b", "byte", "bytes"), 1.0)
 _B_IN |= {"kb": 1e3, "kbyte": 1e3, "kbytes": 1e3, "mb": 1e6, "kib": 2.0**10, "mib": 2.0**20}
 _UNITS_WITH_CAPITALS = {unit.casefold(): unit for unit in ("B", "kB", "KiB", "mJ", "mC", "mA")}
 _HANDSHAKE = re.compile(r"(?:tls_)?(?:handshake|hs)(?:_time|_duration|_latency)?")
-_SYNONYMS = {
-    "kex": ("key_exchange", "kem", "group"),
-    "auth": ("authentication", "signature", "sig", "server_auth"),
-    "client_auth": ("client_authentication", "clientauth"),
-    "ca": ("root", "root_ca"),
-    "run": ("run_number", "iteration", "trial"),
-    "cycles_connect": ("handshake_cycles", "cycles_handshake", "connect_cycles"),
-}
-_STANDARD = {synonym: name for name, synonyms in _SYNONYMS.items() for synonym in synonyms}
+_STANDARD = {other: name for name, others in _WORDS["synonyms"].items() for other in others}
 _PEAK = r"(?:peak|max)_(?:{0})(?:_used|_usage)?|(?:{0})(?:_peak|_max|_used|_usage)"
 # A standard name, its spellings without the unit, and the units that may follow.
 _QUANTITIES = (

@@ -1,9 +1,8 @@
 """Runs and benchmarks from a firmware's own lines, as ``[patterns]`` describes them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from os import PathLike
 from typing import Self
 
 import regex
@@ -13,7 +12,7 @@ from ..data.errors import InputError, suggest
 from .benchmarks.names import operation_name, scheme_in_path
 from .faults import Fault, as_warnings, shown
 from .labels import LABELS, labels_in_path, lacks_unit, ms_in_unit, standard_metric
-from .records import Primitive, Reading
+from .records import Blocks, Primitive, Reading
 from .run_builder import RunBuilder, parse_value
 from .terminal import clean_lines, is_boot_banner
 
@@ -26,45 +25,41 @@ _TIMES = {"handshake_ms", "cycles_connect"}
 _BENCHMARK_LABELS = {"algorithm", "implementation", "operation"}
 _EXAMPLE = 'lines = ["handshake took {handshake_ms} ms"]'
 
-_Pattern = regex.Pattern[str]
+Patterns = tuple[regex.Pattern[str], ...]
 
 
 @dataclass(frozen=True)
 class LinePatterns:
     """What a firmware prints: its values, and the lines that start and end a run."""
 
-    lines: tuple[_Pattern, ...] = ()
-    start: tuple[_Pattern, ...] = ()
-    ok: tuple[_Pattern, ...] = ()
-    failed: tuple[_Pattern, ...] = ()
+    lines: Patterns = ()
+    start: Patterns = ()
+    ok: Patterns = ()
+    failed: Patterns = ()
 
     @classmethod
-    def from_table(cls, table: object, path: str | PathLike[str] | None = None) -> Self:
-        """Check and compile the ``[patterns]`` table of the manifest at ``path``."""
+    def from_table(cls, table: object) -> Self:
+        """Check and compile the ``[patterns]`` table of a campaign.toml."""
         if not isinstance(table, Mapping):
-            raise InputError(
-                "[patterns] must be a table", f"Write [patterns], then {_EXAMPLE}.", path
-            )
+            raise InputError("[patterns] must be a table", f"Write [patterns], then {_EXAMPLE}.")
         compiled = {}
         for key, given in table.items():
             if key not in _KEYS:
-                raise InputError(f"[patterns] has no key {key!r}", suggest(key, _KEYS), path)
+                raise InputError(f"[patterns] has no key {key!r}", suggest(key, _KEYS))
             sources = given if isinstance(given, list) else [given]
             if not all(isinstance(source, str) and source.strip() for source in sources):
                 remedy = f"Give one quoted pattern or a list, as in {_EXAMPLE}."
-                raise InputError(f"patterns.{key} must hold text", remedy, path)
-            compiled[key] = tuple(_compile(source, key, path) for source in sources)
+                raise InputError(f"patterns.{key} must hold text", remedy)
+            compiled[key] = tuple(_compile(source, key) for source in sources)
         patterns = cls(**compiled)
         if patterns.metric_names() <= {*LABELS, *_BENCHMARK_LABELS, "run"}:
-            raise InputError("[patterns] names no metric", f"Add one, as in {_EXAMPLE}.", path)
+            raise InputError("[patterns] names no metric", f"Add one, as in {_EXAMPLE}.")
         return patterns
-
-    def _all(self) -> tuple[_Pattern, ...]:
-        return self.start + self.lines + self.failed + self.ok
 
     def metric_names(self) -> set[str]:
         """Every value and label that a pattern names."""
-        return {standard_metric(name).name for each in self._all() for name in each.groupindex}
+        patterns = self.start + self.lines + self.failed + self.ok
+        return {standard_metric(name).name for each in patterns for name in each.groupindex}
 
     def recognises(self, text: str, name: str) -> bool:
         """Whether a line of ``text`` gives a value or a verdict."""
@@ -73,21 +68,12 @@ class LinePatterns:
         lines = enumerate(clean_lines(text, name), 1)
         return any(_matches(patterns, line, name, number) for number, line in lines if line)
 
-    def read(self, text: str, name: str) -> Reading:
-        """Every run in ``text``."""
-        reader = PatternReader(self, name)
-        reader.feed(text, 1)
-        return reader.finish()
-
 
 class PatternReader:
     """Reads a log with the user's patterns, a block at a time."""
 
-    format = "line-patterns"
-
     def __init__(self, patterns: LinePatterns, name: str) -> None:
-        self._patterns = patterns
-        self._name = name
+        self._patterns, self._name = patterns, name
         self._unfinished = "reset" if patterns.ok else "ok"
         self._builder = RunBuilder(labels_in_path(name), self._unfinished)
         # With a start line, values may follow the verdict, so the run stays open.
@@ -96,25 +82,24 @@ class PatternReader:
         self._names = patterns.metric_names()
         self._benchmark = _Benchmark(name) if "operation" in self._names else None
 
-    def feed(self, text: str, first_line: int) -> None:
-        for number, line in enumerate(clean_lines(text, self._name), first_line):
-            if line:
-                self._read_line(line, number)
-
-    def take(self) -> Reading:
-        return self._checked(Reading(self.format, self._builder.take_runs()))
-
-    def finish(self) -> Reading:
+    def read_blocks(self, blocks: Blocks) -> Iterator[Reading]:
+        """The runs, in batches. The last one has the benchmarks and the warnings."""
+        for first_line, text in blocks:
+            if runs := self._builder.take_runs():
+                yield self._checked(Reading("line-patterns", runs, is_last=False))
+            for number, line in enumerate(clean_lines(text, self._name), first_line):
+                if line:
+                    self._read_line(line, number)
         self._end_run()
         self._builder.close("cut-off" if self._patterns.ok else "ok")
-        reading = self._checked(self._builder.reading(self.format, self._name))
+        reading = self._checked(self._builder.reading("line-patterns", self._name))
         if self._benchmark:
             reading.primitives = self._benchmark.results
             reading.warnings += as_warnings(self._benchmark.faults)
         if not (reading.runs or reading.primitives):
             remedy = "Compare [patterns] in campaign.toml with what the board prints."
             raise InputError("no pattern finds a value", remedy, self._name)
-        return reading
+        yield reading
 
     def _checked(self, reading: Reading) -> Reading:
         """Without a line for success, a run that lacks its time was cut off."""
@@ -212,26 +197,19 @@ class _Benchmark:
         return True
 
 
-def _matches(
-    patterns: tuple[_Pattern, ...], line: str, name: str, number: int
-) -> list[regex.Match[str]]:
+def _matches(patterns: Patterns, line: str, name: str, number: int) -> list[regex.Match[str]]:
     found = []
     for pattern in patterns:
         try:
-            match = pattern.search(line[-_LONGEST_LINE:], timeout=_TIME_A_LINE_S)
+            found.append(pattern.search(line[-_LONGEST_LINE:], timeout=_TIME_A_LINE_S))
         except (TimeoutError, MemoryError):
-            raise InputError(
-                f"the pattern {shown(pattern.pattern)} takes too long on this line",
-                "Remove nested repeats such as (a+)+ from it, or use a template.",
-                name,
-                number,
-            ) from None
-        if match:
-            found.append(match)
-    return found
+            problem = f"the pattern {shown(pattern.pattern)} takes too long on this line"
+            remedy = "Remove nested repeats such as (a+)+ from it, or use a template."
+            raise InputError(problem, remedy, name, number) from None
+    return [match for match in found if match]
 
 
-def _compile(source: str, key: str, path: str | PathLike[str] | None) -> _Pattern:
+def _compile(source: str, key: str) -> regex.Pattern[str]:
     where = f"the pattern {shown(source)} in patterns.{key}"
     try:
         expression = source if "(?" in source else _from_template(source.strip())
@@ -242,13 +220,13 @@ def _compile(source: str, key: str, path: str | PathLike[str] | None) -> _Patter
         pattern = regex.compile(expression)
     except (re.error, regex.error, OverflowError, RecursionError) as error:
         remedy = "Correct the regular expression, and use each name once."
-        raise InputError(f"{where} is not valid: {error}", remedy, path) from None
+        raise InputError(f"{where} is not valid: {error}", remedy) from None
     if key == "lines" and not pattern.groupindex:
         remedy = f"Mark the value with {{name}} or (?P<name>...), as in {_EXAMPLE}."
-        raise InputError(f"{where} names no value", remedy, path)
+        raise InputError(f"{where} names no value", remedy)
     if unitless := next(filter(lacks_unit, pattern.groupindex), None):
         remedy = "Call it handshake_ms, handshake_s, handshake_us or handshake_cycles."
-        raise InputError(f"{unitless!r} in {where} has no unit", remedy, path)
+        raise InputError(f"{unitless!r} in {where} has no unit", remedy)
     return pattern
 
 

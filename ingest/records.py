@@ -1,7 +1,11 @@
 """What a reader hands to the store. Line numbers count from 1."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
+
+Blocks = Iterable[tuple[int, str]]
+"""A text in pieces of whole lines, each with the number of its first line."""
 
 
 class RunLabels(NamedTuple):
@@ -86,7 +90,7 @@ class Reading:
     ``totals`` are values of the whole file, such as ``flash_B`` and ``ram_B``; one that the
     file cannot tell is None. ``listing`` is the text that the store keeps in place of a packet
     capture. Of a file that ``is_text``, it keeps the content. ``rows`` are more runs, in a batch
-    of a long table.
+    of a long table. A batch that others follow is not ``is_last``, and holds only runs.
     """
 
     format: str
@@ -98,4 +102,5 @@ class Reading:
     warnings: list[str] = field(default_factory=list)
     listing: str | None = None
     is_text: bool = True
+    is_last: bool = True
     rows: "UnreadRows | None" = None

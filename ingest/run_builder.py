@@ -172,16 +172,9 @@ class RunBuilder:
                 status = "failed"
                 self._spoilt.append(self._fault)
         named = {key: value for key, value in self._printed_labels.items() if value}
-        self.runs.append(
-            Run(
-                line=self._first_line or line,
-                status=status,
-                measurements=_under_standard_names(measurements),
-                combination=RunLabels(**self._default_labels | named),
-                run=self._number,
-                note="; ".join(self._notes) or None,
-            )
-        )
+        labels, note = RunLabels(**self._default_labels | named), "; ".join(self._notes) or None
+        values = _under_standard_names(measurements)
+        self.runs.append(Run(self._first_line or line, status, values, labels, self._number, note))
         self.has_good_run |= status == "ok"
         if len(self.first_runs) < 2:
             self.first_runs.append(self.runs[-1])

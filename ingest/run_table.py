@@ -3,54 +3,35 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from dataclasses import replace
+from itertools import chain, compress, pairwise
 from typing import NamedTuple
 
 from ..data.algorithms import find_algorithm
+from ..data.bundled import reference_toml
 from ..data.combination import find_protocol
 from ..data.errors import InputError
-from .delimited import (
-    Header,
-    decimal_mark,
-    find_header,
-    is_summary_row,
-    parse_number,
-    rows_below,
-    split_row,
-)
+from . import delimited, labels
+from .delimited import Header, find_header, rows_below, split_row
 from .faults import Fault, as_warnings, shown
-from .labels import (
-    LABELS,
-    Metric,
-    canonical_label,
-    factor_of_unit,
-    is_unit,
-    labels_in_path,
-    lacks_unit,
-    ms_in_unit,
-    standard_metric,
-)
-from .records import Measurement, Reading, Run, RunLabels
+from .labels import LABELS, Metric, factor_of_unit, is_unit, lacks_unit, standard_metric
+from .records import Blocks, Measurement, Reading, Run, RunLabels
 from .run_builder import LARGEST_COUNT, is_counted, is_whole, parse_value
 from .terminal import clean_line, clean_rows, head_lines
 
 _HEADLINE_METRICS = {"handshake_ms", "cycles_connect", "bytes_send", "bytes_received", "peak_mem"}
 _ANY_DURATION = re.compile(r"(?:time|duration|latency|elapsed)_[^_]+")
-_VERDICTS = ("status", "result", "ok", "success", "passed", "finish_success", "cmd_finish_success")
-_STATUS = dict.fromkeys(("ok", "y", "yes", "true", "t", "1", "1.0", "pass", "passed"), "ok")
-_STATUS |= dict.fromkeys(
-    ("success", "successful", "succeeded", "done", "complete", "completed"), "ok"
-)
-_STATUS |= dict.fromkeys(("good", "wahr", "vrai", "verdadero"), "ok")
-_STATUS |= {"cut-off": "cut-off", "reset": "reset"}
+_WORDS = reference_toml("log-words.toml")["table"]
+_STATUS = dict.fromkeys(_WORDS["ok"], "ok") | {"cut-off": "cut-off", "reset": "reset"}
 # Columns in which anything but zero, "no" or "ok" means that the run failed.
 _FAILURE = re.compile(
     r"(?:is_|has_|handshake_|tls_)?(?:fail(?:ed|ure)?|timed?_?out|aborted|err(?:or|no)?|rc|ret(?:val)?"
     r"|(?:err|error|ret|return|exit|result|status)_?(?:code|value|status|message|msg))"
 )
-_NO_ERROR = {"no", "n", "false", "f", "falsch", "no error"}
-_YES = {"yes", "y", "true", "t", "wahr", "vrai", "verdadero"}
-_NO_VALUE = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
+_NO_ERROR, _YES, _NO_VALUE = (set(_WORDS[kind]) for kind in ("no", "yes", "empty"))
+_NAME_OR_QUOTE = (
+    "Name every column, and quote values that hold the delimiter, such as decimal commas."
+)
 _LONGEST_HEADING = 200
 _LONGEST_CELL = 2_000
 # A line with a word after a delimiter, and the next line.
@@ -61,7 +42,7 @@ _LIKE_A_HEADER = re.compile(
 _Row = tuple[int, list[str]]
 
 
-def recognises(text: str, name: str) -> bool:
+def recognises(text: str) -> bool:
     """Whether a header near the top names a handshake's values or its combination."""
     return find_header(head_lines(text), _is_header) is not None
 
@@ -83,57 +64,39 @@ def first_header_line(text: str) -> int | None:
     return None
 
 
-def read(text: str, name: str) -> Reading:
-    """The runs of the table. A value that cannot be read refuses the file."""
-    reader = TableReader(name)
-    reader.feed(text, 1)
-    return reader.finish()
+def read_blocks(blocks: Blocks, name: str) -> Iterator[Reading]:
+    """The runs, in batches. The first block settles the columns and the decimal mark.
 
-
-class TableReader:
-    """Reads a table a block at a time. The first block settles its columns and its decimal mark."""
-
-    format = "runs-csv"
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._table: Table | None = None
-        self._ready = Reading(self.format)
-        self._open_row, self._next_line = "", 1
-
-    def feed(self, text: str, first_line: int) -> None:
-        text, first_line = self._open_row + text, first_line - self._open_row.count("\n")
-        # A quoted cell may go on in the next block.
-        is_open = text.count('"') % 2 and len(text) - text.rfind('"') < _LONGEST_CELL
-        end = text.rfind("\n", 0, text.rfind('"')) + 1 if is_open else len(text)
-        text, self._open_row = (text[:end], text[end:]) if end else (text, "")
-        self._next_line = first_line + text.count("\n")
-        if self._table is None:
-            self._table = Table(text, self._name)
-            self._ready.runs = self._table.runs_in(text, first_line)
-        elif self._table.has_a_row_a_metric or self._ready.rows:
-            self._ready.runs += self._table.runs_in(text, first_line)
+    A value that cannot be read refuses the file.
+    """
+    table, batch = None, Reading("runs-csv")
+    for first_line, text in _of_whole_rows(blocks):
+        if batch.runs or batch.rows:
+            yield replace(batch, is_last=False)
+        is_first, table, batch = not table, table or Table(text, name), Reading(batch.format)
+        if is_first or table.has_a_row_a_metric:
+            batch.runs = table.runs_in(text, first_line)
         else:
-            self._ready.rows = TableRows(self._table, text, first_line)
+            batch.rows = TableRows(table, text, first_line)
+    assert table is not None
+    runs = (batch.rows.runs() if batch.rows else batch.runs) + list(table.unfinished.values())
+    if not table.has_results:
+        remedy = "Add a row for each run, and fill in handshake_ms."
+        raise InputError("the table has no runs with values", remedy, name, table.header.line)
+    runs.sort(key=lambda run: run.line)
+    yield Reading(batch.format, runs, warnings=as_warnings(sorted(table.faults)))
 
-    def take(self) -> Reading:
-        ready, self._ready = self._ready, Reading(self.format)
-        return ready
 
-    def finish(self) -> Reading:
-        table, reading = self._table, self._ready
-        assert table is not None
-        if reading.rows:
-            reading.runs, reading.rows = reading.rows.runs(), None
-        reading.runs += table.runs_in(self._open_row, self._next_line) + table.unfinished_runs()
-        if not table.has_results:
-            remedy = "Add a row for each run, and fill in handshake_ms."
-            raise InputError(
-                "the table has no runs with values", remedy, self._name, table.header.line
-            )
-        reading.runs.sort(key=lambda run: run.line)
-        reading.warnings = as_warnings(sorted(table.faults))
-        return reading
+def _of_whole_rows(blocks: Blocks) -> Blocks:
+    """A quoted cell may go on in the next block."""
+    open_row = ""
+    for (first_line, own), (is_followed, _) in pairwise(chain(blocks, [(0, "")])):
+        text, start = open_row + own, first_line - open_row.count("\n")
+        quote = text.rfind('"')
+        is_open = is_followed and text.count('"') % 2 and len(text) - quote < _LONGEST_CELL
+        end = (is_open and text.rfind("\n", 0, quote) + 1) or len(text)
+        yield start, text[:end]
+        open_row = text[end:]
 
 
 class TableRows(NamedTuple):
@@ -155,11 +118,9 @@ def _with_units(headings: list[str], cells: list[str]) -> list[str] | None:
         return None
     completed = list(headings)
     for index, (heading, unit) in enumerate(zip(headings, units, strict=False)):
-        metric = standard_metric(heading)
-        joined = f"{heading} {unit}"
-        if factor_of_unit(standard_metric(joined).name, unit) or _ANY_DURATION.fullmatch(
-            f"{metric.name}_{unit}"
-        ):
+        metric, joined = standard_metric(heading), f"{heading} {unit}"
+        is_duration = _ANY_DURATION.fullmatch(f"{metric.name}_{unit}")
+        if is_duration or factor_of_unit(standard_metric(joined).name, unit):
             completed[index] = joined
         elif factor_of_unit(metric.name, unit) not in (None, metric.factor):
             return None
@@ -178,22 +139,16 @@ def _fractions(rows: list[_Row], columns: list[Metric]) -> list[tuple[int, str]]
     return known or unknown
 
 
-def _counts(rows: list[_Row], columns: list[Metric]) -> Iterator[str]:
-    whole = [is_whole(column.name) for column in columns]
-    for _, cells in rows:
-        yield from compress(cells, whole)
-
-
 def _is_header(cells: list[str]) -> bool:
     if any(len(cell) > _LONGEST_HEADING or cell[:1].isdigit() for cell in cells):
         return False
     names = {standard_metric(cell).name for cell in cells if not re.search(r"[,;\t|:=]", cell)}
-    labels = names.intersection(LABELS)
+    named = names.intersection(LABELS)
+    has_runs = bool(named) or "run" in names
     return bool(
         names & _HEADLINE_METRICS
-        or ({"metric", "value"} <= names and (labels or "run" in names))
-        or ((labels or "run" in names) and any(map(lacks_unit, names)))
-        or (labels & {"protocol", "kex"} and len(labels) > 1)
+        or (has_runs and ({"metric", "value"} <= names or any(map(lacks_unit, names))))
+        or (named & {"protocol", "kex"} and len(named) > 1)
     )
 
 
@@ -217,7 +172,7 @@ def _columns(header: Header, name: str, faults: list[Fault]) -> list[Metric]:
                 f"the column {shown(header.cells[index])} has no unit",
                 "Name it handshake_ms, handshake_s, handshake_us or handshake_cycles.",
             )
-        if _ANY_DURATION.fullmatch(column) and (factor := ms_in_unit(column)):
+        if _ANY_DURATION.fullmatch(column) and (factor := labels.ms_in_unit(column)):
             faults.append((header.line, f"{shown(column)} is taken as the handshake's time"))
             columns[index] = Metric("handshake_ms", factor)
             return columns
@@ -237,22 +192,24 @@ class Table:
         rows = list(rows_below(lines, header))
         with_units = _with_units(header.cells, rows[0][1]) if rows else None
         self._last_heading_line = rows.pop(0)[0] if with_units else header.line
-        self.columns = _columns(
-            header._replace(cells=with_units or header.cells), name, self.faults
-        )
+        headings = header._replace(cells=with_units or header.cells)
+        self.columns = _columns(headings, name, self.faults)
         names = [column.name for column in self.columns]
-        self._name, self._labels = name, labels_in_path(name)
+        self._name, self._labels = name, labels.labels_in_path(name)
         self._width = max(index for index, each in enumerate(names, 1) if each)
-        self._verdict = next((each for each in _VERDICTS if each in names), None)
+        self._verdict = next((each for each in _WORDS["verdicts"] if each in names), None)
         self._failures = [Metric(each) for each in names if _FAILURE.fullmatch(each.casefold())]
         self._shape = _RunShape(names, [cells for _, cells in rows] or [[]], self._verdict)
         rows = [row for row in rows if not self._shape.why_no_run(row[1], False)]
         rows = [row for row in rows if not any(row[1][self._width :])]
         cells = _fractions(rows, self.columns)
-        self.mark = decimal_mark(cells, header.delimiter, name, _counts(rows, self.columns))
+        whole = list(map(is_whole, names))
+        counts = (cell for _, row in rows for cell in compress(row, whole))
+        self.mark = delimited.decimal_mark(cells, header.delimiter, name, counts)
         self.has_a_row_a_metric = "metric" in names and "value" in names
         self.has_results = False
-        self._unfinished: dict[tuple[RunLabels, int | None], Run] = {}
+        # The runs to which a later row could still add a metric.
+        self.unfinished: dict[tuple[RunLabels, int | None], Run] = {}
 
     def decides_the_run(self, column: Metric) -> bool:
         """Whether ``column`` gives a run its labels or its status, and not just a value."""
@@ -263,36 +220,25 @@ class Table:
         lines, runs = clean_rows(text, self._name), []
         above = self.header._replace(line=max(self._last_heading_line + 1 - first_line, 0))
         for number, cells in rows_below(lines, above):
-            line, is_cut = (
-                first_line + number - 1,
-                number == len(lines) and len(cells) < self._width,
-            )
+            line = first_line + number - 1
+            is_cut = number == len(lines) and len(cells) < self._width
             if reason := self._shape.why_no_run(cells, is_cut):
                 self.faults.append((line, reason))
             else:
                 runs.append(self._run(line, cells, is_cut))
         return self._joined(runs) if self.has_a_row_a_metric else runs
 
-    def unfinished_runs(self) -> list[Run]:
-        """The runs to which a later row could have added a metric."""
-        return list(self._unfinished.values())
-
     def _run(self, line: int, cells: list[str], is_cut: bool) -> Run:
         if any(cells[self._width :]):
-            raise InputError(
-                f"this row has more cells than the header's {self._width}",
-                "Name every column, and quote values that hold the delimiter, such as decimal "
-                "commas.",
-                self._name,
-                line,
-            )
+            problem = f"this row has more cells than the header's {self._width}"
+            raise InputError(problem, _NAME_OR_QUOTE, self._name, line)
         given = {
             column: cell
             for column, cell in zip(self.columns, cells, strict=False)
             if column.name and cell.casefold() not in _NO_VALUE
         }
-        labels = {key: given.pop(Metric(key)) for key in LABELS if Metric(key) in given}
-        named = {key: canonical_label(key, spelling) for key, spelling in labels.items()}
+        spelt = {key: given.pop(Metric(key)) for key in LABELS if Metric(key) in given}
+        named = {key: labels.canonical_label(key, spelling) for key, spelling in spelt.items()}
         number = parse_value(given.get(Metric("run"), ""), self.mark)
         run = Run(line, "ok", [], RunLabels(**self._labels | named))
         if number is not None and number.is_integer() and 0 <= number < 2**31:
@@ -333,43 +279,36 @@ class Table:
         if value is None and (factor := factor_of_unit(metric.name, unit)):
             metric, value = Metric(metric.name, factor), parse_value(number, self.mark)
         if is_counted(metric.name) and (value is None or not 0 <= value <= LARGEST_COUNT):
-            raise InputError(
-                f"the value {shown(cell)} of {shown(metric.name)} must be a number, 0 or more",
-                "Correct it, or leave the cell empty.",
-                self._name,
-                line,
-            )
+            problem = f"the value {shown(cell)} of {shown(metric.name)} must be a number, 0 or more"
+            raise InputError(problem, "Correct it, or leave the cell empty.", self._name, line)
         return Measurement(metric.name, value and value * metric.factor, cell, line)
 
     def _status(self, verdict: str, line: int) -> str:
         if self._verdict in ("status", "result") and parse_value(verdict) is not None:
-            raise InputError(
-                f"the {self._verdict} {shown(verdict)} is ambiguous: 0 may mean success or failure",
-                "Write ok or failed, or name the column ok and use 1 for success.",
-                self._name,
-                line,
-            )
+            problem = f"the {self._verdict} {shown(verdict)} is ambiguous"
+            remedy = "Write ok or failed, or name the column ok and use 1 for success."
+            raise InputError(f"{problem}: 0 may mean success or failure", remedy, self._name, line)
         return _STATUS.get(verdict.casefold().rstrip(".!"), "failed")
 
     def _joined(self, rows: list[Run]) -> list[Run]:
         """Rows of one combination and run number are one run, until a metric comes again."""
         ended = []
         for row in rows:
-            run = self._unfinished.setdefault((row.combination, row.run), row)
+            run = self.unfinished.setdefault((row.combination, row.run), row)
             if run is row:
                 continue
             if _metrics(run) & _metrics(row):
                 ended.append(run)
-                self._unfinished[row.combination, row.run] = row
+                self.unfinished[row.combination, row.run] = row
             else:
                 run.measurements += row.measurements
                 if row.status != "ok":
                     run.status, run.note = row.status, row.note
         # A run of an earlier block that has every metric of this block is complete.
         if len(metrics := set().union(*map(_metrics, rows))) > 1:
-            for key, run in list(self._unfinished.items()):
+            for key, run in list(self.unfinished.items()):
                 if run.line < rows[0].line and _metrics(run) >= metrics:
-                    ended.append(self._unfinished.pop(key))
+                    ended.append(self.unfinished.pop(key))
         return ended
 
 
@@ -397,23 +336,21 @@ class _RunShape:
         self._serial = _serial_column(names, rows, verdict)
         serials = [_at(cells, self._serial) for cells in rows]
         # Under another heading, a lone number may be a name, such as a commit's.
-        self._numbered = (
-            any(map(_is_serial_number, serials)) if "run" in names else _count_up(serials)
-        )
+        counts_up = len(set(serials[:2])) == 2 and all(map(_is_serial_number, serials[:2]))
+        self._numbered = any(map(_is_serial_number, serials)) if "run" in names else counts_up
         self._serials_have_digits = "run" in names and any(map(_has_digit, serials))
         # Only a mutual handshake has a client_auth, and a table may mix both kinds.
         self._labels = [at for at, name in enumerate(names) if name in {*LABELS} - {"client_auth"}]
         first = next((cells for cells in rows if self._labels_of(cells)), ())
         self._expected = [at for at in self._labels if _at(first, at)]
-        self._familiar = {
-            label for cells in rows if not self._lacking(cells) for label in self._labels_of(cells)
-        }
+        complete = (cells for cells in rows if not self._lacking(cells))
+        self._familiar = {label for cells in complete for label in self._labels_of(cells)}
 
     def why_no_run(self, cells: Cells, is_cut: bool) -> str | None:
         """What sets the row apart from the runs, if anything does."""
         filled = [cell for cell in cells if cell]
         is_remark = filled == [cells[0]] and " " in cells[0] and cells[0][0].isalpha()
-        if is_remark or is_summary_row(cells):
+        if is_remark or delimited.is_summary_row(cells):
             return f"{shown(filled[0])} is a remark or a summary, not a run"
         if cells == self._first_row and not any(map(_has_digit, cells)):
             # Units that contradict the header must refuse the table, not be passed over.
@@ -425,8 +362,8 @@ class _RunShape:
         if is_cut or verdict[:1].isalpha() or verdict == "0":
             return None
         lacking = self._lacking(cells)
-        labels = self._labels_of(cells)
-        if (serial or labels) and all(map(self._is_familiar, labels)):
+        given = self._labels_of(cells)
+        if (serial or given) and all(map(self._is_familiar, given)):
             lacking = []
         if self._serial is not None and not serial:
             lacking = [self._serial]
@@ -464,15 +401,10 @@ def _serial_column(names: Sequence[str], rows: Sequence[Cells], verdict: str | N
     return first if sum(bool(_at(cells, first)) for cells in rows) > len(rows) / 2 else None
 
 
-def _count_up(cells: Sequence[str]) -> bool:
-    """Whether a column starts with two different numbers or times."""
-    return len(set(cells[:2])) == 2 and all(map(_is_serial_number, cells[:2]))
-
-
 def _is_serial_number(cell: str) -> bool:
     """A count, a date or a time of day."""
     is_stamp = cell[:1].isdigit() and sum(map(cell.count, "-/.:")) >= 2
-    return is_stamp or any(parse_number(cell, mark) is not None for mark in ".,")
+    return is_stamp or any(delimited.parse_number(cell, mark) is not None for mark in ".,")
 
 
 def _has_digit(cell: str) -> bool:

@@ -5,12 +5,13 @@ run. Saved, these are ``NAME,VALUE`` and ``CMD_finish_success,y``.
 """
 
 import re
+from collections.abc import Iterator
 
 from ..data.errors import InputError
 from .delimited import decimal_mark, split_row
 from .faults import shown
 from .labels import LABELS, labels_in_path
-from .records import Reading, Run
+from .records import Blocks, Reading, Run
 from .run_builder import RunBuilder, is_counted, is_whole, parse_value
 from .terminal import clean_line, clean_lines, head_lines, is_boot_banner, split_lines
 
@@ -25,14 +26,13 @@ _SAVED_RESULT = re.compile(
     r"|(?:(?:cycles|ticks|rom_size)_\w{1,99}|bytes_send|bytes_received|peak_mem|elf_text_size)"
     r'"? *[,;\t|] *"?\d)'
 )
+_EXPECTED = "Expected NAME,VALUE lines such as cycles_connect,1234; move other files elsewhere."
 _HEADINGS = {"name", "metric", "key"}
 
 
 def recognises(text: str, name: str) -> bool:
     """Whether ``text`` holds a line of the harness, in either form."""
-    if is_from_the_port(text):
-        return True
-    return any(map(is_saved_result, head_lines(text)))
+    return is_from_the_port(text) or any(map(is_saved_result, head_lines(text)))
 
 
 def is_saved_result(line: str) -> bool:
@@ -47,42 +47,31 @@ def is_from_the_port(text: str) -> bool:
 
 def read(text: str, name: str) -> Reading:
     """Every run in ``text``, whether it ended well or not."""
-    reader = HarnessReader(name, on_the_port=_TAG.search(text) is not None)
-    reader.feed(text, 1)
-    return reader.finish()
+    return next(read_blocks([(1, text)], name, on_the_port=_TAG.search(text) is not None))
 
 
-class HarnessReader:
-    """Reads a harness log a block at a time."""
-
-    def __init__(self, name: str, on_the_port: bool) -> None:
-        self._name, self._on_the_port = name, on_the_port
-        self.format = "harness-serial" if on_the_port else "harness-saved"
-        self._builder = RunBuilder(labels_in_path(name))
-
-    def feed(self, text: str, first_line: int) -> None:
-        if self._on_the_port:
-            for number, line in enumerate(split_lines(text, self._name), first_line):
-                feed_port_line(self._builder, line, number)
+def read_blocks(blocks: Blocks, name: str, on_the_port: bool) -> Iterator[Reading]:
+    """The runs, in batches. The last one has the warnings."""
+    form = "harness-serial" if on_the_port else "harness-saved"
+    builder = RunBuilder(labels_in_path(name))
+    for first_line, text in blocks:
+        if runs := builder.take_runs():
+            yield Reading(form, runs, is_last=False)
+        if on_the_port:
+            for number, line in enumerate(split_lines(text, name), first_line):
+                feed_port_line(builder, line, number)
         else:
-            _feed_saved(self._builder, clean_lines(text, self._name), self._name, first_line)
-
-    def take(self) -> Reading:
-        return Reading(self.format, self._builder.take_runs())
-
-    def finish(self) -> Reading:
-        builder = self._builder
-        # The harness's merge step writes the other networks' times below the first's verdict.
-        builder.close(any_order=not self._on_the_port)
-        if not builder.runs:
-            builder.note("the file holds no readable result", 1)
-            builder.close()
-        reading = builder.reading(self.format, self._name)
-        if self._on_the_port and _starts_in_mid_run(builder.first_runs):
-            line = builder.first_runs[0].line
-            problem = "the log starts in mid-run; that run lacks metrics"
-            reading.warnings.append(f"line {line}: {problem}")
-        return reading
+            _feed_saved(builder, clean_lines(text, name), name, first_line)
+    # The harness's merge step writes the other networks' times below the first's verdict.
+    builder.close(any_order=not on_the_port)
+    if not builder.runs:
+        builder.note("the file holds no readable result", 1)
+        builder.close()
+    reading = builder.reading(form, name)
+    if on_the_port and _starts_in_mid_run(builder.first_runs):
+        first = builder.first_runs[0].line
+        reading.warnings.append(f"line {first}: the log starts in mid-run; that run lacks metrics")
+    yield reading
 
 
 def _starts_in_mid_run(runs: list[Run]) -> bool:
@@ -149,12 +138,8 @@ def _feed_saved(builder: RunBuilder, lines: list[str], name: str, first_line: in
         elif line:
             rows.append((number, line, None))
     if first_line == 1 and rows and not any(_is_result(metric) for _, metric, _ in rows):
-        raise InputError(
-            f"{shown(lines[rows[0][0] - 1])} is no line of the harness, and none follows",
-            "Expected NAME,VALUE lines such as cycles_connect,1234; move other files elsewhere.",
-            name,
-            rows[0][0],
-        )
+        problem = f"{shown(lines[rows[0][0] - 1])} is no line of the harness, and none follows"
+        raise InputError(problem, _EXPECTED, name, rows[0][0])
     counts = (value for _, metric, value in rows if value and is_whole(metric))
     mark = decimal_mark(((n, value) for n, _, value in rows if value), delimiter, name, counts)
     for number, metric, value in rows:

@@ -17,13 +17,17 @@ from .blocks import line_too_long, text_blocks
 from .faults import as_warnings
 from .labels import labels_in_path
 from .line_patterns import PatternReader
-from .records import Reading, Run, RunLabels
+from .records import Blocks, Reading, Run, RunLabels
 from .settings import ReadSettings
 from .sizes.readers import read_map, read_summary
 from .terminal import lines_ending_in_doubt, without_ci_stamps
 from .unknown import unknown_text
 
 _CAPTURE_NAME = re.compile(r"(?:^|[/\\])capture-\d{8}T\d{6}Z[^/\\]*\.log$")
+_HARNESS_UNREAD = "[patterns] match this log, so the harness's lines in it are not read"
+_TABLE_UNREAD = (
+    "this CSV of runs is not read, as it may repeat the log's runs; move it to a file of its own"
+)
 
 
 class Reader(Protocol):
@@ -34,21 +38,6 @@ class Reader(Protocol):
 
     def read(self, text: str, name: str) -> Reading:
         """The results in ``text``, which may hold other tools' lines too."""
-
-
-class RunReader(Protocol):
-    """Reads the runs of one log, a block at a time."""
-
-    format: str
-
-    def feed(self, text: str, first_line: int) -> None:
-        """Read the next lines."""
-
-    def take(self) -> Reading:
-        """Hand over the runs that have ended, and forget them."""
-
-    def finish(self) -> Reading:
-        """The remaining runs, and the warnings."""
 
 
 BENCHMARK_READERS: tuple[Reader, ...] = (
@@ -63,12 +52,9 @@ BENCHMARK_READERS: tuple[Reader, ...] = (
 )
 
 
-def read_text(stream: BinaryIO, name: str, settings: ReadSettings) -> Iterator[Reading]:
-    """The file's runs in batches. The last batch also holds all else, and the warnings."""
-    return _TextFile(stream, name, settings).batches()
+class TextFile:
+    """One file, and what its readers have found in it so far."""
 
-
-class _TextFile:
     def __init__(self, stream: BinaryIO, name: str, settings: ReadSettings) -> None:
         self._stream, self._name, self._settings = stream, name, settings
         self._shortened: list[int] = []
@@ -89,12 +75,13 @@ class _TextFile:
         return ((line, _printed(text) if self._is_long else text) for line, text in blocks)
 
     def batches(self) -> Iterator[Reading]:
+        """The file's runs in batches. The last batch also holds all else, and the warnings."""
         name, groups = self._name, self._settings.groups
         text = self._text_of_other_tools()
         build = read_map(text, name, groups)
         self._read_benchmarks(text)
-        if reader := self._run_reader(beside_a_map=build is not None):
-            yield from self._read_runs(reader)
+        if form := self._form_of_runs(beside_a_map=build is not None):
+            yield from self._read_runs(form)
         readings = self._readings
         if build:
             readings.insert(0, build)
@@ -103,10 +90,8 @@ class _TextFile:
                 readings += filter(None, [read_summary(text, name, groups)])
             except InputError as error:
                 self._errors.append(error)
-        is_good = self._has_runs or any(
-            run.status == "ok" for each in readings for run in each.runs
-        )
-        if self._shortened and not is_good:
+        statuses = (run.status for each in readings for run in each.runs)
+        if self._shortened and not (self._has_runs or "ok" in statuses):
             raise line_too_long(self._shortened[0])
         if not readings and self._errors:
             raise self._errors[0]
@@ -114,7 +99,7 @@ class _TextFile:
 
     def _text_of_other_tools(self) -> str:
         """The file, in which the blocks that hold only runs are empty lines."""
-        if not self._is_long or not self._run_reader(beside_a_map=False):
+        if not self._is_long or not self._form_of_runs(beside_a_map=False):
             return "".join(text for _, text in self._blocks())
         pieces, next_line, goes_on, is_map = [], 1, False, False
         for first_line, text in self._blocks():
@@ -158,46 +143,33 @@ class _TextFile:
             for number, line in enumerate(text.split("\n"), first_line)
         )
 
-    def _run_reader(self, beside_a_map: bool) -> RunReader | None:
+    def _form_of_runs(self, beside_a_map: bool) -> str | None:
         """Only one: two would describe the same handshakes, and count each twice."""
         name, patterns = self._name, None if beside_a_map else self._settings.patterns
         if patterns and any(patterns.recognises(text, name) for _, text in self._blocks()):
-            return PatternReader(patterns, name)
+            return "patterns"
         if any(serial_log.is_from_the_port(text) for _, text in self._blocks()):
-            return serial_log.HarnessReader(name, on_the_port=True)
+            return "port"
         if beside_a_map:
             return None
         head = _without_prefix(self._without_benchmarks(self._head, 1))
         if serial_log.recognises(head, name):
-            return serial_log.HarnessReader(name, on_the_port=False)
-        return run_table.TableReader(name) if run_table.recognises(head, name) else None
+            return "saved"
+        return "table" if run_table.recognises(head) else None
 
-    def _read_runs(self, reader: RunReader) -> Iterator[Reading]:
-        has_patterns, is_table = isinstance(reader, PatternReader), reader.format == "runs-csv"
-        table_line, has_harness_lines = None, False
-        has_prefix = (
-            not has_patterns
-            and reader.format != "harness-serial"
-            and _without_prefix(head := self._without_benchmarks(self._head, 1)) != head
-        )
+    def _read_runs(self, form: str) -> Iterator[Reading]:
+        name, patterns, warnings = self._name, self._settings.patterns, dict[str, str]()
+        blocks = self._blocks_of_runs(form, warnings)
+        if patterns and form == "patterns":
+            batches = PatternReader(patterns, name).read_blocks(blocks)
+        elif form == "table":
+            batches = run_table.read_blocks(blocks, name)
+        else:
+            batches = serial_log.read_blocks(blocks, name, on_the_port=form == "port")
         try:
-            for first_line, text in self._blocks():
-                if (batch := reader.take()).runs or batch.rows:
-                    yield self._noted(batch)
-                    self._has_runs = True
-                self._doubtful_lines.update(n + first_line - 1 for n in lines_ending_in_doubt(text))
-                if not (is_table or table_line) and (line := run_table.first_header_line(text)):
-                    table_line = first_line + line - 1
-                if has_patterns:
-                    has_harness_lines |= serial_log.recognises(text, self._name)
-                else:
-                    text = self._without_benchmarks(text, first_line)
-                if has_prefix:
-                    # The file's first lines show the prefix.
-                    lead = head[: head.rfind("\n", 0, 16_384) + 1]
-                    text = _without_prefix(lead + text).split("\n", lead.count("\n"))[-1]
-                reader.feed(text, first_line)
-            log = self._noted(reader.finish())
+            while not (log := self._noted(next(batches))).is_last:
+                yield log
+                self._has_runs = True
         except InputError as error:
             if self._has_runs:
                 raise
@@ -205,18 +177,27 @@ class _TextFile:
             return
         # A logger may tag a benchmark's lines with [benchmark], which gives no real run.
         is_real = any(run.measurements or run.status != "cut-off" for run in log.runs)
-        if is_real or self._has_runs or has_patterns or not self._tools:
-            self._readings.insert(len(self._readings) if is_table else 0, log)
-        if has_harness_lines:
-            self._warnings.append(
-                "[patterns] match this log, so the harness's lines in it are not read"
-            )
-        if table_line:
-            self._warnings.append(
-                f"line {table_line}: this CSV of runs is not read, as it may repeat the log's "
-                f"runs; "
-                "move it to a file of its own"
-            )
+        if is_real or self._has_runs or form == "patterns" or not self._tools:
+            self._readings.insert(len(self._readings) if form == "table" else 0, log)
+        self._warnings += [warnings[unread] for unread in sorted(warnings)]
+
+    def _blocks_of_runs(self, form: str, warnings: dict[str, str]) -> Blocks:
+        """The text for the reader of ``form``. ``warnings`` takes one for each form left unread."""
+        head = self._without_benchmarks(self._head, 1) if form in ("saved", "table") else ""
+        # The file's first lines show the prefix.
+        lead = head[: head.rfind("\n", 0, 16_384) + 1]
+        has_prefix = _without_prefix(head) != head
+        for first_line, text in self._blocks():
+            self._doubtful_lines.update(n + first_line - 1 for n in lines_ending_in_doubt(text))
+            if "table" not in (form, *warnings) and (line := run_table.first_header_line(text)):
+                warnings["table"] = f"line {first_line + line - 1}: {_TABLE_UNREAD}"
+            if form != "patterns":
+                text = self._without_benchmarks(text, first_line)
+            elif serial_log.recognises(text, self._name):
+                warnings["harness"] = _HARNESS_UNREAD
+            if has_prefix:
+                text = _without_prefix(lead + text).split("\n", lead.count("\n"))[-1]
+            yield first_line, text
 
     def _noted(self, reading: Reading) -> Reading:
         if self._doubtful_lines:

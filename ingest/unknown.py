@@ -1,11 +1,8 @@
 """Says what a file seems to be when no reader knows it."""
 
 import re
-import tomllib
-from functools import cache
-from typing import Any
 
-from ..data.bundled import reference_path
+from ..data.bundled import reference_toml
 from ..data.errors import InputError
 
 _KNOWN = (
@@ -14,11 +11,7 @@ _KNOWN = (
     "and OpenSSL."
 )
 _OWN_FORMAT = "For a firmware's own format, add [patterns] to campaign.toml, or give a CSV of runs."
-
-
-@cache
-def _foreign_formats() -> dict[str, list[dict[str, Any]]]:
-    return tomllib.loads(reference_path("foreign-formats.toml").read_text(encoding="utf-8"))
+_FOREIGN = reference_toml("foreign-formats.toml")
 
 
 class UnknownFormatError(InputError):
@@ -32,7 +25,7 @@ def foreign_binary(head: bytes, name: str) -> UnknownFormatError | None:
     if name.lower().endswith((".ppk", ".otii", ".otii3")) and b"\0" in head:
         return _refusal("a power profiler's own project file", "Export it as CSV.", name)
     start = head[:16].hex()
-    for known in _foreign_formats()["binary"]:
+    for known in _FOREIGN["binary"]:
         if start.startswith(tuple(known["starts"])):
             return _refusal(known["what"], known.get("remedy", _KNOWN), name)
     return None
@@ -43,7 +36,7 @@ def unknown_text(text: str, name: str) -> UnknownFormatError:
     head = text[:20_000]
     if not text.strip():
         return UnknownFormatError("the file is empty", "Check that it was saved whole.", name)
-    for known in _foreign_formats()["text"]:
+    for known in _FOREIGN["text"]:
         if re.search(known["text"], head):
             return _refusal(known["what"], known.get("remedy", _KNOWN), name)
     if head.count("\ufffd") + head.count("\0") > len(head) / 10:

@@ -5,13 +5,13 @@ from typing import Any
 from ...data.algorithms import canonical_name
 from ...data.combination import protocol_name
 from ...data.evidence import Grade
-from ...data.published import paper_of, published_rows
+from ...data.published import citation_of, published_rows
 from ...ingest.records import RunLabels
 from .rows import NETWORKS, new_row
 
 PUBLISHED = "published"
 TABLE = "gonzalez2022-handshakes"
-CITATION = paper_of(TABLE).citation
+CITATION = citation_of(TABLE)
 CLOCK_MHZ = 72
 _RUNS = 1000
 PREFIX_OF_NETWORK = dict(zip(NETWORKS, ("bb", "ltem", "nbiot"), strict=True))

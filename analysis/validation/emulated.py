@@ -14,8 +14,9 @@ from typing import Any
 from ...data.algorithms import Timing
 from ...data.algorithms.types import POSITION
 from ...data.bundled import bundled_path
-from ...data.campaign import FILE_NAME, load_campaign_settings
+from ...data.campaign import FILE_NAME
 from ...data.evidence import Grade
+from ...data.toml_file import read_toml
 from ...ingest import records, serial_log
 from ...planner.device_models import OwnBenchmarks
 from ...planner.scenario import Scenario
@@ -40,7 +41,7 @@ _OPERATIONS = {
 def rows() -> Iterator[dict[str, Any]]:
     """Each build on each link, with the means of the metrics that its runs logged."""
     folder = bundled_path("firmware-logs", CAMPAIGN)
-    manifest = load_campaign_settings(folder / FILE_NAME).values
+    manifest = read_toml(folder / FILE_NAME).data
     logged, instruction_ms = _mean_metrics(folder), manifest["instruction_ns"] / 1e6
     for build in manifest["builds"]:
         labels = {key: build.get(key) for key in _LABELS}

@@ -66,19 +66,13 @@ def _check_destination(store: Store, destination: Path, is_database: bool) -> No
     if destination.is_relative_to(store.path) and (store.path / MANIFEST).exists():
         raise InputError("this is inside the store", "Export to another place.", destination)
     if destination.suffix.lower() in _OTHER_FORMATS and not destination.is_dir():
-        raise InputError(
-            "an export is a .duckdb file or a folder of Parquet files",
-            'For CSV or JSON, use `pqbudget query "FROM runs" --format csv`.',
-            destination,
-        )
-    if destination.exists() and not (
-        _is_exported_database(destination) if is_database else destination.is_dir()
-    ):
-        raise InputError(
-            "this exists, and is not an earlier export or is in use",
-            "Close or remove it, or name another place.",
-            destination,
-        )
+        problem = "an export is a .duckdb file or a folder of Parquet files"
+        remedy = 'For CSV or JSON, use `pqbudget query "FROM runs" --format csv`.'
+        raise InputError(problem, remedy, destination)
+    is_export = _is_exported_database if is_database else Path.is_dir
+    if destination.exists() and not is_export(destination):
+        problem = "this exists, and is not an earlier export or is in use"
+        raise InputError(problem, "Close or remove it, or name another place.", destination)
 
 
 def _is_exported_database(path: Path) -> bool:

@@ -30,6 +30,7 @@ _TABLE_FUNCTIONS = {
     *("duckdb_views", "duckdb_tables", "duckdb_columns"),
 }
 _VIEWS_REMEDY = f"The views are {', '.join(VIEWS)}; DESCRIBE runs lists the columns of one."
+_MEMORY_REMEDY = "Narrow it with WHERE or LIMIT."
 _EXPORT_REMEDY = "For more than reading the views, open the file of `pqbudget export` in DuckDB."
 
 
@@ -89,16 +90,12 @@ def fetch(connection: "DuckDBPyConnection", plan: Plan, max_rows: int | None = N
     except duckdb.PermissionException:
         raise InputError("a query cannot reach other files", _EXPORT_REMEDY) from None
     except (duckdb.OutOfMemoryException, MemoryError):
-        raise _out_of_memory() from None
+        raise InputError("the query needs too much memory", _MEMORY_REMEDY) from None
     except duckdb.Error as error:
         problem = " ".join(str(error).partition("\n\nLINE ")[0].split())[:1000]
         raise InputError(problem.rstrip("!?"), _VIEWS_REMEDY) from None
     kept = [dict(zip(columns, row, strict=True)) for row in rows[:max_rows]]
     return QueryResult(columns, kept, truncated=len(rows) > len(kept))
-
-
-def _out_of_memory() -> InputError:
-    return InputError("the query needs too much memory", "Narrow it with WHERE or LIMIT.")
 
 
 def _lock_down(connection: "DuckDBPyConnection", paths: list[str]) -> None:
@@ -168,13 +165,7 @@ def run_sandboxed(
         raise InputError(f"the query is over {QUERY_CHARACTERS:,} characters", "Shorten it.")
 
     def work(snapshot: Snapshot) -> QueryResult:
-        request = {
-            "plan": _plan_query(snapshot, sql),
-            "max_rows": max_rows,
-            "timeout_s": timeout_s,
-            "result_B": DOWNLOAD_B if whole_cells else RESULT_B,
-            "cell_characters": DOWNLOAD_B if whole_cells else CELL_CHARACTERS,
-        }
+        request = [_plan_query(snapshot, sql), max_rows, timeout_s, whole_cells]
         with _AT_ONCE:
             reply = _ask(json.dumps(request).encode(), timeout_s)
         if "problem" in reply:
@@ -188,37 +179,32 @@ def _ask(request: bytes, timeout_s: float) -> dict[str, Any]:
     # -P keeps the working folder, where uploads and logs may lie, off the import path.
     command = [sys.executable, "-P", "-B", "-m", __name__]
     try:
-        done = subprocess.run(
-            command, input=request, capture_output=True, timeout=timeout_s, check=False
-        )
+        done = subprocess.run(command, input=request, capture_output=True, timeout=timeout_s)
     except subprocess.TimeoutExpired:
-        raise InputError(
-            f"the query was stopped after {timeout_s:g} s",
-            "Narrow it, or run it with `pqbudget query`, which has no time limit.",
-        ) from None
+        remedy = "Narrow it, or run it with `pqbudget query`, which has no time limit."
+        raise InputError(f"the query was stopped after {timeout_s:g} s", remedy) from None
     if done.returncode > 0 and b"MemoryError" not in done.stderr:
         last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise InputError(f"the query failed: {last_words[:300]}", "Try it with `pqbudget query`.")
     if done.returncode != 0:
-        raise InputError(
-            "the query was stopped, most likely because it needs too much memory",
-            _out_of_memory().remedy,
-        )
+        problem = "the query was stopped, most likely because it needs too much memory"
+        raise InputError(problem, _MEMORY_REMEDY)
     reply: dict[str, Any] = json.loads(done.stdout)
     return reply
 
 
-def _answer(request: dict[str, Any]) -> dict[str, Any]:
-    _limit_this_process(request["timeout_s"])
+def _answer(plan: list[Any], max_rows: int, timeout_s: float, whole_cells: bool) -> dict[str, Any]:
+    _limit_this_process(timeout_s)
+    result_B, characters = (DOWNLOAD_B, DOWNLOAD_B) if whole_cells else (RESULT_B, CELL_CHARACTERS)
     try:
         connection = connect(threads=2, memory_limit=f"{PROCESS_MEMORY_B // 2}B")
-        result = fetch(connection, Plan(*request["plan"]), request["max_rows"])
+        result = fetch(connection, Plan(*plan), max_rows)
     except InputError as error:
         return {"problem": error.problem, "remedy": error.remedy}
     rows, size_B = [], 0
     for row in result.rows:
-        cells = {column: _cell(value, request["cell_characters"]) for column, value in row.items()}
-        if (size_B := size_B + len(json.dumps(cells))) > request["result_B"]:
+        cells = {column: _cell(value, characters) for column, value in row.items()}
+        if (size_B := size_B + len(json.dumps(cells))) > result_B:
             break
         rows.append(cells)
     truncated = result.truncated or len(rows) < len(result.rows)
@@ -254,4 +240,4 @@ def _cell(value: Any, most_characters: int) -> Any:
 
 
 if __name__ == "__main__":
-    json.dump(_answer(json.load(sys.stdin)), sys.stdout)
+    json.dump(_answer(*json.load(sys.stdin)), sys.stdout)

@@ -70,6 +70,9 @@ class CampaignEntry:
         named = (each for segment in self.segments for each in segment.parts.items())
         return [part for name, part in named if table in (name, None)]
 
+    def rows(self, table: str) -> int:
+        return sum(part.rows for part in self.parts(table))
+
     @property
     def removal_mark(self) -> str:
         return REMOVAL_MARKS.replace("part-*", Path(self.parts("files")[0].path).stem)
@@ -123,20 +126,14 @@ def _parse(document: dict[str, Any], path: Path) -> Manifest:
         )
     if version < 1 or document.pop("crc32") != _checksum(document):
         raise ValueError("wrong version or checksum")
-    if version == 1:
-        _upgrade_format_1(document)
-    document["campaigns"] = list(map(_campaign, document["campaigns"]))
-    manifest = Manifest(**document)
+    for campaign in document["campaigns"] if version == 1 else ():
+        # Each source listed its own segments, so those of two sources could not be merged.
+        sources = campaign["sources"]
+        campaign["segments"] = [segment for source in sources for segment in source.pop("segments")]
+    manifest = Manifest(campaigns=list(map(_campaign, document.pop("campaigns"))), **document)
     if not all(PART_NAME.fullmatch(part.path) for part in manifest.parts()):
         raise ValueError("a part lies outside the store")
     return manifest
-
-
-def _upgrade_format_1(document: dict[str, Any]) -> None:
-    """Each source listed its own segments, so those of two sources could not be merged."""
-    for campaign in document["campaigns"]:
-        sources = campaign["sources"]
-        campaign["segments"] = [segment for source in sources for segment in source.pop("segments")]
 
 
 def _campaign(campaign: dict[str, Any]) -> CampaignEntry:
@@ -157,19 +154,14 @@ def save_manifest(folder: Path, manifest: Manifest) -> None:
     document = {"format_version": FORMAT_VERSION, "crc32": _checksum(content)} | content
     draft = folder / f"{MANIFEST}.draft"
     try:
-        _write_durably(draft, (json.dumps(document, indent=1) + "\n").encode())
+        with draft.open("wb") as file:
+            file.write(json.dumps(document, indent=1).encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(folder / MANIFEST)
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(folder)
-
-
-def _write_durably(path: Path, content: bytes) -> None:
-    """Write a file, and wait until the disk has it."""
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:
@@ -245,10 +237,6 @@ def describe_campaign(entry: CampaignEntry, bundled: bool = False) -> Campaign:
             defaults_taken.append(f"clock_MHz = {clock_MHz:g}")
         if missing := [key for key in vars(defaults) if key not in settings.get("constants", {})]:
             defaults_taken.append(f"the constants of the paper's firmware ({', '.join(missing)})")
-
-    def count(view: str) -> int:
-        return sum(part.rows for part in entry.parts(view))
-
     return Campaign(
         name=entry.name,
         evidence=evidence,
@@ -256,9 +244,9 @@ def describe_campaign(entry: CampaignEntry, bundled: bool = False) -> Campaign:
         clock_MHz=None if clock_MHz is None else float(clock_MHz),
         bundled=bundled,
         ingested_at=entry.ingested_at,
-        files=count("files"),
-        runs=count("runs"),
-        sizes=count("sizes"),
+        files=entry.rows("files"),
+        runs=entry.rows("runs"),
+        sizes=entry.rows("sizes"),
         settings=settings,
         constants=constants_of(settings, defaults),
         defaults_taken=defaults_taken,

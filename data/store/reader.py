@@ -20,15 +20,11 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 Result = TypeVar("Result")
+Fetch = Callable[["DuckDBPyConnection"], Result]
 
 _VIEW_NAME = re.compile(rf"\b(?:{'|'.join(VIEWS)})\b")
+_IS_TRACE = "FROM totals WHERE file_id = ? AND metric = 'duration_s'"
 _LISTS_VIEWS = re.compile(r"\b(?:show|information_schema|duckdb_\w+|sqlite_\w+|pragma\w*|pg_\w+)\b")
-
-
-def store_path(path: str | os.PathLike[str] | None = None) -> Path:
-    """``path``, else ``$PQBUDGET_STORE``, else ``./pqbudget-store``."""
-    chosen = path or os.environ.get("PQBUDGET_STORE") or "pqbudget-store"
-    return Path(chosen).expanduser().resolve()
 
 
 def views_named(sql: str) -> list[str]:
@@ -107,26 +103,15 @@ class Store:
 
         A damaged campaign is an error where the query names it, and else left out with a warning.
         """
-        return self._rows(sql, params, views_named(sql))
-
-    def _rows(self, sql: str, params: Sequence[Any], views: list[str]) -> list[dict[str, Any]]:
-        def fetch(result: "DuckDBPyConnection") -> list[dict[str, Any]]:
-            names = [column[0] for column in result.description]
-            return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
-
-        return self._run(sql, params, views, fetch)
+        return self._run(sql, params, _as_rows)
 
     def frame(self, sql: str, params: Sequence[Any] = ()) -> "pd.DataFrame":
         """Like :meth:`rows`, as a DataFrame."""
-        return self._run(sql, params, views_named(sql), lambda result: result.df())
+        return self._run(sql, params, lambda result: result.df())
 
-    def _run(
-        self,
-        sql: str,
-        params: Sequence[Any],
-        views: list[str],
-        fetch: "Callable[[DuckDBPyConnection], Result]",
-    ) -> Result:
+    def _run(self, sql: str, params: Sequence[Any], fetch: Fetch[Result], *hidden: str) -> Result:
+        views = hidden or views_named(sql)
+
         def work(snapshot: Snapshot) -> Result:
             if any(view in STORED for view in views):
                 snapshot.named_campaigns(sql, params)
@@ -143,12 +128,10 @@ class Store:
 
     def lines(self, file_id: int, first: int = 1, last: int | None = None) -> list[tuple[int, str]]:
         """Lines ``first`` to ``last`` of a file, each with its number."""
-        pieces = self._rows(
-            "SELECT first_line, text FROM texts WHERE file_id = ? AND last_line >= ? "
-            "AND first_line <= coalesce(?, first_line) ORDER BY piece",
-            [file_id, first, last],
-            ["texts"],
-        ) or [{"first_line": 1, "text": self.text(file_id)}]
+        sql = """SELECT first_line, text FROM texts WHERE file_id = ? AND last_line >= ?
+            AND first_line <= coalesce(?, first_line) ORDER BY piece"""
+        pieces = self._run(sql, [file_id, first, last], _as_rows, "texts")
+        pieces = pieces or [{"first_line": 1, "text": self.text(file_id)}]
         if not (text := "".join(piece["text"] or "" for piece in pieces)):
             return []
         start = pieces[0]["first_line"]
@@ -163,34 +146,41 @@ class Store:
         """
         file = self._file(file_id, "file, sha256, format")
         sql = "SELECT content FROM originals WHERE file_id = ? ORDER BY piece"
-        if pieces := self._rows(sql, [file_id], ["originals"]):
+        if pieces := self._run(sql, [file_id], _as_rows, "originals"):
             return file["file"], b"".join(piece["content"] for piece in pieces)
         text = self.text(file_id)
-        if text is None:
+        # The text of a power trace is only an outline.
+        if text is None or self.rows(_IS_TRACE, [file_id]):
             problem = "the store keeps the results of this file, but not its content"
             raise InputError(problem, "Use the original file.", file["file"])
         if file["format"] in ("pcap", "pcapng"):
             return f"{file['file']}.txt", text.encode()
         if (raw := _bytes_from_text(text, file["sha256"])) is None:
-            raise InputError(
-                "an earlier release stored only the text of this file, not its exact bytes",
-                "Read the column `text` of the view `files`, or use the original file.",
-                file["file"],
-            )
+            problem = "an earlier release stored only the text of this file, not its exact bytes"
+            remedy = "Read the column `text` of the view `files`, or use the original file."
+            raise InputError(problem, remedy, file["file"])
         return file["file"], raw
 
     def _file(self, file_id: int, columns: str) -> dict[str, Any]:
-        found = self.rows(f"SELECT {columns} FROM files WHERE file_id = ?", [file_id])
-        if not found:
-            raise InputError(
-                f"there is no file with the id {file_id}",
-                "An ingest may have replaced it: look it up again in the view `files`.",
-                self.path,
-            )
+        if not (found := self.rows(f"SELECT {columns} FROM files WHERE file_id = ?", [file_id])):
+            remedy = "An ingest may have replaced it: look it up again in the view `files`."
+            raise InputError(f"there is no file with the id {file_id}", remedy, self.path)
         return found[0]
 
 
-def open_store(path: "str | os.PathLike[str] | Store | None" = None) -> Store:
+StoreLike = Store | str | os.PathLike[str] | None
+"""A store, its folder, or None for the default."""
+
+
+def store_path(store: StoreLike = None) -> Path:
+    """The folder of ``store``, else ``$PQBUDGET_STORE``, else ``./pqbudget-store``."""
+    if isinstance(store, Store):
+        return store.path
+    chosen = store or os.environ.get("PQBUDGET_STORE") or "pqbudget-store"
+    return Path(chosen).expanduser().resolve()
+
+
+def open_store(path: StoreLike = None) -> Store:
     """Open the store at ``path``, else at ``$PQBUDGET_STORE``, else at ``./pqbudget-store``.
 
     The folder need not exist, and is not created: the bundled data is always there.
@@ -198,13 +188,17 @@ def open_store(path: "str | os.PathLike[str] | Store | None" = None) -> Store:
     return path if isinstance(path, Store) else Store(store_path(path))
 
 
+def _as_rows(result: "DuckDBPyConnection") -> list[dict[str, Any]]:
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
 def _bytes_from_text(text: str, sha256: str) -> bytes | None:
     """The way to save ``text`` that has the checksum ``sha256``, if there is one.
 
     A file has no row in ``originals`` if it is its text in UTF-8, or if format 1 stored it.
     """
-    ways = product(
-        ("utf-8", "utf-16-le", "utf-16-be"), ("", "\ufeff"), ("\n", "\r\n", "\r\r\n", "\r")
-    )
+    endings = "\n", "\r\n", "\r\r\n", "\r"
+    ways = product(("utf-8", "utf-16-le", "utf-16-be"), ("", "\ufeff"), endings)
     saved = ((mark + text.replace("\n", ending)).encode(codec) for codec, mark, ending in ways)
     return next((raw for raw in saved if hashlib.sha256(raw).hexdigest() == sha256), None)

@@ -1,6 +1,5 @@
 """Removes and renames whole campaigns."""
 
-import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from unicodedata import normalize
@@ -10,22 +9,20 @@ import pyarrow as pa
 from ..campaign import check_campaign_name
 from ..errors import InputError, suggest
 from .manifest import Campaign, CampaignEntry, Manifest, describe_campaign, load_manifest
-from .reader import Store, store_path
+from .reader import StoreLike, store_path
 from .snapshot import bundled_campaigns
 from .writer import writing
 
 
 def remove_campaigns(
-    names: str | Iterable[str],
-    store: Store | str | os.PathLike[str] | None = None,
-    on_wait: Callable[[], None] | None = None,
+    names: str | Iterable[str], store: StoreLike = None, on_wait: Callable[[], None] | None = None
 ) -> list[Campaign]:
     """Remove the campaigns in one commit, and return what they were.
 
     ``on_wait`` is called if an ingest holds the store. InputError means that nothing was changed.
     """
     wanted = [names] if isinstance(names, str) else list(names)
-    folder = store.path if isinstance(store, Store) else store_path(store)
+    folder = store_path(store)
     # Asked before the lock as well, since taking it would create a store.
     if not _entries(wanted, load_manifest(folder), folder):
         return []
@@ -35,11 +32,9 @@ def remove_campaigns(
     return [describe_campaign(entry) for entry in removed.values()]
 
 
-def rename_campaign(
-    name: str, new_name: str, store: Store | str | os.PathLike[str] | None = None
-) -> str:
+def rename_campaign(name: str, new_name: str, store: StoreLike = None) -> str:
     """Give an ingested campaign another name, and return that as it is stored."""
-    folder = store.path if isinstance(store, Store) else store_path(store)
+    folder = store_path(store)
     new_name = check_campaign_name(new_name)
 
     def renamed(table: str, rows: pa.Table) -> pa.Table:
@@ -51,23 +46,20 @@ def rename_campaign(
     with writing(folder) as writer:
         [entry] = _entries([name], writer.manifest, folder).values()
         taken = {each.name for each in writer.manifest.campaigns} | bundled_campaigns().keys()
-        if new_name != entry.name:
-            if new_name in taken:
-                raise InputError(
-                    f"there is a campaign {new_name!r} already", "Choose another name."
-                )
-            writer.check(entry)
-            entry.name = new_name
-            entry.segments = [writer.rewrite([segment], renamed) for segment in entry.segments]
+        if new_name == entry.name:
+            return new_name
+        if new_name in taken:
+            raise InputError(f"there is a campaign {new_name!r} already", "Choose another name.")
+        writer.check(entry)
+        entry.name = new_name
+        entry.segments = [writer.rewrite([segment], renamed) for segment in entry.segments]
     return new_name
 
 
 def _entries(names: list[str], manifest: Manifest, folder: Path) -> dict[str, CampaignEntry]:
     own = {entry.name: entry for entry in manifest.campaigns}
     names = [name if name in own else normalize("NFC", name) for name in names]
-    for name in names:
-        if name in own:
-            continue
+    for name in (name for name in names if name not in own):
         if name in bundled_campaigns():
             problem = f"the campaign {name!r} ships with pqbudget, and cannot be removed or renamed"
             remedy = "Name only campaigns that you ingested."

@@ -1,9 +1,8 @@
 """The store's tables and columns, as ``store-schema.toml`` declares them."""
 
-import tomllib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..bundled import reference_path
+from ..bundled import reference_toml
 
 
 class Column(NamedTuple):
@@ -24,17 +23,15 @@ class View(NamedTuple):
     hidden: bool = False
 
 
-def _load() -> dict[str, View]:
-    schema = tomllib.loads(reference_path("store-schema.toml").read_text(encoding="utf-8"))
-    tables = {}
-    for name, table in schema["tables"].items():
-        known = schema["shared"] | table.pop("own", {})
-        columns = tuple(Column(each, **known[each]) for each in table.pop("columns"))
-        tables[name] = View(columns=columns, **table)
-    return tables
+def _view(
+    description: str, columns: list[str], own: dict[str, Any] | None = None, **flags: bool
+) -> View:
+    known = _SCHEMA["shared"] | (own or {})
+    return View(description, tuple(Column(name, **known[name]) for name in columns), **flags)
 
 
-TABLES = _load()
+_SCHEMA = reference_toml("store-schema.toml")
+TABLES = {name: _view(**table) for name, table in _SCHEMA["tables"].items()}
 VIEWS = {name: table for name, table in TABLES.items() if not table.hidden}
 STORED = tuple(name for name, view in VIEWS.items() if view.stored)
 

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from ..bundled import reference_path
 from ..errors import InputError
-from .manifest import CampaignEntry, Manifest, Part, describe_campaign, find_damage, load_manifest
+from .manifest import CampaignEntry, Part, describe_campaign, find_damage, load_manifest
 from .schema import TABLES, column_names
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 BUNDLED_STORE = reference_path("bundled-store")
+_bundled_manifest = cache(load_manifest)
 
 
 def connect(**settings: str | int | bool) -> "DuckDBPyConnection":
@@ -47,11 +48,6 @@ def _silenced(connection: "DuckDBPyConnection") -> "DuckDBPyConnection":
 def literal(text: str) -> str:
     """``text`` as an SQL string, for the statements that take no parameters."""
     return "'" + text.replace("'", "''") + "'"
-
-
-@cache
-def _bundled_manifest(folder: Path) -> Manifest:
-    return load_manifest(folder)
 
 
 def bundled_campaigns() -> dict[str, CampaignEntry]:
@@ -107,9 +103,7 @@ class Snapshot:
     def named_campaigns(self, sql: str, params: Sequence[Any] = ()) -> list[str]:
         """The campaigns that a query names, as a string or a parameter. None may be damaged."""
         texts = [param for param in params if isinstance(param, str)]
-        names = [
-            one.name for one in self.campaigns if one.name in texts or literal(one.name) in sql
-        ]
+        names = [c.name for c in self.campaigns if c.name in texts or literal(c.name) in sql]
         for name in names:
             if name in self._damage:
                 raise self._damage[name].with_traceback(None)

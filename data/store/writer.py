@@ -7,7 +7,7 @@ killed writer leaves behind, the next one sweeps away.
 import errno
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -17,20 +17,8 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from ..errors import InputError
-from .manifest import (
-    MANIFEST,
-    PART_NAME,
-    REMOVAL_MARKS,
-    CampaignEntry,
-    Manifest,
-    Part,
-    Segment,
-    find_damage,
-    load_manifest,
-    measure_file,
-    save_manifest,
-    sync_folder,
-)
+from . import manifest as disk
+from .manifest import MANIFEST, CampaignEntry, Manifest, Part, Segment, load_manifest, sync_folder
 from .schema import TABLES
 
 LOCK = "writer.lock"
@@ -54,8 +42,7 @@ class Writer:
     """An open transaction. Change ``manifest``; it is committed if the block ends well."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
-        self.folder = folder
-        self.manifest = manifest
+        self.folder, self.manifest = folder, manifest
 
     def new_parts(self) -> "closing[NewParts]":
         """The files of a new segment."""
@@ -65,7 +52,7 @@ class Writer:
     def check(self, campaign: CampaignEntry) -> None:
         """Refuse to build on a damaged file."""
         for part in campaign.parts():
-            if damage := find_damage(self.folder, campaign.name, part):
+            if damage := disk.find_damage(self.folder, campaign.name, part):
                 raise damage
 
     def read(
@@ -140,7 +127,7 @@ def writing(folder: Path, on_wait: Callable[[], None] | None = None) -> Iterator
         with _locked(folder, on_wait):
             writer = Writer(folder, load_manifest(folder))
             if not (folder / MANIFEST).exists():
-                save_manifest(folder, writer.manifest)
+                disk.save_manifest(folder, writer.manifest)
             _sweep(folder, writer.manifest)
             try:
                 yield writer
@@ -157,25 +144,20 @@ def writing(folder: Path, on_wait: Callable[[], None] | None = None) -> Iterator
         ) from error
 
 
-@contextmanager
-def _locked(folder: Path, on_wait: Callable[[], None] | None) -> Iterator[None]:
+def _locked(folder: Path, on_wait: Callable[[], None] | None) -> AbstractContextManager[object]:
     lock = FileLock(folder / LOCK)
     try:
-        lock.acquire(blocking=False)
+        return lock.acquire(blocking=False)
     except Timeout:
         if on_wait:
             on_wait()
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+        return lock.acquire()
 
 
 def _commit(folder: Path, manifest: Manifest) -> None:
     sync_folder(folder)
-    save_manifest(folder, manifest)
-    for mark in folder.glob(REMOVAL_MARKS):
+    disk.save_manifest(folder, manifest)
+    for mark in folder.glob(disk.REMOVAL_MARKS):
         mark.unlink()
 
 
@@ -185,7 +167,7 @@ def _sweep(folder: Path, committed: Manifest) -> None:
     for view in TABLES:
         for path in (folder / view).glob("part-*.parquet"):
             name = f"{view}/{path.name}"
-            if name not in named and PART_NAME.fullmatch(name):
+            if name not in named and disk.PART_NAME.fullmatch(name):
                 # Windows will not delete a file that a reader has open; the next writer will.
                 with suppress(PermissionError):
                     path.unlink()
@@ -225,7 +207,7 @@ class NewParts:
             os.fsync(file.fileno())
             sync_folder(self._folder / name)
             path = self._path(name)
-            parts[name] = Part(path, self._rows[name], *measure_file(self._folder / path))
+            parts[name] = Part(path, self._rows[name], *disk.measure_file(self._folder / path))
         return parts
 
     def close(self) -> None:

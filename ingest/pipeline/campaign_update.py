@@ -2,29 +2,30 @@
 
 import os
 import shlex
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ...data.campaign import COMBINATION_KEYS, FILE_NAME
+from ...data.campaign import FILE_NAME
 from ...data.errors import InputError
+from ...data.formatting import counted
 from ...data.store.manifest import CampaignEntry, Segment, SourceEntry, describe_campaign
 from ...data.store.snapshot import bundled_campaigns
 from ...data.store.writer import Writer
 from ..archives import archive_stem
 from ..records import RunLabels
-from .contents import COPY_MARK, Ids, StoredFile, count_runs, keys_of, starts_with, stored_files
+from . import contents
+from .contents import COPY_MARK, Files, Ids, StoredFile, segments_of, stored_files
 from .identity import Matcher, Matches
 from .report import IngestSummary
-from .sources import Source
+from .sources import Source, unused_name
 
 _CONDITIONS = ("clock_MHz", "board", "evidence")
-_OF_ONE_FOLDER = (*COMBINATION_KEYS, "files", "ignore", "name")
+_OF_ONE_FOLDER = (*RunLabels._fields, "files", "ignore", "name")
 _MEASURED = ("runs", "measurements", "primitives")
 
 
@@ -52,9 +53,9 @@ class CampaignUpdate:
         self.places: dict[RunLabels, str] = {}
         self._counts = summary.of(name)
         campaigns = writer.manifest.campaigns
-        if not any(entry.name == name for entry in campaigns):
-            campaigns.append(CampaignEntry(name))
-        self._entry = entry = next(entry for entry in campaigns if entry.name == name)
+        self._entry = entry = next((c for c in campaigns if c.name == name), CampaignEntry(name))
+        if entry not in campaigns:
+            campaigns.append(entry)
         writer.check(entry)
         self._before = describe_campaign(entry) if entry.segments else None
         self._earlier_sources = [] if options.replace else list(entry.sources)
@@ -72,29 +73,19 @@ class CampaignUpdate:
         ``source`` takes the stored settings that no campaign.toml of its own overrides.
         """
         entries, uploaded = self._entry.sources, self._options.uploaded
-        inside = [(entry, _path_inside(entry, source)) for entry in entries if not uploaded]
-        inside += [
-            (entry, "")
-            for entry in entries
-            if uploaded
-            and (entry.name, entry.location) == (source.name, "")
-            and entry.name not in self._archives
-        ]
-        if holders := [(entry, base) for entry, base in inside if base is not None]:
-            entry, base = min(holders, key=lambda holder: len(holder[1]))
+        if uploaded:
+            unused = (each for each in entries if each.name not in self._archives)
+            holders = [(e, "") for e in unused if (e.name, e.location) == (source.name, "")]
         else:
-            taken = {entry.name for entry in entries}
-            names = (source.name if n == 1 else f"{source.name} ({n})" for n in count(1))
-            entry, base = (
-                SourceEntry(
-                    next(n for n in names if n not in taken), "" if uploaded else source.location
-                ),
-                "",
-            )
-            entries.append(entry)
+            holders = [(e, base) for e in entries if (base := _path_inside(e, source)) is not None]
+        if not holders:
+            name = unused_name(source.name, {each.name for each in entries})
+            entries.append(SourceEntry(name, "" if uploaded else source.location))
+        entry, base = min(holders, key=lambda holder: len(holder[1]), default=(entries[-1], ""))
         self._inherit(source, entry)
-        self._check_clocks([entry.settings if base else {}, source.settings.values])
-        entry.settings = (entry.settings if base else {}) | source.settings.values
+        outer = entry.settings if base else {}
+        self._check_clocks([outer, source.settings.values])
+        entry.settings = outer | source.settings.values
         if source.unpacked:
             self._archives.add(entry.name)
         return entry, base
@@ -103,16 +94,12 @@ class CampaignUpdate:
         if not (self._before and self._earlier_sources):
             return
         stored = self._before.settings
-        if source.has_own_settings:
+        if source.settings.is_stated:
             source.inherit({key: stored[key] for key in _CONDITIONS if key in stored})
             return
         # Labels and globs describe one folder, or an archive that is downloaded again.
         name = COPY_MARK.sub("", source.name) if source.unpacked or self._options.uploaded else None
-        same = [
-            each
-            for each in self._earlier_sources
-            if each is entry or COPY_MARK.sub("", each.name) == name
-        ]
+        same = [e for e in self._earlier_sources if e is entry or COPY_MARK.sub("", e.name) == name]
         shared = {key: value for key, value in stored.items() if key not in _OF_ONE_FOLDER}
         source.inherit(shared | (same[-1].settings if same else {}))
 
@@ -121,9 +108,7 @@ class CampaignUpdate:
         if ignored := source.settings.ignored:
             root = "" if self._options.uploaded else f"{source.location.rstrip('/')}/"
             own = (file for file in self._stored if file.place.startswith(root))
-            self._ignored_ids |= _ids(
-                file for file in own if ignored.match(file.place[len(root) :])
-            )
+            self._ignored_ids |= _ids(f for f in own if ignored.match(f.place.removeprefix(root)))
 
     def holds(self, source: str, file: str) -> bool:
         return (source, file) in self._by_name
@@ -153,22 +138,18 @@ class CampaignUpdate:
             )
         if self._options.asks and matches.earlier_versions:
             raise self._question(matches.earlier_versions, read)
-        runs_before = sum(part.rows for part in entry.parts("runs"))
+        runs_before = entry.rows("runs")
         self._count(matches, [file for file in self._stored if file.file_id in leaving])
 
         dropped = leaving | matches.dropped_file_ids
         segments = self._without([*self._stored, *read], dropped, matches.repeated_keys)
         if segments != entry.segments:
-            entry.segments, entry.ingested_at = (
-                segments,
-                datetime.now(UTC).isoformat(timespec="seconds"),
-            )
+            entry.segments = segments
+            entry.ingested_at = datetime.now(UTC).isoformat(timespec="seconds")
         entry.kept_file_ids = sorted((self._kept_ids | _ids(matches.earlier_versions)) - dropped)
         names = {file.source for file in (*staying, *read) if file.file_id not in dropped}
         entry.sources = [source for source in entry.sources if source.name in names]
-        counts.new_runs = (
-            sum(part.rows for part in entry.parts("runs")) - runs_before + counts.displaced_runs
-        )
+        counts.new_runs = entry.rows("runs") - runs_before + counts.displaced_runs
         writer.compact(entry)
         if counts.read:
             self._report(matches, is_named)
@@ -178,73 +159,54 @@ class CampaignUpdate:
         if file.source in self._archives or not file.folder:
             return file.source in self._archives and file.file_id not in self._seen_ids
         path = Path(file.place)
-        return not starts_with(path, file) and not any(map(os.path.isfile, path.parents))
+        return not contents.starts_with(path, file) and not any(map(os.path.isfile, path.parents))
 
-    def _count(self, matches: Matches, leaving: list[StoredFile]) -> None:
+    def _count(self, matches: Matches, leaving: Files) -> None:
         counts, added, changed = self._counts, matches.new, matches.changed
         counts.unchanged = len(self._seen_ids) + len(matches.moved) + len(matches.copies)
-        counts.moved = sum(
-            (new.place, new.file) != (old.place, old.file) for new, old in matches.moved
-        )
+        counts.moved = sum((a.place, a.file) != (b.place, b.file) for a, b in matches.moved)
         if self._options.replace:
             digests, places = {file.sha256 for file in leaving}, {file.place for file in leaving}
             given = {file.sha256 for file in added}
             leaving = [file for file in leaving if file.sha256 not in given]
-            counts.unchanged += sum(file.sha256 in digests for file in added)
-            changed = [
-                file for file in added if file.sha256 not in digests and file.place in places
-            ]
-            added = [
-                file for file in added if file.sha256 not in digests and file.place not in places
-            ]
+            different = [file for file in added if file.sha256 not in digests]
+            counts.unchanged += len(added) - len(different)
+            changed = [file for file in different if file.place in places]
+            added = [file for file in different if file.place not in places]
         counts.added, counts.replaced = len(added), len(changed)
         counts.removed = len(leaving) - len(changed) * self._options.replace
         counts.runs = self._runs_in([*added, *changed])
-        counts.failed_runs = self._runs_in([*added, *changed], only_failed=True)
+        counts.failed_runs = self._runs_in([*added, *changed], failed=True)
         counts.displaced_runs = self._runs_in(leaving)
 
-    def _runs_in(self, files: list[StoredFile], only_failed: bool = False) -> int:
-        segments = {id(file.segment): file.segment for file in files}.values()
-        runs = count_runs(self.writer, segments, only_failed)
+    def _runs_in(self, files: Files, failed: bool = False) -> int:
+        runs = contents.count_runs(self.writer, segments_of(files), failed)
         return sum(runs[file.file_id] for file in files)
 
-    def _without(
-        self, files: list[StoredFile], file_ids: Collection[int], keys: dict[int, Ids]
-    ) -> list[Segment]:
+    def _without(self, files: Files, file_ids: set[int], keys: dict[int, Ids]) -> list[Segment]:
         """The segments of ``files``, less some files and measurements. Few need to be rewritten."""
-        kept = {id(file.segment): file.segment for file in files if file.file_id not in file_ids}
-        touched = {
-            id(file.segment) for file in files if file.file_id in file_ids or file.file_id in keys
-        }
-        repeated = [each for file_id, each in keys.items() if file_id not in file_ids]
-        dropped_ids, dropped_keys = (
-            np.fromiter(file_ids, np.int64),
-            np.concatenate([[0], *repeated]),
-        )
+        touched = segments_of(f for f in files if f.file_id in file_ids or f.file_id in keys)
+        dropped_ids = np.fromiter(file_ids, np.int64)
+        dropped_keys = np.concatenate([[0], *(keys[each] for each in keys.keys() - file_ids)])
 
         def remaining(table: str, rows: pa.Table) -> pa.Table:
             leaves = np.isin(rows["file_id"], dropped_ids)
             if table in _MEASURED:
-                leaves |= np.isin(keys_of(table, rows), dropped_keys)
+                leaves |= np.isin(contents.keys_of(table, rows), dropped_keys)
             return rows.filter(~leaves)
 
-        return [
-            self.writer.rewrite([segment], remaining) if key in touched else segment
-            for key, segment in kept.items()
-        ]
+        kept = segments_of(file for file in files if file.file_id not in file_ids)
+        return [self.writer.rewrite([one], remaining) if one in touched else one for one in kept]
 
-    def _question(self, clashes: list[StoredFile], read: list[StoredFile]) -> NameClashError:
+    def _question(self, clashes: Files, read: Files) -> NameClashError:
         given = {file.sha256 for file in read}
-        going = [
-            file
-            for file in self._stored
-            if file.file_id not in self._seen_ids and file.sha256 not in given
-        ]
+        unseen = (file for file in self._stored if file.file_id not in self._seen_ids)
+        going = [file for file in unseen if file.sha256 not in given]
         return NameClashError(
             f"The campaign {self._entry.name} already has {_some(clashes)}, with other contents",
             f"Nothing was changed. Keep both, type another name, or replace the campaign. "
-            f"Replacing deletes {_count(len(going), 'file')} "
-            f"with {_count(self._runs_in(going), 'run')}: {_some(going)}.",
+            f"Replacing deletes {counted(len(going), 'file')} "
+            f"with {counted(self._runs_in(going), 'run')}: {_some(going)}.",
         )
 
     def _check_clocks(self, settings: Iterable[dict[str, object]]) -> None:
@@ -272,13 +234,12 @@ class CampaignUpdate:
             copy, original = matches.copies[0]
             self._warn(
                 f"files that add nothing, because they are copies: {len(matches.copies):,}. For "
-                f"example, "
-                f"{copy.file} repeats {original.source}/{original.file}."
+                f"example, {copy.file} repeats {original.source}/{original.file}."
             )
         if not before and (bundled := bundled_campaigns().get(entry.name)):
             self._warn(
                 f"this is the name of a bundled campaign, whose "
-                f"{describe_campaign(bundled).runs:,} runs are now hidden in this store. "
+                f"{bundled.rows('runs'):,} runs are now hidden in this store. "
                 f"`pqbudget remove {shlex.quote(entry.name)}` brings them back; then ingest with "
                 f"another --campaign."
             )
@@ -297,9 +258,8 @@ class CampaignUpdate:
         if matches.new and not is_named and 0 < len(old_sources) < len(entry.sources):
             self._warn(
                 f"it already holds files from {old_sources[-1].location or 'an upload'}, and "
-                f"those of "
-                f"{entry.sources[-1].location} join them. --campaign NAME keeps folders apart, "
-                f"and --replace drops the earlier files."
+                f"those of {entry.sources[-1].location} join them. --campaign NAME keeps folders "
+                f"apart, and --replace drops the earlier files."
             )
 
     def _warn(self, warning: str) -> None:
@@ -310,11 +270,7 @@ def _ids(files: Iterable[StoredFile]) -> set[int]:
     return {file.file_id for file in files}
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _some(files: list[StoredFile]) -> str:
+def _some(files: Files) -> str:
     names = ", ".join(file.file for file in files[:10])
     return names + (f" and {len(files) - 10:,} more" if len(files) > 10 else "")
 

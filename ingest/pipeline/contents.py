@@ -8,13 +8,13 @@ import hashlib
 import re
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import product
 from pathlib import Path
 from sys import intern
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 
 from ...data.store.manifest import CampaignEntry, Segment
 from ...data.store.writer import Writer
+from ..archives import archive_stem
 from ..records import RunLabels
 
 Ids = NDArray[np.int64]
@@ -31,6 +32,9 @@ COPY_MARK = re.compile(r" ?\(\d+\)|[ _-]*(?:copy|kopie|copie|copia|backup)(?: of
 _NUMBER_IN_NAME = re.compile(r"(\d+)Z?(?:\.[A-Za-z]\w*)?$")
 # Measurements in a row that cannot be equal by chance: each of its own value, or of any values.
 _ENOUGH_UNIQUE, _ENOUGH = 3, 30
+# Different values in a file that is known again by less: by its times alone, or in another order.
+_ENOUGH_FOR_A_FILE = 5
+_TIMES = ("handshake_ms", "cycles_connect")
 MOST_COMPARED = 16
 # For each table of measurements, the columns that give one its key, its labels and its values.
 _KINDS = {
@@ -38,7 +42,6 @@ _KINDS = {
     "primitives": ("line", ("algorithm", "implementation"), ("operation", "metric", "value")),
     "power_events": ("start_s", RunLabels._fields, ("duration_s", "charge_mC", "peak_mA")),
 }
-_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 class StoredFile(NamedTuple):
@@ -59,6 +62,19 @@ class StoredFile(NamedTuple):
     @property
     def place(self) -> str:
         return f"{self.folder.rstrip('/')}/{self.file}" if self.folder else self.file
+
+    @property
+    def is_packed(self) -> bool:
+        return any(map(archive_stem, self.folder.split("/")))
+
+
+Files = list[StoredFile]
+ById = dict[int, StoredFile]
+
+
+def segments_of(files: Iterable[StoredFile]) -> list[Segment]:
+    """The segments that hold ``files``, each once."""
+    return list({id(file.segment): file.segment for file in files}.values())
 
 
 def stored_files(
@@ -115,7 +131,9 @@ def _hashes(rows: pa.Table, columns: Iterable[str]) -> Ids:
     return hashes
 
 
-def _measurements(writer: Writer, segments: list[Segment]) -> Measurements:
+def _measurements(
+    writer: Writer, segments: list[Segment], only_times: bool = False
+) -> Measurements:
     """Takes 32 bytes a measurement, and a campaign may have millions, so it makes no copies."""
     parts = [part for each in segments for name, part in each.parts.items() if name in _KINDS]
     whole, end = np.zeros((4, sum(part.rows for part in parts)), np.int64), 0
@@ -131,6 +149,8 @@ def _measurements(writer: Writer, segments: list[Segment]) -> Measurements:
         value_table = "measurements" if table == "runs" else table
         for rows in writer.read([segment], value_table, ["file_id", key, *values]):
             numbers = rows.drop_null() if table == "runs" else rows
+            if only_times and table == "runs":
+                numbers = numbers.filter(pc.field("metric").isin(_TIMES))
             positions = np.searchsorted(own[1], keys_of(table, numbers))
             np.add.at(own[2], positions, _hashes(numbers, values))
     _sort_by(whole[:, :end], 0)
@@ -149,27 +169,22 @@ class Contents:
 
     def __init__(self, writer: Writer, segments: list[Segment]) -> None:
         self._writer, self._segments = writer, segments
-        self._texts = lru_cache(maxsize=4)(
-            lambda number: self._by_file([segments[number]], "files", ["text"])
-        )
+        self._texts = lru_cache(maxsize=4)(lambda n: self._by_file([segments[n]], "files", "text"))
 
-    def _by_file(
-        self, segments: list[Segment], table: str, columns: Iterable[str]
-    ) -> dict[int, tuple[Any, ...]]:
-        batches = self._writer.read(segments, table, ["file_id", *columns])
-        return {
-            row[0]: row[1:]
-            for rows in batches
-            for row in zip(*rows.to_pydict().values(), strict=True)
-        }
+    def _by_file(self, segments: list[Segment], table: str, *columns: str) -> dict[int, Any]:
+        """Some columns of each file's first row."""
+        firsts: dict[int, Any] = {}
+        for rows in self._writer.read(segments, table, ["file_id", *columns]):
+            for row in zip(*rows.to_pydict().values(), strict=True):
+                firsts.setdefault(row[0], row[1:])
+        return firsts
 
     @cached_property
-    def _labels(self) -> dict[int, tuple[str | None, ...]]:
-        return self._by_file(self._segments, "files", RunLabels._fields)
-
-    def labels(self, file: StoredFile) -> tuple[str | None, ...]:
-        """What the path and campaign.toml say of the file."""
-        return self._labels[file.file_id]
+    def labels(self) -> dict[int, tuple[str | None, ...]]:
+        """What its path and campaign.toml say of each file, and what it benchmarks."""
+        paths = self._by_file(self._segments, "files", *RunLabels._fields)
+        timed = self._by_file(self._segments, "primitives", "algorithm", "implementation")
+        return {each: paths[each] + timed.get(each, (None, None)) for each in paths}
 
     @cached_property
     def _run_counts(self) -> Counter[int]:
@@ -184,15 +199,13 @@ class Contents:
     @cached_property
     def measured_ids(self) -> set[int]:
         """The files that hold any measurement."""
-        others = (self._by_file(self._segments, name, []) for name in _KINDS if name != "runs")
+        others = (self._by_file(self._segments, name) for name in _KINDS if name != "runs")
         return set(self._run_counts).union(*others)
 
     @cached_property
-    def _with_sizes(self) -> Collection[int]:
-        return self._by_file(self._segments, "sizes", []).keys()
-
-    def is_build(self, file: StoredFile) -> bool:
-        return file.file_id in self._with_sizes and file.file_id not in self.measured_ids
+    def build_ids(self) -> set[int]:
+        """The files that hold only sizes."""
+        return self._by_file(self._segments, "sizes").keys() - self.measured_ids
 
     def extends(self, file: StoredFile, other: StoredFile) -> bool:
         """Whether the text of ``file`` starts with all of the text of ``other``."""
@@ -227,6 +240,10 @@ class Contents:
         return _measurements(self._writer, self._segments)
 
     @cached_property
+    def _times(self) -> Ids:
+        return _measurements(self._writer, self._segments, only_times=True).fingerprint
+
+    @cached_property
     def is_taken(self) -> NDArray[np.bool_]:
         return np.zeros(len(self.all.key), bool)
 
@@ -248,9 +265,8 @@ class Contents:
     def _equal_to(self, position: int) -> Ids:
         """Other files' measurements with the same values. If those are many, only files' first."""
         file_ids, _, prints, _ = self.all
-        first, last = (
-            np.searchsorted(prints, prints[position], side, self._order) for side in _SIDES
-        )
+        first = np.searchsorted(prints, prints[position], "left", self._order)
+        last = np.searchsorted(prints, prints[position], "right", self._order)
         equal: Ids = self._order[first:last]
         equal = equal[(file_ids[equal] != file_ids[position]) & ~self.is_taken[equal]]
         if len(equal) > MOST_COMPARED:
@@ -261,50 +277,71 @@ class Contents:
         equal = self._equal_to(new[0])[:MOST_COMPARED] if len(new) else new
         return list(dict.fromkeys(self.all.file_id[equal].tolist()))
 
-    def repeated(
-        self,
-        file: StoredFile,
-        own: list[StoredFile],
-        versions: list[StoredFile],
-        live: dict[int, StoredFile],
-    ) -> Ids:
+    def repeated(self, file: StoredFile, own: Files, versions: Files, live: ById) -> Ids:
         """The stored measurements that ``file`` repeats.
 
         ``own`` are the same file as it was stored last, and ``versions`` as it was before that.
         """
         new = self.of(file)
-        prints, found, unused = (
-            self.all.fingerprint,
-            new[:0],
-            dict.fromkeys(each.file_id for each in (*own, *versions)),
-        )
+        found, unused = new[:0], {each.file_id: each for each in (*own, *versions)}
         while len(rest := new[len(found) :]):
             stretches = [
-                self._start_or_end(rest, live[each], len(found) > 0 or live[each] not in own)
-                for each in unused
+                self._start_or_end(rest, each, only_start=len(found) > 0 or each not in own)
+                for each in unused.values()
             ]
             for start in self._equal_to(rest[0])[:MOST_COMPARED]:
                 if (other := live.get(self.all.file_id[start])) and start not in found:
                     # A file that began like this one may have given its first measurements away.
-                    goes_on = len(found) and self._start_alike(file, other, len(found) + 1)
-                    stretches.append(self._sure_stretch(rest, self.of(other), start, bool(goes_on)))
-            longest = max(
-                (each[~np.isin(each, found)] for each in stretches), key=len, default=rest[:0]
-            )
-            if not len(longest):
+                    goes_on = len(found) > 0 and self._start_alike(file, other, len(found) + 1)
+                    stretches.append(self._sure_stretch(rest, file, other, start, goes_on))
+            unclaimed = (each[~np.isin(each, found)] for each in stretches)
+            if not len(longest := max(unclaimed, key=len, default=rest[:0])):
                 break
             found = np.concatenate([found, longest])
             unused.pop(self.all.file_id[longest[0]], None)
-        if not own or not len(rest):
-            return found
-        # After an edit, most of the file's measurements are still there, in their order.
-        old = np.setdiff1d(self.of(own[0]), found)
-        _, at_old, at_new = np.intersect1d(prints[old], prints[rest], return_indices=True)
+        if own and len(rest):
+            found = np.union1d(found, self._edited(self.of(own[0]), new, found))
+        if len(rest) > _ENOUGH_UNIQUE:
+            found = np.union1d(found, self._enclosed(rest, file, live))
+        # Runs that printed no value are all alike, so alone they show nothing.
+        return found if self.all.fingerprint[found].any() else found[:0]
+
+    def _edited(self, old: Ids, new: Ids, found: Ids) -> Ids:
+        """The measurements of ``old`` that are still in its file, beyond those ``found``."""
+        prints, left, rest = self.all.fingerprint, np.setdiff1d(old, found), new[len(found) :]
+        different = len(np.unique(prints[old]))
+        # Rows were sorted, or a column came or went.
+        if len(old) <= len(new) and different >= _ENOUGH_FOR_A_FILE:
+            if np.array_equal(np.sort(prints[old]), np.sort(prints[new[: len(old)]])):
+                return old
+            is_varied = len(np.unique(times := self._times[old])) >= _ENOUGH_FOR_A_FILE
+            if is_varied and np.array_equal(times, self._times[new[: len(old)]]):
+                return old
+        # Rows were deleted, added or corrected: most are still there, in their order.
+        _, at_old, at_new = np.intersect1d(prints[left], prints[rest], return_indices=True)
         in_order = np.array_equal(np.argsort(at_old), np.argsort(at_new))
-        is_varied = len(np.unique(prints[self.of(own[0])])) == len(self.of(own[0]))
-        kept = len(self.of(own[0])) - len(old) + len(at_old)
-        is_edit = in_order and is_varied and kept >= max(_ENOUGH_UNIQUE, 0.6 * len(self.of(own[0])))
-        return np.concatenate([found, old[at_old]]) if is_edit else found
+        is_most = len(old) - len(left) + len(at_old) >= max(_ENOUGH_UNIQUE, 0.6 * len(old))
+        return left[at_old] if in_order and is_most and different == len(old) else left[:0]
+
+    @cached_property
+    def _firsts(self) -> tuple[Ids, Ids]:
+        """The sorted fingerprints that files start with, and where each comes first."""
+        firsts = np.flatnonzero(np.diff(self.all.file_id, prepend=0))
+        prints, at = np.unique(self.all.fingerprint[firsts], return_index=True)
+        return prints, firsts[at]
+
+    def _enclosed(self, new: Ids, file: StoredFile, live: ById) -> Ids:
+        """The measurements of files that lie whole inside ``new``, such as an earlier excerpt."""
+        prints, found = self.all.fingerprint, [new[:0]]
+        values, at, counts = np.unique(prints[new], return_index=True, return_counts=True)
+        values, at = values[counts == 1], at[counts == 1]
+        firsts = self._firsts[1].take(np.searchsorted(self._firsts[0], values), mode="clip")
+        for n in np.flatnonzero(prints[firsts] == values):
+            if other := live.get(self.all.file_id[firsts[n]]):
+                stretch = self._sure_stretch(new[at[n] :], file, other, firsts[n], goes_on=False)
+                is_rare = np.isin(prints[stretch], values).sum() >= _ENOUGH_UNIQUE
+                found += [stretch] if is_rare and len(stretch) == len(self.of(other)) else []
+        return np.concatenate(found)
 
     def _start_or_end(self, new: Ids, file: StoredFile, only_start: bool) -> Ids:
         """The longest start or end of ``file`` that ``new`` starts with."""
@@ -317,11 +354,15 @@ class Contents:
                 return old[at:]
         return start
 
-    def _sure_stretch(self, new: Ids, old: Ids, start: int, goes_on: bool) -> Ids:
+    def _sure_stretch(
+        self, new: Ids, file: StoredFile, other: StoredFile, start: int, goes_on: bool
+    ) -> Ids:
         """The measurements from ``start`` on that ``new`` repeats, if that cannot be chance."""
+        old, labels = self.of(other), self.all.labels
         stretch = old[old >= start]
         stretch = stretch[: self._common_length(stretch, new)]
-        if not np.array_equal(self.all.labels[stretch], self.all.labels[new[: len(stretch)]]):
+        is_relabelled = not np.array_equal(labels[stretch], labels[new[: len(stretch)]])
+        if is_relabelled and not (self.is_backup(file, other) or self.is_backup(other, file)):
             return stretch[:0]
         values, counts = np.unique(self.all.fingerprint[old], return_counts=True)
         repeats = self.all.fingerprint[stretch]
@@ -332,6 +373,13 @@ class Contents:
         )
         return stretch if is_sure else stretch[:0]
 
+    def is_backup(self, file: StoredFile, of: StoredFile) -> bool:
+        """Whether its path shows ``file`` to be a backup, which may lack a corrected label."""
+        unmarked = {COPY_MARK.sub("", each.place) for each in (file, of)}
+        is_marked = len(unmarked) == 1 and len(file.place) > len(of.place)
+        is_packed = file.name == of.name and file.is_packed and not of.is_packed
+        return (is_marked or is_packed) and self.labels[file.file_id] == self.labels[of.file_id]
+
     def _common_length(self, one: Ids, other: Ids) -> int:
         shorter, prints = min(len(one), len(other)), self.all.fingerprint
         for length in (min(shorter, 64), shorter):
@@ -340,15 +388,11 @@ class Contents:
         return shorter
 
 
-def count_runs(
-    writer: Writer, segments: Iterable[Segment], only_failed: bool = False
-) -> Counter[int]:
-    """How many runs each file holds, by its id."""
+def count_runs(writer: Writer, segments: list[Segment], failed: bool = False) -> Counter[int]:
+    """How many runs each file holds, by its id; or how many that ``failed``."""
     counts: Counter[int] = Counter()
     for rows in writer.read(segments, "runs", ["file_id", "ok"]):
         ids = np.asarray(rows["file_id"])
-        ids, each = np.unique(
-            ids[~np.asarray(rows["ok"])] if only_failed else ids, return_counts=True
-        )
+        ids, each = np.unique(ids[~np.asarray(rows["ok"])] if failed else ids, return_counts=True)
         counts.update(dict(zip(ids.tolist(), each.tolist(), strict=True)))
     return counts

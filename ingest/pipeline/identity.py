@@ -4,6 +4,7 @@ A file that was just read is the first of these that fits:
 
 1. A stored file, read again with other settings, or moved: it takes that file's place.
 2. A copy: another file starts with all of its text, and has no other labels or run number.
+   Two builds may well be equal, so a map is a copy only if its path says so too.
 3. A stored file that has grown: it takes that file's place.
 4. A new or changed file. Its leading measurements may repeat stored ones, which then move to it,
    with its labels. The file that was stored under its name keeps the rest as an earlier version.
@@ -19,18 +20,20 @@ import numpy as np
 
 from ...data.store.manifest import Segment
 from ...data.store.writer import Writer
-from .contents import COPY_MARK, MOST_COMPARED, Contents, Ids, StoredFile
+from .contents import COPY_MARK, MOST_COMPARED, Contents, Files, Ids, StoredFile, segments_of
+
+IsGone = Callable[[StoredFile], bool]
 
 
 @dataclass
 class Matches:
     """What the files that were read turned out to be, and what leaves the store for them."""
 
-    new: list[StoredFile] = field(default_factory=list)
-    changed: list[StoredFile] = field(default_factory=list)
+    new: Files = field(default_factory=list)
+    changed: Files = field(default_factory=list)
     moved: list[tuple[StoredFile, StoredFile]] = field(default_factory=list)
     copies: list[tuple[StoredFile, StoredFile]] = field(default_factory=list)
-    earlier_versions: list[StoredFile] = field(default_factory=list)
+    earlier_versions: Files = field(default_factory=list)
     dropped_file_ids: set[int] = field(default_factory=set)
     repeated_keys: dict[int, Ids] = field(default_factory=dict)
 
@@ -38,52 +41,44 @@ class Matches:
 class Matcher:
     """Applies the rules above. ``stored`` are the campaign's files, and ``read`` are new ones."""
 
-    def __init__(
-        self,
-        writer: Writer,
-        stored: list[StoredFile],
-        read: list[StoredFile],
-        is_gone: Callable[[StoredFile], bool],
-    ) -> None:
+    def __init__(self, writer: Writer, stored: Files, read: Files, is_gone: IsGone) -> None:
         self._read, self._is_gone = read, is_gone
         self._live = {file.file_id: file for file in stored}
         self._counts = Counter(file.sha256 for file in chain(stored, read))
-        segments = list({id(file.segment): file.segment for file in chain(stored, read)}.values())
+        segments = segments_of(chain(stored, read))
         self._contents = Contents(writer, segments)
         self._has_series = any(map(_has_series, segments)) and len(self._contents.measured_ids) > 1
         self._matches = Matches()
+        self._twins: dict[tuple[str, str | None], Files] = defaultdict(list)
 
-    def match(
-        self, unseen: list[StoredFile], earlier: list[StoredFile], keeps_builds: bool
-    ) -> Matches:
+    def match(self, unseen: Files, earlier: Files, keeps_builds: bool) -> Matches:
         """``unseen`` are the stored files that this ingest has not found unchanged in their places.
 
         ``earlier`` are the earlier versions. With ``keeps_builds``, a rebuilt map stays too.
         """
-        matches, self._earlier = self._matches, earlier
+        matches, contents, self._earlier = self._matches, self._contents, earlier
         rest = self._take_same_bytes(unseen)
         previous = {file.place: file for file in unseen if file.file_id in self._live}
         if any(not file.folder for file in rest[:1]):
             previous |= {file.file: file for file in previous.copy().values()}
+        # In a folder that was renamed, a rebuilt map still replaces its older self.
+        renamed = {old.folder: new.folder for new, old in matches.moved if new.file == old.file}
+        for file in [file for file in previous.values() if file.folder in renamed]:
+            if file.file_id in contents.build_ids and self._is_gone(file):
+                previous.setdefault(file._replace(folder=renamed[file.folder]).place, file)
         digests = {file.sha256 for file in rest if self._counts[file.sha256] > 1}
-        twins: dict[tuple[str, str | None], list[StoredFile]] = defaultdict(list)
         for file in self._live.values():
             if file.sha256 in digests:
-                self._original_among(twins, file)
+                self._original_among_twins(file)
         # Of identical files, the one under a stored name stays, else the plainest path.
         if previous or digests:
-            rest.sort(
-                key=lambda file: (
-                    file.place not in previous,
-                    bool(COPY_MARK.search(file.file)),
-                    len(file.place),
-                )
-            )
+            rest.sort(key=lambda file: (bool(COPY_MARK.search(file.file)), len(file.place)))
+            rest.sort(key=lambda file: file.place not in previous)
         for file in rest:
             old = previous.pop(file.place, None) if previous else None
             old = old if old and old.file_id in self._live else None
-            original = self._original_among(twins, file) if file.sha256 in digests else None
-            if old and self._contents.is_build(old):
+            original = self._original_among_twins(file) if file.sha256 in digests else None
+            if old and old.file_id in contents.build_ids:
                 self._retire(old, is_dropped=not keeps_builds)
             elif not original and (old or (self._has_series and not file.segment.harness_layout)):
                 original = self._take_repeats(file, old)
@@ -95,7 +90,7 @@ class Matcher:
             (matches.changed if old else matches.new).append(file)
         return matches
 
-    def _take_same_bytes(self, unseen: list[StoredFile]) -> list[StoredFile]:
+    def _take_same_bytes(self, unseen: Files) -> Files:
         """Pair the files that were read again or moved, and return the others."""
         rest, digests = self._read, {file.sha256 for file in self._read}
         alike = [file for file in unseen if file.sha256 in digests]
@@ -122,11 +117,9 @@ class Matcher:
                     self._matches.moved.append((file, old))
         return rest
 
-    def _original_among(
-        self, twins: dict[tuple[str, str | None], list[StoredFile]], file: StoredFile
-    ) -> StoredFile | None:
-        """The file of which ``file`` is a copy. If there is none, it joins the ``twins``."""
-        number = self._contents.run_number(file)
+    def _original_among_twins(self, file: StoredFile) -> StoredFile | None:
+        """The identical file of which ``file`` is a copy. If there is none, it joins the twins."""
+        twins, number = self._twins, self._contents.run_number(file)
         candidates = chain(twins[file.sha256, number or "any"], twins[file.sha256, None])
         if not (original := next((one for one in candidates if self._agree(one, file)), None)):
             twins[file.sha256, number].append(file)
@@ -135,8 +128,11 @@ class Matcher:
 
     def _agree(self, one: StoredFile, other: StoredFile) -> bool:
         """Whether two files have the same labels and run number. A copy may lack labels."""
-        numbers = {self._contents.run_number(one), self._contents.run_number(other)} - {None}
-        labels = zip(*map(self._contents.labels, (one, other)), strict=True)
+        contents = self._contents
+        if one.file_id in contents.build_ids and not _is_same_path(one, other):
+            return False
+        numbers = {contents.run_number(one), contents.run_number(other)} - {None}
+        labels = zip(contents.labels[one.file_id], contents.labels[other.file_id], strict=True)
         differing = [pair for pair in labels if pair[0] != pair[1]]
         if differing and (one.name == other.name or COPY_MARK.search(f"{one.name}/{other.name}")):
             differing = list(filter(all, differing))
@@ -166,15 +162,10 @@ class Matcher:
         for other in filter(None, (old, *starting_alike, *self._earlier[-MOST_COMPARED:])):
             if other.file_id not in self._live or not (other is old or other.size_B):
                 continue
-            agree = self._agree(other, file)
+            agree, may_be_cut = self._agree(other, file), other is old or file.size_B
             if (other is old or agree or self._is_gone(other)) and contents.extends(file, other):
                 grown.append(other)
-            elif (
-                agree
-                and not grown
-                and (other is old or file.size_B)
-                and contents.extends(other, file)
-            ):
+            elif agree and not grown and may_be_cut and contents.extends(other, file):
                 return other
         places = {each.place for each in filter(None, (old, *grown))}
         versions = [
@@ -182,7 +173,8 @@ class Matcher:
         ]
         repeated = contents.repeated(file, [*filter(None, [old]), *grown], versions, self._live)
         owners = [self._live[each] for each in np.unique(contents.all.file_id[repeated]).tolist()]
-        if not (old or grown) and len(repeated) == len(new) > 0:
+        is_copy = not (old or grown) and len(repeated) == len(new) > 0
+        if is_copy and not contents.is_backup(owners[0], of=file):
             return owners[0]
         contents.is_taken[repeated] = True
         for owner in owners:
@@ -200,6 +192,12 @@ class Matcher:
         else:
             self._matches.earlier_versions.append(file)
             self._earlier.append(file)
+
+
+def _is_same_path(one: StoredFile, other: StoredFile) -> bool:
+    """Marks of a copy aside. An archive may start higher or lower than its folder."""
+    short, long = sorted((COPY_MARK.sub("", each.file) for each in (one, other)), key=len)
+    return short == long or (one.is_packed != other.is_packed and long.endswith(f"/{short}"))
 
 
 def _has_series(segment: Segment) -> bool:

@@ -4,32 +4,23 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...data.campaign import check_campaign_name
 from ...data.errors import InputError
+from ...data.store import Store, StoreLike
 from ...data.store.manifest import CampaignEntry
-from ...data.store.reader import Store, store_path
+from ...data.store.reader import store_path
 from ...data.store.snapshot import bundled_campaigns
 from ...data.store.writer import Writer, writing
-from ..archives import archive_stem, unpack
+from ..archives import archive_stem, unpack, unpacked_root
 from .campaign_update import CampaignUpdate, Options
 from .contents import COPY_MARK, starts_with, stored_files
 from .intake import Intake
 from .report import IngestSummary, unknown_names
-from .sources import (
-    Source,
-    Walk,
-    existing_paths,
-    group_by_root,
-    location_of,
-    open_source,
-    printable_name,
-    unpacked_root,
-    unreadable,
-)
+from .sources import Source, existing_paths, group_by_root, printable_name, unreadable, unused_name
 
 StrPath = str | os.PathLike[str]
 Progress = Callable[[float, int], None]
@@ -39,7 +30,7 @@ _FILES_SAMPLED = 20
 
 def ingest_paths(
     paths: StrPath | Iterable[StrPath],
-    store: Store | StrPath | None = None,
+    store: StoreLike = None,
     campaign: str | None = None,
     progress: Progress | None = None,
     on_wait: Callable[[], None] | None = None,
@@ -74,7 +65,7 @@ def ingest_upload(
 
 def _ingest(
     paths: StrPath | Iterable[StrPath],
-    store: Store | StrPath | None,
+    store: StoreLike,
     campaign: str | None,
     options: Options,
     progress: Progress | None = None,
@@ -83,12 +74,11 @@ def _ingest(
     named = existing_paths([paths] if isinstance(paths, str | os.PathLike) else paths)
     campaign = None if campaign is None else check_campaign_name(campaign)
     archives = [path for path in named if archive_stem(path.name) and path.is_file()]
-    sources = [
-        open_source(root, location_of(root), chosen, campaign)
-        for root, chosen in group_by_root([path for path in named if path not in archives]).items()
-    ]
-    folder = store.path if isinstance(store, Store) else store_path(store)
-    with writing(folder, on_wait) as writer:
+    sources = []
+    for root, chosen in group_by_root([path for path in named if path not in archives]).items():
+        sources.append(Source(root, printable_name(root.as_posix()), campaign))
+        sources[-1].chosen = chosen
+    with writing(store_path(store), on_wait) as writer:
         summary = Ingestion(writer, campaign, options, progress).run(sources, archives)
         if not summary.campaigns:
             skipped = f" ({len(summary.skipped)} other files skipped)" if summary.skipped else ""
@@ -120,7 +110,7 @@ class Ingestion:
             for source in sources:
                 self._add_source(source)
             for archive in archives:
-                self._add_archive(archive, location_of(archive))
+                self._add_archive(archive, printable_name(archive.as_posix()))
             groups = defaultdict(list)
             for source in self._sources:
                 groups[source.campaign].append(source)
@@ -156,17 +146,13 @@ class Ingestion:
             is_renamed = first.settings.name and COPY_MARK.sub("", entry.name) != name
             if not is_renamed and self._continues(entry, sources):
                 return entry.name
-        numbered = (name if number == 1 else f"{name} ({number})" for number in count(1))
-        return next(each for each in numbered if not uploaded or each not in {*own, *bundled})
+        return unused_name(name, {*own, *bundled}) if uploaded else name
 
     def _continues(self, entry: CampaignEntry, sources: list[Source]) -> bool:
         """Whether ``sources`` are a folder of ``entry`` again: moved, packed or downloaded."""
         names = {COPY_MARK.sub("", each) for one in sources for each in (one.name, one.campaign)}
-        if any(
-            one.chosen == [one.root] and one.location == stored.location
-            for one in sources
-            for stored in entry.sources
-        ):
+        whole = [one.location for one in sources if one.chosen == [one.root]]
+        if any(stored.location in whole for stored in entry.sources):
             return True
         related = {
             stored.name
@@ -174,7 +160,7 @@ class Ingestion:
             if names & {COPY_MARK.sub("", stored.name), COPY_MARK.sub("", entry.name)}
             or (stored.location and not os.path.exists(stored.location))  # noqa: PTH110 (never raises)
         }
-        if not related or not all(source.chosen == [source.root] for source in sources):
+        if not related or len(whole) < len(sources):
             return False
         paths = defaultdict(list)
         for listing in (listing for source in sources for listing in source.listings):
@@ -184,11 +170,8 @@ class Ingestion:
             self._writer.check(entry)
         except InputError:
             return False
-        files = (
-            file
-            for file in stored_files(self._writer, entry, entry.segments)
-            if file.source in related and file.size_B
-        )
+        held = stored_files(self._writer, entry, entry.segments)
+        files = (file for file in held if file.source in related and file.size_B)
         found = [
             any(starts_with(folder / file.name, file) for folder in paths[file.name])
             for file in islice(files, _FILES_SAMPLED)
@@ -198,13 +181,12 @@ class Ingestion:
 
     def _add_source(self, source: Source) -> None:
         """List a folder's files, then the archives and other campaigns inside it."""
-        walk = Walk(source)
-        source.listings = [listing for listing in walk if listing.names]
+        source.list_files()
         self._files_found += sum(len(listing.names) for listing in source.listings)
         self._sources.append(source)
-        for root in sorted(walk.other_roots):
+        for root in sorted(source.other_roots):
             self._add_root(root, source.locate(root), source.unpacked, source)
-        for archive in sorted(walk.archives):
+        for archive in sorted(source.archives):
             self._add_archive(archive, source.locate(archive), source)
 
     def _add_archive(self, archive: Path, location: str, parent: Source | None = None) -> None:
@@ -236,12 +218,13 @@ class Ingestion:
     ) -> Source | None:
         """List a folder met on the way, unless its campaign.toml is bad."""
         try:
-            source = open_source(root, location, [root], self._campaign, unpacked, parent)
+            source = Source(root, location, self._campaign, parent)
         except InputError as error:
             remedy = f"{error.remedy} No file beside it was read."
             rejection = InputError(error.problem, remedy, error.path or location, error.line)
             self._summary.reject(self._campaign or printable_name(root.name), rejection)
             return None
+        source.unpacked = unpacked
         self._add_source(source)
         return source
 
@@ -267,7 +250,5 @@ class Ingestion:
                 if summary.of(name).read:
                     entries[name] = entries.pop(name)
             manifest.campaigns = [entry for entry in entries.values() if entry.segments]
-        summary.campaigns = [
-            each for each in summary.campaigns if each.read or each.removed or each.rejected
-        ]
+        summary.campaigns = [c for c in summary.campaigns if c.read or c.removed or c.rejected]
         return summary

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,16 +16,15 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from ...data import limits
-from ...data.campaign import COMBINATION_KEYS
 from ...data.errors import InputError
-from ...data.evidence import Grade
 from ...data.store.manifest import Segment
 from ...data.store.writer import NewParts, WriteFailedError
 from ...data.text import decode_text, text_pieces
 from .. import detect, serial_log
-from ..labels import canonical_label, labels_in_path
+from ..labels import labels_in_path
 from ..layout import Folder, read_folder, read_name, split_merged
 from ..records import Reading, RunLabels
+from ..settings import SHAPING_KEYS
 from . import rows
 from .campaign_update import CampaignUpdate
 from .rows import Found, Heading, ReadFile, overlay
@@ -39,7 +38,6 @@ SEGMENT_ROWS = 300_000
 _SMALL_B = 16_384
 _PIECE_B = 1 << 22
 _LARGEST_SIZE_B = 2**53
-_SHAPING_KEYS = ("evidence", *COMBINATION_KEYS, "files", "patterns", "groups", "power")
 _UNNAMED = RunLabels()
 _OPEN_AT_ONCE = 48
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
@@ -68,12 +66,9 @@ class Intake:
         self._source, self._update, self._advance = source, update, advance
         self._writer, self._summary = update.writer, update.summary
         self._entry, self._base = update.entry_for(source)
-        settings = source.settings
-        self._evidence = str(settings.evidence or Grade.MEASURED)
-        shaping = json.dumps([settings.values.get(key) for key in _SHAPING_KEYS])
+        self._settings = settings = source.settings
+        shaping = json.dumps([settings.values.get(key) for key in SHAPING_KEYS])
         self._read_with = hashlib.sha256(shaping.encode()).hexdigest()[:16]
-        self._default = _combination(settings.combination)
-        self._rules = [(rule.matches, _combination(rule.combination)) for rule in settings.rules]
         self._batch = _Batch()
         self._thread = ThreadPoolExecutor(1)
         self._writing: Future[list[tuple[Found, bytes]]] | None = None
@@ -94,51 +89,45 @@ class Intake:
     def _take(self, listing: Listing) -> None:
         folder = read_folder(listing.folder.parent.name, listing.folder.name)
         self._has_network_folders |= folder.sure_network is not None
-        prefix, may_be_plain = self._base + listing.prefix, not self._source.read_settings.patterns
+        prefix = self._base + listing.prefix
         heads = read_ahead(listing.folder, listing.names, _SMALL_B)
         for name, head in zip(listing.names, heads, strict=True):
             file, batch = prefix + printable_name(name), self._batch
             try:
                 if isinstance(head, OSError):
                     raise head
-                is_whole = len(head) < _SMALL_B
-                size_B, sha256 = (
-                    (len(head), hashlib.sha256(head).hexdigest())
-                    if is_whole
-                    else _measure(listing.folder / name)
-                )
-                if not self._update.confirm(self._entry.name, file, sha256, self._read_with):
-                    found = Found(file, size_B, sha256, *self._labels(folder, file, name))
-                    if is_whole and may_be_plain and head.endswith(rows.PLAIN_ENDINGS):
-                        batch.plain.append((found, head))
-                        batch.size_B += size_B
-                    else:
-                        with (
-                            BytesIO(head)
-                            if is_whole
-                            else (listing.folder / name).open("rb") as stream
-                        ):
-                            self._read(found, stream)
-            except InputError as error:
+                self._take_file(listing.folder, name, file, folder, head)
+            except (InputError, MemoryError, OSError) as error:
                 self._reject(error, file)
-            except MemoryError:
-                self._reject(
-                    InputError("there is too little memory to read it", "Split the file."), file
-                )
-            except OSError as error:
-                self._reject(unreadable(error, self._locate(file)), file)
             self._advance(1)
-            if (
-                len(batch.plain) >= SEGMENT_FILES
-                or batch.size_B > SEGMENT_B
-                or batch.rows > SEGMENT_ROWS
-            ):
+            is_large = batch.size_B > SEGMENT_B or batch.rows > SEGMENT_ROWS
+            if is_large or len(batch.plain) >= SEGMENT_FILES:
                 self._flush()
+
+    def _take_file(self, parent: Path, name: str, file: str, folder: Folder, head: bytes) -> None:
+        if is_whole := len(head) < _SMALL_B:
+            size_B, sha256 = len(head), hashlib.sha256(head).hexdigest()
+        else:
+            size_B, sha256 = _measure(parent / name)
+        if self._update.confirm(self._entry.name, file, sha256, self._read_with):
+            return
+        found = Found(file, size_B, sha256, *self._labels(folder, file, name))
+        has_patterns = self._settings.for_readers.patterns
+        if is_whole and not has_patterns and head.endswith(rows.PLAIN_ENDINGS):
+            self._batch.plain.append((found, head))
+            self._batch.size_B += size_B
+            return
+        with BytesIO(head) if is_whole else (parent / name).open("rb") as stream:
+            self._read(found, stream)
 
     def _locate(self, file: str) -> str:
         return f"{self._source.location}/{file.removeprefix(self._base)}"
 
-    def _reject(self, error: InputError, file: str) -> None:
+    def _reject(self, error: InputError | MemoryError | OSError, file: str) -> None:
+        if isinstance(error, MemoryError):
+            error = InputError("there is too little memory to read it", "Split the file.")
+        elif isinstance(error, OSError):
+            error = unreadable(error, file)
         remedy = error.remedy
         if self._update.holds(self._entry.name, file):
             remedy += " The store keeps the file's earlier version."
@@ -153,27 +142,24 @@ class Intake:
             combination, run = RunLabels(folder.protocol, network=folder.sure_network), None
         if "=" in file or "=" in self._source.location:
             combination = overlay(RunLabels(**labels_in_path(self._locate(file))), combination)
-        for matches, named in self._rules:
+        for matches, named in self._settings.rules:
             if matches.match(file.removeprefix(self._base)):
                 combination = overlay(named, combination)
-        if self._default != _UNNAMED:
-            combination = overlay(combination, self._default)
+        if self._settings.labels != _UNNAMED:
+            combination = overlay(combination, self._settings.labels)
         return combination, run
 
     def _read(self, found: Found, stream: BinaryIO) -> None:
         name, positions = self._locate(found.file), Counter[RunLabels]()
-        readings: Iterable[Reading] = detect.read_batches(
-            stream, found.size_B, name, self._source.read_settings
-        )
+        readings = detect.read_batches(stream, found.size_B, name, self._settings.for_readers)
         if found.run is not None and found.size_B < _SMALL_B and not stream.read().strip():
             # The harness opens a run's file before the board has printed anything.
-            readings = [serial_log.read("", name)]
+            readings = iter([serial_log.read("", name)])
         batches = (ReadFile(found, self._checked(found, each), positions) for each in readings)
         read = next(batches)
-        if following := next(batches, None):
-            self._write_alone(chain([read, following], batches), stream)
+        if not (reading := read.reading).is_last:
+            self._write_alone(chain([read], batches), stream)
             return
-        reading = read.reading
         if reading.is_text:
             stream.seek(0)
             raw = stream.read(found.size_B + 1)
@@ -192,9 +178,8 @@ class Intake:
         """``reading`` with a run for each network of a merged log, after noting its warnings."""
         for size in reading.sizes:
             if abs(size.flash_B or 0) + abs(size.ram_B or 0) > _LARGEST_SIZE_B:
-                raise InputError(
-                    "a size is impossibly large", "Make the file again.", line=size.line
-                )
+                problem = "a size is impossibly large"
+                raise InputError(problem, "Make the file again.", line=size.line)
         runs = [split for run in reading.runs for split in split_merged(run)]
         self._has_merged |= len(runs) > len(reading.runs)
         file, places = found.file, self._update.places
@@ -230,10 +215,9 @@ class Intake:
                 if (listing := read.reading.listing) is not None:
                     _write_text(parts, heading.file_id, BytesIO(listing.encode()))
                 elif _write_text(parts, heading.file_id, stream) != read.found.sha256:
-                    _check_unchanged(
-                        _write_original(parts, heading.file_id, stream) == read.found.sha256
-                    )
-                self._add_segment(parts, heading, [read.found], has_runs=True)
+                    sha256 = _write_original(parts, heading.file_id, stream)
+                    _check_unchanged(sha256 == read.found.sha256)
+                self._add_segment(parts, heading, has_runs=True)
         except OSError as error:
             raise WriteFailedError(error.strerror or error) from error
 
@@ -246,9 +230,8 @@ class Intake:
         """Wait for the batch before, and start on this one."""
         batch, self._batch = self._batch, _Batch()
         not_plain = self._writing.result() if self._writing else []
-        self._writing = (
-            self._thread.submit(self._write, batch) if batch.plain or batch.read else None
-        )
+        is_empty = not (batch.plain or batch.read)
+        self._writing = None if is_empty else self._thread.submit(self._write, batch)
         for found, _ in batch.plain:
             self._update.places.setdefault(found.combination, found.file)
         for found, raw in not_plain:
@@ -263,38 +246,29 @@ class Intake:
         if taken := logs.taken.tolist():
             found, contents = zip(*(batch.plain[position] for position in taken), strict=True)
             heading = self._heading()
-            self._write_tables(
-                heading, found, rows.plain_log_tables(heading, found, contents, logs)
-            )
+            self._write_tables(heading, rows.plain_log_tables(heading, found, contents, logs))
         if batch.read:
-            heading, found = self._heading(), tuple(file.found for file in batch.read)
-            self._write_tables(heading, found, rows.reading_tables(heading, batch.read))
+            heading = self._heading()
+            self._write_tables(heading, rows.reading_tables(heading, batch.read))
         return [batch.plain[n] for n in sorted(set(range(len(batch.plain))).difference(taken))]
 
     def _heading(self) -> Heading:
         manifest = self._writer.manifest
         ids = manifest.next_file_id, manifest.next_run_id
-        return Heading(self._source.campaign, self._entry.name, self._evidence, *ids)
+        return Heading(self._source.campaign, self._entry.name, self._settings.evidence.value, *ids)
 
-    def _write_tables(self, heading: Heading, found: Sequence[Found], tables: rows.Tables) -> None:
+    def _write_tables(self, heading: Heading, tables: rows.Tables) -> None:
         with self._writer.new_parts() as parts:
             for name, table in tables.items():
                 parts.append(name, table)
-            self._add_segment(parts, heading, found, has_runs="runs" in tables)
+            self._add_segment(parts, heading, has_runs="runs" in tables)
 
-    def _add_segment(
-        self, parts: NewParts, heading: Heading, found: Sequence[Found], has_runs: bool
-    ) -> None:
-        manifest = self._writer.manifest
-        manifest.next_file_id, manifest.next_run_id = heading.file_id + len(found), heading.run_id
-        in_layout = has_runs and any(file.run is not None for file in found)
-        self._update.segments.append(
-            Segment(self._evidence, self._read_with, in_layout, parts.finish())
-        )
-
-
-def _combination(parts: dict[str, str]) -> RunLabels:
-    return RunLabels(**{key: canonical_label(key, text) for key, text in parts.items()})
+    def _add_segment(self, parts: NewParts, heading: Heading, has_runs: bool) -> None:
+        manifest, finished = self._writer.manifest, parts.finish()
+        manifest.next_file_id = heading.file_id + finished["files"].rows
+        manifest.next_run_id = heading.run_id
+        shape = heading.evidence, self._read_with, has_runs and heading.in_layout
+        self._update.segments.append(Segment(*shape, finished))
 
 
 def _measure(path: Path) -> tuple[int, str]:
@@ -302,7 +276,7 @@ def _measure(path: Path) -> tuple[int, str]:
     with path.open("rb") as stream:
         size_B = os.fstat(stream.fileno()).st_size
         if size_B > limits.LOG_OR_MAP_B:
-            detect.check_size(stream.read(detect.HEAD_B), size_B, path.name)
+            detect.kind_of(stream.read(detect.HEAD_B), size_B, path.name)
             stream.seek(0)
         return size_B, hashlib.file_digest(stream, "sha256").hexdigest()
 
@@ -324,9 +298,8 @@ def _write_text(parts: NewParts, file_id: int, stream: BinaryIO) -> str:
     digest, first_line = hashlib.sha256(), 1
     for piece, text in enumerate(text_pieces(stream, _PIECE_B)):
         last_line = first_line + text.count("\n")
-        parts.append(
-            "texts", rows.table_from_rows("texts", [(file_id, piece, first_line, last_line, text)])
-        )
+        row = file_id, piece, first_line, last_line, text
+        parts.append("texts", rows.table_from_rows("texts", [row]))
         digest.update(text.encode())
         first_line = last_line
     return digest.hexdigest()

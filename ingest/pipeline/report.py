@@ -64,7 +64,7 @@ class IngestSummary:
         return [asdict(counts) for counts in self.campaigns]
 
 
-_KINDS = {"kex": "kem", "auth": None, "client_auth": None, "ca": "signature"}
+_KINDS = {"kex": "kem", "ca": "signature"}
 _MOST_NAMED = 20
 
 
@@ -73,7 +73,8 @@ def unknown_names(places: dict[RunLabels, str]) -> list[str]:
     unknown: dict[str, tuple[str, str]] = {}
     for combination, place in places.items():
         for key, name in combination._asdict().items():
-            if name and not _is_known(key, name):
+            find = find_protocol if key == "protocol" else bundled_catalogue().find
+            if name and key != "network" and not find(name):
                 unknown.setdefault(name, (key, place))
     warnings = [
         f"{place}: the {key} {shown(name)} is not in the catalogue, and is kept as written. "
@@ -83,12 +84,6 @@ def unknown_names(places: dict[RunLabels, str]) -> list[str]:
     if len(unknown) > _MOST_NAMED:
         warnings.append(f"{len(unknown) - _MOST_NAMED:,} more names are not in the catalogue")
     return warnings
-
-
-def _is_known(key: str, name: str) -> bool:
-    if key == "protocol":
-        return find_protocol(name) is not None
-    return key not in _KINDS or bundled_catalogue().find(name) is not None
 
 
 def _remedy(key: str, name: str) -> str:

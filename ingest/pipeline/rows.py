@@ -28,17 +28,12 @@ from ..terminal import clean_line
 
 Arrays = dict[str, pa.Array]
 Tables = dict[str, pa.Table]
+Positions = NDArray[Any]
 
 _VERDICT = b"CMD_finish_success,y\n"
 PLAIN_ENDINGS = (_VERDICT, _VERDICT.replace(b"\n", b"\r\n"))
 _PLAIN_LOG = r"\A(?:[A-Za-z][A-Za-z0-9_]{0,99},[0-9]{1,15}\n)+CMD_finish_success,y\n\z"
-_ARROW_TYPES = {
-    "VARCHAR": "string",
-    "BIGINT": "int64",
-    "DOUBLE": "float64",
-    "BOOLEAN": "bool",
-    "BLOB": "binary",
-}
+_ARROW_TYPES = {"VARCHAR": "string", "BIGINT": "int64", "BOOLEAN": "bool", "BLOB": "binary"}
 _RUN_COLUMNS = (*RunLabels._fields, "run", "ok", "status", "note", "line")
 
 
@@ -73,13 +68,14 @@ def overlay(top: RunLabels, below: RunLabels) -> RunLabels:
 
 @dataclass
 class Heading:
-    """What all rows of a segment share, and the ids of its next file and run."""
+    """What a segment's rows share, its next ids, and whether a name is in the harness's layout."""
 
     campaign: str
     source: str
     evidence: str
     file_id: int
     run_id: int
+    in_layout: bool = False
 
 
 class PlainLogs(NamedTuple):
@@ -142,10 +138,8 @@ def reading_tables(heading: Heading, read: Sequence[ReadFile]) -> Tables:
     """The rows of files that went through a reader."""
     readings = [file.reading for file in read]
     files = _file_arrays(heading, [file.found for file in read])
-    own: Sequence[Sequence[Any]] = [
-        (each.reading.format, "\n".join(each.reading.warnings) or None, each.text) for each in read
-    ]
-    files |= _arrays("files", ("format", "warnings", "text"), own)
+    about = [(f.reading.format, "\n".join(f.reading.warnings) or None, f.text) for f in read]
+    files |= _arrays("files", ("format", "warnings", "text"), about)
     tables = {"files": _table("files", files)} | _originals(heading, [f.original for f in read])
     children: dict[str, tuple[Sequence[str], Sequence[Sequence[Sequence[Any]]]]] = {
         "sizes": (Size._fields, [reading.sizes for reading in readings]),
@@ -155,9 +149,8 @@ def reading_tables(heading: Heading, read: Sequence[ReadFile]) -> Tables:
     }
     for view, (names, groups) in children.items():
         if any(groups):
-            tables[view] = _child_table(
-                view, files, _parents(groups), _arrays(view, names, chain(*groups))
-            )
+            arrays = _arrays(view, names, chain(*groups))
+            tables[view] = _child_table(view, files, _parents(groups), arrays)
     if isinstance(rows := readings[0].rows, TableRows):
         with suppress(pa.ArrowInvalid, _IrregularRowsError):
             return tables | _csv_tables(heading, files, read[0], rows)
@@ -200,40 +193,28 @@ def _csv_tables(heading: Heading, files: Arrays, file: ReadFile, rows: TableRows
     cells = [pc.utf8_trim_whitespace(column.combine_chunks()) for column in parsed.columns]
     numbers, shapes = [], []
     for column, texts in zip(table.columns, cells, strict=True):
-        fraction = "" if column.name == "run" else f"([{table.mark}][0-9]{{1,20}})?"
-        is_number = pc.match_substring_regex(
-            texts, f"^[0-9]{{1,{15 if fraction else 9}}}{fraction}$"
-        )
+        plain = r"\d{1,9}" if column.name == "run" else rf"\d{{1,15}}([{table.mark}]\d{{1,20}})?"
+        is_number = pc.match_substring_regex(texts, f"^{plain}$")
         digits = pc.replace_substring(pc.if_else(is_number, texts, None), ",", ".")
         numbers.append(pc.multiply(digits.cast("float64"), column.factor))
         stamps = pc.replace_substring_regex(texts, r"^\d+([-:/]\d+){2}[-+:. TZ\d]*$", "\x01")
-        shapes.append(
-            texts if table.decides_the_run(column) else pc.if_else(is_number, "\0", stamps)
-        )
+        is_decisive = table.decides_the_run(column)
+        shapes.append(texts if is_decisive else pc.if_else(is_number, "\0", stamps))
     kind = pc.binary_join_element_wise(*shapes, "\n").dictionary_encode().indices.to_numpy()
-    firsts = np.unique(kind, return_index=True)[1]
-    for first in firsts:
-        if split_row(lines[first], table.header.delimiter) != [
-            each[first].as_py() for each in cells
-        ]:
+    firsts = np.unique(kind, return_index=True)[1].tolist()
+    for n in firsts:
+        is_alike = split_row(lines[n], table.header.delimiter) == [c[n].as_py() for c in cells]
+        if not is_alike or clean_line(lines[n]) != lines[n].strip():
             raise _IrregularRowsError
     faults = len(table.faults)
-    examples = [
-        run
-        for first in firsts.tolist()
-        for run in table.runs_in(lines[first] + "\n", rows.first_line + first)
-    ]
-    if len(examples) != len(firsts) or any(
-        clean_line(lines[n]) != lines[n].strip() for n in firsts
-    ):
+    examples = [run for n in firsts for run in table.runs_in(lines[n] + "\n", rows.first_line + n)]
+    if len(examples) != len(firsts):
         del table.faults[faults:]
         raise _IrregularRowsError
 
     line = pa.array(np.arange(len(kind)) + rows.first_line)
     own = [_run_row(file._replace(positions=Counter()), run) for run in examples]
-    runs = {
-        name: _repeat(values, kind) for name, values in _arrays("runs", _RUN_COLUMNS, own).items()
-    }
+    runs = _repeat(_arrays("runs", _RUN_COLUMNS, own), kind)
     number = np.zeros(len(kind), np.int64)
     combinations = [RunLabels(*row[: len(RunLabels._fields)]) for row in own]
     for combination in set(combinations):
@@ -246,9 +227,7 @@ def _csv_tables(heading: Heading, files: Arrays, file: ReadFile, rows: TableRows
             is_numbered = np.array([run.run is not None for run in examples])[kind]
             printed = pc.coalesce(values.cast("int64"), runs["run"])
             number = np.where(is_numbered, printed.to_numpy(), number)
-        found = [
-            next((m for m in run.measurements if m.metric == column.name), None) for run in examples
-        ]
+        found = [{m.metric: m for m in run.measurements}.get(column.name) for run in examples]
         at = np.flatnonzero(np.array([each is not None for each in found])[kind])
         read = pa.array([each and each.value for each in found], pa.float64()).take(kind)
         piece = {"metric": pa.repeat(column.name, len(kind)), "value": pc.coalesce(values, read)}
@@ -263,19 +242,14 @@ def _csv_tables(heading: Heading, files: Arrays, file: ReadFile, rows: TableRows
 
 
 def _run_tables(
-    heading: Heading,
-    files: Arrays,
-    file: NDArray[Any],
-    runs: Arrays,
-    run: NDArray[Any],
-    measurements: Arrays,
+    heading: Heading, files: Arrays, file: Positions, runs: Arrays, run: Positions, values: Arrays
 ) -> Tables:
     """``file`` is the position of each run's file, and ``run`` that of each measurement's run."""
     ids = pa.array(np.arange(len(file)) + heading.run_id)
     heading.run_id += len(file)
     table = _child_table("runs", files, file, runs | {"run_id": ids})
     parents = {name: table[name].chunk(0) for name in table.column_names}
-    return {"runs": table, "measurements": _child_table("measurements", parents, run, measurements)}
+    return {"runs": table, "measurements": _child_table("measurements", parents, run, values)}
 
 
 def _originals(heading: Heading, contents: Sequence[bytes | None]) -> Tables:
@@ -288,14 +262,11 @@ def _file_arrays(heading: Heading, found: Sequence[Found]) -> Arrays:
     codes = {combination: code for code, combination in enumerate(dict.fromkeys(combinations))}
     which = np.fromiter(map(codes.__getitem__, combinations), np.int32, len(found))
     distinct = _arrays("files", RunLabels._fields, codes)
-    return (
-        _constant(
-            len(found), campaign=heading.campaign, source=heading.source, evidence=heading.evidence
-        )
-        | {name: _repeat(values, which) for name, values in distinct.items()}
-        | _arrays("files", ("file", "size_B", "sha256"), (file[:3] for file in found))
-        | {"file_id": pa.array(np.arange(len(found)) + heading.file_id)}
-    )
+    heading.in_layout = any(file.run is not None for file in found)
+    shared = {name: getattr(heading, name) for name in ("campaign", "source", "evidence")}
+    arrays = _arrays("files", ("file", "size_B", "sha256"), (file[:3] for file in found))
+    arrays["file_id"] = pa.array(np.arange(len(found)) + heading.file_id)
+    return arrays | _constant(len(found), **shared) | _repeat(distinct, which)
 
 
 def table_from_rows(view: str, rows: Iterable[Sequence[Any]]) -> pa.Table:
@@ -305,35 +276,34 @@ def table_from_rows(view: str, rows: Iterable[Sequence[Any]]) -> pa.Table:
 
 def _arrays(view: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Arrays:
     """The columns ``names`` of ``view``, from tuples in that order."""
-    types = {column.name: _ARROW_TYPES[column.type] for column in TABLES[view].columns}
+    types = {each.name: _ARROW_TYPES.get(each.type, each.type) for each in TABLES[view].columns}
     columns = list(zip(*rows, strict=True)) or [()] * len(names)
-    return {
-        name: pa.array(values, types[name]) for name, values in zip(names, columns, strict=True)
-    }
+    return {name: pa.array(cells, types[name]) for name, cells in zip(names, columns, strict=True)}
 
 
 def _table(view: str, arrays: Arrays) -> pa.Table:
     return pa.table({name: arrays[name] for name in column_names(view)})
 
 
-def _child_table(view: str, parents: Arrays, parent: NDArray[Any], own: Arrays) -> pa.Table:
+def _child_table(view: str, parents: Arrays, parent: Positions, own: Arrays) -> pa.Table:
     """Rows that take each column which ``own`` lacks from their ``parent``."""
-    inherited = (name for name in column_names(view) if name not in own)
-    return _table(view, {name: _repeat(parents[name], parent) for name in inherited} | own)
+    inherited = {name: parents[name] for name in column_names(view) if name not in own}
+    return _table(view, _repeat(inherited, parent) | own)
 
 
-def _repeat(values: pa.Array, indices: NDArray[Any]) -> pa.Array:
-    """``values[indices]``. Text is not copied, and Parquet takes it as a ready dictionary."""
-    if values.null_count == len(values):
-        return pa.nulls(len(indices), values.type)
-    return (values.dictionary_encode() if values.type == pa.string() else values).take(indices)
+def _repeat(arrays: Arrays, indices: Positions) -> Arrays:
+    """The rows at ``indices``. Text is not copied, and Parquet takes it as a ready dictionary."""
+    return {
+        name: pa.nulls(len(indices), values.type)
+        if values.null_count == len(values)
+        else (values.dictionary_encode() if values.type == pa.string() else values).take(indices)
+        for name, values in arrays.items()
+    }
 
 
 def _constant(count: int, **values: str | int | None) -> Arrays:
-    singles = {
-        name: pa.array([value], None if value else pa.string()) for name, value in values.items()
-    }
-    return {name: _repeat(single, np.zeros(count, np.int32)) for name, single in singles.items()}
+    row = {name: pa.array([one], None if one else pa.string()) for name, one in values.items()}
+    return _repeat(row, np.zeros(count, np.int32))
 
 
 def _parents(groups: Sequence[Sequence[object]]) -> NDArray[np.int32]:

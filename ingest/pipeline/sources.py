@@ -2,80 +2,174 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+from collections.abc import Container, Iterable
+from itertools import count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...data.campaign import (
-    FILE_NAME,
-    RESERVED_NAME,
-    CampaignSettings,
-    check_campaign_name,
-    find_settings_file,
-    load_campaign_settings,
-    stored_settings,
-)
+from ...data.bundled import reference_toml
+from ...data.campaign import FILE_NAME, RESERVED_NAME, check_campaign_name
 from ...data.combination import find_protocol
 from ...data.errors import InputError
+from ...data.toml_file import TomlFile, read_toml
 from ..archives import archive_stem
 from ..labels import labels_in_path
 from ..layout import read_folder, read_name
-from ..settings import ReadSettings, settings_from
+from ..settings import LEVELS_SEARCHED, CampaignSettings, find_settings_file
 
-_LEVELS_SEARCHED_FOR_SETTINGS = 3
 _NAMES_SAMPLED = 50
+_SUFFIXES = reference_toml("foreign-formats.toml")["suffixes"]
+_KIND_OF_SUFFIX = {suffix: kind for kind, names in _SUFFIXES.items() for suffix in names}
+_RESULTS_IN_MARKDOWN = re.compile(r"(?:bench|pqm4).*\.md$", re.IGNORECASE)
+_NO_DATA_NAME = re.compile(
+    r"(?:readme|licen[cs]e|copying|changelog|notes|makefile|cmakelists|cmakecache)(?:\.txt)?$"
+    r"|thumbs\.db$|desktop\.ini$|__MACOSX$|__pycache__$",
+    re.IGNORECASE,
+)
 
 
-@dataclass
+class Listing(NamedTuple):
+    """Files of one folder. ``prefix`` leads there from the source's root."""
+
+    folder: Path
+    prefix: str
+    names: list[str]
+
+
 class Source:
-    """Files to ingest, and the folder from which their paths count.
+    """Files to ingest, and the folder ``root`` from which their paths count.
 
-    ``location`` is where the user keeps ``root``; the two differ for an unpacked archive.
-    ``chosen`` are the files and folders to take, at or under ``root``.
+    ``location`` is where the user keeps ``root``; the two differ for an unpacked archive. With no
+    campaign.toml of its own, a source belongs to its ``parent``.
     """
 
-    root: Path
-    location: str
-    chosen: list[Path]
-    campaign: str
-    settings: CampaignSettings
-    read_settings: ReadSettings
-    unpacked: bool = False
-    listings: list["Listing"] = field(default_factory=list)
-    skipped: list[tuple[str, str]] = field(default_factory=list)
-    rejected: list[InputError] = field(default_factory=list)
-
-    @property
-    def name(self) -> str:
-        return printable_name(self.root.name) or "root"
-
-    @property
-    def has_own_settings(self) -> bool:
-        return self.settings.file is not None
+    def __init__(
+        self, root: Path, location: str, campaign: str | None, parent: "Source | None" = None
+    ) -> None:
+        self.root, self.location = root, location
+        self.name = printable_name(root.name) or "root"
+        self.unpacked, self.chosen = False, [root]
+        if file := find_settings_file(root):
+            self.settings = _load_settings(file, f"{location}/{file.name}")
+        elif parent:
+            self.settings, campaign = parent.settings, parent.campaign
+        else:
+            self.settings = CampaignSettings()
+        own_name = self.name.strip() or "root"
+        own_name += "-logs" if own_name == RESERVED_NAME else ""
+        self.campaign: str = check_campaign_name(campaign or self.settings.name or own_name)
+        self.listings: list[Listing] = []
+        self.archives: list[Path] = []
+        self.other_roots: list[Path] = []
+        self.skipped: list[tuple[str, str]] = []
+        self.rejected: list[InputError] = []
 
     def inherit(self, values: dict[str, Any]) -> None:
         """Take those of a stored campaign's settings that this source does not state."""
         if values.keys() - self.settings.values.keys():
-            self.settings = stored_settings(values | self.settings.values)
-            assert self.settings.file is not None
-            self.read_settings = settings_from(self.settings.file)
+            self.settings = CampaignSettings(TomlFile(FILE_NAME, "", values | self.settings.values))
 
     def locate(self, path: Path) -> str:
         """Where the user keeps ``path``."""
         inside = path.relative_to(self.root).as_posix()
         return self.location if inside == "." else f"{self.location}/{printable_name(inside)}"
 
+    def list_files(self) -> None:
+        """Sort what lies at or under the ``chosen`` paths into the five lists."""
+        named_files: dict[Path, list[str]] = {}
+        root, ignored = self.root, self.settings.ignored
+        for path in self.chosen:
+            if ignored and path != root and ignored.match(path.relative_to(root).as_posix()):
+                self._skip(path, f"ignored by {FILE_NAME}")
+            elif path.is_dir():
+                self._descend(path)
+            elif path.is_file():
+                named_files.setdefault(path.parent, []).append(path.name)
+            else:
+                remedy = "Save it to a file first; for a serial port, use `pqbudget capture`."
+                error = InputError("this is not a regular file", remedy, self.locate(path))
+                self.rejected.append(error)
+        self.listings += [Listing(f, self._prefix(f), names) for f, names in named_files.items()]
+
+    def _prefix(self, folder: Path) -> str:
+        return printable_name("".join(f"{part}/" for part in folder.relative_to(self.root).parts))
+
+    def _descend(self, top: Path) -> None:
+        pending = [top]
+        while pending:
+            folder = pending.pop()
+            try:
+                if (folder / "manifest.json").is_file() and (folder / "writer.lock").is_file():
+                    self._skip(folder, "a store")
+                else:
+                    pending += sorted(self._list(folder), reverse=True)
+            except OSError as error:
+                self.rejected.append(unreadable(error, self.locate(folder)))
+
+    def _list(self, folder: Path) -> list[Path]:
+        """Returns the subfolders that belong to this source."""
+        prefix, names, subfolders = self._prefix(folder), [], list[Path]()
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                name = entry.name
+                if reason := self._why_skipped(entry, prefix):
+                    self._skip(Path(entry), reason)
+                elif entry.is_dir():
+                    path = Path(entry)
+                    (self.other_roots if find_settings_file(path) else subfolders).append(path)
+                elif name.endswith(".txt") or self._may_be_data(Path(entry)):
+                    names.append(name)
+        if names:
+            self.listings.append(Listing(folder, prefix, sorted(names)))
+        return subfolders
+
+    def _why_skipped(self, entry: os.DirEntry[str], prefix: str) -> str | None:
+        name, ignored = entry.name, self.settings.ignored
+        if name[0] == "." or name[-1] == "~":
+            return "hidden" if name[0] == "." else "a backup"
+        if _NO_DATA_NAME.match(name):
+            return "not a log, map or trace"
+        if ignored and ignored.match(prefix + name):
+            return f"ignored by {FILE_NAME}"
+        if entry.is_file():
+            is_link = entry.is_symlink() and _is_shortcut(Path(entry))
+            return "a link to another file of this folder" if is_link else None
+        if not entry.is_dir():
+            return "not a regular file"
+        return "a link to a folder; name it to read it" if entry.is_symlink() else None
+
+    def _may_be_data(self, path: Path) -> bool:
+        if path.name.lower() == FILE_NAME and path == find_settings_file(path.parent):
+            return False
+        kind = _KIND_OF_SUFFIX.get(path.suffix[1:].lower())
+        if kind and not _RESULTS_IN_MARKDOWN.search(path.name):
+            self._skip(path, kind)
+            return False
+        if archive_stem(path.name):
+            self.archives.append(path)
+            return False
+        return True
+
+    def _skip(self, path: Path, reason: str) -> None:
+        self.skipped.append((self.locate(path), reason))
+
+
+def _load_settings(path: Path, name: str) -> CampaignSettings:
+    try:
+        return CampaignSettings(read_toml(path, "a campaign.toml"))
+    except InputError as error:
+        raise InputError(error.problem, error.remedy, name, error.line) from None
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """``name``, or else the first of ``name (2)``, ``name (3)`` and so on that is free."""
+    names = (name if number == 1 else f"{name} ({number})" for number in count(1))
+    return next(each for each in names if each not in taken)
+
 
 def printable_name(name: str) -> str:
     """A file name as text, even if the file system's bytes are no UTF-8."""
     return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
-
-
-def location_of(path: Path) -> str:
-    """How the store and the messages spell an absolute ``path``."""
-    return printable_name(path.as_posix())
 
 
 def existing_paths(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
@@ -84,14 +178,14 @@ def existing_paths(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     for path in (Path(given).expanduser() for given in paths):
         if not path.exists():
             raise InputError("there is no such file or folder", "Check the path.", path)
-        is_resolved = path.is_dir() or is_shortcut(path)
+        is_resolved = path.is_dir() or _is_shortcut(path)
         found.append(path.resolve() if is_resolved else path.parent.resolve() / path.name)
     if not found:
         raise InputError("there is nothing to ingest", "Name a file, a folder or an archive.")
     return list(dict.fromkeys(found))
 
 
-def is_shortcut(path: Path) -> bool:
+def _is_shortcut(path: Path) -> bool:
     """Whether ``path`` only points at a file beside or below it, as ``latest.log`` often does.
 
     A link that adds labels, or leads into a hidden folder as git-annex's do, is the file itself.
@@ -119,7 +213,7 @@ def group_by_root(paths: list[Path]) -> dict[Path, list[Path]]:
 
 def _root_of(folder: Path) -> Path:
     """The campaign's folder, where ``folder`` is plainly a part of one."""
-    for candidate in islice((folder, *folder.parents), _LEVELS_SEARCHED_FOR_SETTINGS + 1):
+    for candidate in islice((folder, *folder.parents), LEVELS_SEARCHED):
         if find_settings_file(candidate):
             return candidate
     for candidate in (folder, folder.parent):
@@ -140,164 +234,6 @@ def _in_layout(folder: Path, deeper: bool) -> bool:
             )
     except OSError:
         return False
-
-
-def unpacked_root(folder: Path) -> Path:
-    """The folder that was packed, if an archive unpacked into ``folder`` holds only that."""
-    entries = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
-    if len(entries) == 1 and entries[0].is_dir():
-        packed = entries[0]
-        if not find_protocol(packed.name) or find_settings_file(packed):
-            return packed
-    return folder
-
-
-def open_source(
-    root: Path,
-    location: str,
-    chosen: list[Path],
-    campaign: str | None,
-    unpacked: bool = False,
-    parent: Source | None = None,
-) -> Source:
-    """The source at ``root``. With no campaign.toml of its own, it belongs to ``parent``."""
-    if file := find_settings_file(root):
-        name = f"{location}/{file.name}"
-        settings = load_campaign_settings(file, name)
-        assert settings.file is not None
-        try:
-            read_settings = settings_from(settings.file)
-        except InputError as error:
-            raise InputError(error.problem, error.remedy, name, error.line) from None
-    elif parent:
-        settings, read_settings, campaign = parent.settings, parent.read_settings, parent.campaign
-    else:
-        settings, read_settings = CampaignSettings(), ReadSettings()
-    folder_name = printable_name(root.name).strip() or "root"
-    if folder_name == RESERVED_NAME:
-        folder_name += "-logs"
-    campaign = check_campaign_name(campaign or settings.name or folder_name)
-    return Source(root, location, chosen, campaign, settings, read_settings, unpacked)
-
-
-_SUFFIXES = {
-    "a document": "md rst pdf html htm tex doc docx ipynb",
-    "an image": "png jpg jpeg gif svg",
-    "source code": "c h cc cpp hpp s rs py pyc sh bat ps1 ld cmake ninja mk dts",
-    "a build product": "o obj a d su bin hex uf2",
-    "a key or certificate": "pem der crt key",
-    "a settings file": "toml yaml yml ini cfg conf lock",
-    "a backup": "bak orig swp tmp",
-    "a file of a store": "parquet duckdb",
-}
-_KIND_OF_SUFFIX = {suffix: kind for kind, names in _SUFFIXES.items() for suffix in names.split()}
-_RESULTS_IN_MARKDOWN = re.compile(r"(?:bench|pqm4).*\.md$", re.IGNORECASE)
-_NO_DATA_NAME = re.compile(
-    r"(?:readme|licen[cs]e|copying|changelog|notes|makefile|cmakelists|cmakecache)(?:\.txt)?$"
-    r"|thumbs\.db$|desktop\.ini$|__MACOSX$|__pycache__$",
-    re.IGNORECASE,
-)
-
-
-@dataclass
-class Listing:
-    """Files of one folder. ``prefix`` leads there from the source's root."""
-
-    folder: Path
-    prefix: str
-    names: list[str]
-
-
-@dataclass
-class Walk:
-    """Iterating gives the listings, and fills ``archives`` and ``other_roots`` on the way."""
-
-    source: Source
-    archives: list[Path] = field(default_factory=list)
-    other_roots: list[Path] = field(default_factory=list)
-
-    def __iter__(self) -> Iterator[Listing]:
-        named_files: dict[Path, list[str]] = {}
-        root, ignored = self.source.root, self.source.settings.ignored
-        for path in self.source.chosen:
-            if ignored and path != root and ignored.match(path.relative_to(root).as_posix()):
-                self._skip(path, f"ignored by {FILE_NAME}")
-            elif path.is_dir():
-                yield from self._descend(path)
-            elif path.is_file():
-                named_files.setdefault(path.parent, []).append(path.name)
-            else:
-                remedy = "Save it to a file first; for a serial port, use `pqbudget capture`."
-                error = InputError("this is not a regular file", remedy, self.source.locate(path))
-                self.source.rejected.append(error)
-        for folder, names in named_files.items():
-            yield Listing(folder, self._prefix(folder), names)
-
-    def _prefix(self, folder: Path) -> str:
-        parts = folder.relative_to(self.source.root).parts
-        return printable_name("".join(f"{part}/" for part in parts))
-
-    def _descend(self, top: Path) -> Iterator[Listing]:
-        pending = [top]
-        while pending:
-            folder = pending.pop()
-            if (folder / "manifest.json").is_file() and (folder / "writer.lock").is_file():
-                self._skip(folder, "a store")
-                continue
-            try:
-                listing, subfolders = self._list(folder)
-            except OSError as error:
-                self.source.rejected.append(unreadable(error, self.source.locate(folder)))
-                continue
-            yield listing
-            pending += sorted(subfolders, reverse=True)
-
-    def _list(self, folder: Path) -> tuple[Listing, list[Path]]:
-        listing, subfolders = Listing(folder, self._prefix(folder), []), []
-        ignored = self.source.settings.ignored
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                name = entry.name
-                if name[0] == "." or name[-1] == "~":
-                    self._skip(Path(entry), "hidden" if name[0] == "." else "a backup")
-                elif _NO_DATA_NAME.match(name):
-                    self._skip(Path(entry), "not a log, map or trace")
-                elif ignored and ignored.match(listing.prefix + name):
-                    self._skip(Path(entry), f"ignored by {FILE_NAME}")
-                elif not entry.is_file():
-                    subfolders += self._not_a_file(Path(entry))
-                elif entry.is_symlink() and is_shortcut(Path(entry)):
-                    self._skip(Path(entry), "a link to another file of this folder")
-                elif name.endswith(".txt") or self._may_be_data(Path(entry)):
-                    listing.names.append(name)
-        listing.names.sort()
-        return listing, subfolders
-
-    def _not_a_file(self, path: Path) -> list[Path]:
-        if not path.is_dir():
-            self._skip(path, "not a regular file")
-        elif path.is_symlink():
-            self._skip(path, "a link to a folder; name it to read it")
-        elif find_settings_file(path):
-            self.other_roots.append(path)
-        else:
-            return [path]
-        return []
-
-    def _may_be_data(self, path: Path) -> bool:
-        if path.name.lower() == FILE_NAME and path == find_settings_file(path.parent):
-            return False
-        kind = _KIND_OF_SUFFIX.get(path.suffix[1:].lower())
-        if kind and not _RESULTS_IN_MARKDOWN.search(path.name):
-            self._skip(path, kind)
-            return False
-        if archive_stem(path.name):
-            self.archives.append(path)
-            return False
-        return True
-
-    def _skip(self, path: Path, reason: str) -> None:
-        self.source.skipped.append((self.source.locate(path), reason))
 
 
 def unreadable(error: OSError, place: str) -> InputError:

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support.stores import GOOD_LOG, LOG_PATH, bytes_of, cycles, log_of, own_rows, write_files
 
-from pqbudget import InputError, ingest_paths, open_store
+from pqbudget import InputError, compare_campaigns, ingest_paths, open_store
 from pqbudget.data.store.removal import remove_campaigns, rename_campaign
 
 
@@ -272,3 +272,73 @@ def test_a_renamed_campaign_keeps_its_runs_and_its_folder(logs):
     assert cycles("rev B") == cycles() == [1, 2, 3]
     with pytest.raises(InputError, match="already"):
         rename_campaign("rev B", open_store().campaigns()[0].name)
+
+
+def size_report(flash_B):
+    return f"text data bss dec hex filename\n{flash_B} 0 0 {flash_B} {flash_B:x} a.elf\n"
+
+
+@pytest.mark.parametrize("names", [("a.txt", "b.txt"), ("a/size.txt", "b/size.txt")])
+def test_two_equal_builds_stay_two_so_a_regression_of_either_shows(tmp_path, names):
+    before = write_files(tmp_path / "before", dict.fromkeys(names, size_report(1000)))
+    after = write_files(shutil.copytree(before, tmp_path / "after"), {names[1]: size_report(2000)})
+    rows = compare_campaigns(before, after)
+    assert [row["name"] for row in rows if row["verdict"] == "regression"] == [names[1]]
+    assert not [row for row in rows if row["verdict"] == "added"]
+
+
+def test_a_copy_or_an_archive_of_a_build_counts_once(tmp_path):
+    files = dict.fromkeys(("size.txt", "size - Copy.txt"), size_report(5))
+    folder = write_files(tmp_path / "c" / "run", files)
+    shutil.make_archive(folder, "zip", folder)
+    ingest(folder.parent)
+    assert own_rows("sizes", "file") == [("run/size.txt",)]
+
+
+def test_a_rebuilt_map_in_a_renamed_folder_replaces_its_older_self(logs):
+    ingest(write_files(logs, {"size.txt": size_report(5)}))
+    ingest(write_files(logs.rename(logs.with_name("rev-b")), {"size.txt": size_report(6)}))
+    assert own_rows("sizes", "sum(flash_B)") == [(6,)]
+
+
+def test_equal_benchmarks_of_two_implementations_stay_two(tmp_path):
+    text = "====\nkeypair stack usage:\n100\nencaps stack usage:\n101\ndecaps stack usage:\n102\n"
+    names = (f"stack/crypto_kem/ml-kem-512/{each}/1" for each in ("m4fspeed", "m4fstack"))
+    ingest(write_files(tmp_path / "c", dict.fromkeys(names, text)))
+    assert own_rows("primitives", "implementation") == [("m4fspeed",)] * 3 + [("m4fstack",)] * 3
+
+
+def table(values, heading="", cell=""):
+    return f"run,cycles_connect{heading}\n" + "".join(f"1,{value}{cell}\n" for value in values)
+
+
+@pytest.mark.parametrize(
+    "edited", [table([1, 2, 2, 3, 4, 5]), table([5, 2, 4, 2, 1, 3], ",peak_mem", ",9")]
+)
+def test_sorting_a_table_or_adding_a_column_doubles_nothing(tmp_path, edited):
+    for text in (table([5, 2, 4, 2, 1, 3]), edited):
+        ingest(write_files(tmp_path / "c", {"a.csv": text}))
+    assert cycles() == [1, 2, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("excerpt", [span(6, 10), span(3, 5)])
+def test_an_excerpt_that_came_before_its_log_counts_once(tmp_path, excerpt):
+    for files in ({"excerpt.log": runs(*excerpt)}, {"whole.log": runs(*span(1, 10))}, {}):
+        ingest(write_files(tmp_path / "c", files))
+    assert cycles() == span(1, 10)
+
+
+def test_a_backup_from_before_a_label_was_corrected_adds_nothing(tmp_path):
+    mistyped, corrected = (f"kex,{kex}\n" + runs(1, 2, 3) for kex in ("mlkem786", "mlkem768"))
+    folder = write_files(tmp_path / "c" / "run", {"a.log": mistyped})
+    shutil.make_archive(folder, "zip", folder)
+    ingest(folder.parent)
+    ingest(write_files(folder, {"a.log": corrected, "a - Copy.log": mistyped}).parent)
+    assert own_rows("runs", "kex") == [("ML-KEM-768",)] * 3
+
+
+def test_a_new_recording_that_fails_like_the_last_one_is_another_run(tmp_path):
+    for kex in ("mlkem512", "mlkem768"):
+        text = f"kex,{kex}\nCMD_error,timeout\nCMD_finish_success,n\n"
+        ingest(write_files(tmp_path / "c", {"board.log": text}))
+    assert own_rows("runs", "kex, status") == [("ML-KEM-512", "failed"), ("ML-KEM-768", "failed")]

@@ -181,4 +181,5 @@ def test_sizes_primitives_and_power_land_in_their_views(tmp_path):
     assert sum(flash_B for (flash_B,) in own_rows("sizes", "flash_B")) == 1020
     assert own_rows("primitives", "algorithm, value, line") == [("ML-KEM-512", 392000, 2)]
     assert own_rows("power_events", "energy_mJ") == [(pytest.approx(30, rel=0.02),)]
-    assert ("trace.csv", None) in own_rows("files", "file, text")
+    with pytest.raises(InputError, match="but not its content"):
+        open_store().original(dict(own_rows("files", "file, file_id"))["trace.csv"])

@@ -2,8 +2,10 @@ import pytest
 from support.logs import values
 
 from pqbudget.data.errors import InputError
+from pqbudget.data.toml_file import TomlFile
 from pqbudget.ingest import line_patterns
-from pqbudget.ingest.line_patterns import LinePatterns
+from pqbudget.ingest.line_patterns import LinePatterns, PatternReader
+from pqbudget.ingest.settings import settings_from
 
 LOG = """\
 [0.010] connecting with group: mlkem768.
@@ -17,11 +19,15 @@ LOG = """\
 """
 
 
+def read(patterns, text):
+    return next(PatternReader(patterns, "a.log").read_blocks([(1, text)]))
+
+
 def runs_of(text, **table):
-    patterns = LinePatterns.from_table(table, "campaign.toml")
+    patterns = LinePatterns.from_table(table)
     assert patterns.recognises(text, "a.log")
     assert not patterns.recognises("other text\n", "a.log")
-    return patterns.read(text, "a.log").runs
+    return read(patterns, text).runs
 
 
 def test_templates_give_labels_figures_and_verdicts():
@@ -72,7 +78,7 @@ def test_a_malformed_value_is_named():
 )
 def test_a_wrong_table_is_explained(table, message):
     with pytest.raises(InputError, match=rf"campaign\.toml: .*{message}"):
-        LinePatterns.from_table(table, "campaign.toml")
+        settings_from(TomlFile("campaign.toml", "", {"patterns": table}))
 
 
 def test_a_pattern_that_backtracks_for_ever_is_stopped(monkeypatch):
@@ -136,7 +142,7 @@ def test_runs_above_the_first_banner_have_no_label():
 )
 def test_patterns_read_benchmarks_of_single_algorithms(text, lines, metric, value):
     patterns = LinePatterns.from_table({"lines": [*lines, "took {handshake_ms}"]})
-    reading = patterns.read(text * 2 + "took 9\n", "a.log")
+    reading = read(patterns, text * 2 + "took 9\n")
     assert [row[:5] for row in reading.primitives] == 2 * [
         ("ML-DSA-44", None, "keygen", metric, value)
     ]

@@ -11,7 +11,7 @@ from support.logs import EVERY_FORMAT, HARNESS_SERIAL, read_log, values
 from pqbudget.data.errors import InputError
 from pqbudget.data.text import decode_text
 from pqbudget.ingest import run_table, serial_log
-from pqbudget.ingest.line_patterns import LinePatterns
+from pqbudget.ingest.line_patterns import LinePatterns, PatternReader
 from pqbudget.ingest.text_file import BENCHMARK_READERS
 
 PATTERNS = LinePatterns.from_table({"lines": ["took {handshake_s} sec", "{kex} cycles: {n}"]})
@@ -21,11 +21,24 @@ DEBRIS = st.binary(max_size=4) | st.sampled_from(
 EDITS = st.lists(st.tuples(st.integers(0, 999), st.integers(0, 30), DEBRIS), max_size=6)
 
 
+def read_table(text, name):
+    return next(run_table.read_blocks([(1, text)], name))
+
+
+def read_patterns(text, name):
+    return next(PatternReader(PATTERNS, name).read_blocks([(1, text)]))
+
+
+READERS = [(module.recognises, module.read) for module in (*BENCHMARK_READERS, serial_log)]
+READERS += [(lambda text, _: run_table.recognises(text), read_table)]
+READERS += [(PATTERNS.recognises, read_patterns)]
+
+
 def check_every_reader(text):
-    for reader in (*BENCHMARK_READERS, serial_log, run_table, PATTERNS):
+    for recognises, read in READERS:
         with suppress(InputError):
-            reader.recognises(text, "a.log")
-            reading = reader.read(text, "a.log")
+            recognises(text, "a.log")
+            reading = read(text, "a.log")
             assert reading.runs or reading.primitives or any(reading.totals.values())
             rows = reading.primitives + [m for run in reading.runs for m in run.measurements]
             for row in rows:
