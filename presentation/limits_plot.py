@@ -9,7 +9,8 @@ from ..planner.budget import limits_of
 from ..planner.scenario import Scenario
 from ..planner.search.what_if import WhatIf
 from .parts import Chart
-from .theme import NEUTRAL, PALETTE, Figure, inert, new_plot
+from .plot import Plot
+from .theme import NEUTRAL, PALETTE, Figure, inert
 from .value_tables import limit_heading, limit_outcome, outcome_cell, value_cell, weakest_grades
 from .wording import within_shelf_life
 
@@ -20,6 +21,7 @@ _TRACK_SHARE = 0.88
 _FARTHEST_RANGE = 1.6
 """A range is cut off at this multiple of the largest value or limit on its line."""
 _ROOM = 1.15
+_CAPTION = "A bar is a value's likely range, cut off if very long. Red lies beyond the limit."
 _RED = "#E03131"
 
 
@@ -40,12 +42,7 @@ _LOOKS = {
 
 def limits_chart(title: str, scenario: Scenario, columns: Mapping[str, Row]) -> Chart:
     """``columns`` has each prediction under its title, whose further lines may say what it is."""
-    return Chart(
-        title,
-        lambda: _draw(scenario, columns),
-        "A bar is a value's likely range, cut off if it is very long. Red lies beyond the limit.",
-        data=list(columns.values()),
-    )
+    return Chart(title, lambda: _draw(scenario, columns), _CAPTION, data=list(columns.values()))
 
 
 def margins_chart(what_if: WhatIf, name: str) -> Chart:
@@ -83,26 +80,21 @@ def _draw(scenario: Scenario, columns: Mapping[str, Row]) -> Figure:
             value = row[limit.field]
             bars = (value - low) * scale, (min(high, most) - value) * scale
             points.append((limit_outcome(row, limit), x + value * scale, y + 0.15, *bars))
-    figure = new_plot(height_px=top_px + 36 + _LINE_PX * len(grades))
+    plot = Plot(height_px=top_px + 36 + _LINE_PX * len(grades))
     for standing, look in _LOOKS.items():
         if some := [point[1:] for point in points if point[0] == standing]:
             xs, ys, below, above = zip(*some, strict=True)
-            figure.add_scatter(
-                x=xs,
-                y=ys,
-                name=look.name,
-                mode="markers",
-                marker={"color": look.colour, "symbol": look.symbol, "size": 12},
-                error_x={"array": above, "arrayminus": below, "width": 0, "thickness": 3},
-                hoverinfo="name",
+            marker = {"color": look.colour, "symbol": look.symbol, "size": 12}
+            error = {"array": above, "arrayminus": below, "width": 0, "thickness": 3}
+            plot.points(
+                look.name, zip(xs, ys, strict=True), marker, error_x=error, hoverinfo="name"
             )
-    return figure.update_layout(
+    return plot.finish(
         annotations=labels,
         shapes=shapes,
         xaxis={"range": [-0.02, len(rows)], "visible": False, "fixedrange": True},
         yaxis={"range": [len(grades) - 0.55, -0.55], "visible": False, "fixedrange": True},
         legend={"y": 0, "yanchor": "bottom", "itemclick": False},
-        showlegend=True,
         margin={"l": 2, "r": 2, "t": top_px, "b": 30},
         meta={"min_width_px": 170 * len(rows)},
     )

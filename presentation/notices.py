@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ..analysis.labels import algorithm_names
 from ..data.formatting import listed, number
-from ..data.notice import Notice, Severity, caveat
+from ..data.notice import Notice, Severity, caveat, warning
 from ..data.row import Row
 from ..models.protocols import PROTOCOLS
 from ..planner.budget import LIMITS, limits_of
@@ -62,6 +62,11 @@ def sentence(notice: Notice | str) -> str:
     words = Sentence(_Facts().format(template, **dict(notice.facts)).rstrip())
     words.notice, words.topic = notice, topic
     return words
+
+
+def say(code: str, /, **facts: Any) -> str:
+    """The sentence of a template that no notice stands behind."""
+    return sentence(warning(code, **facts))
 
 
 def worded(row: dict[str, Any]) -> dict[str, Any]:
@@ -133,10 +138,8 @@ def _unknown_battery(what_if: WhatIf) -> str | None:
 
 def too_close(what_if: WhatIf) -> Iterator[str]:
     """The limits that lie inside their value's range. A row that clearly fails has none to tell."""
-    row, bounds = (
-        within_shelf_life(what_if.row, what_if.scenario),
-        limits_of(what_if.scenario.budget),
-    )
+    row = within_shelf_life(what_if.row, what_if.scenario)
+    bounds = limits_of(what_if.scenario.budget)
     close = [
         f"{limit.label} is likely {range_words(row, limit.field, limit.field_per_unit)} "
         f"{limit.unit}, and the limit is {bounds[limit]:g}"
@@ -182,7 +185,8 @@ def _timer_edge(what_if: WhatIf) -> Iterator[str]:
         yield sentence(caveat("timer-edge", rtt_ms=number(jump.rtt_ms), there_s=there, here_s=here))
 
 
-def _defaults(what_if: WhatIf) -> Iterator[str]:
+def defaults(what_if: WhatIf) -> Iterator[str]:
+    """Defaults that shape every step alike."""
     scenario, row, battery = what_if.scenario, what_if.row, what_if.scenario.battery
     is_default = not scenario.figure("usage.reconnects_per_day").given
     if scenario.usage.keeps_session and is_default and row["handshakes_per_day"] < _RARE_PER_DAY:
@@ -191,10 +195,9 @@ def _defaults(what_if: WhatIf) -> Iterator[str]:
         yield sentence(caveat("default-battery", name=battery.preset, mAh=battery.capacity_mAh))
 
 
-DEFAULTS = (_defaults,)
-"""Defaults that shape every step alike."""
 PRODUCT_RISKS = (noticed, _poor_coverage, _timer_edge)
 """These come from the product, its library and its link, so one step's mention is enough."""
+RISKS = (blockers, too_close, *PRODUCT_RISKS)
 
 
 def standards(what_if: WhatIf) -> Iterator[str]:

@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+import tomllib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..data.evidence import MEANING, Grade
@@ -236,3 +238,45 @@ class Note:
 
 
 Part = Table | Chart | Note
+LazyParts = dict[str, Part | Callable[[], Part]]
+
+
+class Words:
+    """A view's fixed words, from the TOML file beside its module.
+
+    Each part has a table there, with its ``title``, its ``caption``, what to say if it is
+    ``empty``, its ``columns``, and those ``headings`` that are not the usual ones. The texts are
+    ``str.format`` templates, in which line breaks count as spaces.
+    """
+
+    def __init__(self, module_file: str) -> None:
+        self._file = tomllib.loads(Path(module_file).with_suffix(".toml").read_text("utf-8"))
+
+    def __getitem__(self, name: str) -> Any:
+        return self._file[name]
+
+    def columns(self, name: str) -> dict[str, str]:
+        """The heading of each column of a table."""
+        return render.titled(self[name].get("columns", ""), **self[name].get("headings", {}))
+
+    def table(
+        self, name: str, rows: Sequence[Row], data: Sequence[Row] | None = None, **facts: object
+    ) -> Table:
+        """``rows`` as the table of that name."""
+        title, caption, empty = self._texts(name, facts)
+        return Table(title, rows, self.columns(name) or None, caption, empty or Table.empty, data)
+
+    def chart(
+        self,
+        name: str,
+        draw: Callable[[], "go.Figure"],
+        data: Sequence[Row] | None = None,
+        **facts: object,
+    ) -> Chart:
+        """The chart of that name. It is empty if ``data`` is given and has no rows."""
+        title, caption, empty = self._texts(name, facts)
+        return Chart(title, draw, caption, "" if data is None or data else empty, data or ())
+
+    def _texts(self, name: str, facts: Mapping[str, object]) -> list[str]:
+        texts = (self[name].get(key, "") for key in ("title", "caption", "empty"))
+        return [" ".join(text.split()).format(**facts).strip() for text in texts]

@@ -1,7 +1,8 @@
 """A question, its computed answer, and the tables, plots and notes that back it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections import UserDict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..data.errors import InputError, suggest
 from ..data.evidence import MEANING, Grade
@@ -17,28 +18,16 @@ if TYPE_CHECKING:
 
 
 _WARNINGS_UNFOLDED = 8
+_Kind = TypeVar("_Kind")
 
 
-class Parts(Mapping[str, Part]):
+class _Parts(UserDict[str, Any]):
     """Parts by name. One that is given as a function is made when it is first shown."""
 
-    def __init__(self, parts: Mapping[str, Part | Callable[[], Part]]) -> None:
-        self._parts = dict(parts)
-
-    def __getitem__(self, name: str) -> Part:
-        part = self._parts[name]
-        if callable(part):
-            part = self._parts[name] = part()
-        return part
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._parts
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._parts)
-
-    def __len__(self) -> int:
-        return len(self._parts)
+    def __getitem__(self, name: str) -> Any:
+        if callable(self.data[name]):
+            self.data[name] = self.data[name]()
+        return self.data[name]
 
 
 class Answer(str):
@@ -86,7 +75,7 @@ class Study:
         self.brief += ["measure_next"] * bool(measure_next)
         if scenarios or self.caveats or measure_next:
             parts = {**parts, **_advice(self.caveats, measure_next)}
-        self.parts = Parts({name: parts[name] for name in (*self.brief, *parts)})
+        self.parts: Mapping[str, Part] = _Parts({key: parts[key] for key in (*self.brief, *parts)})
         self.passes = passes
         self.warnings = list(dict.fromkeys(warnings))
         self.evidence = list(dict.fromkeys(map(str, evidence)))
@@ -153,17 +142,12 @@ class Study:
         """A table's rows, with every column that they hold."""
         import pandas as pd
 
-        table = self._part(name)
-        if not isinstance(table, Table):
-            raise self._not_a("table", Table, name)
+        table = self._part_of_kind(name, Table, "table")
         return pd.DataFrame([dict(row) for row in table.rows] or {c: [] for c in table.headings})
 
     def figure(self, name: str) -> "go.Figure":
         """A chart's Plotly figure."""
-        chart = self._part(name)
-        if not isinstance(chart, Chart):
-            raise self._not_a("figure", Chart, name)
-        return chart.figure
+        return self._part_of_kind(name, Chart, "figure").figure
 
     def to_html(self) -> str:
         """The whole study as one page that needs no other file and no network."""
@@ -182,11 +166,11 @@ class Study:
             raise InputError(f"This study has no part {name!r}", suggest(name, self.parts))
         return self.parts[name]
 
-    def _not_a(self, word: str, kind: type, name: str) -> InputError:
-        others = [key for key, part in self.parts.items() if isinstance(part, kind)]
-        return InputError(
-            f"{name!r} is not a {word}", f"The {word}s: {', '.join(others) or 'none'}."
-        )
+    def _part_of_kind(self, name: str, kind: type[_Kind], word: str) -> _Kind:
+        if isinstance(part := self._part(name), kind):
+            return part
+        others = ", ".join(key for key, part in self.parts.items() if isinstance(part, kind))
+        raise InputError(f"{name!r} is not a {word}", f"The {word}s: {others or 'none'}.")
 
 
 def _advice(caveats: Sequence[str], measure_next: str | None) -> dict[str, Part]:

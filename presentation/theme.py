@@ -27,7 +27,6 @@ CONFIG: dict[str, Any] = {
     "modeBarButtonsToRemove": ["lasso2d", "autoScale2d"],
 }
 
-_GOLDEN_RATIO = 0.6180339887
 _FONT = "-apple-system, Segoe UI, Roboto, Liberation Sans, sans-serif"
 _GRID = "rgba(128,134,145,0.22)"
 _AXIS = {
@@ -76,18 +75,9 @@ def protocol_marker(group: str) -> str:
     return markers.get(group, "cross" if group == CLASSICAL else "x")
 
 
-def new_plot(x_title: str = "", y_title: str = "", height_px: int = 400) -> Figure:
-    """An empty plot. Its heading belongs in the page around it, where text can wrap."""
-    import plotly.graph_objects as go
-
-    return go.Figure(
-        layout={
-            "template": template(),
-            "height": height_px,
-            "xaxis": {"title": {"text": x_title}},
-            "yaxis": {"title": {"text": y_title}},
-        }
-    )
+def protocol_look(group: str, **more: Any) -> dict[str, Any]:
+    """A protocol's marker."""
+    return {"color": protocol_colour(group), "symbol": protocol_marker(group), **more}
 
 
 def inert(text: object) -> str:
@@ -98,7 +88,7 @@ def inert(text: object) -> str:
 def log_axis(values: Sequence[float]) -> dict[str, object]:
     """Ticks at each power of ten, and at three times each where ``values`` span few."""
     steps = (1, 3) if max(values) < 1000 * min(values) else (1,)
-    ticks = [step * 10.0**power for power in range(-3, 10) for step in steps]
+    ticks = [step * 10.0**power for power in range(-7, 10) for step in steps]
     return {
         "type": "log",
         "tickvals": ticks,
@@ -109,14 +99,3 @@ def log_axis(values: Sequence[float]) -> dict[str, object]:
 
 def _short(tick: float) -> str:
     return f"{tick / 1e6:g}M" if tick >= 1e6 else f"{tick:,g}"
-
-
-def strip_axis(labels: Sequence[str]) -> dict[str, object]:
-    """A y axis with one labelled strip at each of 0, 1, 2 and so on, from the top down."""
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels)}
-    return {**ticks, "range": [len(labels) - 0.5, -0.5], "zeroline": False}
-
-
-def jitter(index: int) -> float:
-    """An offset from a strip's centre that spreads points evenly, the same on every drawing."""
-    return 0.44 * ((0.5 + index * _GOLDEN_RATIO) % 1 - 0.5)

@@ -14,10 +14,10 @@ from .parts import Table
 from .wording import (
     credential_words,
     missed_limits,
-    range_words,
     rounded,
     rounded_value,
     short_name,
+    with_range,
     within_shelf_life,
 )
 
@@ -100,9 +100,7 @@ def value_cell(row: Row, limit: Limit, today: Row | None = None) -> str:
     value = row[limit.field]
     if value is None:
         return "unknown"
-    words = rounded(row, limit.field, limit.field_per_unit)
-    if ends := range_words(row, limit.field, limit.field_per_unit, "–"):
-        words += f" ({ends})"
+    words = with_range(row, limit.field, limit.field_per_unit)
     if today and today != row and today[limit.field]:
         change_pct = 100 * (value / today[limit.field] - 1)
         change = f" {float(f'{change_pct:.2g}'):+,.0f}%".replace("-", "−")
@@ -125,11 +123,8 @@ def outcome_cell(row: Row) -> str:
     if row["obstacles"]:
         return "cannot work"
     keys = missed_limits(row) or row["too_close"]
-    return (
-        f"{row['outcome']}: {listed([LIMITS[key].label for key in keys])}"
-        if keys
-        else row["outcome"]
-    )
+    names = listed([LIMITS[key].label for key in keys])
+    return str(row["outcome"]) + (names and f": {names}")
 
 
 def _library_cell(row: Row) -> str:
@@ -165,29 +160,22 @@ def side_by_side(title: str, scenario: Scenario, columns: Mapping[str, Row], tod
     lines.append(("Library", [_library_cell(row) for row in rows], ""))
     lines.append(("Server accepts it", [_server_cell(row) for row in rows], ""))
     headings = {"value": "", **{name: name for name in columns}, "evidence": "Evidence"}
-    return Table(
-        title,
-        [dict(zip(headings, (label, *cells, grade), strict=True)) for label, cells, grade in lines],
-        headings,
-        f"{_RANGES_CAPTION} {shelf_life_caption(scenario, rows)}".strip(),
-        data=rows,
-    )
+    table = [
+        dict(zip(headings, (name, *cells, grade), strict=True)) for name, cells, grade in lines
+    ]
+    caption = f"{_RANGES_CAPTION} {shelf_life_caption(scenario, rows)}".strip()
+    return Table(title, table, headings, caption, data=rows)
 
 
 def one_a_line(
-    title: str,
-    scenario: Scenario,
-    rows: Sequence[Row],
-    first: Mapping[str, str],
-    today: Row | None = None,
+    title: str, scenario: Scenario, rows: Sequence[Row], first: Mapping[str, str]
 ) -> Table:
-    """One line a prediction. With ``today``, the cells also hold ranges and changes."""
-    limits, today = shown_limits(scenario, rows), today and within_shelf_life(today, scenario)
+    """One line a prediction. ``first`` has the headings of the fields that lead each line."""
+    limits = shown_limits(scenario, rows)
 
     def cell(row: Row, limit: Limit) -> str:
-        if today or row[limit.field] is None:
-            return value_cell(row, limit, today)
-        return rounded(row, limit.field, limit.field_per_unit)
+        is_known = row[limit.field] is not None
+        return rounded(row, limit.field, limit.field_per_unit) if is_known else "unknown"
 
     cells = [
         {name: row[name] for name in first}
@@ -200,14 +188,9 @@ def one_a_line(
     ]
     headings = {**first, "protocol": "Protocol", "kex": "Key exchange", "auth": "Authentication"}
     headings |= _graded_headings(scenario, rows)
-    return Table(
-        title,
-        cells,
-        headings
-        | {"outcome": "Outcome", "available": "In the\nlibrary", "server": "Server\naccepts it"},
-        shelf_life_caption(scenario, rows),
-        data=rows,
-    )
+    headings |= {"outcome": "Outcome", "available": "In the\nlibrary"}
+    headings["server"] = "Server\naccepts it"
+    return Table(title, cells, headings, shelf_life_caption(scenario, rows), data=rows)
 
 
 def shelf_life_caption(scenario: Scenario, rows: Iterable[Row]) -> str:

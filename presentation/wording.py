@@ -1,6 +1,6 @@
 """A combination, its values and its limits, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 
 from ..analysis.labels import algorithms_label
@@ -33,6 +33,18 @@ _NARROW_SHARE = 0.04
 def one_sentence(*wordings: str) -> str:
     """The first of ``wordings`` that is short enough for a headline, or else the last."""
     return next((one for one in wordings if len(one.split()) <= MOST_WORDS), wordings[-1])
+
+
+def capitalised(words: str) -> str:
+    """With a capital first letter. Unlike ``str.capitalize``, it leaves RAM as it is."""
+    return words[:1].upper() + words[1:]
+
+
+def first_few(names: Iterable[str], most: int = 3) -> str:
+    """The first few distinct names, and how many more there are."""
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - most
+    return listed([*distinct[:most], *[f"{more:,} more"] * (more > 0)])
 
 
 def handshake_words(row: Row) -> str:
@@ -125,6 +137,12 @@ def range_words(row: Row, field: str, per_unit: float = 1, joint: str = " to ") 
     return joint.join(
         number(_to_digits(end / per_unit, _digits(row, field), way)) for end, way in ends
     )
+
+
+def with_range(row: Row, field: str, per_unit: float = 1, value: str = "") -> str:
+    """A table's cell: the rounded value, or ``value``, and its range in brackets."""
+    ends = range_words(row, field, per_unit, "–")
+    return (value or rounded(row, field, per_unit)) + (ends and f" ({ends})")
 
 
 def _digits(row: Row, field: str) -> int:

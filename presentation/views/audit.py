@@ -1,6 +1,7 @@
 """Do the claims of Gonzalez and Wiggers hold, and do they carry over?"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ...analysis.audit.claims import (
     CLAIMS,
@@ -33,32 +34,20 @@ from ...data.errors import InputError
 from ...data.formatting import listed, number
 from ...data.sources import cite
 from ...data.store import StoreLike
-from ..parts import Chart, Note, Part, Table
-from ..render import titled
+from ..parts import Note, Part, Table, Words
+from ..plot import Plot
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot
+from ..theme import NEUTRAL, PALETTE, Figure, inert
+
+_WORDS = Words(__file__)
 
 QUESTION = "Do the claims of Gonzalez and Wiggers hold, and do they carry over to today's products?"
 
 Findings = Mapping[str, Mapping[Claim, Finding]]
 """By the condition's key."""
 
-_ASKED = {
-    "link": "On the other link",
-    "stated_rtts": "At the stated round trips",
-    "larger_window": "With the larger window",
-    "final_standards": "With the final standards",
-    "all_three": "With all three",
-}
 _RANK = {Verdict.FAILS: 0, Verdict.MOSTLY: 1, Verdict.HOLDS: 2}
-_LEGEND = (
-    "Holds: true of every case, or of one where the claim says “can” or “up to”. Mostly: true of "
-    "more than half of the cases. A star: an error as large as the model's could change the "
-    "verdict. No case: the rows hold nothing to test it on. A link changes no size, so sizes stay "
-    "as published until the algorithms change."
-)
 
-_ROW_PX = 62
 _RIVALS = (
     ("Against Dilithium or ML-DSA", DILITHIUM, PALETTE[2], "circle", -0.1),
     ("Against Falcon", FALCON, PALETTE[3], "diamond", 0.1),
@@ -84,40 +73,22 @@ def audit_study(
     findings = {one.key: {claim: claim.under(one) for claim in CLAIMS} for one in conditions}
     ranked = readings(published.rows)
     inferences = infer(ranked)
+    claims = [
+        {"key": claim.key, "claim": claim.statement, "reading": claim.reading}
+        | {"verdict": finding.label, "detail": finding.detail}
+        for claim, finding in findings[published.key].items()
+    ]
+    set_ups = [
+        {"title": one.title, "rows": len(one.rows), "description": one.description}
+        | {"evidence": str(one.grade_of("handshake_ms"))}
+        for one in conditions
+    ]
     parts: dict[str, Part] = {
-        "verdicts": Table(
-            "Verdicts",
-            [
-                {"key": claim.key, "claim": claim.statement}
-                | {key: _starred(found[claim]) for key, found in findings.items()}
-                for claim in CLAIMS
-            ],
-            {"claim": "Claim"}
-            | {one.key: one.title + "\n(modelled)" * bool(one.errors_pct) for one in conditions},
-            _LEGEND,
-        ),
-        "published": Table(
-            "Against the paper's own tables",
-            [
-                {"key": claim.key, "claim": claim.statement, "reading": claim.reading}
-                | {"verdict": finding.label, "detail": finding.detail}
-                for claim, finding in findings[published.key].items()
-            ],
-            titled(
-                "claim reading verdict detail",
-                reading="How it is read",
-                detail="What the tables show",
-            ),
-            "The wording and the readings are ours. Dilithium includes ML-DSA.",
-        ),
+        "verdicts": _verdicts_table(conditions, findings),
+        "published": _WORDS.table("published", claims),
         "inferences": _inferences_table(inferences, ranked),
-        "conditions": _conditions_table(conditions),
-        "savings": Chart(
-            "What KEMTLS saves, like for like",
-            lambda: savings_plot(conditions),
-            "Each point is KEMTLS against PQTLS with the same key exchange, CA and link. Left of "
-            "zero, PQTLS is faster.",
-        ),
+        "conditions": _WORDS.table("conditions", set_ups),
+        "savings": _WORDS.chart("savings", lambda: savings_plot(conditions)),
         "pairs": _pairs_table([one for one in conditions if one.key in ("published", "link")]),
         "details": _details_table(conditions[1:], findings),
         "sources": Note("Sources", items=[cite("gonzalez2022"), cite("gonzalez2022-harness")]),
@@ -125,10 +96,6 @@ def audit_study(
     grades = [one.grade_of("handshake_ms") for one in conditions]
     answer = "\n\n".join(_answer(findings, inferences, conditions[-1]))
     return Study("Audit", QUESTION, answer, parts, _warnings(modelled[0], findings), grades)
-
-
-def _starred(finding: Finding) -> str:
-    return f"{finding.verdict}{'*' * finding.close}"
 
 
 def _with(found: Mapping[Claim, Finding], verdict: Verdict) -> list[Claim]:
@@ -147,7 +114,7 @@ def _answer(
     counts = [f"{len(_with(printed, v))} {word}" for v, word in words.items() if _with(printed, v)]
     none_fails = "" if _with(printed, Verdict.FAILS) else " None fails."
     yield f"On the paper's own tables, of {len(printed)} claims {listed(counts)}.{none_fails}"
-    for key, opening in _ASKED.items():
+    for key, opening in _WORDS["asked"].items():
         if key not in findings:
             continue
         untested = _with(findings[key], Verdict.UNTESTABLE) if key == "final_standards" else []
@@ -190,6 +157,16 @@ def _warnings(control: Condition, findings: Findings) -> Iterator[str]:
         )
 
 
+def _verdicts_table(conditions: Sequence[Condition], findings: Findings) -> Table:
+    rows = [
+        {"key": claim.key, "claim": claim.statement}
+        | {key: f"{of[claim].verdict}{'*' * of[claim].close}" for key, of in findings.items()}
+        for claim in CLAIMS
+    ]
+    columns = {one.key: one.title + "\n(modelled)" * bool(one.errors_pct) for one in conditions}
+    return replace(_WORDS.table("verdicts", rows), columns={"claim": "Claim"} | columns)
+
+
 def _inferences_table(inferences: Sequence[Inference], ranked: Sequence[Reading]) -> Table:
     rows = [
         {"key": one.key, "statement": one.statement, "verdict": one.finding.label}
@@ -197,25 +174,10 @@ def _inferences_table(inferences: Sequence[Inference], ranked: Sequence[Reading]
         | {"rival": one.rival.label, "evidence": "modelled"}
         for one in inferences
     ]
-    columns = {"statement": "Inference", "verdict": "Verdict", "error_pct": "Error with it (%)"}
-    columns |= {"rival_error_pct": "Error without (%)", "rival": "Best set-up without it"}
-    caption = (
-        f"{len(ranked)} set-ups are simulated: halved or stated round trips, {len(WINDOWS_B)} "
-        f"windows from {min(WINDOWS_B):,} to {max(WINDOWS_B):,} B, and four timed spans. Each gets "
-        "its own fit of three CPU costs, and is scored by its root mean square error on the "
-        f"published times. A verdict is close unless one error is {DECISIVE_RATIO} times the other."
+    windows = {"windows": len(WINDOWS_B), "least_B": min(WINDOWS_B), "most_B": max(WINDOWS_B)}
+    return _WORDS.table(
+        "inferences", rows, None, count=len(ranked), ratio=DECISIVE_RATIO, **windows
     )
-    return Table("How the times were taken", rows, columns | {"evidence": "Evidence"}, caption)
-
-
-def _conditions_table(conditions: Sequence[Condition]) -> Table:
-    rows = [
-        {"title": one.title, "rows": len(one.rows), "description": one.description}
-        | {"evidence": str(one.grade_of("handshake_ms"))}
-        for one in conditions
-    ]
-    columns = {"title": "Condition", "rows": "Rows", "evidence": "Times", "description": "Set-up"}
-    return Table("The conditions", rows, columns)
 
 
 def _pairs_table(conditions: Sequence[Condition]) -> Table:
@@ -226,8 +188,7 @@ def _pairs_table(conditions: Sequence[Condition]) -> Table:
         for condition in conditions
         for pair in kemtls_against_pqtls(condition.rows, "handshake_ms")
     ]
-    columns = titled("network kex ca auth_kemtls auth_pqtls saving_pct evidence", network="Link")
-    return Table("The pairs that are compared", rows, columns)
+    return _WORDS.table("pairs", rows)
 
 
 def _details_table(conditions: Sequence[Condition], findings: Findings) -> Table:
@@ -240,41 +201,20 @@ def _details_table(conditions: Sequence[Condition], findings: Findings) -> Table
         for one in conditions
         if claim.column in one.errors_pct or not one.errors_pct
     ]
-    columns = {"claim": "Claim", "condition": "Condition", "verdict": "Verdict"}
-    columns |= {"detail": "Values", "evidence": "Evidence", "error_pct": "Model error (%)"}
-    return Table("The values behind the other verdicts", rows, columns)
+    return _WORDS.table("details", rows)
 
 
 def savings_plot(conditions: Sequence[Condition]) -> Figure:
     """A point for each pair with the same key exchange, CA and link, by PQTLS's server key."""
-    figure = new_plot("Time that KEMTLS saves (%)", height_px=110 + _ROW_PX * len(conditions))
-    placed = [
-        (place, pair)
-        for place, condition in enumerate(conditions)
-        for pair in kemtls_against_pqtls(condition.rows, "handshake_ms")
-    ]
+    labels = [inert(f"{one.title} ({one.grade_of('handshake_ms')})") for one in conditions]
+    plot = Plot.of_strips("Time that KEMTLS saves (%)", labels, 62, above=True)
     for name, families, colour, symbol, offset in _RIVALS:
-        mine = [(place, pair) for place, pair in placed if uses(pair.more, "auth", families)]
-        figure.add_scatter(
-            x=[round(pair.saving_pct, 2) for _, pair in mine],
-            y=[place + offset for place, _ in mine],
-            mode="markers",
-            marker={"color": colour, "symbol": symbol, "size": 8, "opacity": 0.6},
-            name=name,
-            hovertext=[
-                f"{inert(pair.label).replace(' against ', '<br>against ')}: {pair.saving_pct:.1f}%"
-                for _, pair in mine
-            ],
-            hoverinfo="text",
-        )
-    labels = [
-        {"text": inert(f"{condition.title} ({condition.grade_of('handshake_ms')})")}
-        | {"x": 0, "xref": "paper", "xanchor": "left", "y": place - 0.2, "yanchor": "bottom"}
-        | {"showarrow": False}
-        for place, condition in enumerate(conditions)
-    ]
-    return figure.update_layout(
-        annotations=labels,
-        xaxis={"zerolinecolor": NEUTRAL, "zerolinewidth": 1},
-        yaxis={"range": [len(conditions) - 0.6, -0.7], "visible": False, "fixedrange": True},
-    )
+        points = [
+            (round(pair.saving_pct, 2), place + offset, f"{label}: {pair.saving_pct:.1f}%")
+            for place, condition in enumerate(conditions)
+            for pair in kemtls_against_pqtls(condition.rows, "handshake_ms")
+            if uses(pair.more, "auth", families)
+            for label in [inert(pair.label).replace(" against ", "<br>against ")]
+        ]
+        plot.points(name, points, {"color": colour, "symbol": symbol, "size": 8, "opacity": 0.6})
+    return plot.finish(xaxis={"zerolinecolor": NEUTRAL, "zerolinewidth": 1})

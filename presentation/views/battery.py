@@ -1,6 +1,7 @@
 """How long does the battery last, and what would change that?"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain
 from math import inf, log10
 from typing import Any
@@ -15,7 +16,8 @@ from ...planner.scenario import ScenarioSource
 from ...planner.search.what_if import WhatIf
 from ..limits_plot import margins_chart
 from ..notices import first_caveats, noticed, sentence
-from ..parts import Chart, Part, Table
+from ..parts import Chart, LazyParts, Words
+from ..plot import Plot, Point
 from ..product import (
     assumptions_table,
     baseline_name,
@@ -25,12 +27,20 @@ from ..product import (
     study_scenario,
     transport_tables,
 )
-from ..render import titled
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour, protocol_marker
+from ..theme import (
+    NEUTRAL,
+    PALETTE,
+    Figure,
+    inert,
+    log_axis,
+    protocol_colour,
+    protocol_look,
+)
 from ..value_tables import shelf_life_caption, side_by_side
 from ..wording import (
     baseline_words,
+    capitalised,
     combination_words,
     handshake_words,
     range_words,
@@ -40,13 +50,15 @@ from ..wording import (
 )
 from .choice import with_one_handshake
 
+_WORDS = Words(__file__)
+
 QUESTION = "How long does the battery last with this handshake, and what would change that?"
 
 _TABLES = ("energy", "usage", "radio", "battery", "network", "device")
 
-LIMIT_COLOUR = PALETTE[5]
+_BASELINE = {"color": NEUTRAL, "dash": "dashdot"}
+_PATTERNS = ("", "/", ".", "x", "")
 _BAND = "rgba(128,134,145,0.18)"
-_ROW_PX = 30
 
 
 def battery_life_study(
@@ -67,66 +79,27 @@ def battery_life_study(
         source = scenario.scenario if isinstance(scenario, Outlook) else scenario
         outlook = battery_outlook(with_one_handshake(study_scenario(source, overrides, keys)))
     first, basis, *rest = answer_of(outlook)
-    no_energy = "The energy is unknown; the warnings say why."
-    no_life = "" if outlook.rates else "There is no battery life to draw."
     scenario, row = outlook.scenario, outlook.row
     compared = {"As planned": row, baseline_name(scenario): outlook.baseline}
-    parts: dict[str, Part | Callable[[], Part]] = {
+
+    def graded(rows: Iterable[Row], field: str = "battery_years") -> list[Row]:
+        return [{"evidence": row["evidence"].get(field), **one} for one in rows]
+
+    def chart(name: str, draw: Callable[[Outlook], Figure], rows: list[Row]) -> Chart:
+        return _WORDS.chart(name, partial(draw, outlook), rows, years=scenario.usage.years)
+
+    options, shelf_life = outlook.options, shelf_life_caption(scenario, outlook.options)
+    parts: LazyParts = {
         "values": side_by_side("Values", scenario, compared, outlook.baseline),
         "causes": causes_table(scenario, compared),
-        "lifetime": Chart(
-            "Lifetime against report rate",
-            lambda: lifetime_plot(outlook),
-            "The marker is this product. Towards the left, sleep and self-discharge set the "
-            "lifetime; towards the right, the cost of a report does.",
-            no_life,
-            _graded(outlook.rates, row, "battery_years"),
-        ),
-        "shares": Chart(
-            f"Energy and data by cause, over {scenario.usage.years:g} years",
-            lambda: causes_plot(outlook),
-            instead="" if outlook.causes else no_energy,
-            data=outlook.causes,
-        ),
+        "lifetime": chart("lifetime", lifetime_plot, graded(outlook.rates)),
+        "shares": chart("shares", causes_plot, list(outlook.causes)),
         "margins": lambda: margins_chart(WhatIf(scenario, row), "As planned"),
-        "energy": Chart(
-            "Where the energy goes",
-            lambda: energy_parts_plot(outlook),
-            instead="" if outlook.parts else no_energy,
-            data=_graded(outlook.parts, row, "report_mJ"),
-        ),
-        "energy_table": Table(
-            "Energy by part",
-            outlook.parts,
-            titled(
-                "part handshake_mJ report_mJ day_mJ share_pct", handshake_mJ="Full handshake (mJ)"
-            ),
-            "A mean report holds waking, payload, the connected tail and its share of handshakes.",
-            no_energy,
-        ),
-        "sensitivity": Chart(
-            "What moves the lifetime",
-            lambda: sensitivity_plot(outlook),
-            "One input at a time. Currents of silicon vary by a quarter, and the cell by a tenth "
-            "to a fifth; the link and whatever the field decides are halved and doubled.",
-            no_life,
-            _graded(outlook.sensitivities, row, "battery_years"),
-        ),
-        "options": Table(
-            "What if",
-            outlook.options,
-            titled("change battery_years report_mJ handshakes_per_day data_MB"),
-            shelf_life_caption(scenario, outlook.options),
-            empty="Only a modelled energy can follow a change of design.",
-            data=_graded(outlook.options, row, "battery_years"),
-        ),
-        "data": Chart(
-            "Data against the plan",
-            lambda: data_plan_plot(outlook),
-            "IP bytes both ways, with headers, acknowledgements and retransmissions.",
-            "The data is unknown; the warnings say why." if row["data_MB"] is None else "",
-            data_plan_rows(outlook),
-        ),
+        "energy": chart("energy", energy_parts_plot, graded(outlook.parts, "report_mJ")),
+        "energy_table": _WORDS.table("energy_table", outlook.parts),
+        "sensitivity": chart("sensitivity", sensitivity_plot, graded(outlook.sensitivities)),
+        "options": _WORDS.table("options", options, graded(options), shelf_life=shelf_life),
+        "data": chart("data", data_plan_plot, graded(_data_plan_rows(outlook), "data_MB")),
         "scenario": product_note(scenario),
         "assumptions": assumptions_table(
             scenario,
@@ -135,29 +108,20 @@ def battery_life_study(
         ),
         "sources": sources_note(scenario, [row]),
     }
-    fields = ("report_mJ", "battery_years", "data_MB")
-    grades = filter(None, (row["evidence"].get(field) for field in fields))
-    answer = "\n\n".join([first, basis, " ".join(rest)]).strip()
     caveats = chain(map(sentence, row["obstacles"]), noticed(WhatIf(scenario, row)))
-    scenarios = dict(zip(compared, (scenario, today_of(scenario)), strict=True))
-    warnings = map(sentence, row["warnings"])
     return Study(
         "Battery life",
         QUESTION,
-        answer,
+        "\n\n".join([first, basis, " ".join(rest)]).strip(),
         parts,
-        warnings,
-        grades,
+        map(sentence, row["warnings"]),
+        filter(None, map(row["evidence"].get, ("report_mJ", "battery_years", "data_MB"))),
         caveats=first_caveats(caveats),
         measure_next=row["measure_next"] and sentence(row["measure_next"]),
         brief=["values"],
         passes=row["passes"],
-        scenarios=scenarios,
+        scenarios=dict(zip(compared, (scenario, today_of(scenario)), strict=True)),
     )
-
-
-def _graded(rows: Iterable[Row], prediction: Row, field: str) -> list[Row]:
-    return [{"evidence": prediction["evidence"].get(field), **row} for row in rows]
 
 
 def answer_of(outlook: Outlook) -> list[str]:
@@ -165,21 +129,17 @@ def answer_of(outlook: Outlook) -> list[str]:
     return [*_lifetime(outlook), *_causes(outlook), *_inputs(outlook), *_data(outlook)]
 
 
-def _lifetime(outlook: Outlook) -> Iterator[str]:
+def _lifetime(outlook: Outlook) -> tuple[str, str]:
     scenario = outlook.scenario
     row, baseline = (within_shelf_life(one, scenario) for one in (outlook.row, outlook.baseline))
     per_day, standing = scenario.usage.reports_per_day, standing_words(row)
     basis = f"That is at {per_day:,g} reports a day over {combination_words(row)}."
     basis += f" It {standing}." * bool(standing)
     if row["battery_years"] is None:
-        cost = (
-            "an unknown energy" if row["report_mJ"] is None else f"{rounded(row, 'report_mJ')} mJ"
-        )
+        cost = f"{rounded(row, 'report_mJ')} mJ" if row["report_mJ"] else "an unknown energy"
         no_cell = scenario.battery.capacity_mAh is None
         lead = "There is no battery" if no_cell else "The battery life is unknown"
-        yield f"{lead}; a report costs {cost} over {handshake_words(row)}."
-        yield basis
-        return
+        return f"{lead}; a report costs {cost} over {handshake_words(row)}.", basis
     life = f"The battery lasts {rounded(row, 'battery_years')} years"
     if row["battery_years"] == scenario.battery.shelf_life_years:
         life += " (its shelf life)"
@@ -187,8 +147,7 @@ def _lifetime(outlook: Outlook) -> Iterator[str]:
         life += f" (likely {ends})"
     if baseline["battery_years"]:
         life += f", against {rounded(baseline, 'battery_years')} {baseline_words(scenario)}"
-    yield f"{life}."
-    yield basis
+    return f"{life}.", basis
 
 
 def _causes(outlook: Outlook) -> Iterator[str]:
@@ -237,204 +196,115 @@ def _data(outlook: Outlook) -> Iterator[str]:
         yield f"{words}; the plan of {plan_MB:,g} MB lasts {number(lasts)} years."
 
 
-def _bars_px(count: int) -> int:
-    return 110 + _ROW_PX * max(count, 2)
-
-
-def _limit_line(figure: Figure, y: float | None, text: str, colour: str, side: str) -> None:
-    if y is not None:
-        figure.add_hline(
-            y,
-            line={"color": colour, "dash": "dot", "width": 1.5},
-            annotation={"text": text, "font": {"color": colour}},
-            annotation_position=side,
-        )
-
-
-def _within_shelf_life(outlook: Outlook, years: Iterable[float | None]) -> list[float | None]:
-    """A cell that has charge left is still at its end when it has aged."""
-    shelf_years = outlook.scenario.battery.shelf_life_years or inf
-    return [one and min(one, shelf_years) for one in years]
-
-
 def lifetime_plot(outlook: Outlook) -> Figure:
     """Lifetime against reports a day, with its range, resumption and the baseline."""
-    figure = new_plot("Reports per day", "Battery life (years)")
-    rates = {
-        name: [row[name] for row in outlook.rates] for row in outlook.rates[:1] for name in row
-    }
-    if not rates:
-        return figure
-    x, protocol = rates["reports_per_day"], outlook.row["protocol"]
-    colour = protocol_colour(protocol)
-    figure.add_scatter(
-        x=x + x[::-1],
-        y=_within_shelf_life(outlook, rates["high_years"] + rates["low_years"][::-1]),
-        name="Likely range",
-        mode="none",
-        fill="toself",
-        fillcolor=_BAND,
-        hoverinfo="skip",
-    )
+    plot = Plot("Reports per day", "Battery life (years)")
+    if not outlook.rates:
+        return plot.figure
+    scenario, protocol = outlook.scenario, outlook.row["protocol"]
+    # A cell that has charge left is still at its end when it has aged.
+    shelf_years, colour = scenario.battery.shelf_life_years or inf, protocol_colour(protocol)
+
+    def curve(field: str, rows: Iterable[Row] = outlook.rates) -> list[Point]:
+        return [(r["reports_per_day"], r[field] and min(r[field], shelf_years)) for r in rows]
+
+    band = curve("high_years") + curve("low_years")[::-1]
+    plot.line("Likely range", band, {"width": 0}, fill="toself", fillcolor=_BAND)
+    resuming, hover = f"Resuming, 1 in {RESUMING_EVERY} full", "%{y:.3g} years at %{x:.3g} a day"
     for field, name, line in (
-        ("classical_years", baseline_name(outlook.scenario), {"color": NEUTRAL, "dash": "dashdot"}),
-        (
-            "resuming_years",
-            f"Resuming, 1 in {RESUMING_EVERY} full",
-            {"color": colour, "dash": "dash"},
-        ),
+        ("classical_years", baseline_name(scenario), _BASELINE),
+        ("resuming_years", resuming, {"color": colour, "dash": "dash"}),
         ("battery_years", "As planned", {"color": colour, "width": 3}),
     ):
-        if any(rates[field]):
-            hover = "%{y:.3g} years at %{x:.3g} a day"
-            figure.add_scatter(
-                x=x,
-                y=_within_shelf_life(outlook, rates[field]),
-                name=name,
-                mode="lines",
-                line=line,
-                hovertemplate=hover,
-            )
-    figure.add_scatter(
-        x=[outlook.scenario.usage.reports_per_day],
-        y=_within_shelf_life(outlook, [outlook.row["battery_years"]]),
-        marker={"color": colour, "size": 12, "symbol": protocol_marker(protocol)},
-        mode="markers",
-        showlegend=False,
-        hovertemplate="%{y:.3g} years<extra></extra>",
-    )
-    _limit_line(
-        figure, outlook.scenario.budget.battery_years, "Target", LIMIT_COLOUR, "bottom left"
-    )
-    _limit_line(
-        figure, outlook.scenario.battery.shelf_life_years, "Shelf life", NEUTRAL, "top right"
-    )
-    ticks = [m * 10.0**e for e in range(-7, 8) for m in (1, 3)]
-    figure.update_xaxes(
-        type="log", range=[log10(x[0]), log10(x[-1])], tickvals=ticks, tickformat=",~g"
-    )
-    return figure.update_yaxes(rangemode="tozero")
+        if any(row[field] for row in outlook.rates):
+            plot.line(name, curve(field), line, hovertemplate=hover)
+    own = {**outlook.row, "reports_per_day": scenario.usage.reports_per_day}
+    marker = protocol_look(protocol, size=12)
+    plot.points("", curve("battery_years", [own]), marker, hovertemplate=hover)
+    plot.limit(scenario.budget.battery_years, "Target", side="bottom left")
+    plot.limit(scenario.battery.shelf_life_years, "Shelf life", NEUTRAL)
+    rates = [row["reports_per_day"] for row in outlook.rates]
+    across = log_axis(rates) | {"range": [log10(rates[0]), log10(rates[-1])]}
+    return plot.finish(xaxis=across, yaxis_rangemode="tozero")
 
 
 def causes_plot(outlook: Outlook) -> Figure:
     """Each cause's share of the energy and of the data, over the service life."""
-    figure = new_plot("Share over the service life (%)", height_px=200)
-    units = {"energy_J": ("Energy", "J"), "data_MB": ("Data", "MB")}
-    for cause, colour, pattern in zip(
-        outlook.causes, PALETTE, ("", "/", ".", "x", ""), strict=False
-    ):
-        known = [field for field in units if cause[field] and outlook.row[field]]
-        figure.add_bar(
-            name=cause["cause"],
-            orientation="h",
-            marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay"}},
-            x=[100 * cause[field] / outlook.row[field] for field in known],
-            y=[units[field][0] for field in known],
-            customdata=[f"{number(cause[field])} {units[field][1]}" for field in known],
-            hovertemplate="%{customdata}, %{x:.0f}%",
-        )
-    figure.update_xaxes(range=[0, 100])
-    figure.update_yaxes(autorange="reversed")
-    return figure.update_layout(barmode="stack", legend={"traceorder": "normal"})
+    plot, totals = Plot("Share over the service life (%)", height_px=200), outlook.row
+    for cause, colour, pattern in zip(outlook.causes, PALETTE, _PATTERNS, strict=False):
+        bars = [
+            (100 * cause[field] / totals[field], name, f"{number(cause[field])} {unit}")
+            for field, name, unit in (("energy_J", "Energy", "J"), ("data_MB", "Data", "MB"))
+            if cause[field] and totals[field]
+        ]
+        plot.bars(cause["cause"], bars, colour, pattern, hovertemplate="%{hovertext}, %{x:.0f}%")
+    return plot.finish(xaxis_range=[0, 100], yaxis_autorange="reversed")
 
 
 def energy_parts_plot(outlook: Outlook) -> Figure:
     """Each part's share of the daily drain."""
-    parts = sorted(outlook.parts, key=lambda part: part["day_mJ"])
-    figure = new_plot("Share of the daily drain (%)", height_px=_bars_px(len(parts)))
+    parts = sorted(outlook.parts, key=lambda part: -part["day_mJ"])
+    plot = Plot.of_strips("Share of the daily drain (%)", [part["part"] for part in parts], 30)
     for name, colour, idle in (("Reports", PALETTE[0], False), ("Idle", NEUTRAL, True)):
-        some = [part for part in parts if (part["report_mJ"] is None) == idle]
-        figure.add_bar(
-            name=name,
-            orientation="h",
-            marker_color=colour,
-            x=[part["share_pct"] for part in some],
-            y=[part["part"] for part in some],
-            text=[
-                f"{part['share_pct']:.2g}%" if part["share_pct"] < 99 else "100%" for part in some
-            ],
-            customdata=[number(part["day_mJ"]) for part in some],
-            textposition="outside",
-            cliponaxis=False,
-            hovertemplate="%{y}: %{customdata} mJ a day<extra></extra>",
-        )
-    widest_pct = max((part["share_pct"] for part in parts), default=100)
-    figure.update_xaxes(range=[0, 1.2 * widest_pct])
-    figure.update_yaxes(categoryorder="array", categoryarray=[part["part"] for part in parts])
-    return figure.update_layout(barmode="overlay")
+        bars = [
+            (part["share_pct"], place, f"{number(part['day_mJ'])} mJ a day")
+            for place, part in enumerate(parts)
+            if (part["report_mJ"] is None) == idle
+        ]
+        plot.bars(name, bars, colour, texttemplate="%{x:.2~r}%", textposition="outside")
+    return plot.finish(xaxis_range=[0, 1.2 * (parts[0]["share_pct"] if parts else 100)])
 
 
 def sensitivity_plot(outlook: Outlook, most: int = 8) -> Figure:
     """The lifetime as each input alone goes from one end of its plausible range to the other."""
     shelf_years = outlook.scenario.battery.shelf_life_years or inf
-    inputs: list[dict[str, Any]] = [
-        one | {end: min(one[end], shelf_years) for end in ("low_years", "high_years")}
-        for one in outlook.sensitivities[:most][::-1]
-        if one["low_years"] < shelf_years
-    ]
-    figure = new_plot("Battery life (years)", height_px=_bars_px(len(inputs)))
-    labels = {one["key"]: inert(one["label"][0].upper() + one["label"][1:]) for one in inputs}
+    inputs = [one for one in outlook.sensitivities[:most] if one["low_years"] < shelf_years]
+    is_cut = any(one["high_years"] >= shelf_years for one in inputs)
+    labels = [inert(capitalised(one["label"])) for one in inputs]
+    title = "Years, up to the shelf life" if is_cut else "Battery life (years)"
+    plot = Plot.of_strips(title, labels, 30)
     for name, colour, pattern, assumed in (
         ("Assumed", PALETTE[1], "/", True),
         ("Sourced or given", PALETTE[0], "", False),
     ):
-        some = [one for one in inputs if (one["evidence"] == "assumed") == assumed]
-        figure.add_bar(
-            name=name,
-            orientation="h",
-            marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay"}},
-            base=[one["low_years"] for one in some],
-            x=[one["high_years"] - one["low_years"] for one in some],
-            y=[labels[one["key"]] for one in some],
-            customdata=[
-                f"{number(one['low_years'])} to {number(one['high_years'])} years" for one in some
-            ],
-            hovertemplate="%{y}: %{customdata}<extra></extra>",
-        )
+        spans = [
+            (place, one["low_years"], min(one["high_years"], shelf_years))
+            for place, one in enumerate(inputs)
+            if (one["evidence"] == "assumed") == assumed
+        ]
+        bars = [(high - low, y, f"{number(low)} to {number(high)} years") for y, low, high in spans]
+        plot.bars(name, bars, colour, pattern, base=[low for _, low, _ in spans])
     if inputs:
-        years = outlook.row["battery_years"]
-        figure.add_vline(min(years, shelf_years), line={"color": NEUTRAL, "width": 2})
-    if any(one["high_years"] == shelf_years for one in inputs):
-        figure.update_xaxes(title="Years, up to the shelf life")
-    if outlook.sensitivities and not inputs:
-        figure.add_annotation(
-            text="No input alone brings it<br>below the shelf life.", showarrow=False
-        )
-        figure.update_xaxes(visible=False).update_yaxes(visible=False)
-    figure.update_yaxes(categoryorder="array", categoryarray=list(labels.values()))
-    return figure.update_layout(barmode="overlay")
+        years = min(outlook.row["battery_years"], shelf_years)
+        plot.figure.add_vline(years, line={"color": NEUTRAL, "width": 2})
+    elif outlook.sensitivities:
+        plot.label("No input alone brings it<br>below the shelf life.", 0.5, 0.5, yref="paper")
+        plot.finish(xaxis={"visible": False, "range": [0, 1]})
+    return plot.figure
 
 
-def data_plan_rows(outlook: Outlook) -> list[dict[str, Any]]:
+def _data_plan_rows(outlook: Outlook) -> list[Row]:
     """The data used after each tenth of the service life, beside the baseline's and the plan."""
     totals_MB = {"data_MB": outlook.row["data_MB"], "baseline_MB": outlook.baseline["data_MB"]}
     return [
         {"years": outlook.scenario.usage.years * tenth / 10}
         | {name: total_MB and total_MB * tenth / 10 for name, total_MB in totals_MB.items()}
         | {"plan_MB": outlook.scenario.budget.data_MB}
-        | {"evidence": outlook.row["evidence"].get("data_MB")}
         for tenth in range(11)
+        if totals_MB["data_MB"] is not None
     ]
 
 
 def data_plan_plot(outlook: Outlook) -> Figure:
     """Data used over the years, against the prepaid plan."""
-    figure = new_plot("Years in service", "Data used (MB)", height_px=320)
-    rows, colour = data_plan_rows(outlook), protocol_colour(outlook.row["protocol"])
+    plot, rows = Plot("Years in service", "Data used (MB)", 320), _data_plan_rows(outlook)
     for name, field, line in (
-        (baseline_name(outlook.scenario), "baseline_MB", {"color": NEUTRAL, "dash": "dashdot"}),
-        ("As planned", "data_MB", {"color": colour, "width": 3}),
+        (baseline_name(outlook.scenario), "baseline_MB", _BASELINE),
+        ("As planned", "data_MB", {"color": protocol_colour(outlook.row["protocol"]), "width": 3}),
     ):
-        if rows[0][field] is not None:
-            figure.add_scatter(
-                x=[row["years"] for row in rows],
-                y=[row[field] for row in rows],
-                name=name,
-                mode="lines",
-                line=line,
-                hovertemplate="%{y:,.1f} MB after %{x:.3g} years",
-            )
+        if points := [(row["years"], row[field]) for row in rows if row[field] is not None]:
+            plot.line(name, points, line, hovertemplate="%{y:,.1f} MB after %{x:.3g} years")
     plan_MB = outlook.scenario.budget.data_MB
-    _limit_line(figure, plan_MB, "Plan", LIMIT_COLOUR, "top left")
+    plot.limit(plan_MB, "Plan", side="top left")
     most_MB = max(plan_MB or 0, outlook.row["data_MB"] or 0, outlook.baseline["data_MB"] or 0)
-    return figure.update_yaxes(range=[0, 1.12 * most_MB or 1])
+    return plot.finish(yaxis_range=[0, 1.12 * most_MB or 1])

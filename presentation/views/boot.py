@@ -5,7 +5,6 @@ from math import ceil
 from typing import Any
 
 from ...data.algorithms.hash_based import hash_based
-from ...data.notice import warning
 from ...data.row import Row
 from ...models.boot import SECTOR_B, WOLFBOOT, rounded_up
 from ...planner.boot import has_moved, releases_of, signature_count
@@ -13,7 +12,7 @@ from ...planner.budget import LIMITS
 from ...planner.plan import BOOT
 from ...planner.scenario import Scenario
 from ...planner.scenario.tables.update import parts_of
-from ..notices import sentence
+from ..notices import say
 from ..parts import Note, Part, Table
 from ..value_tables import limit_heading, limit_outcome, value_cell
 from ..wording import rounded
@@ -26,18 +25,18 @@ _WOLFBOOT_PREFIXES = {"ECDSA-P-": "ECC", "RSA-": "RSA", "Ed": "ED"}
 def boot_line(scenario: Scenario, rows: Sequence[Row]) -> str:
     """One sentence for the plan's answer: the recommended signature, or why there is none."""
     if not scenario.update.bootloader:
-        return _say("boot-not-judged")
+        return say("boot-not-judged")
     best = next((row for row in rows if row["stage"] == BOOT and row["recommended"]), None)
     if best is None:
         code = "boot-has-moved" if has_moved(scenario) else "boot-nothing-allowed"
-        return _say(code, signature=rows[0]["update_signature"])
+        return say(code, signature=rows[0]["update_signature"])
     facts = {"signature": best["update_signature"], "bootloader": scenario.update.loader.label}
     if not best["available"]:
         reserve_KiB = best["range"]["bootloader_B"][1] / 1024
-        return _say("boot-wait", **facts, size=ceil(reserve_KiB))
+        return say("boot-wait", **facts, size=ceil(reserve_KiB))
     boot_s = rounded(best, "boot_ms", 1000) if best["boot_ms"] else "an unknown number of"
     code = "boot-misses" if _outcome(best) == "fails" else "boot-first"
-    return _say(code, **facts, time=boot_s, size=rounded(best, "bootloader_B", 1024))
+    return say(code, **facts, time=boot_s, size=rounded(best, "bootloader_B", 1024))
 
 
 def boot_fits(rows: Sequence[Row]) -> bool:
@@ -88,13 +87,13 @@ def boot_changes(scenario: Scenario, row: Row, today: Row) -> dict[str, Any]:
         return {}
     before_B, after_B = today["update_header_B"], row["update_header_B"]
     sizes_B = {"before": before_B, "after": after_B, "more": after_B - before_B}
-    layout = _say(
+    layout = say(
         f"boot-layout-{update.bootloader}", **sizes_B, sector=rounded_up(after_B, SECTOR_B)
     )
-    key = [_say("boot-new-key", signature=name)]
+    key = [say("boot-new-key", signature=name)]
     if count := signature_count(update.parts(scenario.catalogue)):
-        key.append(_say("boot-key-count", count=count, releases=releases_of(scenario)))
-        key.append(_say("boot-stateful", signature=name))
+        key.append(say("boot-key-count", count=count, releases=releases_of(scenario)))
+        key.append(say("boot-stateful", signature=name))
     has_settings = update.bootloader == WOLFBOOT and row["available"]
     return {
         "firmware_change": f"Verify {name} in {update.loader.label}. {layout}",
@@ -107,13 +106,13 @@ def boot_changes(scenario: Scenario, row: Row, today: Row) -> dict[str, Any]:
 def _notes(scenario: Scenario, rows: Sequence[Row]) -> Iterator[str]:
     loader, policy = scenario.update.loader, scenario.budget.policy
     if not has_moved(scenario):
-        yield _say("why-boot", signature=rows[0]["update_signature"])
+        yield say("why-boot", signature=rows[0]["update_signature"])
     hybrids = ", and hybrids of two" if loader.hybrids else ""
-    offers = _say(
+    offers = say(
         "boot-offers", bootloader=loader.label, offers=tuple(loader.offers), hybrids=hybrids
     )
-    yield f"{offers} {_say(f'boot-proposed-{loader.name}')}" if loader.proposed else offers
-    yield _say(f"boot-policy-{policy if policy in ('cnsa2', 'bsi') else 'other'}")
+    yield f"{offers} {say(f'boot-proposed-{loader.name}')}" if loader.proposed else offers
+    yield say(f"boot-policy-{policy if policy in ('cnsa2', 'bsi') else 'other'}")
     for row in (row for row in rows if row["recommended"]):
         yield from (row["firmware_change"], row["pki_change"])
 
@@ -143,7 +142,3 @@ def _outcome(row: Row) -> str:
     """On the bootloader's limits alone."""
     judged = (limit_outcome(row, one) for one in _LIMITS if one.key in row["margins_pct"])
     return max(judged, key=_OUTCOMES.index, default="")
-
-
-def _say(code: str, /, **facts: Any) -> str:
-    return sentence(warning(code, **facts))

@@ -14,27 +14,15 @@ from ...planner.explain import Explanation, explain
 from ...planner.handshakes import today_of
 from ...planner.prediction import Predictor
 from ..notices import worded
+from ..parts import Words
+from ..wording import capitalised
 from .ladder import Ladder
+
+_WORDS = Words(__file__)
 
 Row = dict[str, Any]
 
-_LABELS = {
-    "handshake_ms": "Handshake (ms)",
-    "bytes_send": "Sent by the client (B)",
-    "bytes_received": "Received by the client (B)",
-    "retransmitted_B": "Retransmitted (B)",
-    "agreed_group": "Agreed group",
-    "offered_shares": "Offered key shares",
-    "rtt_ms": "RTT (ms)",
-    "up_kbps": "Rate up (kbit/s)",
-    "down_kbps": "Rate down (kbit/s)",
-    "client_think_ms": "Client's pause (ms)",
-    "server_think_ms": "Server's pause (ms)",
-    "connect_ms": "TCP connect (ms)",
-    "taken_at": "Captured at",
-    "mss_B": "MSS (B)",
-}
-_WORDS = {"ip": "IP", "tcp": "TCP", "sack": "SACK", "rto": "RTO", "psk": "PSK", "id": "ID"}
+_ACRONYMS = {"ip": "IP", "tcp": "TCP", "sack": "SACK", "rto": "RTO", "psk": "PSK", "id": "ID"}
 _OLD_PROTOCOLS = {"ssl3": "SSL 3", "tls10": "TLS 1.0", "tls11": "TLS 1.1", "dtls10": "DTLS 1.0"}
 _FLAGS = ("resumed", "mutual", "cookie", "hello_retry", "tcp_timestamps", "tcp_sack")
 _PREDICTED = {
@@ -83,25 +71,17 @@ def captured_handshake(store: Store, run: Row) -> CapturedHandshake:
     if not packets:
         answer.append("The store lists the packets of only a large capture's first handshakes.")
     origin = {"file_id": run["file_id"], "evidence": run["evidence"]}
-    return CapturedHandshake(
-        answer,
-        ladders if packets else [],
-        [
-            _value_row(values[name], predicted.get(name))
-            for name in _LABELS | values
-            if name in values
-        ],
-        [packet._asdict() | origin | {"line": packet.number} for packet in packets],
-        warnings,
-    )
+    names = [name for name in _WORDS["labels"] | values if name in values]
+    rows = [_value_row(values[name], predicted.get(name)) for name in names]
+    listing = [packet._asdict() | origin | {"line": packet.number} for packet in packets]
+    return CapturedHandshake(answer, ladders if packets else [], rows, listing, warnings)
 
 
 def _headline(run: Row) -> str:
     subject = f"This handshake ({handshake_label(run)})"
     if run["status"] != "ok":
-        return (
-            f"{subject} {'failed' if run['status'] == 'failed' else 'is cut off'}: {run['note']}."
-        )
+        fate = "failed" if run["status"] == "failed" else "is cut off"
+        return f"{subject} {fate}: {run['note']}."
     sizes_B = (run["bytes_send"], run["bytes_received"])
     moved = "" if None in sizes_B else f" and {sum(sizes_B):,.0f} B"
     return f"{subject} took {number(run['handshake_ms'] / 1000)} s{moved}."
@@ -132,12 +112,8 @@ def _without_data(workings: Explanation) -> Explanation:
 
 
 def _value_row(row: Row, predicted: float | None) -> Row:
-    value = bool(row["value"]) if row["metric"] in _FLAGS else row["value"]
-    return row | {"label": _label(row["metric"]), "value": value, "predicted": predicted}
-
-
-def _label(metric: str) -> str:
-    if metric in _LABELS:
-        return _LABELS[metric]
-    name = " ".join(_WORDS.get(word, word) for word in metric.split("_"))
-    return re.sub(r" (B|ms)$", r" (\1)", name[0].upper() + name[1:])
+    metric = row["metric"]
+    name = capitalised(" ".join(_ACRONYMS.get(word, word) for word in metric.split("_")))
+    label = _WORDS["labels"].get(metric) or re.sub(r" (B|ms)$", r" (\1)", name)
+    value = bool(row["value"]) if metric in _FLAGS else row["value"]
+    return row | {"label": label, "value": value, "predicted": predicted}

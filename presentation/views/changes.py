@@ -9,21 +9,16 @@ from ...analysis.tables import label_of
 from ...analysis.tables.cells import combination_of
 from ...data.formatting import counted, readable
 from ...data.row import Row
-from ..parts import Chart, Table
+from ..parts import Table, Words
+from ..plot import Plot, jitter
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, Figure, inert, jitter, new_plot, strip_axis
+from ..theme import NEUTRAL, PALETTE, Figure, inert
 from .data_quality import flag_summary
+
+_WORDS = Words(__file__)
 
 _MOST_ROWS = 30
 _MOST_MINOR_ROWS = 10
-_METRIC_WORDS = {
-    "handshake_ms": "the time",
-    "traffic_B": "the traffic",
-    "peak_memory_B": "the memory",
-    "flash_B": "the flash",
-    "ram_B": "the RAM",
-    FAILURE_RATE: "the failure rate",
-}
 _NOISE = {True: "exceeded", False: "not exceeded", None: "unknown"}
 
 _LOOK_OF_VERDICT = {
@@ -48,11 +43,8 @@ def changes_study(comparison: Comparison) -> Study:
     """The outcome, and a table of the largest changes of each sort."""
     tables = {table.title: table for table in _tables(comparison)}
     has_changes = any(row["change_pct"] is not None for row in comparison.rows)
-    plot = Chart(
-        "The metrics that changed most",
-        lambda: changes_by_metric(comparison),
-        instead="" if has_changes else "The two have no combination or build in common.",
-        data=comparison.rows,
+    plot = _WORDS.chart(
+        "plot", lambda: changes_by_metric(comparison), comparison.rows * has_changes
     )
     return Study(
         "Regression" if comparison.regressions else "No regression",
@@ -93,9 +85,8 @@ def _tables(comparison: Comparison) -> Iterator[Table]:
     )
     for title, part, most in parts:
         if part:
-            more = f"And {len(part) - most:,} more; CSV and JSON list them all." * (
-                len(part) > most
-            )
+            left = len(part) - most
+            more = f"And {left:,} more; CSV and JSON list them all." if left > 0 else ""
             yield Table(title, list(map(_cells, part[:most])), caption=more, data=part)
 
 
@@ -130,7 +121,7 @@ def _summary(comparison: Comparison) -> str:
     lead = counted(counts["regression"], "regression") if counts["regression"] else "No regression"
     worst = ""
     if row := worst_regression(comparison):
-        what = _METRIC_WORDS.get(row["metric"], row["metric"])
+        what = _WORDS["metrics"].get(row["metric"], row["metric"])
         worst = f": {what} of {subject_of(row)} is up by {_growth(row)}"
     return (
         f"{lead} past {comparison.threshold_pct:g}% from {comparison.old.label} to "
@@ -177,25 +168,17 @@ def changes_by_metric(comparison: Comparison) -> Figure:
     ]
     shown.sort(key=lambda entry: -abs(entry[1]["change_pct"]))
     metrics = list(dict.fromkeys(row["metric"] for _, row in shown))[:_MOST_METRICS]
-    shown = [entry for entry in shown if entry[1]["metric"] in metrics]
-    figure = new_plot("Change (%)", height_px=130 + 38 * max(len(metrics), 3))
+    plot = Plot.of_strips("Change (%)", list(map(_on_two_lines, metrics)), 44)
     for verdict, (name, colour, symbol, size) in _LOOK_OF_VERDICT.items():
         verdicts = (verdict, "same") if verdict == "within-threshold" else (verdict,)
-        points = [(index, row) for index, row in shown if row["verdict"] in verdicts]
-        figure.add_scatter(
-            name=name,
-            x=[row["change_pct"] for _, row in points],
-            y=[metrics.index(r["metric"]) + jitter(i) for i, r in points],
-            mode="markers",
-            marker={"color": colour, "symbol": symbol, "size": size, "opacity": 0.8},
-            customdata=[index for index, _ in points],
-            hovertext=[_hover(row) for _, row in points],
-            hovertemplate="%{hovertext}<extra></extra>",
-        )
+        points = [
+            (row["change_pct"], metrics.index(row["metric"]) + jitter(index), _hover(row), index)
+            for index, row in shown
+            if row["metric"] in metrics and row["verdict"] in verdicts
+        ]
+        plot.points(name, points, {"color": colour, "symbol": symbol, "size": size, "opacity": 0.8})
     band = comparison.threshold_pct
-    figure.add_vrect(x0=-band, x1=band, fillcolor=NEUTRAL, opacity=0.12, line_width=0)
-    figure.update_yaxes(strip_axis([_on_two_lines(metric) for metric in metrics]))
-    return figure.update_layout(showlegend=True)
+    return plot.figure.add_vrect(x0=-band, x1=band, fillcolor=NEUTRAL, opacity=0.12, line_width=0)
 
 
 def _shortened(name: str) -> str:

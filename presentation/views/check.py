@@ -1,7 +1,7 @@
 """``check``: do the measurements meet the limits?"""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...analysis.check import FAILS, PASSES, UNMEASURED, Judgement, Result, Value, judge
@@ -10,20 +10,14 @@ from ...analysis.observed.types import REAL
 from ...data.formatting import counted, listed, number
 from ...data.store import StoreLike
 from ...planner.scenario import ScenarioSource, load_scenario
-from ..parts import Note, Part, Table
+from ..parts import Note, Part, Table, Words
 from ..study import Study
+from ..wording import capitalised, first_few
+
+_WORDS = Words(__file__)
 
 Row = dict[str, Any]
 
-_HOW_TO_MEASURE = {
-    "ram_KiB": "Give logs with peak_mem and peak_stack, or a map.",
-    "flash_KiB": "Give a linker map or an ELF file.",
-    "handshake_s": "Give a packet capture, or logs with handshake_ms.",
-    "battery_years": "Give a power trace, and name the battery in the scenario.",
-    "data_MB": "Give a packet capture, or logs with bytes_send and bytes_received.",
-    "boot_s": "Give logs with boot_ms.",
-    "bootloader_KiB": "Give the bootloader's map or ELF file, with bootloader in its name.",
-}
 _NOTES: Mapping[str, Callable[..., str]] = {
     "rejected": "A file could not be read: {error}".format,
     "failed-runs": lambda statuses, runs, first: (
@@ -33,13 +27,13 @@ _NOTES: Mapping[str, Callable[..., str]] = {
     ),
     "cut-off": lambda count: f"Left out {counted(count, 'run')} that a recording's end cut off.",
     "other-combination": lambda count, what, names: (
-        f"Left out {counted(count, what)} of another combination: {_some(names)}."
+        f"Left out {counted(count, what)} of another combination: {first_few(names)}."
     ),
     "other-network": lambda count, names: (
         f"Time and energy leave out {counted(count, 'measurement')} on another network: "
-        f"{_some(names)}."
+        f"{first_few(names)}."
     ),
-    "planned-kex": lambda count, names: f"{counted(count, 'run')} used {_some(names)}.",
+    "planned-kex": lambda count, names: f"{counted(count, 'run')} used {first_few(names)}.",
     "resumed": lambda count: f"Time and data leave out {counted(count, 'resumed run')}.",
     "gaps": lambda count: f"Left out {counted(count, 'power event')} with missing samples.",
     "few-runs": lambda count, enough: (
@@ -123,7 +117,7 @@ def _finite(value: Any) -> float | None:
 
 def _for_people(one: Judgement, row: Row) -> Row:
     return {
-        "Limit": one.limit.label[0].upper() + one.limit.label[1:],
+        "Limit": capitalised(one.limit.label),
         "Allowed": _amount(one.allowed, one),
         "Measured": _amount(row["measured"], one),
         "Worst case": _amount(row["worst_case"], one),
@@ -131,13 +125,6 @@ def _for_people(one: Judgement, row: Row) -> Row:
         "Evidence": row["evidence"],
         "Source": row["source"],
     }
-
-
-def _some(names: Iterable[str], most: int = 3) -> str:
-    """The first few distinct names, and how many more there are."""
-    distinct = list(dict.fromkeys(names))
-    more = len(distinct) - most
-    return listed([*distinct[:most], *[f"{more:,} more"] * (more > 0)])
 
 
 def _place(run: Run) -> str:
@@ -152,14 +139,14 @@ def _source(value: Value, limit_key: str) -> str:
     runs = sum(isinstance(item, Run) for item in value.basis)
     statistic = {"handshake_s": "95th percentile", "data_MB": "mean"}.get(limit_key, "maximum")
     how = f", {statistic} of {counted(runs, 'run')}" if runs else ""
-    return f"{_some(files, 2 if worst else 1)}: {listed(value.parts)}{how}"
+    return f"{first_few(files, 2 if worst else 1)}: {listed(value.parts)}{how}"
 
 
 def _note(one: Judgement) -> str | None:
     """What a row does not show, and what to do about it."""
     value = one.value
     if value is None:
-        return _HOW_TO_MEASURE[one.limit.key]
+        return str(_WORDS["how_to_measure"][one.limit.key])
     if value.evidence not in REAL:
         return f"The data is {value.evidence}, so it cannot pass as a measurement."
     if value.measured == math.inf:

@@ -9,26 +9,26 @@ from typing import Any
 from ...analysis.labels import CLASSICAL, SIGNATURE_PROTOCOL, group_label, group_of
 from ...data.combination import Combination
 from ...data.errors import InputError
+from ...data.formatting import number
 from ...data.row import Row
 from ...data.store import StoreLike
 from ...models.protocols import PROTOCOLS
-from ...planner.budget import LIMITS, Limit, limits_of
+from ...planner.budget import LIMITS, limits_of
 from ...planner.fields import Prediction
 from ...planner.handshakes import pinned
 from ...planner.scenario import Scenario, ScenarioSource, load_scenario
 from ...planner.search.result import Ranking
 from ..limits_plot import margins_chart
 from ..notices import (
-    DEFAULTS,
-    PRODUCT_RISKS,
+    RISKS,
     Verdict,
-    blockers,
+    defaults,
     first_caveats,
     sentence,
     standards,
-    too_close,
 )
-from ..parts import Chart, Part, Table
+from ..parts import LazyParts, Words
+from ..plot import LIMIT_COLOUR, Plot, Point
 from ..product import (
     algorithms_of,
     assumptions_table,
@@ -39,12 +39,18 @@ from ..product import (
     study_scenario,
     transport_tables,
 )
-from ..render import titled
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour, protocol_marker
+from ..theme import (
+    NEUTRAL,
+    Figure,
+    inert,
+    protocol_colour,
+    protocol_look,
+)
 from ..value_tables import grades_of, one_a_line, ranking_table, side_by_side
 from ..wording import (
     baseline_words,
+    capitalised,
     combination_words,
     cost_words,
     handshake_words,
@@ -54,6 +60,8 @@ from ..wording import (
     short_name,
 )
 from .prediction import WithMeasurements
+
+_WORDS = Words(__file__)
 
 QUESTION = "Which combination should this product ship, and how sure is that?"
 
@@ -79,7 +87,7 @@ class Choice(Ranking):
     @cached_property
     def glance(self) -> Verdict:
         """The answer, at most three caveats, and the measurement to take next."""
-        return verdict_of(self)
+        return _verdict(self)
 
     @property
     def verdict(self) -> list[str]:
@@ -125,7 +133,7 @@ def choose(
     return Choice(load_scenario(source, overrides), store, None if top is None else max(top, 1))
 
 
-def verdict_of(ranking: Ranking) -> Verdict:
+def _verdict(ranking: Ranking) -> Verdict:
     """One sentence, at most three caveats, and the measurement to take next."""
     row = ranking.shippable
     if row is None:
@@ -143,12 +151,8 @@ def verdict_of(ranking: Ranking) -> Verdict:
         f"{lead}, at {cost(row)}.",
         f"{lead}.",
     )
-    kinds = (blockers, too_close, *PRODUCT_RISKS, standards)
-    caveats = chain(
-        (text for kind in kinds for text in kind(what_if)),
-        _reply(ranking, row),
-        (text for kind in DEFAULTS for text in kind(what_if)),
-    )
+    risks = (text for kind in (*RISKS, standards) for text in kind(what_if))
+    caveats = chain(risks, _reply(ranking, row), defaults(what_if))
     return Verdict(answer, first_caveats(caveats), row["measure_next"])
 
 
@@ -206,34 +210,20 @@ def decision_study(
         source = scenario.scenario if isinstance(scenario, Choice) else scenario
         choice = choose(study_scenario(source, overrides, keys), top=1)
     shortlist = [choice.shippable, *choice.alternatives] if choice.shippable else []
-    algorithms = algorithms_of(choice.scenario, shortlist)
     scenario, first = choice.scenario, choice.shippable or choice.baseline
-    compared = (
-        {"Best fit" if first["passes"] else "Nearest miss": first} if choice.shippable else {}
-    )
+    name = "Best fit" if first["passes"] else "Nearest miss"
+    compared = {name: first} if shortlist else {}
     compared[baseline_name(scenario)] = choice.baseline
-    no_rows = "" if shortlist else "The policy allows no combination."
-    parts: dict[str, Part | Callable[[], Part]] = {
+    choices = choice.choices
+    parts: LazyParts = {
         "scenario": product_note(scenario),
         "margins": lambda: margins_chart(choice.what_if(first), next(iter(compared))),
         "figures": side_by_side("Values", scenario, compared, choice.baseline),
         "causes": causes_table(scenario, compared),
-        "runners_up": one_a_line(
-            "The choices", scenario, choice.choices, {"reason": "Pick it for"}
-        ),
+        "runners_up": one_a_line("The choices", scenario, choices, {"reason": "Pick it for"}),
         "ranking": lambda: ranking_table(scenario, choice.first_rows(_RANKED_ROWS)),
-        "pareto": Chart(
-            "The trade-off",
-            lambda: pareto_plot(choice),
-            "Large markers are on the Pareto front: nothing else is as good in time, energy, data, "
-            "RAM and flash at once. Dotted lines are limits. The best-ranked rows are drawn.",
-            no_rows,
-        ),
-        "algorithms": Table(
-            "Algorithms",
-            [vars(algorithm) for algorithm in algorithms],
-            titled("name status standard level public_key_B output_B"),
-        ),
+        "pareto": _WORDS.chart("pareto", lambda: pareto_plot(choice), None if shortlist else []),
+        "algorithms": _WORDS.table("algorithms", [*map(vars, algorithms_of(scenario, shortlist))]),
         "assumptions": assumptions_table(
             scenario,
             (*_TABLES, *transport_tables(row["protocol"] for row in choice.choices)),
@@ -241,15 +231,11 @@ def decision_study(
         ),
         "sources": sources_note(scenario, choice.choices),
     }
+    in_full = [f"In full: {combination_words(row)}." for row in shortlist[:1]]
     return Study(
         "Decision report",
         QUESTION,
-        "\n\n".join(
-            [
-                choice.glance.answer,
-                *(f"In full: {combination_words(row)}." for row in shortlist[:1]),
-            ]
-        ),
+        "\n\n".join([choice.glance.answer, *in_full]),
         parts,
         [*choice.search_warnings(), *first["warnings"]],
         grades_of(scenario, [first]),
@@ -261,14 +247,6 @@ def decision_study(
     )
 
 
-def _title(limit: Limit) -> str:
-    return limit.label[0].upper() + limit.label[1:]
-
-
-def _hover(row: Row) -> str:
-    return f"{row.get('reason') or 'rank'} {row.get('rank', '')}<br>{inert(short_name(row))}"
-
-
 def pareto_plot(choice: Choice) -> Figure:
     """The best-ranked rows on two of the budget's keys. A point's ``customdata`` is its rank.
 
@@ -278,7 +256,8 @@ def pareto_plot(choice: Choice) -> Figure:
     binding = leading[0]["binding_limit"] if leading else None
     across = LIMITS["flash_KiB" if binding == "flash_KiB" else "ram_KiB"]
     up = LIMITS["battery_years" if choice.objective == "report_mJ" else "handshake_s"]
-    figure = new_plot(f"{_title(across)} ({across.unit})", f"{_title(up)} ({up.unit})", 440)
+    x_title, y_title = (f"{capitalised(one.label)} ({one.unit})" for one in (across, up))
+    plot = Plot(x_title, y_title, 440)
     most = (up.is_minimum and choice.scenario.battery.shelf_life_years) or inf
     distinct: dict[tuple[object, ...], Row] = {}
     for row in (*(row for row in leading if row["pareto"]), *choice.choices, *leading):
@@ -287,19 +266,15 @@ def pareto_plot(choice: Choice) -> Figure:
         if row[across.field] is not None and row[up.field] is not None:
             distinct.setdefault((row["protocol"], row[across.field], row[up.field]), row)
 
+    def point(row: Row) -> Point:
+        x, y = (row[one.field] / one.field_per_unit for one in (across, up))
+        name = f"{row.get('reason') or 'rank'} {row.get('rank', '')}<br>{inert(short_name(row))}"
+        hover = f"{name}<br>{number(x)} {across.unit}, {number(min(y, most))} {up.unit}"
+        return x, min(y, most), hover, row.get("rank")
+
     def add(rows: Sequence[Row], name: str, marker: dict[str, Any]) -> None:
-        if rows:
-            figure.add_scatter(
-                x=[row[across.field] / across.field_per_unit for row in rows],
-                y=[min(row[up.field] / up.field_per_unit, most) for row in rows],
-                text=[_hover(row) for row in rows],
-                customdata=[row.get("rank") for row in rows],
-                name=name,
-                mode="markers",
-                marker=marker,
-                hovertemplate=f"%{{text}}<br>%{{x:.3g}} {across.unit}, "
-                f"%{{y:.3g}} {up.unit}<extra></extra>",
-            )
+        if known := [row for row in rows if None not in (row[across.field], row[up.field])]:
+            plot.points(name, map(point, known), marker)
 
     shown = list(distinct.values())
     failing = [row for row in shown if choice.passes and not row["passes"]]
@@ -307,35 +282,24 @@ def pareto_plot(choice: Choice) -> Figure:
     # The standard protocol goes on top, where the crowd of KEM variants cannot hide it.
     for protocol in (CLASSICAL, *reversed(PROTOCOLS)):
         rows = [r for r in shown if group_of(r) == protocol and r["passes"] == choice.passes]
-        marker = {
-            "color": protocol_colour(protocol),
-            "symbol": protocol_marker(protocol),
-            "size": [11 if row.get("pareto") else 6 for row in rows],
-            "opacity": [1 if row.get("pareto") else 0.6 for row in rows],
-            "line": {"width": 0},
-        }
+        sizes = [11 if row.get("pareto") else 6 for row in rows]
+        opacities = [1 if row.get("pareto") else 0.6 for row in rows]
+        marker = protocol_look(protocol, size=sizes, opacity=opacities, line_width=0)
         add(rows, group_label(protocol), marker)
-
-    def single_out(row: Row | None, name: str, symbol: str, colour: str) -> None:
-        if row and None not in (row[across.field], row[up.field]):
-            add([row], name, {"symbol": symbol, "size": 22, "color": colour, "line": {"width": 2}})
-
-    first = next(iter(leading), None)
+    ring, colour = {"size": 22, "line_width": 2}, protocol_colour(SIGNATURE_PROTOCOL)
     if choice.shippable:
-        single_out(
-            choice.choices[0], "Best fit", "square-open", protocol_colour(SIGNATURE_PROTOCOL)
-        )
-    single_out(first, "First in rank" if choice.passes else "Nearest miss", "circle-open", NEUTRAL)
-    bounds, line = limits_of(choice.scenario.budget), {"color": PALETTE[5], "dash": "dot"}
+        add(choice.choices[:1], "Best fit", ring | {"symbol": "square-open", "color": colour})
+    name = "First in rank" if choice.passes else "Nearest miss"
+    add(leading[:1], name, ring | {"symbol": "circle-open", "color": NEUTRAL})
+    bounds = limits_of(choice.scenario.budget)
     if across in bounds:
-        figure.add_vline(bounds[across], line=line)
-    if up in bounds:
-        figure.add_hline(bounds[up], line=line)
+        plot.figure.add_vline(bounds[across], line={"color": LIMIT_COLOUR, "dash": "dot"})
+    plot.limit(bounds.get(up), "")
     if any(row[up.field] / up.field_per_unit > most for row in shown):
-        figure.add_hline(most, line=line | {"color": NEUTRAL}, annotation_text="Shelf life")
+        plot.limit(most, "Shelf life", NEUTRAL)
     if up.key == "handshake_s":
-        figure.update_yaxes(type="log", tickformat="~g", dtick="D2")
-    return figure.update_layout(legend={"itemsizing": "constant", "traceorder": "reversed"})
+        plot.figure.update_yaxes(type="log", tickformat="~g", dtick="D2")
+    return plot.finish(legend={"itemsizing": "constant", "traceorder": "reversed"})
 
 
 def with_one_handshake(scenario: Scenario) -> Scenario:

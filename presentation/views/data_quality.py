@@ -16,22 +16,16 @@ from ...data.formatting import counted
 from ...data.row import Row
 from ...data.store import Store, StoreLike, open_store
 from ...ingest.records import RunLabels
-from ..parts import Chart, Note, Part, Table
-from ..render import read_asset, titled
+from ..parts import Part, Words
+from ..plot import Plot, Point, jitter
+from ..render import read_asset
 from ..study import Study
-from ..theme import (
-    NEUTRAL,
-    PALETTE,
-    Figure,
-    inert,
-    jitter,
-    new_plot,
-    protocol_colour,
-    protocol_marker,
-)
+from ..theme import NEUTRAL, PALETTE, Figure, inert, protocol_look
 
+_WORDS = Words(__file__)
+
+QUESTION = "Can this campaign's runs be trusted?"
 _MOST_ROWS = 500
-
 _EXAMPLES = 3
 FLAGS = read_asset("flags.toml")
 
@@ -53,43 +47,16 @@ def data_quality_study(
     tables = campaign_tables(campaign or _default_campaign(store), store)
     findings = [row | {"combination": label_of(row)} for row in finding_rows(tables)]
     flagged = [run | {"combination": label_of(run)} for run in flagged_runs(tables.campaign, store)]
+    cut = f"The first {_MOST_ROWS} of {len(flagged):,}; `tables --table flagged` has all."
+    cut *= len(flagged) > _MOST_ROWS
     parts: dict[str, Part] = {
-        "checks": Table(
-            "The checks",
-            flag_counts(tables) if tables.origin else [],
-            titled("flag rows runs effect remedy"),
-            "A row is one combination on one network. No flag removes a run.",
-            empty="There are no runs to check.",
-        ),
+        "checks": _WORDS.table("checks", flag_counts(tables) if tables.origin else []),
         "distributions": _distributions(tables, store, rows_drawn),
-        "findings": Table(
-            "Findings",
-            findings,
-            titled("flag combination runs detail"),
-            empty="No row is flagged.",
-        ),
-        "flagged_runs": Table(
-            "Flagged runs",
-            flagged[:_MOST_ROWS],
-            titled(
-                "flags combination handshake_ms file line note",
-                handshake_ms="Time (ms)",
-                note="The board said",
-            ),
-            f"The first {_MOST_ROWS} of {len(flagged):,}; `tables --table flagged` has all."
-            if len(flagged) > _MOST_ROWS
-            else "",
-            empty="No run is flagged.",
-        ),
+        "findings": _WORDS.table("findings", findings),
+        "flagged_runs": _WORDS.table("flagged_runs", flagged[:_MOST_ROWS], cut=cut),
     }
-    return Study(
-        "Data quality",
-        "Can this campaign's runs be trusted?",
-        _answer(tables),
-        parts,
-        evidence=[tables.evidence],
-        campaign=tables.campaign,
-    )
+    answer, grades = _answer(tables), [tables.evidence]
+    return Study("Data quality", QUESTION, answer, parts, (), grades, campaign=tables.campaign)
 
 
 def _default_campaign(store: Store) -> str | None:
@@ -126,19 +93,13 @@ def _suspicion(row: Row) -> tuple[bool, float]:
 
 
 def _distributions(tables: CampaignTables, store: Store, rows_drawn: int) -> Part:
-    title = "The runs of the most suspect rows"
     timed = [row for row in tables.rows if row["handshake_ms"] or row["handshake_cycles"]]
     runs = [
         run
         for row in sorted(timed, key=_suspicion, reverse=True)[:rows_drawn]
         for run in runs_of(tables.campaign, store, **combination_of(row)._asdict())
     ]
-    if not runs:
-        return Note(title, "There are no timed runs to draw.")
-    caption = (
-        "Flagged rows first, then those of the widest spread. Hover for a run's file and line."
-    )
-    return Chart(title, lambda: run_distribution(runs, relative=True), caption)
+    return _WORDS.chart("distributions", lambda: run_distribution(runs, relative=True), runs)
 
 
 def finding_rows(tables: CampaignTables) -> list[dict[str, Any]]:
@@ -209,62 +170,27 @@ def run_distribution(runs: Sequence[Row], relative: bool = False) -> Figure:
         if run[column] is not None:
             strips.setdefault(combination_of(run), []).append(run)
     title = "Distance from the median (%)" if relative else f"Handshake time ({_UNITS[column]})"
-    figure = new_plot(title, height_px=130 + 76 * max(len(strips), 2))
-    traces: dict[str, list[tuple[float, float, Row]]] = {}
+    names = (textwrap.wrap(label_of(strip[0]), 52) for strip in strips.values())
+    plot = Plot.of_strips(title, ["<br>".join(map(inert, one)) for one in names], 76, above=True)
+    traces: dict[str, list[Point]] = {}
     for level, strip in enumerate(strips.values()):
         times = [run[column] for run in strip if run["status"] == "ok"]
         middle = median(times or [run[column] for run in strip])
-        group = group_of(strip[0])
         for index, run in enumerate(strip):
             x = 100 * (run[column] / (middle or 1) - 1) if relative else run[column]
-            y = level + jitter(index)
-            traces.setdefault(_FLAGGED if run["flags"] else group, []).append((x, y, run))
-        _mark_strip(figure, level, 0 if relative else middle, label_of(strip[0]))
+            point = _point(x, level + jitter(index), run, column)
+            traces.setdefault(_FLAGGED if run["flags"] else group_of(run), []).append(point)
+        x, line = 0 if relative else middle, {"color": NEUTRAL, "width": 2}
+        plot.figure.add_shape(type="line", x0=x, x1=x, y0=level - 0.2, y1=level + 0.3, line=line)
     for name in sorted(traces, key=lambda name: name == _FLAGGED):
-        _add_points(figure, name, traces[name], column)
-    figure.update_yaxes(visible=False, range=[len(strips) - 0.6, -0.8], fixedrange=True)
-    return figure.update_layout(showlegend=True, xaxis_zeroline=False)
+        marker = protocol_look(name, size=7 if len(traces[name]) < 300 else 4, opacity=0.7)
+        label = inert(group_label(name) or "Runs")
+        plot.points(label, traces[name], _FLAGGED_MARKER if name == _FLAGGED else marker)
+    return plot.finish(xaxis_zeroline=False)
 
 
-def _mark_strip(figure: Figure, level: int, middle: float, label: str) -> None:
-    line = {"color": NEUTRAL, "width": 2}
-    figure.add_shape(type="line", x0=middle, x1=middle, y0=level - 0.3, y1=level + 0.3, line=line)
-    # Above the strip rather than beside it, where a long name would leave no room on a phone.
-    figure.add_annotation(
-        text="<br>".join(map(inert, textwrap.wrap(label, 52))),
-        align="left",
-        xref="paper",
-        x=0,
-        y=level - 0.5,
-        xanchor="left",
-        showarrow=False,
-        font={"size": 11},
-    )
-
-
-def _add_points(
-    figure: Figure, name: str, points: list[tuple[float, float, Row]], column: str
-) -> None:
-    marker = {
-        "color": protocol_colour(name),
-        "symbol": protocol_marker(name),
-        "size": 7 if len(points) < 300 else 4,
-        "opacity": 0.7,
-    }
-    xs, ys, runs = zip(*points, strict=True)
-    figure.add_scatter(
-        name=inert(group_label(name) or "Runs"),
-        x=xs,
-        y=ys,
-        mode="markers",
-        marker=_FLAGGED_MARKER if name == _FLAGGED else marker,
-        # As text, because a browser's numbers would round a 64-bit id.
-        customdata=[[str(run["run_id"]), str(run["file_id"]), run["line"]] for run in runs],
-        hovertext=[_hover(run, column) for run in runs],
-        hovertemplate="%{hovertext}<extra></extra>",
-    )
-
-
-def _hover(run: Row, column: str) -> str:
+def _point(x: float, y: float, run: Row, column: str) -> Point:
     what = ", ".join([f"Run {run['run']}: {run[column]:,.1f} {_UNITS[column]}", *run["flags"]])
-    return f"{what}<br>{inert(run['file'])} line {run['line']}"
+    # As text, because a browser's numbers would round a 64-bit id.
+    place = [str(run["run_id"]), str(run["file_id"]), run["line"]]
+    return x, y, f"{what}<br>{inert(run['file'])} line {run['line']}", place

@@ -1,6 +1,6 @@
 """Where do the time and bytes of two handshakes go?"""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...data.combination import PSK, RAW_KEY, X509
@@ -11,32 +11,17 @@ from ...data.store import Store
 from ...planner.scenario import Combination, Scenario
 from ...planner.sweeps import Race
 from ..notices import first_caveats
-from ..parts import Chart, Note, Part, Table
+from ..parts import Chart, LazyParts, Note, Table, Words
 from ..study import Study
-from ..wording import combination_words, duration, range_words, rounded
+from ..wording import capitalised, combination_words, duration, with_range
 from .ladder import MOMENTS, Ladder, bytes_plot, ladder_of, ladder_plot
-from .sweeps import crossover_words, map_chart
+from .sweeps import map_chart, who_leads
+
+_WORDS = Words(__file__)
 
 QUESTION = "Where do the time and bytes go?"
 
-_VALUES = {
-    "connect_ms": "TCP connect (s)",
-    "ready_ms": "The client may send (s)",
-    "authenticated_ms": "The server is authenticated (s)",
-    "finished_ms": "Both ends are done (s)",
-    "response_ms": "The first reply is in (s)",
-    "total_p95_ms": "From the first packet until it may send, p95 with loss (s)",
-    "crypto_ms": "Crypto on the device (s)",
-    "stalled_ms": "Waiting for a window (s)",
-    "up_B": "From the client (kB)",
-    "down_B": "To the client (kB)",
-    "retransmitted_B": "Retransmitted without loss (kB)",
-    "ram_B": "RAM (KiB)",
-    "flash_B": "Flash (KiB)",
-}
 _CREDENTIALS = {X509: "certificates", RAW_KEY: "raw public keys", PSK: "a pre-shared key"}
-_MESSAGES = {"handshake": "Handshake", "flight": "Flight", "sender": "From", "message": "Message"}
-_OPERATIONS = {"handshake": "Handshake", "algorithm": "Algorithm", "operation": "Operation"}
 
 
 def handshake_study(
@@ -45,28 +30,18 @@ def handshake_study(
     """Handshake A beside handshake B. The map of the winner is timed to ``until``."""
     ladders = [ladder_of("A", first, store), ladder_of("B", second, store)]
     is_timed = all(one.row["ready_ms"] is not None for one in ladders)
-    race = Race(first, second, store, [one.name for one in ladders]) if is_timed else None
+    race = Race(first, second, store, list(map(_called, ladders))) if is_timed else None
     obstacles = [obstacle for one in ladders for obstacle in one.obstacles]
-    operations = _workings(ladders, "operations")
-    parts: dict[str, Part | Callable[[], Part]] = {
-        "ladders": Chart(
-            "Message ladders",
-            lambda: ladder_plot(ladders),
-            "Without loss. Point at a flight to see its messages, and drag to zoom.",
-            data=_workings(ladders, "timeline"),
-        ),
+    timeline, operations = (_workings(ladders, name) for name in ("timeline", "operations"))
+    on_device = [row for row in operations if row["on_device"]]
+    no_map = Note("Who is faster", "A time is unknown; the warnings say why.")
+    parts: LazyParts = {
+        "ladders": _WORDS.chart("ladders", lambda: ladder_plot(ladders), timeline),
         "bytes": Chart("Bytes by part", lambda: bytes_plot(ladders)),
         "values": _values_table(ladders),
-        "map": lambda: _map(race, until),
-        "messages": Table(
-            "Messages", _workings(ladders, "messages"), _MESSAGES | {"size_B": "Size (B)"}
-        ),
-        "operations": Table(
-            "Crypto on the device",
-            [row for row in operations if row["on_device"]],
-            _OPERATIONS | {"time_ms": "Time (ms)", "evidence": "Evidence"},
-            data=operations,
-        ),
+        "map": lambda: map_chart(race, until) if race else no_map,
+        "messages": _WORDS.table("messages", _workings(ladders, "messages")),
+        "operations": _WORDS.table("operations", on_device, operations),
     }
     return Study(
         "Two handshakes",
@@ -80,14 +55,6 @@ def handshake_study(
     )
 
 
-def _map(race: Race | None, until: str) -> Part:
-    if race is None:
-        return Note("Who is faster", "A time is unknown; the warnings say why.")
-    chart = map_chart(race, until)
-    caption = f"{crossover_words(race, until)} {chart.caption}"
-    return Chart(chart.title, chart.draw, caption, data=chart.data)
-
-
 def _called(ladder: Ladder) -> str:
     letter, _, protocol = ladder.name.partition(": ")
     return f"{protocol} ({letter})"
@@ -97,27 +64,14 @@ def _answer(ladders: Sequence[Ladder], race: Race | None) -> Iterator[str]:
     if race is None:
         untimed = [_called(one) for one in ladders if one.row["ready_ms"] is None]
         yield f"The time of {listed(untimed)} is unknown; the warnings say why."
-    elif failing := [_called(one) for one in ladders if not one.finishes]:
-        yield f"On this link, {listed(failing)} cannot finish the handshake, so there is no winner."
-    else:
-        unlike = listed(list(_differences(ladders, *race.combinations)))
-        first = _who_is_first(ladders, race, "ready_ms", "let the client send")
-        yield f"{first} They differ: {unlike}." if unlike else first
-        second = _who_is_first(ladders, race, "authenticated_ms", "authenticate the server")
-        yield f"{second} {_start(ladders)}"
-
-
-def _who_is_first(ladders: Sequence[Ladder], race: Race, field: str, achievement: str) -> str:
-    result = race.without_loss()[field]
-    times = [duration(time_ms or 0) for time_ms in result]
-    if (winner := race.winner(result)) is not None:
-        return (
-            f"{_called(ladders[winner])} is the first to {achievement}: after {times[winner]}, "
-            f"against {times[1 - winner]} for {_called(ladders[1 - winner])}."
-        )
-    if times[0] == times[1]:
-        return f"Both {achievement} after {times[0]}."
-    return f"A and B {achievement} after {listed(times)}, which is too close to call."
+        return
+    first, second = (who_leads(race, one, field) for field, one in race.without_loss().items())
+    if not all(one.finishes for one in ladders):
+        yield f"On this link, {first}."
+        return
+    unlike = listed(list(_differences(ladders, *race.combinations)))
+    yield f"{capitalised(first)}." + (unlike and f" They differ: {unlike}.")
+    yield f"{capitalised(second)}. {_start(ladders)}"
 
 
 def _differences(ladders: Sequence[Ladder], a: Combination, b: Combination) -> Iterator[str]:
@@ -167,11 +121,18 @@ def _on_one_clock(ladder: Ladder, both_connect: bool) -> dict[str, Any]:
     return row | {one: row[one] + added_ms for one in moments} | {"range": row["range"] | ranges}
 
 
+def _cell(row: Row, field: str, unit: int) -> str | None:
+    if row[field] is None:
+        return None
+    # The answer names the moments to three digits, and a reader looks for the same number here.
+    return with_range(row, field, unit, number(row[field] / unit) if field in MOMENTS else "")
+
+
 def _values_table(ladders: Sequence[Ladder]) -> Table:
     both_connect = all(one.connects for one in ladders)
     rows = {one.name: _on_one_clock(one, both_connect) for one in ladders}
     lines, data = [], []
-    for field, label in _VALUES.items():
+    for field, label in _WORDS["values"].items():
         unit = 1024 if field in ("ram_B", "flash_B") else 1000
         basis = "ready_ms" if field == "stalled_ms" else field
         grades = [Grade(grade) for row in rows.values() if (grade := row["evidence"].get(basis))]
@@ -184,12 +145,3 @@ def _values_table(ladders: Sequence[Ladder]) -> Table:
     columns = {"value": "Value (likely range)", **{name: name for name in rows}}
     caption = _start(ladders) if any(one.connects for one in ladders) else ""
     return Table("Values", lines, columns | {"evidence": "Evidence"}, caption, data=data)
-
-
-def _cell(row: Row, field: str, unit: int) -> str | None:
-    if row[field] is None:
-        return None
-    ends = range_words(row, field, unit, "–")
-    # The answer names the moments to three digits, and a reader looks for the same number here.
-    value = number(row[field] / unit) if field in MOMENTS else rounded(row, field, unit)
-    return value + (f" ({ends})" if ends else "")

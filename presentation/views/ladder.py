@@ -1,6 +1,6 @@
 """Handshakes as message ladders on one time axis, and as bars of bytes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -12,7 +12,8 @@ from ...planner.prediction import Predictor
 from ...planner.scenario import Scenario
 from ...planner.sweeps import stops_handshake
 from ..notices import worded
-from ..theme import NEUTRAL, PALETTE, Figure, inert, new_plot, protocol_colour
+from ..plot import Plot
+from ..theme import NEUTRAL, PALETTE, Figure, inert, protocol_colour
 
 MOMENTS = ("ready_ms", "authenticated_ms", "finished_ms", "response_ms")
 
@@ -41,6 +42,7 @@ _PARTS = {
     "framing_B": ("Framing", NEUTRAL, ""),
 }
 _COOKIE_MESSAGES = ("HelloRetryRequest", "HelloVerifyRequest")
+_FILLED = {"fill": "toself", "opacity": 0.45, "hoveron": "fills", "hoverinfo": "text"}
 _MOST_STROKES = 1500
 
 
@@ -75,23 +77,17 @@ class Ladder(NamedTuple):
     @property
     def stalled_ms(self) -> float | None:
         """How long data waits for a window to open."""
-        timeline = self.workings.timeline
-        return (
-            _covered_ms(event for event in timeline if event.kind == "stall") if timeline else None
-        )
+        stalls = [event for event in self.workings.timeline if event.kind == "stall"]
+        covered_ms = reached_ms = 0.0
+        for event in sorted(stalls, key=lambda event: event.start_ms):
+            covered_ms += max(0, event.end_ms - max(event.start_ms, reached_ms))
+            reached_ms = max(reached_ms, event.end_ms)
+        return covered_ms if self.workings.timeline else None
 
     def summary(self) -> dict[str, Any]:
         """The prediction's times and bytes, with those that only the timeline tells."""
         unreached = {} if self.finishes else dict.fromkeys(MOMENTS)
         return self.row | {"stalled_ms": self.stalled_ms} | unreached
-
-
-def _covered_ms(events: Iterable[Event]) -> float:
-    covered_ms = reached_ms = 0.0
-    for event in sorted(events, key=lambda event: event.start_ms):
-        covered_ms += max(0, event.end_ms - max(event.start_ms, reached_ms))
-        reached_ms = max(reached_ms, event.end_ms)
-    return covered_ms
 
 
 def ladder_of(letter: str, scenario: Scenario, store: Store | None = None) -> Ladder:
@@ -124,25 +120,16 @@ def _strokes(ladders: Sequence[Ladder], name: str) -> Iterator[tuple[Any, Any, A
             yield None, None, None
 
 
-def _add_flights(figure: Figure, ladder: Ladder, left: float, end_s: float) -> None:
+def _add_flights(plot: Plot, ladder: Ladder, left: float, end_s: float) -> None:
     colour = protocol_colour(ladder.row["protocol"])
     middles_s = []
     for flight in ladder.flights:
         here, there = _ends(flight[0], left)
         sent_s = [min(e.start_ms for e in flight) / 1000, max(e.start_ms for e in flight) / 1000]
         arrived_s = [min(e.end_ms for e in flight) / 1000, max(e.end_ms for e in flight) / 1000]
-        figure.add_scatter(
-            x=[here, there, there, here, here],
-            y=[sent_s[0], *arrived_s, sent_s[1], sent_s[0]],
-            mode="lines",
-            fill="toself",
-            opacity=0.45,
-            line={"color": colour, "width": 2},
-            hoveron="fills",
-            hoverinfo="text",
-            text="<br>".join(f"{inert(event.label)}: {event.size_B:,} B" for event in flight),
-            showlegend=False,
-        )
+        corners = zip((here, there, there, here), (sent_s[0], *arrived_s, sent_s[1]), strict=True)
+        text = "<br>".join(f"{inert(event.label)}: {event.size_B:,} B" for event in flight)
+        plot.line("", [*corners, (here, sent_s[0])], {"color": colour}, text=text, **_FILLED)
         middles_s.append((sum(sent_s) + sum(arrived_s)) / 4)
     gap_s = _LABEL_SHARE * end_s
     for index in range(1, len(middles_s)):
@@ -155,73 +142,50 @@ def _add_flights(figure: Figure, ladder: Ladder, left: float, end_s: float) -> N
         size = f"{size_B} B" if size_B < 1000 else f"{size_B / 1000:.1f} kB"
         size += ", cookie" * (flight[0].label in _COOKIE_MESSAGES)
         amount = f"{size} →" if flight[0].side == "client" else f"← {size}"
-        figure.add_annotation(
-            x=left + 0.5,
-            y=min(middle_s, end_s - (len(middles_s) - 1 - index) * gap_s),
-            text=f"<b>{inert(first.replace('Encapsulation', ''))}</b>{more}<br>{amount}",
-            showarrow=False,
-            font={"size": 11},
-        )
+        text = f"<b>{inert(first.replace('Encapsulation', ''))}</b>{more}<br>{amount}"
+        plot.label(text, left + 0.5, min(middle_s, end_s - (len(middles_s) - 1 - index) * gap_s))
 
 
 def ladder_plot(ladders: Sequence[Ladder]) -> Figure:
     """The ladders side by side, with time running down from the first packet."""
-    figure = new_plot(y_title="Time from the first packet (s)", height_px=_HEIGHT_PX)
+    plot = Plot(y_title="Time from the first packet (s)", height_px=_HEIGHT_PX)
     ends_ms = [event.end_ms for one in ladders for event in one.workings.timeline if event.label]
     end_s = max(ends_ms, default=1000) / 1000
     lefts = [place * _PITCH for place in range(len(ladders))]
     for left, ladder in zip(lefts, ladders, strict=True):
-        _add_flights(figure, ladder, left, end_s)
+        _add_flights(plot, ladder, left, end_s)
     for name, line in dict(_STROKES.values()).items():
         if points := list(_strokes(ladders, name)):
-            xs, ys, texts = zip(*points, strict=True)
-            figure.add_scatter(
-                x=xs, y=ys, text=texts, name=name, mode="lines", line=line, hoverinfo="text"
-            )
+            plot.line(name, points, line)
     # A captured handshake has no predicted moments.
     predicted = zip(lefts, ladders, strict=True)
     timed = [(left, one.row) for left, one in predicted if "ready_ms" in one.row and one.finishes]
     for step, (field, (name, symbol)) in enumerate(_MARKS.items()):
-        figure.add_scatter(
-            x=[left - 0.09 - 0.1 * step for left, _ in timed],
-            y=[(row["connect_ms"] + row[field]) / 1000 for _, row in timed],
-            name=name,
-            mode="markers",
-            marker={"symbol": symbol, "size": 11, "color": NEUTRAL},
-            hovertemplate=f"{name} %{{y:.3g}} s after the first packet<extra></extra>",
-        )
+        marks = [
+            (x - 0.09 - 0.1 * step, (row["connect_ms"] + row[field]) / 1000) for x, row in timed
+        ]
+        marker = {"symbol": symbol, "size": 11, "color": NEUTRAL}
+        plot.points(name, marks, marker, hovertemplate="%{y:.3g} s after the first packet")
     ticks = {
         left + offset: text
         for left, ladder in zip(lefts, ladders, strict=True)
         for offset, text in ((0, "client"), (0.5, f"<b>{ladder.name}</b><br> "), (1, "server"))
     }
     for x in (left + offset for left in lefts for offset in (0, 1)):
-        figure.add_vline(x, line={"color": NEUTRAL, "width": 1}, layer="below")
-    figure.update_xaxes(
-        tickvals=list(ticks),
-        ticktext=list(ticks.values()),
-        tickangle=0,
-        side="top",
-        showgrid=False,
-        zeroline=False,
-        range=[-0.27, lefts[-1] + 1.1],
-        fixedrange=True,
+        plot.figure.add_vline(x, line={"color": NEUTRAL, "width": 1}, layer="below")
+    return plot.finish(
+        xaxis={"tickvals": list(ticks), "ticktext": list(ticks.values()), "tickangle": 0}
+        | {"side": "top", "showgrid": False, "zeroline": False, "fixedrange": True},
+        xaxis_range=[-0.27, lefts[-1] + 1.1],
+        yaxis={"range": [end_s * 1.04, -0.01 * end_s], "zeroline": False},
+        legend={"y": 0, "yanchor": "bottom"},
     )
-    figure.update_yaxes(range=[end_s * 1.04, -0.01 * end_s], zeroline=False)
-    return figure.update_layout(legend={"y": 0, "yanchor": "bottom"}, showlegend=True)
 
 
 def bytes_plot(ladders: Sequence[Ladder]) -> Figure:
     """One stacked bar a handshake."""
-    figure = new_plot("Handshake bytes both ways (kB)", height_px=260)
+    plot = Plot("Handshake bytes both ways (kB)", height_px=260)
     for key, (name, colour, pattern) in _PARTS.items():
-        figure.add_bar(
-            x=[ladder.workings.parts[key] / 1000 for ladder in ladders],
-            y=[ladder.name for ladder in ladders],
-            name=name,
-            orientation="h",
-            marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay"}},
-            hovertemplate=f"{name}: %{{x:.3g}} kB<extra></extra>",
-        )
-    figure.update_yaxes(autorange="reversed")
-    return figure.update_layout(barmode="stack", legend={"traceorder": "normal"})
+        bars = [(ladder.workings.parts[key] / 1000, ladder.name) for ladder in ladders]
+        plot.bars(name, bars, colour, pattern, hovertemplate="%{x:.3g} kB")
+    return plot.finish(yaxis_autorange="reversed")

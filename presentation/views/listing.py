@@ -13,35 +13,26 @@ from ...data.presets import KINDS
 from ...data.sources import cite, sources
 from ...models.protocols import PROTOCOLS
 from ...planner.scenario import Scenario, scenario_keys
+from ..parts import Words
 
-Rows = list[dict[str, Any]]
-
-_OPERATION_COLUMNS = ("keygen", "encaps_or_sign", "decaps_or_verify")
+_WORDS = Words(__file__)
 
 Row = dict[str, Any]
+Rows = list[Row]
+
+_OPERATION_COLUMNS = ("keygen", "encaps_or_sign", "decaps_or_verify")
+_PLAIN_COLUMNS = ("name", "kind", "family", "status", "level", "public_key_B", "secret_key_B")
 
 
 def _algorithms(scenario: Scenario) -> Rows:
     return [
-        {
-            "name": one.name,
-            "kind": one.kind,
-            "family": one.family,
-            "status": one.status,
-            "level": one.level,
-            "public_key_B": one.public_key_B,
-            "secret_key_B": one.secret_key_B,
-            "ciphertext_B": one.output_B if one.kind == "kem" else None,
-            "signature_B": one.output_B if one.kind == "signature" else None,
-            "standard": one.standard or None,
-            "parts": [part.name for part in one.parts],
-            "stateful": one.stateful,
-            "spellings": list(one.spellings),
-            "implementations": {row["implementation"]: row for row in _of_algorithm(one)},
-            "evidence": one.evidence.value,
-            "source": cite(one.source),
-            "note": one.note,
-        }
+        {key: getattr(one, key) for key in _PLAIN_COLUMNS}
+        | {"ciphertext_B": one.output_B if one.kind == "kem" else None}
+        | {"signature_B": one.output_B if one.kind == "signature" else None}
+        | {"standard": one.standard or None, "parts": [part.name for part in one.parts]}
+        | {"stateful": one.stateful, "spellings": list(one.spellings)}
+        | {"implementations": {row["implementation"]: row for row in _of_algorithm(one)}}
+        | {"evidence": one.evidence.value, "source": cite(one.source), "note": one.note}
         for one in scenario.catalogue
     ]
 
@@ -110,25 +101,6 @@ _LISTS: dict[str, Callable[[Scenario], Rows]] = {
     "keys": _keys,
     "sources": lambda _: source_rows(),
 }
-_SINGULAR = {"library": "libraries", "battery": "batteries", "policy": "policies"}
-_SINGULAR |= {"tcp": "tcp-stacks", "stacks": "tcp-stacks", "cells": "batteries"}
-_BRIEF = {
-    "algorithms": (
-        "name kind status level public_key_B secret_key_B ciphertext_B signature_B standard "
-        "evidence note"
-    ),
-    "implementations": (
-        "algorithm implementation keygen_cycles encaps_or_sign_cycles decaps_or_verify_cycles "
-        "keygen_stack_B encaps_or_sign_stack_B decaps_or_verify_stack_B static_B code_B evidence"
-    ),
-    "devices": "name core clock_MHz cycle_factor flash_KiB ram_KiB active_mA sleep_uA",
-    "libraries": "name client_hello_B certificate_overhead_B base_flash_B base_heap_B",
-    "servers": "name checked offers",
-    "networks": "name link rtt_ms down_kbps up_kbps loss_pct connection_interval_ms",
-    "tcp-stacks": "name mss_B receive_window_B initial_window_segments initial_rto_ms",
-    "radios": "name link transmit_mA receive_mA waiting_mA peak_mA wake_mJ sleep_uA",
-    "batteries": "name capacity_mAh voltage_V usable_pct max_pulse_mA shelf_life_years",
-}
 LISTS = tuple(_LISTS)
 
 
@@ -136,7 +108,7 @@ def list_name(spelling: str) -> str:
     """The list that ``spelling`` means, in the singular too."""
     wanted = fold(spelling)
     for name in _LISTS:
-        if fold(name) in (wanted, f"{wanted}s") or _SINGULAR.get(wanted) == name:
+        if fold(name) in (wanted, f"{wanted}s") or _WORDS["spellings"].get(wanted) == name:
             return name
     raise InputError(f"there is no list of {spelling[:80]!r}", suggest(spelling[:80], _LISTS))
 
@@ -149,9 +121,9 @@ def listing(name: str, scenario: Scenario) -> Rows:
 def brief_listing(name: str, scenario: Scenario) -> Rows:
     """The columns that fit a terminal. A preset's grade is the weakest of those shown."""
     name, rows = list_name(name), listing(name, scenario)
-    if name not in _BRIEF:
+    if name not in _WORDS["brief"]:
         return rows
-    columns = _BRIEF[name].split()
+    columns = _WORDS["brief"][name].split()
     brief = [{column: row.get(column) for column in columns} for row in rows]
     if "evidence" not in columns:
         for short, row in zip(brief, rows, strict=True):

@@ -1,7 +1,6 @@
 """How does the link change the cost of a handshake, and which protocol wins where?"""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,16 +11,9 @@ from ...models.protocols import PROTOCOLS
 from ...planner.handshakes import today_of, with_written
 from ...planner.scenario import Scenario, ScenarioSource
 from ...planner.sweeps import MOMENTS, Race, Sweep, sweep
-from ..parts import Chart, Note, Part, Table
-from ..product import (
-    assumptions_table,
-    causes_table,
-    study_scenario,
-    transport_tables,
-)
-from ..render import titled
+from ..parts import Chart, Note, Part, Table, Words
+from ..product import assumptions_table, causes_table, study_scenario, transport_tables
 from ..study import Study
-from ..value_tables import ALGORITHMS_HEADING
 from ..wording import duration, range_words, rate
 from .choice import with_one_handshake
 from .prediction import predict
@@ -29,7 +21,6 @@ from .rivals import rivals_study
 from .sweeps import (
     AXES,
     UNTIL,
-    crossover_words,
     full_names,
     map_chart,
     names_of,
@@ -38,6 +29,8 @@ from .sweeps import (
     who_leads_where,
 )
 
+_WORDS = Words(__file__)
+
 QUESTION = "How does the link change the cost of a handshake, and which protocol wins where?"
 
 _DEFAULT = {"device": {"preset": "nrf9160"}, "network": {"preset": "nb-iot"}}
@@ -45,14 +38,6 @@ _PART_OF = {"rtt_ms": "rtt", "down_kbps": "rate", "receive_window_B": "window", 
 _PART_OF |= {"initial_rto_ms": "timer"}
 _TABLE_OF = {"receive_window_B": "tcp", "initial_rto_ms": "dtls"}
 _PLANNED, _TODAY = "planned", "today"
-_METHOD = {
-    "rtt_ms": "A jump is a timer that fires before its answer can arrive.",
-    "down_kbps": "The rate up changes in proportion.",
-    "receive_window_B": "Each step down is a round trip that the device no longer waits.",
-    "initial_rto_ms": "A short initial RTO fires before a flight has crossed, and repeats it.",
-    "loss_pct": "These two include the connect. They come from seeded trials, and a crossing "
-    "is placed at the next loss rate tried.",
-}
 _JUMP_RATIO = 1.5
 
 
@@ -89,16 +74,13 @@ def network_cost_study(
     only_timed = predict(one.vary({"budget": None}), {"budget.handshake_s": 1})
     parts["crossings"] = _crossings_table(sweeps)
     for key, axis in AXES.items():
-        title, swept = f"Against {axis.name}", sweeps.get(key)
+        title, swept, method = f"Against {axis.name}", sweeps.get(key), _WORDS["methods"][key]
         parts[_PART_OF[key]] = (
-            Chart(title, partial(sweep_plot, swept), f"{_findings(swept)} {_METHOD[key]}")
+            Chart(title, partial(sweep_plot, swept), f"{_findings(swept)} {method}")
             if swept
             else Note("", f"Neither handshake has a {axis.name} to vary.")
         )
-    for field in MOMENTS:
-        chart = map_chart(race, field)
-        caption = f"{crossover_words(race, field)}\n\n{chart.caption}"
-        parts[f"map_{field.removesuffix('_ms')}"] = replace(chart, caption=caption)
+    parts |= {f"map_{field.removesuffix('_ms')}": map_chart(race, field) for field in MOMENTS}
     parts["rivals"] = Note(rivals.title, rivals.answer)
     parts |= {name: rivals.parts[name] for name in ("networks", "times")}
     parts["causes"] = causes_table(loaded, predicted)
@@ -140,15 +122,14 @@ def _answer(race: Race, by_rtt: Sweep) -> str:
     link, own = race.link, race.without_loss()
     first, second = (who_leads(race, result, field) for field, result in own.items())
     where = f"At a round trip of {duration(link.rtt_ms)} and {rate(link.down_kbps)}"
-    headline = f"On this link, {first}."
-    paragraphs = [" ".join((f"{where}, {second}.", *_jump(by_rtt)))]
+    paragraphs = [f"On this link, {first}.", " ".join((f"{where}, {second}.", *_jump(by_rtt)))]
     if link.loss_pct:
         lossy = race.under_loss()
-        verdicts = ", and ".join(who_leads(race, result, field) for field, result in lossy.items())
+        verdicts = "; ".join(who_leads(race, result, field) for field, result in lossy.items())
         paragraphs.append(f"That is without loss. At {link.loss_pct:g}% loss, {verdicts}.")
     paragraphs.append(f"Over other round trips: {_findings(by_rtt, opening='until')}")
     paragraphs.append(f"Compared: {' against '.join(full_names(race))}.")
-    return "\n\n".join(filter(None, (headline, *paragraphs)))
+    return "\n\n".join(paragraphs)
 
 
 def _jump(by_rtt: Sweep) -> Iterator[str]:
@@ -178,23 +159,12 @@ def _link_table(race: Race, rows: list[dict[str, Any]]) -> Table:
     shown = [
         row
         | {field: result[index] for field, result in own.items()}
-        | {
-            "name": full_names(race)[index],
-            "likely_ms": range_words(row, "total_p95_ms") or None,
-            "evidence": row["evidence"]["ready_ms"],
-        }
+        | {"name": full_names(race)[index], "evidence": row["evidence"]["ready_ms"]}
+        | {"likely_ms": range_words(row, "total_p95_ms") or None}
         for index, row in enumerate(rows)
     ]
-    columns = {"name": ALGORITHMS_HEADING}
-    columns |= {"up_B": "Up (B)", "down_B": "Down (B)", "crypto_ms": "Crypto (ms)"}
-    columns |= {"connect_ms": "Connect (ms)", "ready_ms": "Client may send (ms)"}
-    columns |= {"authenticated_ms": "Server authenticated (ms)"}
-    columns |= {"total_p95_ms": "Connect and send, p95 (ms)", "likely_ms": "Its likely range (ms)"}
-    columns |= {"evidence": "Evidence"}
-    connects = [bool(row["connect_ms"]) for row in rows]
-    start = "start after the connect" if all(connects) else "start at the first packet"
-    caption = f"The two handshake times {start}, and leave out loss."
-    return Table("On this link", shown, columns, caption)
+    start = "after the connect" if all(row["connect_ms"] for row in rows) else "at the first packet"
+    return _WORDS.table("link", shown, start=start)
 
 
 def _crossings_table(sweeps: Mapping[str, Sweep]) -> Table:
@@ -205,8 +175,7 @@ def _crossings_table(sweeps: Mapping[str, Sweep]) -> Table:
         for key, swept in sweeps.items()
         for field, crossings in swept.crossings.items()
     ]
-    columns = titled("input own until finding", own="Here", finding="Who leads")
-    return Table("Where they cross", rows, columns, "One input changes, and the others stay.")
+    return _WORDS.table("crossings", rows)
 
 
 def _warnings(

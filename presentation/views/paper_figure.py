@@ -6,7 +6,8 @@ from ...analysis.labels import algorithm_names, group_label, group_of
 from ...analysis.tables.cells import combination_of
 from ...analysis.tables.rows import label_of
 from ...data.row import Row
-from ..theme import Figure, inert, new_plot, protocol_colour, protocol_marker
+from ..plot import Plot
+from ..theme import NEUTRAL, Figure, inert, protocol_colour, protocol_look
 
 _PAPERS_INITIALS = {"LightSaber": "S"}
 # Labels are placed for a plot of about this size, in pixels.
@@ -21,6 +22,7 @@ _BESIDE = {
 _FARTHER = [
     (right, up) for up in (1.4, -1.4, 2.5, -2.5, 3.6, -3.6, 4.7, -4.7) for right in (1, -1, 0)
 ]
+_LEADER = {"showarrow": True, "arrowcolor": NEUTRAL, "arrowwidth": 0.5, "standoff": 4}
 
 Point = tuple[float, float]
 
@@ -54,56 +56,41 @@ def time_against_traffic(rows: Sequence[Row], network: str | None) -> Figure:
     short, shown = initials(rows), plottable(rows, network)
     in_seconds = any(row["handshake_ms"] >= 2000 for row in shown)
     unit, ms_per_unit = ("s", 1000) if in_seconds else ("ms", 1)
-    figure = new_plot("Traffic (kB)", f"Handshake time ({unit})", height_px=560)
+    plot = Plot("Traffic (kB)", f"Handshake time ({unit})", height_px=560)
     labels = ["".join(short[name] for name in algorithm_names(row)) for row in shown]
     xy = [(row["traffic_B"] / 1000, row["handshake_ms"] / ms_per_unit) for row in shown]
     places = _label_places(xy, labels)
     for protocol in dict.fromkeys(map(group_of, shown)):
         chosen = [index for index, row in enumerate(shown) if group_of(row) == protocol]
-        points = [shown[index] for index in chosen]
-        colour = protocol_colour(protocol)
-        errors = [_half_interval_ms(row) / ms_per_unit for row in points]
-        beside = {i: place for i in chosen if isinstance(place := places[i], str)}
+        points, texts, sides, errors = [], [], [], []
+        font = {"color": protocol_colour(protocol), "size": 11}
         for index in chosen:
-            if isinstance(offset_px := places[index], tuple):
-                _add_led_label(figure, xy[index], offset_px, labels[index], colour)
-        figure.add_scatter(
-            name=inert(group_label(protocol) or "Unnamed protocol"),
-            x=[xy[index][0] for index in chosen],
-            y=[xy[index][1] for index in chosen],
+            row, (x, y), place, text = shown[index], xy[index], places[index], inert(labels[index])
+            hover = f"{inert(label_of(row))}<br>{row['evidence']}<br>{y:,.4g} {unit}, {x:.1f} kB"
+            points.append((x, y, hover, list(combination_of(row))))
+            errors.append(_half_interval_ms(row) / ms_per_unit)
+            texts.append(text if isinstance(place, str) else "")
+            sides.append(place if isinstance(place, str) else "top center")
+            if isinstance(place, tuple):
+                plot.label(text, x, y, ax=place[0], ay=-place[1], font=font, **_LEADER)
+        plot.points(
+            inert(group_label(protocol) or "Unnamed protocol"),
+            points,
+            protocol_look(protocol, size=9),
             error_y={"array": errors, "visible": any(errors), "thickness": 1, "width": 0},
             mode="markers+text",
-            marker={"color": colour, "symbol": protocol_marker(protocol), "size": 9},
-            text=[inert(labels[index]) if index in beside else "" for index in chosen],
-            textposition=[beside.get(index, "top center") for index in chosen],
-            textfont={"color": colour, "size": 11},
+            text=texts,
+            textposition=sides,
+            textfont=font,
             cliponaxis=False,
-            customdata=[list(combination_of(row)) for row in points],
-            hovertext=[f"{inert(label_of(row))}<br>{row['evidence']}" for row in points],
-            hovertemplate=f"%{{hovertext}}<br>%{{y:,.4r}} {unit}, %{{x:.1f}} kB<extra></extra>",
         )
     # A narrower page should scroll the plot, or its labels collide.
-    return figure.update_layout(showlegend=True, meta={"min_width_px": _PLOT_PX[0]})
+    return plot.finish(meta={"min_width_px": _PLOT_PX[0]})
 
 
 def _half_interval_ms(row: Row) -> float:
     high = row["handshake_ci95_high_ms"]
     return 0.0 if high is None else float(high - row["handshake_ms"])
-
-
-def _add_led_label(figure: Figure, at: Point, offset_px: Point, text: str, colour: str) -> None:
-    figure.add_annotation(
-        x=at[0],
-        y=at[1],
-        ax=offset_px[0],
-        ay=-offset_px[1],
-        text=inert(text),
-        font={"color": colour, "size": 11},
-        arrowcolor="rgba(128,134,145,0.5)",
-        arrowwidth=0.7,
-        standoff=4,
-        borderpad=0,
-    )
 
 
 def _label_places(points: Sequence[Point], labels: Sequence[str]) -> list[str | Point | None]:

@@ -15,20 +15,15 @@ from ...data.row import Row
 from ...data.store import StoreLike
 from ...ingest.records import RunLabels
 from .. import render
-from ..parts import Chart, Note, Part, Table
+from ..parts import Chart, Note, Part, Table, Words
 from ..study import Study
 from ..wording import duration
 from .data_quality import campaign_warnings
 from .paper_figure import initials, plottable, time_against_traffic
 
+_WORDS = Words(__file__)
+
 PART_OF_TABLE = {name: f"table_{name}" for name in "3456"} | {"statistics": "statistics"}
-_CAPTIONS = {
-    "3": "One KEM in both roles for KEMTLS; for PQTLS, all but Dilithium under a Falcon CA.",
-    "4": "The combinations of Table 3. In brackets: the share spent in public-key operations.",
-    "5": "In brackets: the share of the TLS client's flash. Memory is peak heap plus stack.",
-    "6": "Traffic counts both directions. Times are means over the good runs.",
-    "statistics": "Failed runs are counted but not timed. Flagged runs stay in the means.",
-}
 
 
 _PARTS = {"kex": "Key exchange", "auth": "Server", "client_auth": "Client", "ca": "CA"}
@@ -183,7 +178,8 @@ def printed_table(tables: CampaignTables, name: str) -> Table:
     return Table(
         title,
         filled,
-        caption=f"{_CAPTIONS[name]} {tables.description} Evidence: {grades}." * bool(filled),
+        caption=f"{_WORDS['captions'][name]} {tables.description} Evidence: {grades}."
+        * bool(filled),
         empty="This campaign has no value for this table.",
         data=rows,
         label=name,

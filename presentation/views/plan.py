@@ -15,13 +15,12 @@ from ...planner.scenario import ScenarioSource, load_scenario
 from ...planner.search.what_if import WhatIf
 from ..limits_plot import limits_chart
 from ..notices import (
-    DEFAULTS,
     PRODUCT_RISKS,
+    RISKS,
     Verdict,
-    blockers,
+    defaults,
     first_caveats,
     standards,
-    too_close,
 )
 from ..parts import Note, Part, Table
 from ..product import product_note, source_names, study_scenario
@@ -251,11 +250,11 @@ def _caveats(steps: Sequence[WhatIf]) -> Iterator[str]:
     """What holds for several steps is said once."""
     said: set[str] = set()
     of_handshake = [step for step in steps if step.row["stage"] != BOOT]
-    for kind in (blockers, too_close, *PRODUCT_RISKS, standards, *DEFAULTS):
+    for kind in (*RISKS, standards, defaults):
         asked = of_handshake[-1:] if kind is standards else steps
         found = ((step.row["stage"], text) for step in asked for text in kind(step))
         for stage, text in islice(found, 1 if kind in PRODUCT_RISKS else None):
             if text not in said:
                 said.add(text)
-                is_general = len(steps) == 1 or kind in DEFAULTS
+                is_general = len(steps) == 1 or kind is defaults
                 yield text if is_general else f"{STAGE_LABELS[stage]}: {text}"

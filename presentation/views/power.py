@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from ...analysis.tables.contents import PowerTraces
 from ...data.formatting import number
 from ...data.row import Row
+from ..plot import Plot, Point
 from ..render import titled
-from ..theme import PALETTE, Figure, log_axis, new_plot
+from ..theme import PALETTE, Figure, log_axis
 
 TRACE_HEADINGS = titled(
     "file handshake_mJ handshake_mC handshake_ms events voltage_V "
@@ -33,20 +34,15 @@ def answer_of(found: PowerTraces) -> list[str]:
             "Record a marker pin that is high during each handshake, or set a current threshold "
             "in the campaign's settings file.",
         ]
-    is_given = any(trace["voltage_given"] for trace in found.traces)
     if lacking:
-        sentences.append(
-            "A trace has no voltage, so its energy is unknown. Give the voltage above."
-        )
-    elif is_given:
-        sentences.append(
-            f"Where a trace has no voltage, energy is charge times {found.voltage_V:g} V."
-        )
-    elif found.voltage_V:
-        sentences.append(
-            f"The traces have their own voltage, so {found.voltage_V:g} V is not used."
-        )
-    return sentences
+        remedy = "Give the voltage above."
+        return [*sentences, f"A trace has no voltage, so its energy is unknown. {remedy}"]
+    if not found.voltage_V:
+        return sentences
+    given = f"{found.voltage_V:g} V"
+    if any(trace["voltage_given"] for trace in found.traces):
+        return [*sentences, f"Where a trace has no voltage, energy is charge times {given}."]
+    return [*sentences, f"The traces have their own voltage, so {given} is not used."]
 
 
 def _has_energy(trace: dict[str, float | None]) -> bool:
@@ -55,35 +51,23 @@ def _has_energy(trace: dict[str, float | None]) -> bool:
 
 def trace_plot(outline: Sequence[Row], events: Sequence[Row]) -> Figure:
     """One trace's current, with a point at the mean current of each handshake."""
-    figure = new_plot("Time (s)", "Current (mA)", 300)
+    plot = Plot("Time (s)", "Current (mA)", 300)
     for key, name, colour in (("peak_mA", "Peak", PALETTE[4]), ("mean_mA", "Mean", PALETTE[0])):
-        figure.add_scatter(
-            x=[row["start_s"] for row in outline],
-            y=[max(row[key], _FLOOR_MA) for row in outline],
-            name=name,
-            mode="lines",
-            line={"color": colour, "width": 1.3, "shape": "hv"},
-            hovertemplate=f"{name}: %{{y:.3g}} mA at %{{x:.4g}} s<extra></extra>",
-        )
+        points = [(row["start_s"], max(row[key], _FLOOR_MA)) for row in outline]
+        line = {"color": colour, "width": 1.3, "shape": "hv"}
+        plot.line(name, points, line, hovertemplate="%{y:.3g} mA at %{x:.4g} s")
     timed = [event for event in events if event["duration_s"] > 0]
-    figure.add_scatter(
-        x=[event["start_s"] + event["duration_s"] / 2 for event in timed],
-        y=[max(event["charge_mC"] / event["duration_s"], _FLOOR_MA) for event in timed],
-        name="Handshake",
-        mode="markers",
-        marker={"color": PALETTE[1], "size": 10, "symbol": "diamond"},
-        hovertext=list(map(_event_words, timed)),
-        hovertemplate="%{hovertext}<extra></extra>",
-    )
+    marker = {"color": PALETTE[1], "size": 10, "symbol": "diamond"}
+    plot.points("Handshake", map(_point, timed), marker)
     band = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "line_width": 0}
     band |= {"fillcolor": PALETTE[1], "opacity": 0.18}
     spans = [(one["start_s"], one["start_s"] + one["duration_s"]) for one in timed[:_MOST_SHADED]]
-    figure.update_yaxes(log_axis([y for line in figure.data for y in line.y] or [1]))
-    shapes = [band | {"x0": start_s, "x1": end_s} for start_s, end_s in spans]
-    return figure.update_layout(shapes=shapes, showlegend=True)
+    up = log_axis([y for line in plot.figure.data for y in line.y] or [1])
+    return plot.finish(shapes=[band | {"x0": start, "x1": end} for start, end in spans], yaxis=up)
 
 
-def _event_words(event: Row) -> str:
-    unit = "mC" if event["energy_mJ"] is None else "mJ"
-    amount = event["charge_mC" if unit == "mC" else "energy_mJ"]
-    return f"Handshake: {number(amount)} {unit} in {number(event['duration_s'])} s"
+def _point(event: Row) -> Point:
+    charge_mC, energy_mJ, duration_s = event["charge_mC"], event["energy_mJ"], event["duration_s"]
+    amount = f"{number(charge_mC)} mC" if energy_mJ is None else f"{number(energy_mJ)} mJ"
+    hover = f"Handshake: {amount} in {number(duration_s)} s"
+    return event["start_s"] + duration_s / 2, max(charge_mC / duration_s, _FLOOR_MA), hover

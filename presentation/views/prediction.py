@@ -17,7 +17,7 @@ from ...planner.network import link_of
 from ...planner.prediction import Predictor
 from ...planner.scenario import Scenario, ScenarioSource, load_scenario
 from ..notices import first_caveats, notices_of, sentence, worded
-from ..parts import Table
+from ..parts import Table, Words
 from ..render import titled
 from ..study import Study
 from ..value_tables import HEADINGS, TIME_CAPTION, limit_outcome, shelf_life_caption, shown_limits
@@ -32,17 +32,8 @@ from ..wording import (
     within_shelf_life,
 )
 
-_LABELS = {
-    "up_B": "from the client",
-    "down_B": "to the client",
-    "total_B": "of traffic",
-    "authenticated_ms": "for the handshake",
-    "ready_ms": "for the handshake",
-    "finished_ms": "for the handshake",
-    "captured_ms": "for the handshake",
-    "ram_B": "of RAM",
-    "heap_B": "of heap alone",
-}
+_WORDS = Words(__file__)
+
 _SAME_RTT_SHARE = 0.25
 _MAIN_VALUES = (
     ("Sent by the client (B)", "up_B", 1),
@@ -65,8 +56,9 @@ class WithMeasurements(Measurements):
         return worded(row)
 
     def _caveat(self, row: Row, found: Row) -> Notice:
+        labels = _WORDS["measured"]
         values = tuple(
-            f"{number(one.observed)} {one.field.rpartition('_')[2]} {_LABELS[one.field]} "
+            f"{number(one.observed)} {one.field.rpartition('_')[2]} {labels[one.field]} "
             f"(predicted {number(one.range[0])} to {number(one.range[1])})"
             for one in compared(row, found)
             if one.range and one.field in found["outside"]

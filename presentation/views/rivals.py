@@ -1,20 +1,28 @@
 """KEMTLS or PQTLS for this product? Both on every network, and the winner over RTT and rate."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache, partial
 from math import log10
 
-from ...data.formatting import counted, listed
+from ...data.formatting import counted
 from ...data.row import Row
 from ...planner.rivals import OWN_LINK, Heat, RaceOf, departures, heat_on, networks_of
 from ...planner.scenario import Scenario
 from ...planner.sweeps import MOMENTS, Race, connection_obstacles
 from ..key_labels import is_of_a_paper, preset_label
 from ..notices import first_caveats, sentence
-from ..parts import Chart, Part, Table
+from ..parts import Chart, LazyParts, Table, Words
+from ..plot import Plot
 from ..study import Study
-from ..theme import Figure, inert, new_plot, protocol_marker, strip_axis
-from ..wording import duration, range_words, rate, rounded
+from ..theme import (
+    NEUTRAL,
+    Figure,
+    inert,
+    log_axis,
+    protocol_look,
+)
+from ..wording import duration, rate, with_range
 from .sweeps import (
     PICTURE_PX,
     UNTIL,
@@ -23,12 +31,13 @@ from .sweeps import (
     map_chart,
     names_of,
     verdict_words,
+    who_leads,
 )
+
+_WORDS = Words(__file__)
 
 QUESTION = "KEMTLS or PQTLS, on which link?"
 
-_OWN_LINK = "Your link"
-_SOONER = {"ready_ms": "lets the client send", "authenticated_ms": "authenticates the server"}
 _ALWAYS_SHOWN_S = (1.0, 10.0)
 _OFFSETS = (-0.17, 0.17)
 """Of the two protocols' markers from the middle of a network's strip."""
@@ -54,14 +63,12 @@ def rivals_study(
     def races() -> dict[str, Race]:
         return {name: heat.race for name, heat in heats().items()}
 
-    parts: dict[str, Part | Callable[[], Part]] = {
-        "networks": lambda: Chart(
-            "Both protocols on every network",
-            lambda: networks_plot(races(), until),
-            f"From the TCP connect until {UNTIL[until]}, without loss. Bars are likely ranges. "
-            "Most doubts move both times alike, so ranges can overlap where one clearly wins.",
-            data=_all_predictions(heats(), until),
-        ),
+    def networks_chart() -> Chart:
+        rows, draw = list(_predictions(heats(), until)), partial(networks_plot, races(), until)
+        return _WORDS.chart("networks", draw, rows, moment=UNTIL[until])
+
+    parts: LazyParts = {
+        "networks": networks_chart,
         "times": lambda: _times_table(heats(), until),
         "map": lambda: map_chart(race, until, races()),
     }
@@ -71,11 +78,12 @@ def rivals_study(
         *map(sentence, (*obstacles, *departures(product, heat))),
         *_other_moment(race, until),
     ]
-    crossover = crossover_words(race, until)
+    where = "your link" if own == OWN_LINK else name
+    headline = f"On {where}, {who_leads(race, race.without_loss()[until], until)}."
     return Study(
         "KEMTLS against PQTLS",
         QUESTION,
-        "\n\n".join(filter(None, (_headline(name, race, until), crossover, _basis(race)))),
+        "\n\n".join((headline, crossover_words(race, until), _basis(race))),
         parts,
         (sentence(one) for row in rows for one in row["warnings"]),
         (row["evidence"][until] for row in rows),
@@ -86,27 +94,9 @@ def rivals_study(
 
 
 def _label(product: Scenario, network: str) -> str:
-    return (
-        _OWN_LINK if network == OWN_LINK else preset_label(product.presets.get("networks", network))
-    )
-
-
-def _headline(network: str, race: Race, until: str) -> str:
-    names, result = names_of(race), race.without_loss()[until]
-    where = "On your link" if network == _OWN_LINK else f"On {network}"
-    if failing := [n for n, row in zip(names, race.rows, strict=True) if connection_obstacles(row)]:
-        return f"{where}, the connection would fail with {listed(failing)}, so there is no winner."
-    times = [duration(row[until]) for row in race.rows]
-    winner = race.winner(result)
-    if winner is None:
-        return (
-            f"{where}, {listed(names)} are too close to call: {UNTIL[until]} after "
-            f"{listed(list(dict.fromkeys(times)))}."
-        )
-    return (
-        f"{where}, {names[winner]} {_SOONER[until]} {abs(result.lead_pct or 0):.0f}% sooner than "
-        f"{names[1 - winner]}: after {times[winner]}, against {times[1 - winner]}."
-    )
+    if network == OWN_LINK:
+        return "Your link"
+    return preset_label(product.presets.get("networks", network))
 
 
 def _other_moment(race: Race, until: str) -> Iterator[str]:
@@ -133,32 +123,25 @@ def _basis(race: Race) -> str:
     )
 
 
-def _all_predictions(named: Mapping[str, Heat], until: str) -> list[Row]:
-    return [row for name, heat in named.items() for row in _predictions(name, heat, until)]
-
-
-def _predictions(network: str, heat: Heat, until: str) -> Iterator[Row]:
-    """Each protocol's time on a network. It is None where the connection would fail."""
-    race = heat.race
-    verdict = verdict_words(race, race.without_loss()[until])
-    for name, row, overrides in zip(names_of(race), race.rows, heat.overrides, strict=True):
-        works = not connection_obstacles(row)
-        low_ms, high_ms = row["range"][until] if works else (None, None)
-        yield (
-            {"network": network, "handshake": name}
-            | {key: getattr(race.link, key) for key in ("rtt_ms", "down_kbps", "up_kbps")}
-            | {field: row[field] if works else None for field in MOMENTS}
-            | {"until": until, "low_ms": low_ms, "high_ms": high_ms, "verdict": verdict}
-            | {field: row[field] for field in ("up_B", "down_B", "crypto_ms")}
-            | {"evidence": row["evidence"][until], "overrides": overrides}
-        )
+def _predictions(named: Mapping[str, Heat], until: str) -> Iterator[Row]:
+    """Each protocol's time on each network. It is None where the connection would fail."""
+    for network, (race, changes) in named.items():
+        verdict = verdict_words(race, race.without_loss()[until])
+        for name, row, overrides in zip(names_of(race), race.rows, changes, strict=True):
+            works = not connection_obstacles(row)
+            low_ms, high_ms = row["range"][until] if works else (None, None)
+            yield (
+                {"network": network, "handshake": name}
+                | {key: getattr(race.link, key) for key in ("rtt_ms", "down_kbps", "up_kbps")}
+                | {field: row[field] if works else None for field in MOMENTS}
+                | {"until": until, "low_ms": low_ms, "high_ms": high_ms, "verdict": verdict}
+                | {field: row[field] for field in ("up_B", "down_B", "crypto_ms")}
+                | {"evidence": row["evidence"][until], "overrides": overrides}
+            )
 
 
 def _time_cell(row: Row, until: str) -> str:
-    if connection_obstacles(row):
-        return "fails"
-    ends = range_words(row, until, 1000, "–")
-    return rounded(row, until, 1000) + (f" ({ends})" if ends else "")
+    return "fails" if connection_obstacles(row) else with_range(row, until, 1000)
 
 
 def _link_words(race: Race) -> str:
@@ -178,61 +161,38 @@ def _times_table(named: Mapping[str, Heat], until: str) -> Table:
     columns = {"network": "Network", "verdict": "Faster"}
     columns |= {one.protocol: f"{name} (s)" for one, name in both}
     columns |= {"link": "RTT and rate down", "evidence": "Evidence"}
-    caption = f"From the TCP connect until {UNTIL[until]}. In brackets: the likely range."
-    return Table(
-        "Times on every network", rows, columns, caption, data=_all_predictions(named, until)
-    )
+    table = _WORDS.table("times", rows, list(_predictions(named, until)), moment=UNTIL[until])
+    return replace(table, columns=columns)
 
 
 def networks_plot(races: Mapping[str, Race], until: str) -> Figure:
     """A strip for each network, with both protocols' times and ranges, and who is faster."""
-    figure = new_plot(f"Time until {UNTIL[until]} (s)", height_px=PICTURE_PX)
-    own, ends_s = next(iter(races.values())), list(_ALWAYS_SHOWN_S)
-    for index, (name, colour) in enumerate(zip(names_of(own), colours_of(own), strict=True)):
-        rows = {
-            place + _OFFSETS[index]: race.rows[index]
-            for place, race in enumerate(races.values())
-            if not connection_obstacles(race.rows[index])
-        }
-        times_s = [row[until] / 1000 for row in rows.values()]
-        lows_s, highs_s = (
-            [row["range"][until][end] / 1000 for row in rows.values()] for end in (0, 1)
-        )
-        ends_s += lows_s + highs_s
-        figure.add_scatter(
-            x=times_s,
-            y=list(rows),
-            name=name,
-            mode="markers",
-            marker={"color": colour, "size": 9}
-            | {"symbol": protocol_marker(own.combinations[index].protocol)},
-            error_x={"width": 0, "thickness": 2, "color": colour}
-            | {"array": [high - time for high, time in zip(highs_s, times_s, strict=True)]}
-            | {"arrayminus": [time - low for low, time in zip(lows_s, times_s, strict=True)]},
-            hovertext=[f"{name}: {_time_cell(row, until)} s" for row in rows.values()],
-            hoverinfo="text",
-        )
-    for place, race in enumerate(races.values()):
-        _add_verdict(figure, place, race, until)
-    figure.add_hrect(-0.5, 0.5, fillcolor="rgba(128,134,145,0.13)", line_width=0, layer="below")
     labels = [
         f"<b>{inert(name)}</b><br><span style='font-size:10px'>{_link_words(race)}</span>"
         for name, race in races.items()
     ]
+    plot = Plot.of_strips(f"Time until {UNTIL[until]} (s)", labels, 0)
+    own, ends_s = next(iter(races.values())), list(_ALWAYS_SHOWN_S)
+    for index, (name, colour) in enumerate(zip(names_of(own), colours_of(own), strict=True)):
+        points, below, above = [], [], []
+        for place, race in enumerate(races.values()):
+            if not connection_obstacles(row := race.rows[index]):
+                time_s, low_s, high_s = (ms / 1000 for ms in (row[until], *row["range"][until]))
+                hover = f"{name}: {_time_cell(row, until)} s"
+                points.append((time_s, place + _OFFSETS[index], hover))
+                below.append(time_s - low_s)
+                above.append(high_s - time_s)
+                ends_s += (low_s, high_s)
+        marker = protocol_look(own.combinations[index].protocol, color=colour, size=9)
+        bars = {"array": above, "arrayminus": below, "width": 0, "color": colour}
+        plot.points(name, points, marker, error_x=bars)
+    for place, race in enumerate(races.values()):
+        result = race.without_loss()[until]
+        words = verdict_words(race, result)
+        if (winner := race.winner(result)) is not None:
+            words = f"<span style='color:{colours_of(race)[winner]}'><b>{words}</b></span>"
+        plot.label(words, 1, place, xref="paper", xanchor="left", xshift=6, font_size=12)
+    plot.figure.add_hrect(-0.5, 0.5, fillcolor=NEUTRAL, opacity=0.13, line_width=0, layer="below")
     span = [log10(min(ends_s) / 1.3), log10(max(ends_s) * 1.3)]
-    minor = {"dtick": "D2", "showgrid": True, "gridcolor": "rgba(128,134,145,0.1)"}
-    figure.update_xaxes(
-        type="log", dtick=1, tickformat="~g", minor=minor, range=span, fixedrange=True
-    )
-    figure.update_yaxes(strip_axis(labels), showgrid=False, fixedrange=True)
-    return figure.update_layout(margin={"r": 112}, showlegend=True, legend={"itemclick": False})
-
-
-def _add_verdict(figure: Figure, place: int, race: Race, until: str) -> None:
-    result = race.without_loss()[until]
-    words = verdict_words(race, result)
-    if (winner := race.winner(result)) is not None:
-        words = f"<span style='color:{colours_of(race)[winner]}'><b>{words}</b></span>"
-    figure.add_annotation(
-        text=words, x=1, xref="paper", xanchor="left", xshift=6, y=place, showarrow=False
-    )
+    across = log_axis(ends_s) | {"range": span, "fixedrange": True}
+    return plot.finish(height=PICTURE_PX, xaxis=across, margin_r=112, legend_itemclick=False)

@@ -22,16 +22,18 @@ from ...analysis.tables import PUBLISHED
 from ...data.evidence import Grade
 from ...data.formatting import listed, number
 from ...models.protocols import PROTOCOLS
+from ..parts import Words
+from ..plot import Plot, Point, jitter
 from ..theme import (
     NEUTRAL,
     Figure,
     inert,
-    jitter,
-    new_plot,
     protocol_colour,
+    protocol_look,
     protocol_marker,
-    strip_axis,
 )
+
+_WORDS = Words(__file__)
 
 Pairs = Mapping[str | None, Pair]
 
@@ -41,15 +43,6 @@ OWN_LINK_NOTE = (
 )
 
 _NAMES = tuple(map(group_label, RIVALS))
-_ORIGINS = {
-    Grade.PUBLISHED: "Its times fit round trips half the stated ones; see the audit notebook.",
-    Grade.MODELLED: (
-        "Predicted for the paper's 72 MHz Cortex-M4; the live links are assumed. "
-        "Evidence has the model's errors."
-    ),
-    Grade.EMULATED: "An emulator counts instructions, not cycles, so a board's times will differ.",
-    Grade.SYNTHETIC: "These values were made up for a test, and measure nothing.",
-}
 
 
 def source_label(source: str) -> str:
@@ -59,7 +52,7 @@ def source_label(source: str) -> str:
 
 def origin_of(source: str, grade: Grade) -> str:
     """Where a source's values come from."""
-    return f"Data: {source_label(source)}. {_ORIGINS.get(grade, '')}".strip()
+    return f"Data: {source_label(source)}. {_WORDS['origins'].get(grade, '')}".strip()
 
 
 def headline_of(rows: Sequence[Row], network: str | None = None) -> str:
@@ -206,92 +199,54 @@ def _label(protocol: str) -> str:
     return inert(group_label(protocol) or "Unnamed")
 
 
-def _points(protocol: str, rows: Sequence[Row], marker: Mapping[str, Any]) -> dict[str, Any]:
-    symbol = protocol_marker(protocol)
-    return {
-        "name": _label(protocol),
-        "mode": "markers",
-        "marker": {
-            "color": protocol_colour(protocol),
-            "symbol": [symbol + "-open" * (row["status"] == "broken") for row in rows],
-            **marker,
-        },
-        "customdata": [[row["id"]] for row in rows],
-        "hovertext": [
-            f"{_label(protocol)} {inert(algorithms_label(row))}<br>"
-            f"{row['evidence']}, status {row['status']}"
-            for row in rows
-        ],
-    }
+def _point(x: float, y: float, row: Row) -> Point:
+    name = f"{_label(group_of(row))} {inert(algorithms_label(row))}"
+    return x, y, f"{name}<br>{row['evidence']}, status {row['status']}", [row["id"]]
+
+
+def _marker(protocol: str, rows: Sequence[Row], **more: Any) -> dict[str, Any]:
+    """A broken algorithm's marker is hollow."""
+    symbols = [protocol_marker(protocol) + "-open" * (row["status"] == "broken") for row in rows]
+    return protocol_look(protocol, symbol=symbols, **more)
 
 
 def spread_plot(rows: Sequence[Row], key: str) -> Figure:
     """One strip a protocol and one point a combination. A point's ``customdata`` is its id."""
-    groups = _by_protocol(rows, key)
-    figure = new_plot(height_px=46 + 34 * max(len(groups), 2))
+    groups, hover = _by_protocol(rows, key), f"%{{x:.4g}} {METRICS[key].unit}<br>%{{hovertext}}"
+    plot = Plot.of_strips("", list(map(_label, groups)), 34)
     for level, (protocol, some) in enumerate(groups.items()):
-        figure.add_scatter(
-            x=[row[key] for row in some],
-            y=[level + jitter(index) for index in range(len(some))],
-            hovertemplate=f"%{{x:.4g}} {METRICS[key].unit}<br>%{{hovertext}}<extra></extra>",
-            **_points(protocol, some, {"size": 8, "opacity": 0.75}),
-        )
-    figure.update_xaxes(rangemode="tozero", fixedrange=True)
-    figure.update_yaxes(strip_axis(list(map(_label, groups))), showgrid=False, fixedrange=True)
-    return figure.update_layout(showlegend=False, margin={"t": 4})
+        points = [_point(row[key], level + jitter(index), row) for index, row in enumerate(some)]
+        marker = _marker(protocol, some, size=8, opacity=0.75)
+        plot.points(_label(protocol), points, marker, hovertemplate=hover)
+    plot.figure.update_xaxes(rangemode="tozero", fixedrange=True)
+    return plot.finish(height=46 + 34 * max(len(groups), 2), showlegend=False, margin_t=4)
 
 
 def front_plot(rows: Sequence[Row], across: str, pinned: Collection[str]) -> Figure:
     """Time against another metric, with the Pareto front large and pinned rows ringed."""
-    figure = new_plot(METRICS[across].label, METRICS["time_s"].label, 380)
-    groups = _by_protocol(rows, "time_s", across)
-    for protocol, some in groups.items():
-        marker = {
-            "size": [14 if row["pareto"] else 8 for row in some],
-            "opacity": [1 if row["pareto"] else 0.65 for row in some],
-            "line": {"width": [2 * (row["status"] == "broken") for row in some]},
-        }
-        figure.add_scatter(
-            x=[row[across] for row in some],
-            y=[row["time_s"] for row in some],
-            hovertemplate=f"%{{y:.4g}} s, %{{x:.4g}} {METRICS[across].unit}<br>%{{hovertext}}"
-            "<extra></extra>",
-            showlegend=False,
-            **_points(protocol, some, marker),
-        )
+    plot, ringed = Plot(METRICS[across].label, METRICS["time_s"].label, 380), []
+    hover = f"%{{y:.4g}} s, %{{x:.4g}} {METRICS[across].unit}<br>%{{hovertext}}"
+    for protocol, some in _by_protocol(rows, "time_s", across).items():
+        marker = _marker(protocol, some, size=[14 if row["pareto"] else 8 for row in some])
+        marker["opacity"] = [1 if row["pareto"] else 0.65 for row in some]
+        marker["line_width"] = [2 * (row["status"] == "broken") for row in some]
+        points = [_point(row[across], row["time_s"], row) for row in some]
+        plot.points(_label(protocol), points, marker, hovertemplate=hover, showlegend=False)
         # A legend takes its symbol from a trace's first point, which may be a hollow one.
-        key = _points(protocol, [], {"symbol": protocol_marker(protocol), "size": 9})
-        figure.add_scatter(x=[None], y=[None], **key)
-    ringed = [row for some in groups.values() for row in some if row["id"] in pinned]
-    figure.add_scatter(
-        x=[row[across] for row in ringed],
-        y=[row["time_s"] for row in ringed],
-        name="Pinned",
-        mode="markers",
-        marker={"symbol": "circle-open", "size": 24, "color": NEUTRAL, "line": {"width": 2}},
-        hoverinfo="skip",
-    )
-    return figure.update_layout(showlegend=True, legend={"itemclick": False})
+        plot.points(_label(protocol), [(None, None)], protocol_look(protocol, size=9))
+        ringed += [(row[across], row["time_s"]) for row in some if row["id"] in pinned]
+    ring = {"symbol": "circle-open", "size": 24, "color": NEUTRAL, "line_width": 2}
+    plot.points("Pinned", ringed, ring)
+    return plot.finish(legend_itemclick=False)
 
 
 def pinned_plot(rows: Sequence[Row], names: Mapping[str, str]) -> Figure:
     """The times of pinned combinations on one network. ``names`` gives each id's label."""
-    figure = new_plot(height_px=50 + 30 * max(len(names), 2))
-    places = {identity: place for place, identity in enumerate(names)}
+    plot = Plot.of_strips("", list(map(inert, names.values())), 30)
     timed = [row for row in rows if row["time_s"] is not None]
-    figure.add_bar(
-        x=[row["time_s"] for row in timed],
-        y=[places[row["id"]] for row in timed],
-        orientation="h",
-        width=0.7,
-        marker={"color": [protocol_colour(group_of(row)) for row in timed]},
-        texttemplate="%{x:.3g} s",
-        textposition="outside",
-        cliponaxis=False,
-        hoverinfo="skip",
-    )
+    bars = [(row["time_s"], list(names).index(row["id"])) for row in timed]
+    colours = [protocol_colour(group_of(row)) for row in timed]
+    plot.bars("", bars, colours, width=0.7, texttemplate="%{x:.3g} s", textposition="outside")
     longest_s = max((row["time_s"] for row in timed), default=1)
-    figure.update_xaxes(range=[0, 1.3 * longest_s], fixedrange=True)
-    labels = [inert(name) for name in names.values()]
-    figure.update_yaxes(strip_axis(labels), showgrid=False, fixedrange=True)
-    return figure.update_layout(margin={"t": 4})
+    plot.figure.update_xaxes(range=[0, 1.3 * longest_s], fixedrange=True)
+    return plot.finish(height=50 + 30 * max(len(names), 2), margin_t=4)

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
 from ...data.row import Row
-from ..theme import PALETTE, Figure, inert, new_plot
+from ..plot import Plot
+from ..theme import PALETTE, Figure, inert
 
 _COLOUR_OF_GROUP = {
     "post-quantum": PALETTE[3],
@@ -41,7 +42,7 @@ def size_treemap(sizes: Iterable[Row], memory: str = "flash_B") -> Figure:
             line_of.setdefault(path[:depth], row["line"])
     id_of = {path: str(number) for number, path in enumerate(size_B)}
     root = "Flash" if memory == "flash_B" else "RAM"
-    figure = new_plot(height_px=400)
+    figure = Plot().figure
     figure.add_treemap(
         ids=list(id_of.values()),
         parents=[id_of[path[:-1]] if path else "" for path in size_B],

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from ...data.algorithms.policies import POLICIES
 from ...data.combination import PSK, RAW_KEY, Combination
 from ...data.formatting import counted, listed
-from ...data.notice import warning
 from ...data.store import StoreLike
 from ...models.protocols import PROTOCOLS
 from ...planner.buffers import raised_buffers
@@ -21,7 +20,7 @@ from ...planner.prediction import Predictor
 from ...planner.scenario import Scenario
 from ...planner.search.what_if import WhatIf
 from ...planner.server import Server
-from ..notices import sentence
+from ..notices import say
 from ..wording import credential_words
 from .boot import boot_changes
 from .prediction import WithMeasurements
@@ -108,10 +107,10 @@ class Steps(list[Row]):
         today = self[0]
         if KEY_EXCHANGE in self.reached:
             code = "kex-has-moved" if FULL in self.leads else "all-has-moved"
-            return _say(code, kex=today["kex"], keys=credential_words(today))
+            return say(code, kex=today["kex"], keys=credential_words(today))
         if today["credential"] != PSK:
             return ""
-        return _say("psk-is-post-quantum")
+        return say("psk-is-post-quantum")
 
     @cached_property
     def kemtls(self) -> tuple[Row, Row] | None:
@@ -139,13 +138,13 @@ class Steps(list[Row]):
             wait = "ask-provider"
         why = "why-psk" if today["credential"] == PSK else "why-key-exchange"
         return Advice(
-            _say(why if row["stage"] == KEY_EXCHANGE else "why-full"),
+            say(why if row["stage"] == KEY_EXCHANGE else "why-full"),
             self._when(row),
             self._switch(row),
-            wait and _say(wait, server=server.preset, checked=server.checked or "undated"),
+            wait and say(wait, server=server.preset, checked=server.checked or "undated"),
             self._reserve(row),
             self._retire(row),
-            _say("proof", kex=row["kex"]) if scenario.handshake.keeps_today else "",
+            say("proof", kex=row["kex"]) if scenario.handshake.keeps_today else "",
             settings_file(scenario),
         )
 
@@ -177,9 +176,7 @@ class Steps(list[Row]):
         year, end_year = policy.last_year("kex" if is_kex else "auth"), last_year(self.scenario)
         facts = {"document": policy.document, "year": year, "end_year": end_year}
         part = "key exchange" if is_kex else "signatures"
-        return _say(
-            "when-within-life" if end_year > year else "when-after-life", part=part, **facts
-        )
+        return say("when-within-life" if end_year > year else "when-after-life", part=part, **facts)
 
     def _reserve(self, row: Row) -> dict[str, int]:
         """Enough for either way to the step: the row's library, or today's once it has the step."""
@@ -199,8 +196,8 @@ class Steps(list[Row]):
             return ""
         note = today.figure("library.offers").note
         if (old, today.device.sdk) == ("mbedtls", "esp-idf"):
-            note += f" {_say('esp-pqc')}"
-        return _say("switch-or-wait", old=old, new=row["library"], note=note)
+            note += f" {say('esp-pqc')}"
+        return say("switch-or-wait", old=old, new=row["library"], note=note)
 
     def _retire(self, row: Row) -> str:
         scenario = self.scenario_of(row)
@@ -215,11 +212,7 @@ class Steps(list[Row]):
             if saved[field] >= 100
         ]
         savings += [f"{saved['up_B']:,} B in each handshake"] * (saved["up_B"] > 0)
-        return _say("retire", savings=tuple(savings)) if savings else ""
-
-
-def _say(code: str, /, **facts: Any) -> str:
-    return sentence(warning(code, **facts))
+        return say("retire", savings=tuple(savings)) if savings else ""
 
 
 def _news(row: Row, today: Row) -> list[str]:
@@ -235,7 +228,7 @@ def _firmware_change(step: Step, now: Scenario, row: Row, today: Row) -> Iterato
     scenario, table = step.scenario, step.scenario.handshake
     if row["library"] != today["library"]:
         code = "leave-modem" if now.library.in_modem else "replace-library"
-        yield _say(code, old=today["library"], new=row["library"])
+        yield say(code, old=today["library"], new=row["library"])
     if news := _news(row, today):
         small = ", with the small-stack code" * (row["implementation"] != "fast")
         yield f"Enable {listed(news)}{small}."
@@ -277,7 +270,7 @@ def _server_change(scenario: Scenario, row: Row, today: Row) -> str:
     if row["stage"] == RESEARCH:
         return " ".join([*words, protocol.caveat])
     if row["server_support"] == "unknown" and not server.is_stated:
-        return " ".join([*words, _say("device-is-server")])
+        return " ".join([*words, say("device-is-server")])
     combination, table = Combination.of(row), server.table(row["protocol"])
     facts = {"server": table.preset, "checked": table.checked or "undated"}
     code = "provider-lacks" if table.managed else "own-server-lacks"
@@ -286,9 +279,9 @@ def _server_change(scenario: Scenario, row: Row, today: Row) -> str:
     elif not table.managed and (newer := _newer_server(scenario, row)):
         code, facts["newer"] = "server-too-old", newer
     how, names = "; ".join(server.changes(combination)), server.lacking(combination)
-    words.append(_say(code, how=how or "see its manual", names=names, **facts))
+    words.append(say(code, how=how or "see its manual", names=names, **facts))
     if row["stage"] == FULL and row["auth"]:
-        words.append(_say("server-keeps-both" if today["auth"] else "server-gets-key"))
+        words.append(say("server-keeps-both" if today["auth"] else "server-gets-key"))
     return " ".join(words)
 
 
@@ -296,7 +289,7 @@ def _pki_change(scenario: Scenario, row: Row) -> str:
     if row["stage"] == KEY_EXCHANGE:
         return _NOTHING
     if row["credential"] == PSK:
-        return _say("pki-psk")
+        return say("pki-psk")
     kind = "raw key" if row["credential"] == RAW_KEY else "certificate"
     issued = [f"the server a {kind} with {row['auth']}"]
     issued += [f"each client one with {row['client_auth']}"] * bool(row["client_auth"])

@@ -1,12 +1,13 @@
 """Which of two handshakes is faster on which link: the sentences, the curves and the map."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
 from math import log10
 from typing import Any, NamedTuple
 
 from ...analysis.labels import combination_label, protocol_label
 from ...data.evidence import Grade, weakest
-from ...data.formatting import listed, number
+from ...data.formatting import listed
 from ...planner.sweeps import (
     TIE_PCT,
     Race,
@@ -14,13 +15,17 @@ from ...planner.sweeps import (
     Sweep,
     WinnerMap,
     Zone,
+    connection_obstacles,
     winner_map,
     with_rate,
     zones,
 )
-from ..parts import Chart
-from ..theme import NEUTRAL, PALETTE, Figure, inert, log_axis, new_plot, protocol_colour
-from ..wording import duration, rate
+from ..parts import Chart, Words
+from ..plot import Plot
+from ..theme import NEUTRAL, PALETTE, Figure, inert, log_axis, protocol_colour
+from ..wording import capitalised, duration, first_few, rate
+
+_WORDS = Words(__file__)
 
 UNTIL = {
     "ready_ms": "the client may send",
@@ -28,11 +33,6 @@ UNTIL = {
     "total_p50_ms": "half of the clients may send",
     "total_p95_ms": "95% of the clients may send",
 }
-_MAP_CAPTION = (
-    "The stronger the colour, the larger the lead. Grey is within the error. The map has no loss, "
-    "and keeps the large point's ratio of rate up to rate down."
-)
-_CROSSINGS_NAMED = 4
 _ZONES_NAMED = 2
 
 _TIE = "rgba(128,134,145,0.16)"
@@ -43,7 +43,9 @@ _LABEL_WIDTH, _LABEL_HEIGHT = 6, 2.5
 PICTURE_PX = 400
 _MAP_WIDTH_PX = 480
 _LEAST_SCALE_PCT = 5.0
-_PANELS = ({"domain": [0.57, 0.96]}, {"domain": [0.0, 0.39]})
+_PANELS = (("", [0.57, 0.96]), ("2", [0.0, 0.39]))
+_OWN_VALUE = {"type": "line", "name": "This scenario", "line": {"color": NEUTRAL, "dash": "dot"}}
+_CROSSING = {"symbol": "circle-open", "size": 13, "color": NEUTRAL, "line_width": 2}
 
 
 class Axis(NamedTuple):
@@ -86,58 +88,29 @@ def names_of(race: Race) -> tuple[str, str]:
 
 
 def who_leads(race: Race, result: Result, field: str) -> str:
-    """Who reaches ``field`` first, as a clause."""
+    """Who reaches ``field`` first on the race's own link, as a clause."""
     moment, names = UNTIL[field], names_of(race)
-    first_ms, second_ms = result
-    if first_ms is None or second_ms is None:
-        failing = [name for name, ms in zip(names, result, strict=True) if ms is None]
-        return f"the connection fails for {' and '.join(failing)} before {moment}"
-    faster_ms, slower_ms = sorted((first_ms, second_ms))
+    each = zip(names, result, race.rows, strict=True)
+    if failing := [name for name, ms, row in each if ms is None or connection_obstacles(row)]:
+        return f"the connection would fail with {listed(failing)}, so there is no winner"
+    times = [duration(time_ms or 0) for time_ms in result]
     if (winner := race.winner(result)) is None:
-        times = " or ".join(dict.fromkeys(map(duration, (faster_ms, slower_ms))))
-        return f"{moment} after {times} with either, which is too close to call"
+        both = listed(list(dict.fromkeys(times)))
+        return f"{listed(names)} are too close to call: {moment} after {both}"
     return (
-        f"{moment} {number(abs(result.lead_pct or 0))}% sooner with "
-        f"{names[winner]} ({duration(faster_ms)} against {duration(slower_ms)})"
+        f"{moment} {abs(result.lead_pct or 0):.0f}% sooner with {names[winner]} than with "
+        f"{names[1 - winner]} ({times[winner]} against {times[1 - winner]})"
     )
 
 
 def who_leads_where(swept: Sweep, field: str) -> str:
-    """Who leads where, as a clause."""
-    format = AXES[swept.key].format
-    pairs = zip(swept.values, swept.results[field], strict=True)
-    timed = {value: result for value, result in pairs if result.lead_pct is not None}
-    if not timed:
-        return "the connection fails throughout"
-    span = f"from {format(min(timed))} to {format(max(timed))}"
-    leads = _leads(swept, field, list(timed.values()), span)
-    failed = [value for value in swept.values if value not in timed]
-    if not failed:
-        return leads
-    where = " to ".join(dict.fromkeys(map(format, (failed[0], failed[-1]))))
-    return f"{leads}; the connection fails at {where}"
-
-
-def _leads(swept: Sweep, field: str, timed: Sequence[Result], span: str) -> str:
-    format, names = AXES[swept.key].format, names_of(swept.race)
-    crossings = swept.crossings[field]
-    if len(crossings) > _CROSSINGS_NAMED:
-        return (
-            f"the lead changes {len(crossings)} times, first at {format(crossings[0].at)} and "
-            f"last to {names[crossings[-1].winner]} at {format(crossings[-1].at)}"
-        )
-    if crossings:
-        first = crossings[0]
-        turns = [f"{names[one.winner]} from {format(one.at)}" for one in crossings[1:]]
-        turns.insert(0, f"{names[first.winner]} from there")
-        return listed([f"{names[1 - first.winner]} leads below {format(first.at)}", *turns])
-    winners = {result.winner for result in timed}
-    leader = next((one for one in winners if one is not None), None)
-    if leader is None:
-        return f"they tie {span}"
-    most_pct = max(abs(result.lead_pct or 0) for result in timed)
-    verb = "leads or ties" if None in winners else "leads"
-    return f"{names[leader]} {verb} {span}, by up to {number(most_pct)}%"
+    """Who wins where along a sweep, as a clause."""
+    race, results = swept.race, dict(zip(swept.values, swept.results[field], strict=True))
+    runs = groupby(results, lambda at: (race.winner(results[at]), results[at].lead_pct is None))
+    found = [Zone(run[0], run[-1], *outcome) for outcome, values in runs for run in [list(values)]]
+    axis = AXES[swept.key]
+    crossings = first_few([axis.format(one.at) for one in swept.crossings[field]])
+    return _zones_words(race, axis, found) + (crossings and f" (the times cross at {crossings})")
 
 
 def verdict_words(race: Race, result: Result) -> str:
@@ -152,17 +125,15 @@ def verdict_words(race: Race, result: Result) -> str:
 
 def crossover_words(race: Race, field: str) -> str:
     """Where the winner changes: along the RTT at the link's rate, then along the rate."""
-    by_rtt, by_rate = (_zones_words(race, key, field) for key in ("rtt_ms", "down_kbps"))
-    link = race.link
+    link, keys = race.link, ("rtt_ms", "down_kbps")
+    by_rtt, by_rate = (_zones_words(race, AXES[key], zones(race, key, field)) for key in keys)
     return (
         f"Over RTT, at {rate(link.down_kbps)}: {by_rtt}. "
         f"Over rate, at an RTT of {duration(link.rtt_ms)}: {by_rate}."
     )
 
 
-def _zones_words(race: Race, key: str, field: str) -> str:
-    found, axis = zones(race, key, field), AXES[key]
-
+def _zones_words(race: Race, axis: Axis, found: Sequence[Zone]) -> str:
     def where(spans: Sequence[Zone]) -> str:
         """Beyond two stretches, the list would say less than the map."""
         if len(spans) > _ZONES_NAMED:
@@ -204,15 +175,11 @@ def map_rows(winners: WinnerMap) -> list[dict[str, Any]]:
 
 
 def map_chart(race: Race, field: str, networks: Mapping[str, Race] | None = None) -> Chart:
-    """The map of the winner, with ``networks`` marked on it."""
+    """The map of the winner. It marks ``networks``, or else says where the winner changes."""
     marked = networks or {"This link": race}
     winners = winner_map(race, field, [one.link for one in marked.values()])
-    return Chart(
-        f"Who is faster, until {UNTIL[field]}",
-        lambda: winner_plot(winners, marked),
-        _MAP_CAPTION,
-        data=map_rows(winners),
-    )
+    facts = {"moment": UNTIL[field], "findings": "" if networks else crossover_words(race, field)}
+    return _WORDS.chart("map", lambda: winner_plot(winners, marked), map_rows(winners), **facts)
 
 
 def colours_of(race: Race) -> tuple[str, str]:
@@ -226,16 +193,19 @@ def colours_of(race: Race) -> tuple[str, str]:
 def winner_plot(winners: WinnerMap, marked: Mapping[str, Race]) -> Figure:
     """Who wins, and by how much, over RTT and rate. Each of ``marked`` is a point on it."""
     race, colours = winners.race, colours_of(winners.race)
-    leads_pct = [[_shown_lead_pct(race, one) for one in line] for line in winners.results]
+    leads_pct = [
+        [one.lead_pct and one.lead_pct * (race.winner(one) is not None) for one in line]
+        for line in winners.results
+    ]
     most_pct = max(_LEAST_SCALE_PCT, *(abs(lead or 0) for line in leads_pct for lead in line))
     hovers = [
         [_hover(race, ms, kbps, one) for ms, one in zip(winners.rtts_ms, line, strict=True)]
         for kbps, line in zip(winners.rates_kbps, winners.results, strict=True)
     ]
-    figure = new_plot("RTT (ms)", "Rate down (kbit/s)", PICTURE_PX)
+    plot = Plot("RTT (ms)", "Rate down (kbit/s)", PICTURE_PX)
     ticks_pct = [-most_pct, -most_pct / 2, 0, most_pct / 2, most_pct]
     across, up = _edges(winners.rtts_ms), _edges(winners.rates_kbps)
-    figure.add_heatmap(
+    plot.figure.add_heatmap(
         x=across,
         y=up,
         z=leads_pct,
@@ -251,140 +221,91 @@ def winner_plot(winners: WinnerMap, marked: Mapping[str, Race]) -> Figure:
     )
     keys = [*zip(map(inert, names_of(race)), colours, strict=True), ("Too close", _TIE_KEY)]
     for name, colour in keys:
-        marker = {"symbol": "square", "size": 12, "color": colour}
-        figure.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name=name)
-    if failed := [row for row in map_rows(winners) if row["lead_pct"] is None]:
-        figure.add_scatter(
-            x=[row["rtt_ms"] for row in failed],
-            y=[row["down_kbps"] for row in failed],
-            mode="markers",
-            marker={"symbol": "x-thin", "size": 6, "line": {"color": NEUTRAL, "width": 1}},
-            name="Connection fails",
-            hoverinfo="skip",
-        )
-    _mark_networks(figure, winners, marked)
-    figure.update_xaxes(log_axis(winners.rtts_ms), range=_log_span(across), showgrid=False)
-    figure.update_yaxes(log_axis(winners.rates_kbps), range=_log_span(up), showgrid=False)
-    return figure.update_layout(
-        legend={"itemclick": False, "itemdoubleclick": False}, meta={"min_width_px": _MAP_WIDTH_PX}
+        plot.points(name, [(None, None)], {"symbol": "square", "size": 12, "color": colour})
+    cells = map_rows(winners)
+    if failed := [(row["rtt_ms"], row["down_kbps"]) for row in cells if row["lead_pct"] is None]:
+        plot.points("Connection fails", failed, {"symbol": "x-thin-open", "color": NEUTRAL})
+    _mark_networks(plot, winners, marked)
+    x, y = (
+        log_axis(edges) | {"range": [log10(edges[0]), log10(edges[-1])], "showgrid": False}
+        for edges in (across, up)
     )
+    legend = {"itemclick": False, "itemdoubleclick": False}
+    return plot.finish(xaxis=x, yaxis=y, legend=legend, meta={"min_width_px": _MAP_WIDTH_PX})
 
 
 def sweep_plot(swept: Sweep) -> Figure:
     """A panel for each of the sweep's two times, with a line for each combination."""
-    axis, race = AXES[swept.key], swept.race
-    figure = new_plot(height_px=520)
-    logarithmic = swept.key != "loss_pct"
-    across = log_axis(swept.values) if logarithmic else {}
-    for panel, (field, results) in enumerate(swept.results.items()):
-        suffix = str(panel + 1) if panel else ""
+    axis, race, plot = AXES[swept.key], swept.race, Plot(height_px=520)
+    is_loss, title = swept.key == "loss_pct", f"{capitalised(axis.name)} ({axis.unit})"
+    across = {} if is_loss else log_axis(swept.values)
+    look = {"mode": "lines+markers" if is_loss else "lines"}
+    look["hovertemplate"] = f"%{{x:,}} {axis.unit}: %{{y:.3~f}} s"
+    for (suffix, domain), (field, results) in zip(_PANELS, swept.results.items(), strict=True):
+        panel = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "showlegend": not suffix}
         for index, (name, colour) in enumerate(zip(names_of(race), colours_of(race), strict=True)):
-            figure.add_scatter(
-                x=swept.values,
-                y=[None if (ms := result[index]) is None else ms / 1000 for result in results],
-                xaxis=f"x{suffix}",
-                yaxis=f"y{suffix}",
-                mode="lines" if logarithmic else "lines+markers",
-                line={"color": colour, "dash": ("solid", "dash")[index], "width": 2},
-                name=inert(name),
-                legendgroup=str(index),
-                showlegend=not panel,
-                hovertemplate=f"%{{x:,}} {axis.unit}: %{{y:.3~f}} s",
-            )
-        times_s = [ms / 1000 for result in results for ms in result if ms]
-        wide = bool(times_s) and max(times_s) > 20 * min(times_s)
-        up = log_axis(times_s) if wide else {"rangemode": "tozero"}
-        title = f"{axis.name[0].upper()}{axis.name[1:]} ({axis.unit})" if panel else ""
-        figure.update_layout(
-            {
-                f"xaxis{suffix}": across | {"anchor": f"y{suffix}", "title": {"text": title}},
-                f"yaxis{suffix}": _PANELS[panel]
-                | up
-                | {"anchor": f"x{suffix}", "title": {"text": "Time (s)"}},
-            }
-        )
-        _mark_panel(figure, swept, field, suffix)
-    return figure
+            times_s = [(ms := result[index]) and ms / 1000 for result in results]
+            points = zip(swept.values, times_s, strict=True)
+            line = {"color": colour, "dash": ("solid", "dash")[index]}
+            plot.line(inert(name), points, line, legendgroup=str(index), **panel, **look)
+        known_s = [ms / 1000 for result in results for ms in result if ms]
+        wide = bool(known_s) and max(known_s) > 20 * min(known_s)
+        up = log_axis(known_s) if wide else {"rangemode": "tozero"}
+        x = across | {"anchor": f"y{suffix}", "title": title if suffix else ""}
+        y = up | {"anchor": f"x{suffix}", "title": "Time (s)", "domain": domain}
+        plot.finish(**{f"xaxis{suffix}": x, f"yaxis{suffix}": y})
+        _mark_panel(plot, swept, field, suffix)
+    return plot.figure
 
 
-def _mark_panel(figure: Figure, swept: Sweep, field: str, suffix: str) -> None:
+def _mark_panel(plot: Plot, swept: Sweep, field: str, suffix: str) -> None:
     """The panel's heading, the scenario's own value, and the crossings."""
     x, y = f"x{suffix}", f"y{suffix}"
-    figure.add_annotation(
-        text=f"<b>Until {UNTIL[field]}</b>",
-        **{"x": 0, "xref": f"{x} domain", "y": 1, "yref": f"{y} domain"},
-        **{"xanchor": "left", "yanchor": "bottom", "showarrow": False},
-    )
+    corner = {"xref": f"{x} domain", "yref": f"{y} domain", "xanchor": "left", "yanchor": "bottom"}
+    plot.label(f"<b>Until {UNTIL[field]}</b>", 0, 1, font_size=12, **corner)
     if swept.own or swept.key == "loss_pct":
-        figure.add_shape(
-            **{"type": "line", "x0": swept.own, "x1": swept.own, "xref": x},
-            **{"y0": 0, "y1": 1, "yref": f"{y} domain", "layer": "below"},
-            line={"color": NEUTRAL, "dash": "dot", "width": 1.5},
-            name="This scenario",
-            showlegend=not suffix,
-        )
-    if crossings := swept.crossings[field]:
-        with_unit, names = AXES[swept.key].format, names_of(swept.race)
-        figure.add_scatter(
-            x=[one.at for one in crossings],
-            y=[one.time_ms / 1000 for one in crossings],
-            xaxis=x,
-            yaxis=y,
-            mode="markers",
-            marker={"symbol": "circle-open", "size": 13, "color": NEUTRAL, "line": {"width": 2}},
-            name="They cross",
-            legendgroup="crossings",
-            showlegend=all(trace.legendgroup != "crossings" for trace in figure.data),
-            hovertext=[f"{inert(names[one.winner])} from {with_unit(one.at)}" for one in crossings],
-            hoverinfo="text",
-        )
+        ends = {
+            "x0": swept.own,
+            "x1": swept.own,
+            "xref": x,
+            "y0": 0,
+            "y1": 1,
+            "yref": f"{y} domain",
+        }
+        plot.figure.add_shape(ends | _OWN_VALUE, showlegend=not suffix)
+    with_unit, names = AXES[swept.key].format, names_of(swept.race)
+    if points := [
+        (one.at, one.time_ms / 1000, f"{inert(names[one.winner])} from {with_unit(one.at)}")
+        for one in swept.crossings[field]
+    ]:
+        is_first = all(trace.name != "They cross" for trace in plot.figure.data)
+        legend = {"legendgroup": "crossings", "showlegend": is_first}
+        plot.points("They cross", points, _CROSSING, xaxis=x, yaxis=y, **legend)
 
 
-def _mark_networks(figure: Figure, winners: WinnerMap, marked: Mapping[str, Race]) -> None:
+def _mark_networks(plot: Plot, winners: WinnerMap, marked: Mapping[str, Race]) -> None:
     """The map's own link is the larger point. A label goes below a point with one just above it."""
-    links = [one.link for one in marked.values()]
-    points = [(link.rtt_ms or winners.rtts_ms[0], link.down_kbps) for link in links]
-    is_own = [link == winners.race.link for link in links]
-    figure.add_scatter(
-        x=[rtt_ms for rtt_ms, _ in points],
-        y=[kbps for _, kbps in points],
-        mode="markers",
-        # White within black shows on either colour and in either theme.
-        marker={"color": "white", "opacity": 1, "size": [12 if own else 7 for own in is_own]}
-        | {"line": {"color": "black", "width": [3 if own else 1.5 for own in is_own]}},
-        name="Networks",
-        showlegend=False,
-        hovertext=[
-            _hover(one, one.link.rtt_ms, one.link.down_kbps, one.without_loss()[winners.field])
-            for one in marked.values()
-        ],
-        hoverinfo="text",
-    )
-    for own, name, (rtt_ms, kbps) in sorted(zip(is_own, marked, points, strict=True)):
+    is_own = [one.link == winners.race.link for one in marked.values()]
+    points = []
+    for one in marked.values():
+        rtt_ms, kbps = one.link.rtt_ms, one.link.down_kbps
+        hover = _hover(one, rtt_ms, kbps, one.without_loss()[winners.field])
+        points.append((rtt_ms or winners.rtts_ms[0], kbps, hover))
+    # White within black shows on either colour and in either theme.
+    marker = {"color": "white", "opacity": 1, "size": [12 if own else 7 for own in is_own]}
+    marker["line"] = {"color": "black", "width": [3 if own else 1.5 for own in is_own]}
+    plot.points("Networks", points, marker, showlegend=False)
+    for own, name, (rtt_ms, kbps, _) in sorted(zip(is_own, marked, points, strict=True)):
         crowded = any(
             1 / _LABEL_WIDTH < ms / rtt_ms < _LABEL_WIDTH
             and kbps / _LABEL_HEIGHT**0.5 < other < kbps * _LABEL_HEIGHT
             and (other, ms) > (kbps, rtt_ms)
-            for ms, other in points
+            for ms, other, _ in points
         )
-        figure.add_annotation(
-            x=log10(rtt_ms),
-            y=log10(kbps),
-            text=f"<b>{inert(name)}</b>" if own else inert(name),
-            showarrow=False,
-            yshift=-15 if crowded else 15,
-            xanchor="left" if rtt_ms < winners.rtts_ms[2] else "center",
-            font={"size": 11},
-            bgcolor="rgba(255,255,255,0.8)",
-        )
-
-
-def _log_span(edges: Sequence[float]) -> list[float]:
-    return [log10(edges[0]), log10(edges[-1])]
-
-
-def _shown_lead_pct(race: Race, result: Result) -> float | None:
-    return 0.0 if race.winner(result) is None and result.lead_pct is not None else result.lead_pct
+        text = f"<b>{inert(name)}</b>" if own else inert(name)
+        side = "left" if rtt_ms < winners.rtts_ms[2] else "center"
+        placing = {"yshift": -15 if crowded else 15, "xanchor": side}
+        plot.label(text, log10(rtt_ms), log10(kbps), bgcolor="rgba(255,255,255,0.8)", **placing)
 
 
 def _hover(race: Race, rtt_ms: float, kbps: float, result: Result) -> str:

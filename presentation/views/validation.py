@@ -1,7 +1,7 @@
 """How far off are the models, and on what were they checked?"""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...analysis.validation import stored_scores, validation_points
@@ -9,44 +9,26 @@ from ...data.errors import InputError, suggest
 from ...data.formatting import listed, number, readable
 from ...data.row import Row
 from ...data.sources import cite, source_ids
-from ..parts import Chart, Note, Part, Table
+from ..parts import Note, Part, Table, Words
+from ..plot import Plot, Point
 from ..render import titled
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, Figure, inert, log_axis, new_plot
+from ..theme import NEUTRAL, PALETTE, Figure, inert, log_axis
+
+_WORDS = Words(__file__)
 
 QUESTION = "How far off are the models, and on what were they checked?"
 
 _IN_THE_HEADLINE = ("Time", "RAM", "Energy")
-_KINDS = {
-    "Bytes on the wire": ("up_B", "down_B"),
-    "Time without loss": ("ready_ms", "authenticated_ms", "response_ms"),
-    "Time under loss": ("total_p50_ms", "total_p95_ms"),
-    "Computation": ("crypto_ms",),
-    "RAM": ("ram_B",),
-    "Flash": ("flash_B",),
-    "Energy": ("handshake_mJ", "report_mJ"),
-}
-_ENDINGS = {
-    "Boot": ("verify_ms", "boot_ms", "bootloader_B", "boot_ram_B"),
-    "RAM": ("ram_B",),
-    "Flash": ("flash_B",),
-    "Time": ("_ms",),
-    "Energy": ("J", "_years"),
-    "Bytes": ("_B",),
-}
-"""The kind of a field is the first whose endings it has, or else Data."""
-_INPUTS = titled("rtt_ms down_kbps up_kbps loss_pct total_B", rtt_ms="Round trip (ms)")
-_KEY = {"title": "What was measured", "metric": "Metric"}
-_ERRORS = titled("median_error_pct p90_error_pct max_error_pct")
-SCORE_HEADINGS = _KEY | {"n": "Rows", "held_out": "Held out", **_ERRORS, "method": "Method"}
-_EXPECTED_HEADINGS = {"expect": "Value", "title": _KEY["title"]} | titled(
-    "n median_error_pct p90_error_pct inside_range_pct median_range_factor"
+_INPUTS = ("rtt_ms", "down_kbps", "up_kbps", "loss_pct", "total_B")
+_ERRORS = ("median_error_pct", "p90_error_pct", "max_error_pct")
+SCORE_HEADINGS = titled(
+    f"title metric n held_out {' '.join(_ERRORS)} method", title="What was measured"
 )
 POINT_HEADINGS = titled("label observed predicted error_pct", label="Row")
 
 _SCORE = ("dataset", "metric", "n", "held_out", *_ERRORS, "method", "evidence")
 
-_ROW_PX = 36
 _LEAST_ERROR_PCT = 0.01
 _ERROR_TICKS_PCT = (0.01, 0.1, 1, 10, 100, 1000)
 _STATISTICS = {
@@ -55,6 +37,7 @@ _STATISTICS = {
     "max_error_pct": ("Worst", "x-thin-open", 7),
 }
 _BAND = "rgba(128,134,145,0.10)"
+_MARKER = {"color": PALETTE[0], "size": 8, "opacity": 0.65}
 _GUIDE = {"color": NEUTRAL, "width": 1, "dash": "dash"}
 
 
@@ -73,71 +56,23 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
         one | titles[one["dataset"]] for one in validation_points() if one["dataset"] in names
     ]
     shown = shown_first(scores)
-    shown_points = points_of(shown, points)
-    kinds = _by_kind(scores)
+    drawn = points_of(shown, points)
+    worst = sorted(points, key=lambda point: -abs(point["error_pct"]))[:worst_rows]
+    about = {"title": shown["title"], "accuracy": _accuracy(shown), "given": shown["given"]}
+    cited = sorted({name for score in scores for name in source_ids(score["source"])})
+    usual = expected(scores)
     parts: dict[str, Part] = {
-        "expected": Chart(
-            "The error to expect on your product",
-            lambda: errors_by_dataset(expected(scores)),
-            "Absolute errors on a log axis. The model was not fitted to any of these rows.",
-            "" if expected(scores) else "This selection has no such data set.",
-            expected(scores),
-        ),
+        "expected": _WORDS.chart("expected", lambda: errors_by_dataset(usual), usual),
         "unseen": _expected_table(scores),
-        "summary": Table(
-            "The error on a set-up that the model knows",
-            kinds,
-            titled(
-                "kind datasets n median p90 weakest",
-                kind="Value",
-                median="Median error (%)",
-                p90="p90 error (%)",
-                weakest="Largest p90 on",
-            ),
-            "Best to worst of the held-out data sets. These errors are smaller, because the "
-            "prediction was given more, such as the board's own operation times.",
-            "No data set of this selection does.",
-        ),
-        "errors": Chart(
-            "Errors by data set",
-            lambda: errors_by_dataset(scores),
-            "Absolute errors on a log axis. Blue is held out; orange is not, so it looks too good.",
-        ),
-        "scores": Table(
-            "Held out or not",
-            scores,
-            SCORE_HEADINGS | {"constants": "Constants fitted", "dataset": "Data set"},
-            "Held out means that no row was predicted with constants that it helped to fit. A "
-            "model's structure may still have been chosen with the rows in view: see below.",
-        ),
-        "predicted": Chart(
-            f"Predicted against observed: {shown['title']}",
-            lambda: predicted_against_observed(shown_points),
-            f"{_accuracy(shown)} Given: {shown['given']}",
-        ),
-        "residuals": Chart(
-            "The same rows' errors",
-            lambda: row_errors(shown_points),
-            "Above zero, the model predicts too much.",
-        ),
-        "worst": Table(
-            "Worst rows",
-            sorted(points, key=lambda point: -abs(point["error_pct"]))[:worst_rows],
-            _KEY | POINT_HEADINGS | {"dataset": "Data set"},
-            "The largest errors of all the rows scored, held out or not.",
-        ),
-        "ranges": Table(
-            "Validated ranges",
-            _ranges(scores),
-            {"dataset": "Data set", **_INPUTS, "setup": "Set-up"},
-            "A prediction beyond all of these warns that it extrapolates.",
-        ),
-        "notes": Table(
-            "Sources and notes",
-            _notes(scores),
-            titled("dataset evidence source given chosen note"),
-        ),
-        "sources": Note("References", items=_references(scores)),
+        "summary": _WORDS.table("summary", _by_kind(scores)),
+        "errors": _WORDS.chart("errors", lambda: errors_by_dataset(scores)),
+        "scores": _WORDS.table("scores", scores),
+        "predicted": _WORDS.chart("predicted", lambda: predicted_against_observed(drawn), **about),
+        "residuals": _WORDS.chart("residuals", lambda: row_errors(drawn)),
+        "worst": _WORDS.table("worst", worst),
+        "ranges": _WORDS.table("ranges", _ranges(scores)),
+        "notes": _WORDS.table("notes", _notes(scores)),
+        "sources": Note("References", items=[f"{name}: {cite(name)}" for name in cited]),
     }
     warnings = [
         f"“{score_title(score)}” is not held out, so it shows a fit and not a prediction."
@@ -160,7 +95,8 @@ def shown_first(scores: Sequence[Row]) -> Row:
 
 
 def _kind_of(field: str) -> str:
-    return next((kind for kind, endings in _ENDINGS.items() if field.endswith(endings)), "Data")
+    kinds = _WORDS["endings"].items()
+    return next((kind for kind, ends in kinds if field.endswith(tuple(ends))), "Data")
 
 
 def scores_of(field: str) -> list[Row]:
@@ -171,16 +107,8 @@ def scores_of(field: str) -> list[Row]:
 
 
 def _expected_table(scores: Sequence[Row]) -> Table:
-    return Table(
-        "The error on products that the model has not seen",
-        [
-            score | {key: round(score[key], 1) for key in _ERRORS}
-            for score in map(dict, expected(scores))
-        ],
-        _EXPECTED_HEADINGS,
-        "p90 is the error that nine rows in ten stay below. A range should hold nine rows in ten.",
-        "This selection has no such data set.",
-    )
+    rows = [{**one, **{key: round(one[key], 1) for key in _ERRORS}} for one in expected(scores)]
+    return _WORDS.table("unseen", rows)
 
 
 def _answer(scores: Sequence[Row]) -> str:
@@ -222,7 +150,7 @@ def _accuracy(score: Row) -> str:
 
 def _by_kind(scores: Sequence[Row]) -> list[dict[str, Any]]:
     rows = []
-    for kind, fields in _KINDS.items():
+    for kind, fields in _WORDS["summary_kinds"].items():
         if mine := [one for one in scores if one["held_out"] and {*one["fields"]} & {*fields}]:
             weakest = max(mine, key=lambda score: score["p90_error_pct"])
             rows.append(
@@ -268,11 +196,6 @@ def _notes(scores: Sequence[Row]) -> list[dict[str, Any]]:
     return rows
 
 
-def _references(scores: Sequence[Row]) -> list[str]:
-    names = sorted({name for score in scores for name in source_ids(score["source"])})
-    return [f"{name}: {cite(name)}" for name in names]
-
-
 def scores_study(scores: Sequence[Row]) -> Study:
     """The rows of ``validate``. The error that a user meets is first."""
     labels = list({row["dataset"]: row for row in scores}.values())
@@ -306,89 +229,45 @@ def points_of(score: Row, points: Iterable[Row]) -> list[Row]:
 def predicted_against_observed(points: Sequence[Row]) -> Figure:
     """A point a row. A perfect model would put each on the diagonal."""
     unit = _unit(points)
-    figure = new_plot(f"Observed{unit}", f"Predicted{unit}")
+    plot = Plot(f"Observed{unit}", f"Predicted{unit}")
     values = [point[key] for point in points for key in ("observed", "predicted")]
     if values:
-        ends = [min(values), max(values)]
-        figure.add_scatter(x=ends, y=ends, mode="lines", line=_GUIDE, hoverinfo="skip")
-    _add_points(figure, points, "predicted")
-    axis = _axis_for(values)
-    return figure.update_layout(xaxis=axis, yaxis=axis, showlegend=False)
+        plot.line("", [(end, end) for end in (min(values), max(values))], _GUIDE)
+    plot.points("", _marks(points, "predicted"), _MARKER)
+    return plot.finish(xaxis=_axis_for(values), yaxis=_axis_for(values))
 
 
 def row_errors(points: Sequence[Row]) -> Figure:
     """Each row's signed error, which shows what is too small to see beside the diagonal."""
-    figure = new_plot(f"Observed{_unit(points)}", "Error (%)", 300)
-    figure.add_hline(y=0, line=_GUIDE)
-    _add_points(figure, points, "error_pct")
+    plot = Plot(f"Observed{_unit(points)}", "Error (%)", 300)
+    plot.figure.add_hline(y=0, line=_GUIDE)
+    plot.points("", _marks(points, "error_pct"), _MARKER)
     reach_pct = 1.1 * max([1.0, *(abs(point["error_pct"]) for point in points)])
-    return figure.update_layout(
-        xaxis=_axis_for([point["observed"] for point in points]),
-        yaxis={"range": [-reach_pct, reach_pct]},
-        showlegend=False,
-    )
+    across = _axis_for([point["observed"] for point in points])
+    return plot.finish(xaxis=across, yaxis_range=[-reach_pct, reach_pct])
 
 
 def errors_by_dataset(scores: Sequence[Row]) -> Figure:
-    """Each data set's median, 90th-percentile and worst error.
-
-    A name stands above its line, not beside it, which leaves a phone's width to the errors.
-    """
-    figure = new_plot("Absolute error", height_px=110 + _ROW_PX * len(scores))
-    places = list(range(len(scores)))
+    """Each data set's median, 90th-percentile and worst error."""
+    labels = [inert(score_title(one)) + " (not held out)" * (not one["held_out"]) for one in scores]
+    plot = Plot.of_strips("", labels, 36, above=True)
     colours = [PALETTE[0] if score["held_out"] else PALETTE[1] for score in scores]
-    errors_pct = {
-        key: [max(score[key], _LEAST_ERROR_PCT) for score in scores] for key in _STATISTICS
-    }
-    spans = zip(errors_pct["median_error_pct"], errors_pct["max_error_pct"], strict=True)
-    figure.add_scatter(
-        x=[end for span in spans for end in (*span, None)],
-        y=[end for place in places for end in (place, place, None)],
-        mode="lines",
-        line={"color": NEUTRAL, "width": 1},
-        hoverinfo="skip",
-        showlegend=False,
-    )
+    errors_pct = {key: [max(score[key], _LEAST_ERROR_PCT) for score in scores] for key in _ERRORS}
+    lows, highs = errors_pct["median_error_pct"], errors_pct["max_error_pct"]
+    spans = [(x, y) for y in range(len(scores)) for x in (lows[y], highs[y], None)]
+    plot.line("", spans, {"color": NEUTRAL, "width": 1})
     for key, (name, symbol, size) in _STATISTICS.items():
-        figure.add_scatter(
-            x=errors_pct[key],
-            y=places,
-            mode="markers",
-            name=name,
-            marker={"color": colours, "symbol": symbol, "size": size}
-            | {"line": {"width": 1.5 if "open" in symbol else 0}},
-            customdata=places,
-            hovertext=list(map(_score_hover, scores)),
-            hoverinfo="text",
-        )
-    labels = [
-        {"text": inert(score_title(score)) + ("" if score["held_out"] else " (not held out)")}
-        | {"x": 0, "xref": "paper", "xanchor": "left", "y": place, "yanchor": "bottom"}
-        | {"yshift": 6, "showarrow": False, "font": {"size": 11}}
-        for place, score in enumerate(scores)
-    ]
-    bands = [
-        {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": place - 0.7, "y1": place + 0.3}
-        | {"fillcolor": _BAND, "line": {"width": 0}, "layer": "below"}
-        for place in places[::2]
-    ]
-    least_pct = min([1.0, *errors_pct["median_error_pct"]])
-    most_pct = max([10.0, *errors_pct["max_error_pct"]])
+        points = [(x, y, _score_hover(scores[y]), y) for y, x in enumerate(errors_pct[key])]
+        marker = {"color": colours, "symbol": symbol, "size": size}
+        plot.points(name, points, marker | {"line_width": 1.5 * ("open" in symbol)})
+    band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "fillcolor": _BAND, "line_width": 0}
     ticks = [f"{'≤' * (tick == _LEAST_ERROR_PCT)}{tick:g}%" for tick in _ERROR_TICKS_PCT]
-    return figure.update_layout(
-        annotations=labels,
-        shapes=bands,
-        xaxis={"type": "log", "tickvals": _ERROR_TICKS_PCT, "ticktext": ticks, "side": "top"}
-        | {
-            "range": [
-                math.log10(least_pct) - 0.3,
-                math.log10(most_pct) + 0.3,
-            ]
-        }
-        | {"title": {"text": ""}, "tickangle": 0},
-        yaxis={"range": [len(scores) - 0.5, -0.9], "visible": False, "fixedrange": True},
-        legend={"y": 1, "yref": "container", "yanchor": "top"},
-        margin={"t": 60},
+    return plot.finish(
+        shapes=[band | {"y0": y - 0.7, "y1": y + 0.3} for y in range(0, len(scores), 2)],
+        xaxis={"type": "log", "tickvals": _ERROR_TICKS_PCT, "ticktext": ticks, "side": "top"},
+        xaxis_range=[math.log10(min([1, *lows])) - 0.3, math.log10(max([10, *highs])) + 0.3],
+        xaxis_tickangle=0,
+        margin_t=60,
     )
 
 
@@ -403,20 +282,11 @@ def _axis_for(values: Sequence[float]) -> dict[str, object]:
     return log_axis(values)
 
 
-def _add_points(figure: Figure, points: Sequence[Row], y_key: str) -> None:
-    figure.add_scatter(
-        x=[point["observed"] for point in points],
-        y=[point[y_key] for point in points],
-        mode="markers",
-        marker={"color": PALETTE[0], "size": 8, "opacity": 0.65},
-        customdata=list(range(len(points))),
-        hovertext=[
-            f"{inert(point['label'])}<br>observed {readable(point['observed'])}, predicted "
-            f"{readable(point['predicted'])} ({point['error_pct']:+.1f}%)"
-            for point in points
-        ],
-        hoverinfo="text",
-    )
+def _marks(points: Sequence[Row], y_key: str) -> Iterator[Point]:
+    for index, point in enumerate(points):
+        values = f"observed {readable(point['observed'])}, predicted {readable(point['predicted'])}"
+        hover = f"{inert(point['label'])}<br>{values} ({point['error_pct']:+.1f}%)"
+        yield point["observed"], point[y_key], hover, index
 
 
 def _score_hover(score: Row) -> str:

@@ -69,7 +69,7 @@ def test_nobody_wins_where_tcp_gives_up():
     assert winners.own == (None, None)
     (crosses,) = winner_plot(winners, {}).select_traces({"name": "Connection fails"})
     assert 10_000 in crosses.x
-    assert "the connection fails at" in who_leads_where(sweep(winners.race, "rtt_ms"), "ready_ms")
+    assert "the connection fails from" in who_leads_where(sweep(winners.race, "rtt_ms"), "ready_ms")
 
 
 def test_two_combinations_never_share_a_colour_or_a_name():
