@@ -10,16 +10,27 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab(tmp_path_factory):
+    """One tab for a module's tests: compiling the scripts anew would take half of their time.
+
+    Only a profile on disk keeps compiled scripts. It cannot outlast the module, because Playwright
+    holds the thread's event loop, which the notebooks need.
+    """
     path = next(
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
     )
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--no-sandbox", "--disable-gpu"]
+        profile = playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("profile"),
+            executable_path=path,
+            args=["--no-sandbox", "--disable-gpu"],
         )
+        profile.set_default_timeout(PATIENCE_MS)
+        profile.add_init_script("try { localStorage.clear() } catch {}")
+        yield profile.pages[0]
+        profile.close()
 
 
 @pytest.fixture(scope="module")
@@ -33,19 +44,10 @@ def address(served_store):
         yield address
 
 
-@pytest.fixture(scope="module")
-def profile(browser):
-    """One cache for a module's tests: compiling the scripts anew would take most of their time."""
-    context = browser.new_context(viewport={"width": 1400, "height": 900})
-    context.set_default_timeout(PATIENCE_MS)
-    context.add_init_script("try { localStorage.clear() } catch {}")
-    return context
-
-
 @pytest.fixture
-def visitor(profile, address):
-    visitor = Visitor(profile.new_page(), address)
+def visitor(address, tab):
+    tab.set_viewport_size({"width": 1400, "height": 900})
+    visitor = Visitor(tab, address)
     yield visitor
-    for page in profile.pages:
-        page.close()
+    visitor.leave()
     assert visitor.faults == []

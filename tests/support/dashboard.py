@@ -55,9 +55,23 @@ class Visitor:
 
     def __init__(self, page, address):
         self.page, self.address, self.faults = page, address, []
-        page.on("pageerror", lambda error: self.faults.append(str(error)))
-        page.on("console", lambda said: said.type == "error" and self.faults.append(said.text))
-        page.on("request", self._check)
+        self._listeners = {
+            "pageerror": lambda error: self.faults.append(str(error)),
+            "console": lambda said: said.type == "error" and self.faults.append(said.text),
+            "request": self._check,
+        }
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
+
+    def leave(self):
+        """Hands the tab on as if it were new. A page of the same origin keeps its process."""
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
+        self.page.unroute_all(behavior="ignoreErrors")
+        for other in self.page.context.pages[1:]:
+            other.close()
+        self.page.goto(f"{self.address}/assets/icon.svg")
+        self.page.evaluate("sessionStorage.clear()")
 
     def _check(self, request):
         if not request.url.startswith((f"{self.address}/", "data:", "blob:")):
