@@ -77,10 +77,10 @@ class Ranking:
     @cached_property
     def passes(self) -> bool:
         """Whether any combination meets every limit."""
-        return bool(
-            self._lead
-            and (self._lead.passes or self._searcher.best(self._space, PASSING, ranged=False))
-        )
+        shown = filter(None, (self.shippable, *self.alternatives))
+        if any(row["passes"] for row in shown):
+            return True
+        return self._searcher.best(self._space, PASSING, ranged=False) is not None
 
     @cached_property
     def shippable(self) -> Row | None:
@@ -152,15 +152,14 @@ def shippable_part(scenario: Scenario, space: Space) -> Space:
 
 
 def _pick(searcher: Searcher, space: Space) -> Prediction | None:
-    """The best row without hash-based signatures. If that fails, a row with them that passes."""
+    """The best row without hash-based signatures. If it fails, their lowest level may pass."""
     scenario = searcher.predictor.scenario
     usual = parts.without_hash_based(scenario, space)
     best = searcher.best(usual)
     if best is None or best.passes or usual.size == space.size:
         return best
-    # Most often the same key exchange passes with the smallest of them.
     near = parts.at_lowest_levels(scenario, parts.like(space, best.combination, "kex"))
-    return searcher.best(near, PASSING) or searcher.best(space, PASSING) or best
+    return searcher.best(near, PASSING) or best
 
 
 def _alternatives(
