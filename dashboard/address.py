@@ -29,8 +29,9 @@ class Address:
     parameters: Mapping[str, list[str]]
 
     @classmethod
-    def parse(cls, store: Store, search: str) -> "Address":
+    def parse(cls, store: Store, search: str | bytes) -> "Address":
         """The parameters of a URL's query string."""
+        search = search if isinstance(search, str) else search.decode(errors="replace")
         return cls(store, parse_qs(search.removeprefix("?")))
 
     @property

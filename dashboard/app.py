@@ -3,6 +3,8 @@
 import json
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -15,38 +17,31 @@ from . import widgets
 from .address import Address
 from .page import Content, Page
 from .pages import battery, choose, compare, evidence, handshake, plan, raw_data
-from .routes import register_downloads, register_export, register_guard, register_removal
+from .routes import register_downloads, register_guard
 from .scenario.picks import PICK_PARAMETERS
 from .upload import register_upload
 
 _log = logging.getLogger(__name__)
+_FAILED = (
+    "pqbudget failed on this view. The terminal that runs it has the details; "
+    "please report them with this page's address."
+)
 
 
-def _guarded(render: Callable[[], Content], shows_errors: bool = True) -> Content:
+def _guarded(page: Page, render: Callable[[], Content], shows_errors: bool = True) -> Content:
     try:
         return render()
     except InputError as error:
-        return widgets.problem(str(error)) if shows_errors else None
+        return widgets.problem(page.worded(error)) if shows_errors else None
     except Exception:
         _log.exception("A part of a page failed")
-        return widgets.problem(
-            "pqbudget failed on this view. The terminal that runs it has the details; "
-            "please report them with this page's address."
-        )
-
-
-def _page_content(page: Page, address: Address) -> tuple[Content, Address]:
-    try:
-        address = page.complete(address)
-    except InputError as error:
-        return widgets.problem(str(error)), address
-    return _guarded(lambda: page.layout(address)), address
+        return widgets.problem(_FAILED)
 
 
 def register_routing(app: Dash, store: Store, pages: Sequence[Page]) -> None:
     """Serve ``pages``. The first is the home page."""
     by_path = {page.path: page for page in pages}
-    panels = {panel.name: panel for page in pages for panel in page.panels}
+    panels = {panel.name: (page, panel) for page in pages for panel in page.panels}
 
     @app.callback(Output("page", "children"), Output("shown", "data"), Input("route", "data"))
     def show_page(route: dict[str, str]) -> tuple[Content, dict[str, Any]]:
@@ -55,7 +50,9 @@ def register_routing(app: Dash, store: Store, pages: Sequence[Page]) -> None:
         if page is None:
             missing = widgets.problem("There is no page at this address. Pick one above.")
             return missing, {"path": route["path"], "search": address.search, "title": "Not found"}
-        layout, address = _page_content(page, address)
+        with suppress(InputError):
+            address = page.complete(address)
+        layout = _guarded(page, lambda: page.layout(page.complete(address)))
         content = html.Div(
             [html.H1(page.question), html.Div(layout, className="layout")],
             className=f"page {page.name}-page",
@@ -73,8 +70,9 @@ def register_routing(app: Dash, store: Store, pages: Sequence[Page]) -> None:
         prevent_initial_call=True,
     )
     def show_section(clicks: int, section: dict[str, str], search: str) -> Content:
-        unfold, address = by_path[section["path"]].unfold, Address.parse(store, search)
-        return _guarded(lambda: unfold(address, section["name"])) if clicks == 1 else no_update
+        page, address = by_path[section["path"]], Address.parse(store, search)
+        unfold = partial(page.unfold, address, section["name"])
+        return _guarded(page, unfold) if clicks == 1 else no_update
 
     @app.callback(
         Output({"type": "panel", "name": MATCH}, "children"),
@@ -82,9 +80,9 @@ def register_routing(app: Dash, store: Store, pages: Sequence[Page]) -> None:
         Input({"type": "panel-view", "name": MATCH}, "data"),
     )
     def show_panel(wanted: dict[str, Any]) -> tuple[Content, str]:
-        panel = panels[wanted["name"]]
-        address = Address.parse(store, wanted["search"])
-        return _guarded(lambda: panel.render(address), panel.shows_errors), json.dumps(wanted)
+        page, panel = panels[wanted["name"]]
+        render = partial(panel.render, Address.parse(store, wanted["search"]))
+        return _guarded(page, render, panel.shows_errors), json.dumps(wanted)
 
     def in_browser(function: str, *dependencies: Any) -> None:
         register: Callable[..., None] = app.clientside_callback
@@ -101,11 +99,8 @@ def register_routing(app: Dash, store: Store, pages: Sequence[Page]) -> None:
     one = {"grid": MATCH, "selects": MATCH}
     in_browser("rowsArrived", Output(one, "selectedRows"), Input(one, "rowData"), State(one, "id"))
     in_browser("rowsSelected", Input(grids, "selectedRows"))
-    in_browser(
-        "viewChanged",
-        Input("search", "data"),
-        State({"type": "panel-view", "name": ALL}, "data"),
-    )
+    every_panel = {"type": "panel-view", "name": ALL}
+    in_browser("viewChanged", Input("search", "data"), State(every_panel, "data"))
 
 
 PAGES = tuple(page.PAGE for page in (compare, plan, choose, handshake, battery, raw_data, evidence))
@@ -123,26 +118,16 @@ _OFFLINE = (
 )
 
 
-def _link_to(page: Page, content: Content, **properties: Any) -> Content:
-    link = widgets.product_link if page.has_scenario else widgets.link
-    return link(content, page.path, **properties)
-
-
 def _frame(pages: Sequence[Page]) -> Content:
-    header = html.Header(
-        [
-            html.A("Skip to the content", href="#page", className="skip"),
-            _link_to(pages[0], [html.Img(src="/assets/icon.svg", alt=""), "pqbudget"], id="brand"),
-            html.Nav([_link_to(page, page.title) for page in pages]),
-            dmc.ColorSchemeToggle(
-                lightIcon="☾",
-                darkIcon="☀",
-                variant="default",
-                size="lg",
-                **{"aria-label": "Switch between light and dark"},
-            ),
-        ]
+    logo = [html.Img(src="/assets/icon.svg", alt=""), "pqbudget"]
+    links = [widgets.link(page.title, page.path, product=page.has_scenario) for page in pages]
+    named = {"aria-label": "Switch between light and dark"}
+    theme = dmc.ColorSchemeToggle(
+        lightIcon="☾", darkIcon="☀", variant="default", size="lg", **named
     )
+    skip = html.A("Skip to the content", href="#page", className="skip")
+    brand = widgets.link(logo, pages[0].path, product=True, id="brand")
+    header = html.Header([skip, brand, html.Nav(links), theme])
     return dmc.MantineProvider(
         [
             header,
@@ -172,7 +157,5 @@ def create_app(store: Store, other_host_names: frozenset[str] = frozenset()) -> 
     register_guard(app.server, other_host_names)
     register_routing(app, store, PAGES)
     register_downloads(app.server, store, PAGES)
-    register_export(app.server)
     register_upload(app.server, store)
-    register_removal(app.server, store)
     return app

@@ -18,6 +18,7 @@ TOO_LARGE = (
     "Zip the files, or run `pqbudget ingest` on them."
 )
 
+_CODE = {"autosize": True, "minRows": 4, "spellCheck": False, "className": "code"}
 _LIST = {
     "searchable": True,
     "selectFirstOptionOnChange": True,
@@ -43,86 +44,46 @@ def entries(
 
 
 def select(
-    address: Address,
-    parameter: str,
-    label: str,
-    options: Options,
-    default: str = "",
-    **properties: Any,
+    address: Address, name: str, label: str, options: Options, default: str = "", **more: Any
 ) -> Content:
     """One of ``options``. Without a default it can be cleared."""
-    value = address.text(parameter, default)
-    return dmc.Select(
-        id={"parameter": parameter},
-        label=label,
-        value=value or None,
-        clearable=not default,
-        allowDeselect=False,
-        clearButtonProps={"aria-label": f"Clear {label}"},
-        **{"data": entries(options, [value]), **_LIST, **properties},
-    )
+    value = address.text(name, default)
+    about = _list(name, label, entries(options, [value])) | more
+    return dmc.Select(value=value or None, clearable=not default, allowDeselect=False, **about)
 
 
-def several(
-    address: Address,
-    parameter: str,
-    label: str,
-    options: Options,
-    placeholder: str = "All",
-    **properties: Any,
-) -> Content:
+def several(address: Address, name: str, label: str, options: Options, **more: Any) -> Content:
     """Any of ``options``."""
-    values = list(dict.fromkeys(address.values(parameter)))
-    return dmc.MultiSelect(
-        id={"parameter": parameter},
-        label=label,
-        value=values,
-        placeholder=placeholder,
-        clearable=True,
-        clearButtonProps={"aria-label": f"Clear {label}"},
-        **{"data": entries(options, values), **_LIST, **properties},
-    )
+    values = list(dict.fromkeys(address.values(name)))
+    about = _list(name, label, entries(options, values)) | {"placeholder": "All"} | more
+    return dmc.MultiSelect(value=values, clearable=True, **about)
 
 
-def typed(address: Address, parameter: str, label: str, **properties: Any) -> Content:
+def _list(name: str, label: str, data: list[dict[str, Any]]) -> dict[str, Any]:
+    clear = {"clearButtonProps": {"aria-label": f"Clear {label}"}}
+    return _LIST | clear | {"id": {"parameter": name}, "label": label, "data": data}
+
+
+def typed(address: Address, name: str, label: str, **more: Any) -> Content:
     """Free text. Numbers are typed here too, so that a wrong one gets the usual message."""
-    return dmc.TextInput(
-        id={"typed": parameter},
-        name=parameter,
-        label=label,
-        value=address.text(parameter),
-        debounce=True,
-        autoComplete="off",
-        **properties,
-    )
+    about = {"id": {"typed": name}, "name": name, "label": label, "value": address.text(name)}
+    return dmc.TextInput(debounce=True, autoComplete="off", **about, **more)
 
 
-def paragraph(
-    address: Address, parameter: str, label: str, default: str, **properties: Any
-) -> Content:
+def paragraph(address: Address, name: str, label: str, default: str, **more: Any) -> Content:
     """Several lines of code, taken when the visitor leaves the box."""
-    return dmc.Textarea(
-        id={"paragraph": parameter},
-        name=parameter,
-        label=label,
-        value=address.text(parameter, default),
-        debounce=True,
-        autosize=True,
-        minRows=4,
-        spellCheck=False,
-        className="code",
-        **properties,
-    )
+    about = {"id": {"paragraph": name}, "name": name, "label": label, **_CODE, **more}
+    return dmc.Textarea(value=address.text(name, default), debounce=True, **about)
 
 
-def drop_zone(label: str, address: str) -> Content:
+def drop_zone(label: str, address: str, title: str | None = None) -> Content:
     """A button that sends the files picked with it, or dropped on it, to ``address``."""
     data: dict[str, Any] = {
         "data-address": address,
         "data-most-bytes": limits.UPLOAD_B,
         "data-too-large": TOO_LARGE,
     }
-    return html.Button(label, className="drop", **data)
+    return html.Button(label, className="drop", title=title, **data)
 
 
 def bar(*controls: Content) -> Content:

@@ -91,13 +91,16 @@ def grid(
     selects: str = "",
     exact: bool = False,
     share: float = 1,
+    empty: str = "",
 ) -> Content:
     """A grid of ``rows``.
 
     A row's ``links`` map its keys to addresses. With ``selects``, that parameter holds the ``id``
     of each ticked row. Numbers are rounded for reading, unless ``exact``. ``share`` is the
-    grid's part of the page's width.
+    grid's part of the page's width. ``empty`` stands in for a grid without rows.
     """
+    if empty and not rows:
+        return html.P(empty, className="hint")
     keys = list(headings)
     data = [
         {f"c{index}": _value(row.get(key)) for index, key in enumerate(keys)}

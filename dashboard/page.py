@@ -1,13 +1,17 @@
 """What a page declares. Routing, loading, errors and downloads follow from it."""
 
+import json
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import lru_cache
 from threading import Lock
 from typing import Any, Generic, TypeVar
 
+from dash import dcc, html
+
+from ..data.errors import InputError
 from ..data.row import Row
+from ..presentation.key_labels import with_labels
 from .address import Address
 
 # Anything that Dash takes as children: a component, text, None, or a list of them.
@@ -28,10 +32,19 @@ class Panel:
     shows_errors: bool = False
     waiting: str = "Computing…"
 
+    def slot(self, address: Address) -> Content:
+        """The place where it loads."""
+        wanted = {"name": self.name, "search": address.search, "ignores": self.ignores}
+        marks: dict[str, Any] = {"data-waiting": self.waiting, "data-answers": json.dumps(wanted)}
+        waiting = html.P(self.waiting, className="hint pending")
+        name = {"type": "panel", "name": self.name}
+        shown = html.Div(waiting, id=name, className=f"panel {self.name}", **marks)
+        return html.Div([dcc.Store(id=name | {"type": "panel-view"}, data=wanted), shown])
+
 
 @dataclass(frozen=True)
 class Page:
-    """A page. ``tables`` download as CSV, and ``files`` as they are, by file name.
+    """A page, or a tab of one. ``tables`` download as CSV, and ``files`` as they are, by file name.
 
     ``complete`` fills in parameters that the address should hold from the start. The header carries
     the product from one page that ``has_scenario`` to the next. ``unfold`` gives the content of a
@@ -54,6 +67,10 @@ class Page:
         """The page's route."""
         return f"/{self.name}"
 
+    def worded(self, error: InputError) -> str:
+        """An error with the form's labels, unless it is about TOML that the visitor typed."""
+        return with_labels(str(error)) if self.has_scenario and not error.path else str(error)
+
 
 Result = TypeVar("Result")
 
@@ -63,23 +80,16 @@ class Memo(Generic[Result]):
 
     def __init__(self, most_results: int) -> None:
         self._lock = Lock()
-        self._future_of: Callable[[Hashable], Future[Result]] = lru_cache(most_results)(
-            lambda _: Future()
-        )
+        self._entry = lru_cache(most_results)(lambda key: (Lock(), list[Result]()))
 
     def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
-        """What ``compute`` returns or raises. ``key`` must hold all that it depends on."""
+        """What ``compute`` returns. ``key`` must hold all that it depends on."""
         with self._lock:
-            future = self._future_of(key)
-            is_first = not (future.running() or future.done())
-            if is_first:
-                future.set_running_or_notify_cancel()
-        if is_first:
-            try:
-                future.set_result(compute())
-            except BaseException as error:
-                future.set_exception(error)
-        return future.result()
+            lock, results = self._entry(key)
+        with lock:
+            if not results:
+                results.append(compute())
+        return results[0]
 
 
 def remembered(compute: Callable[[Address], Result]) -> Callable[[Address], Result]:

@@ -1,4 +1,4 @@
-"""What the server does besides pages: refusing other sites, downloads and removal."""
+"""What the server does besides pages: refusing other sites, and sending files."""
 
 import mimetypes
 from collections.abc import Sequence
@@ -14,10 +14,9 @@ from pydantic import BaseModel, ValidationError
 from ..data.errors import InputError
 from ..data.formatting import printable
 from ..data.store import Store
-from ..data.store.removal import remove_campaigns
 from ..presentation.parts import Table
 from ..presentation.render import to_csv
-from .address import Address, url
+from .address import Address
 from .page import Page
 from .pages.raw_data.log import parse_place
 
@@ -54,11 +53,10 @@ def register_guard(server: Flask, other_names: frozenset[str]) -> None:
     def refuse_strangers() -> Response | None:
         host = request.headers.get("Host", "")
         if not _is_expected(host, other_names):
-            refusal = "Unexpected Host header. Open the address that pqbudget printed.\n"
-            return Response(refusal, 400, mimetype="text/plain")
+            return _refusal("Unexpected Host header. Open the address that pqbudget printed.")
         origin = request.headers.get("Origin")
         if origin is not None and origin.partition("://")[2] != host:
-            return Response("Requests from other sites are refused.\n", 403, mimetype="text/plain")
+            return _refusal("Requests from other sites are refused.", 403)
         return None
 
     @server.after_request
@@ -67,8 +65,14 @@ def register_guard(server: Flask, other_names: frozenset[str]) -> None:
         return response
 
 
+class _ShownTable(BaseModel):
+    title: str
+    headings: list[str]
+    rows: list[list[Any]]
+
+
 def register_downloads(server: Flask, store: Store, pages: Sequence[Page]) -> None:
-    """Serve ``/download/PAGE/FILE``."""
+    """Serve ``/download/PAGE/FILE``, and ``/export`` for the cells that a table shows."""
     by_name = {page.name: page for page in pages}
 
     @server.get("/download/raw/log.txt")
@@ -78,7 +82,7 @@ def register_downloads(server: Flask, store: Store, pages: Sequence[Page]) -> No
             place = parse_place(f"{file_id}:1" if file_id else request.args.get("at", ""))
             path, content = store.original(place.file_id)
         except InputError as error:
-            return Response(f"{error}\n", 400, mimetype="text/plain")
+            return _refusal(str(error))
         name = printable(PurePosixPath(path).name)
         return send_file(BytesIO(content), "application/octet-stream", True, name)
 
@@ -86,60 +90,28 @@ def register_downloads(server: Flask, store: Store, pages: Sequence[Page]) -> No
     def download(page_name: str, file_name: str) -> Response:
         page = by_name.get(page_name)
         if page is None or file_name not in {**page.tables, **page.files}:
-            return Response("There is no such download.\n", 404, mimetype="text/plain")
-        search = request.query_string.decode(errors="replace")
+            return _refusal("There is no such download.", 404)
         try:
-            address = page.complete(Address.parse(store, search))
-            if file_name in page.tables:
-                text = to_csv(page.tables[file_name](address))
-            else:
-                text = page.files[file_name](address)
+            address = page.complete(Address.parse(store, request.query_string))
+            rows = page.tables.get(file_name)
+            text = to_csv(rows(address)) if rows else page.files[file_name](address)
         except InputError as error:
-            return Response(f"{error}\n", 400, mimetype="text/plain")
-        return Response(
-            text,
-            mimetype=mimetypes.guess_type(file_name)[0] or "text/plain",
-            headers={"Content-Disposition": f"attachment; filename=pqbudget-{file_name}"},
-        )
-
-
-class _ShownTable(BaseModel):
-    title: str
-    headings: list[str]
-    rows: list[list[Any]]
-
-
-def register_export(server: Flask) -> None:
-    """Serve ``/export``, which turns the cells that a table shows into CSV or LaTeX."""
+            return _refusal(page.worded(error))
+        saved_as = {"Content-Disposition": f"attachment; filename=pqbudget-{file_name}"}
+        return Response(text, 200, saved_as, mimetypes.guess_type(file_name)[0] or "text/plain")
 
     @server.post("/export/table.<any(csv, tex):suffix>")
     def export(suffix: str) -> Response:
         try:
             shown = _ShownTable.model_validate(request.get_json(silent=True))
         except ValidationError:
-            return Response(
-                "Send a title, headings and rows as JSON.\n", 400, mimetype="text/plain"
-            )
+            return _refusal("Send a title, headings and rows as JSON.")
         headings = {str(place): heading for place, heading in enumerate(shown.headings)}
         rows = [dict(zip(headings, row, strict=False)) for row in shown.rows]
-        table = Table(shown.title, rows, headings)
-        text = to_csv(rows, headings) if suffix == "csv" else table.to_latex()
-        return Response(text, mimetype="text/csv" if suffix == "csv" else "text/x-tex")
+        if suffix == "csv":
+            return Response(to_csv(rows, headings), mimetype="text/csv")
+        return Response(Table(shown.title, rows, headings).to_latex(), mimetype="text/x-tex")
 
 
-def register_removal(server: Flask, store: Store) -> None:
-    """Serve ``/remove``. It takes JSON only, which a form on another site cannot send."""
-
-    @server.post("/remove")
-    def remove() -> dict[str, Any] | tuple[dict[str, Any], int]:
-        asked = request.get_json(silent=True)
-        name = asked.get("campaign") if isinstance(asked, dict) else None
-        if not isinstance(name, str):
-            return {"lines": ['Send JSON, such as {"campaign": "NAME"}.']}, 400
-        try:
-            remove_campaigns(name, store)
-        except InputError as error:
-            return {"lines": [str(error)]}
-        except OSError as error:
-            return {"lines": [f"{error.strerror}. Check the store's permissions."]}
-        return {"lines": [f"Removed the campaign {name}."], "go": url("/raw", tab="campaigns")}
+def _refusal(reason: str, status: int = 400) -> Response:
+    return Response(f"{reason}\n", status, mimetype="text/plain")

@@ -1,5 +1,7 @@
-"""Takes dropped files: logs into the store, and a scenario into the address."""
+"""Takes dropped files into the store or the product, and renames or removes a campaign."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,11 +16,13 @@ from ..analysis.tables.contents import KINDS, files_by_kind, readable_campaigns
 from ..data import limits
 from ..data.errors import InputError
 from ..data.store import Store
-from ..data.store.removal import rename_campaign
+from ..data.store.removal import remove_campaigns, rename_campaign
 from ..ingest.pipeline import IngestSummary, NameClashError, ingest_upload
 from .address import Address, url
 from .controls import MOST_FILES, TOO_LARGE
 from .scenario.files import with_files
+
+Reply = dict[str, Any]
 
 _ANSWERS = {"keep-both": "Keep both", "replace": "Replace the campaign"}
 _SCENARIO_PAGES = ("choose", "compare", "plan", "handshake", "battery")
@@ -36,7 +40,7 @@ def _save(upload: FileStorage, folder: Path) -> Path:
     return path
 
 
-def _report(summary: IngestSummary, folder: Path) -> list[str]:
+def _report(summary: IngestSummary) -> list[str]:
     lines = [
         f"{one.campaign}: {one.added} added, {one.replaced} replaced, {one.unchanged} unchanged, "
         f"{one.skipped} skipped and {one.rejected} rejected files. Runs read: {one.runs}. "
@@ -47,8 +51,7 @@ def _report(summary: IngestSummary, folder: Path) -> list[str]:
     ]
     lines += [f"Rejected: {error}" for error in summary.rejected]
     lines += [f"Warning: {warning}" for warning in summary.warnings]
-    lines += [f"Skipped: {file}: {reason}" for file, reason in summary.skipped]
-    return [line.replace(f"{folder}/", "").replace(str(folder), "the upload") for line in lines]
+    return lines + [f"Skipped: {file}: {reason}" for file, reason in summary.skipped]
 
 
 def _held(store: Store, campaign: str | None) -> dict[str, set[int]]:
@@ -71,67 +74,68 @@ def _landing(store: Store, campaign: str, before: dict[str, set[int]]) -> str:
     return url("/raw", tab=KINDS[kind].tab, campaign=campaign, **next(iter(choices), {}))
 
 
-def _ingest(store: Store) -> dict[str, Any]:
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch, "upload")
-        folder.mkdir()
-        for upload in request.files.getlist("files"):
-            _save(upload, folder)
-        # One dropped folder or archive names its campaign, as it would on the command line.
-        entries = list(folder.iterdir())
-        answer = request.form.get("answer")
-        campaign = request.form.get("campaign", "").strip() or None
-        before = _held(store, campaign)
-        try:
-            summary = ingest_upload(
-                entries if len(entries) == 1 else [folder], store, campaign, answer
-            )
-        except NameClashError as question:
-            return {"lines": [str(question)], "answers": _ANSWERS}
-        except InputError as error:
-            return {"lines": [str(error).replace(f"{folder}/", "")]}
+def _ingest(store: Store, folder: Path) -> Reply:
+    # One dropped folder or archive names its campaign, as it would on the command line.
+    entries = list(folder.iterdir())
+    campaign = request.form.get("campaign", "").strip() or None
+    before, paths = _held(store, campaign), entries if len(entries) == 1 else [folder]
+    summary = ingest_upload(paths, store, campaign, request.form.get("answer"))
     landed = [one.campaign for one in summary.campaigns if one.read]
-    address = _landing(store, landed[0], before) if landed else None
-    return {"lines": _report(summary, folder), "go": address}
+    return {"lines": _report(summary), "go": _landing(store, landed[0], before) if landed else None}
 
 
-def _add_to_product(store: Store) -> dict[str, Any]:
-    address = Address.parse(store, request.query_string.decode(errors="replace"))
+def _add_to_product(store: Store, paths: list[Path]) -> Reply:
+    address = Address.parse(store, request.query_string)
     page = address.text("page") if address.text("page") in _SCENARIO_PAGES else _SCENARIO_PAGES[0]
-    with TemporaryDirectory() as scratch:
-        paths = [_save(upload, Path(scratch)) for upload in request.files.getlist("files")]
-        try:
-            added, lines = with_files(address.changed(page=None), paths)
-            reply = {"go": added.link(f"/{page}")}
-        except InputError as error:
-            reply, lines = {}, [str(error)]
-    return reply | {"lines": [line.replace(f"{scratch}/", "") for line in lines]}
+    added, lines = with_files(address.changed(page=None), paths)
+    return {"lines": lines, "go": added.link(f"/{page}")}
+
+
+def _reply_of(change: Callable[[], Reply]) -> Reply:
+    try:
+        return change()
+    except NameClashError as question:
+        return {"lines": [str(question)], "answers": _ANSWERS}
+    except InputError as error:
+        return {"lines": [str(error)]}
+    except OSError as error:
+        remedy = "Check the file names, the store's permissions and the free disk space."
+        return {"lines": [f"{error.strerror}. {remedy}"]}
 
 
 def register_upload(server: Flask, store: Store) -> None:
-    """Serve ``/upload/logs``, ``/upload/scenario`` and ``/rename``. A reply says what to show."""
+    """Serve ``/upload``, ``/rename`` and ``/remove``. A reply says what to show, and where."""
     server.config.update(MAX_CONTENT_LENGTH=limits.UPLOAD_B, MAX_FORM_PARTS=MOST_FILES)
+    server.register_error_handler(RequestEntityTooLarge, lambda _: ({"lines": [TOO_LARGE]}, 413))
 
     @server.post("/upload/<any(logs, scenario):kind>")
-    def upload(kind: str) -> dict[str, Any] | tuple[dict[str, Any], int]:
-        try:
-            return _ingest(store) if kind == "logs" else _add_to_product(store)
-        except InputError as error:
-            return {"lines": [str(error)]}
-        except OSError as error:
-            remedy = "Check the file names, the store's permissions and the free disk space."
-            return {"lines": [f"{error.strerror}. {remedy}"]}
-        except RequestEntityTooLarge:
-            return {"lines": [TOO_LARGE]}, 413
+    def upload(kind: str) -> Reply:
+        def read(folder: Path) -> Reply:
+            folder.mkdir()
+            paths = [_save(upload, folder) for upload in request.files.getlist("files")]
+            return _ingest(store, folder) if kind == "logs" else _add_to_product(store, paths)
+
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch, "upload")
+            reply = _reply_of(partial(read, folder))
+        lines = (line.replace(f"{folder}/", "") for line in reply["lines"])
+        return reply | {"lines": [line.replace(str(folder), "the upload") for line in lines]}
+
+    def changed(old: str, new: str | None) -> Reply:
+        if new is None:
+            remove_campaigns(old, store)
+            said = f"Removed the campaign {old}."
+        else:
+            said = f"The campaign {old} is now {rename_campaign(old, new, store)}."
+        return {"lines": [said], "go": url("/raw", tab="campaigns")}
 
     @server.post("/rename")
-    def rename() -> dict[str, Any] | tuple[dict[str, Any], int]:
+    @server.post("/remove")
+    def change_campaign() -> Reply | tuple[Reply, int]:
         """It takes JSON only, which a form on another site cannot send."""
-        match request.get_json(silent=True):
-            case {"campaign": str(old), "name": str(new)}:
-                try:
-                    said = f"The campaign {old} is now {rename_campaign(old, new, store)}."
-                except (InputError, OSError) as error:
-                    return {"lines": [str(error)]}
-                return {"lines": [said], "go": url("/raw", tab="campaigns")}
+        match request.path, request.get_json(silent=True):
+            case "/rename", {"campaign": str(old), "name": str(new)}:
+                return _reply_of(partial(changed, old, new))
+            case "/remove", {"campaign": str(old)}:
+                return _reply_of(partial(changed, old, None))
         return {"lines": ['Send JSON, such as {"campaign": "OLD", "name": "NEW"}.']}, 400

@@ -1,6 +1,5 @@
 """The pieces that pages are made of. Strings are always shown as text, never as markup."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -9,33 +8,19 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from ..data.evidence import MEANING, Grade
-from ..data.formatting import readable
+from ..data.formatting import counted, readable
 from ..data.row import Row
+from ..presentation.key_labels import with_labels
 from ..presentation.parts import Chart, Note, Part, Table
 from ..presentation.render import is_numeric
 from ..presentation.theme import CONFIG
-from .address import Address, url
+from .address import url
 from .grid import exportable, grid
-from .page import Content, Panel
+from .page import Content
 
 _SHORT_LETTERS = 22
 _MOST_UNPAGED_ROWS = 20
-
-
-def slot(panel: Panel, address: Address) -> Content:
-    """The place where ``panel`` loads."""
-    wanted = {"name": panel.name, "search": address.search, "ignores": panel.ignores}
-    return html.Div(
-        [
-            dcc.Store(id={"type": "panel-view", "name": panel.name}, data=wanted),
-            html.Div(
-                html.P(panel.waiting, className="hint pending"),
-                id={"type": "panel", "name": panel.name},
-                className=f"panel {panel.name}",
-                **_attributes(data_waiting=panel.waiting, data_answers=json.dumps(wanted)),
-            ),
-        ]
-    )
+_MOST_LISTED = 5000
 
 
 def badge(grade: str | None, field: str = "") -> Content:
@@ -43,9 +28,8 @@ def badge(grade: str | None, field: str = "") -> Content:
     if grade is None:
         return None
     href = url("/evidence", grade=str(grade), field=field)
-    return product_link(
-        str(grade), href, title=MEANING[Grade(grade)], className=f"grade {grade}", tabIndex=-1
-    )
+    about = {"title": MEANING[Grade(grade)], "className": f"grade {grade}", "tabIndex": -1}
+    return link(str(grade), f"{href}#values", (), True, **about)
 
 
 def outcome(words: str, kind: str = "") -> Content:
@@ -54,28 +38,25 @@ def outcome(words: str, kind: str = "") -> Content:
 
 
 def answer(
-    sentences: Sequence[str],
-    grades: Iterable[str] = (),
-    tone: str = "",
-    buttons: Iterable[Content] = (),
+    headline: str, *content: Content, grades: Iterable[str] = (), fails: bool = False
 ) -> Content:
-    """The page's answer: its first sentence large, the others below."""
-    return html.Div(
-        [
-            html.P(sentences[0], className="headline"),
-            *(html.P(sentence) for sentence in sentences[1:]),
-            html.Div([*buttons, *map(badge, dict.fromkeys(grades))], className="grades"),
-        ],
-        className=f"answer {tone}",
-        role="status",
-    )
+    """The page's answer in one sentence, with its evidence, above the sentences that explain it."""
+    badges = html.Span(list(map(badge, dict.fromkeys(grades))), className="grades")
+    verdict = html.Div([html.P(headline, className="headline"), badges], className="verdict")
+    below = (html.P(one) if isinstance(one, str) else one for one in content)
+    return html.Div([verdict, *below], className="answer" + " fails" * fails, role="status")
+
+
+def buttons(links: Mapping[str, str], *more: Content, **properties: Any) -> Content:
+    """A row of links, by their text, that look like buttons."""
+    row = [link(text, href, className="button", **properties) for text, href in links.items()]
+    return html.Div([*row, *more], className="buttons") if row or more else None
 
 
 def prose(sentence: str) -> list[Content]:
-    """A sentence with its `commands` set as code."""
-    return [
-        html.Code(text) if index % 2 else text for index, text in enumerate(sentence.split("`"))
-    ]
+    """A sentence with labels for its keys, and its `commands` set as code."""
+    pieces = enumerate(sentence.split("`"))
+    return [html.Code(text) if index % 2 else with_labels(text) for index, text in pieces]
 
 
 def problem(text: str) -> Content:
@@ -93,48 +74,62 @@ def warnings(texts: Iterable[str]) -> Content:
     items = [html.Li(text) for text in dict.fromkeys(texts)]
     if not items:
         return None
-    summary = f"{len(items)} {'warning' if len(items) == 1 else 'warnings'} to read"
-    return html.Details([html.Summary(summary), html.Ul(items)], className="warnings")
+    summary = html.Summary(f"{counted(len(items), 'warning')} to read")
+    return html.Details([summary, html.Ul(items)], className="warnings")
 
 
-def link(text: Content, href: str, keeps: Sequence[str] = (), **properties: Any) -> Content:
-    """A link inside the dashboard. It ``keeps`` these parameters as they are when it is clicked."""
-    kept = _attributes(data_keeps=" ".join(keeps)) if keeps else {}
-    return html.A(text, href=href, **kept, **properties)
-
-
-def product_link(content: Content, path: str, **properties: Any) -> Content:
-    """A link to a page, to which the browser adds the product that the visitor last saw."""
-    return html.A(content, href=path, **_attributes(data_scenario=path), **properties)
-
-
-def tabs(
-    label: str, links: Mapping[str, str], current: str, linked: Callable[..., Content] = link
+def link(
+    text: Content, href: str, keeps: Sequence[str] = (), product: bool = False, **properties: Any
 ) -> Content:
+    """A link inside the dashboard. It ``keeps`` these parameters as they are when it is clicked.
+
+    With ``product``, the browser adds the product that the visitor last saw.
+    """
+    marks = _attributes(data_keeps=" ".join(keeps), data_scenario=href * product)
+    return html.A(
+        text, href=href, **{name: one for name, one in marks.items() if one}, **properties
+    )
+
+
+def tabs(label: str, links: Mapping[str, str], current: str, product: bool = False) -> Content:
     """Links to views that exclude each other, with the one on screen marked."""
     items = [
-        linked(text, href, **_attributes(aria_current=str(text == current).lower()))
+        link(text, href, product=product, **_attributes(aria_current=str(text == current).lower()))
         for text, href in links.items()
     ]
     named = _attributes(aria_label=label)
     return html.Div([html.Span(label), *items], className="segments", role="group", **named)
 
 
-def download(page: str, file_name: str, address: Address, label: str = "All data") -> Content:
-    """A link to one of a page's files, for the view as it stands when it is clicked."""
-    return html.A(
-        f"↓ {label}",
-        href=address.link(f"/download/{page}/{file_name}"),
-        download="",
-        className="button",
-        title=f"Download {file_name}",
+def download(file: str, label: str = "All data") -> Content:
+    """A link to ``PAGE/FILE``, if any. The browser adds the address as it stands at the click."""
+    href, title = f"/download/{file}", f"Download {file.partition('/')[2]}"
+    return file and html.A(f"↓ {label}", href=href, download="", className="button", title=title)
+
+
+def card(
+    title: str, *content: Content, file: str = "", action: Content = None, **properties: Any
+) -> Content:
+    """A titled block, with the download of ``file``."""
+    heading = html.Div(
+        [html.H2(title), html.Div([action, download(file)])], className="card-heading"
     )
+    return html.Section([heading, *content], className="card", **properties)
 
 
-def card(title: str, *content: Content, actions: Content = None) -> Content:
-    """A titled block."""
-    heading = html.Div([html.H2(title), html.Div(actions)], className="card-heading")
-    return html.Section([heading, *content], className="card")
+def listing(
+    title: str,
+    rows: Sequence[Row],
+    headings: Mapping[str, str],
+    file: str,
+    *above: Content,
+    cells: Callable[[Any], Row] = dict,
+    **options: Any,
+) -> Content:
+    """A card with a grid, whose title says if it is cut short. ``cells`` adds to a shown row."""
+    cut = f" (the first {_MOST_LISTED:,} of {len(rows):,})" * (len(rows) > _MOST_LISTED)
+    shown = [{**row, **cells(row)} for row in rows[:_MOST_LISTED]]
+    return card(title + cut, *above, grid(file, shown, headings, **options), file=file)
 
 
 def fold(title: str, *content: Content) -> Content:
@@ -142,9 +137,9 @@ def fold(title: str, *content: Content) -> Content:
     return html.Details([html.Summary(title), *content], className="card")
 
 
-def columns(*content: Content, narrow: bool = False) -> Content:
+def columns(*content: Content, width: str = "") -> Content:
     """Blocks side by side, stacked on a narrow screen."""
-    return html.Div(list(content), className="columns narrow" if narrow else "columns")
+    return html.Div(list(content), className=f"columns {width}")
 
 
 def plot(figure: go.Figure, name: str, sets: str = "", toggles: bool = False) -> Content:
@@ -167,22 +162,13 @@ def plot(figure: go.Figure, name: str, sets: str = "", toggles: bool = False) ->
     return exportable(html.Div(drawing, className="scrolls") if least_px else drawing, "svg")
 
 
-def stat(label: str, value: str, grade: str | None, note: str = "", field: str = "") -> Content:
-    """One headline value of a prediction's ``field``. ``note`` stands below it."""
-    parts = [html.Span(label), html.Strong(value), html.Span([note, " ", badge(grade, field)])]
-    return html.Div(parts, className="stat")
-
-
-def stats(*figures: Content) -> Content:
-    """Headline figures in a row."""
-    return html.Div(list(figures), className="stats")
-
-
 def table(rows: Sequence[Row], headings: Mapping[str, str], empty: str = "") -> Content:
     """A short table. A cell may be a component, and ``evidence`` shows as a badge."""
     if not rows:
         return hint(empty)
-    texts = [{key: _text_of(row.get(key)) for key in headings} for row in rows]
+    texts = [
+        {key: getattr(row.get(key), "children", row.get(key)) for key in headings} for row in rows
+    ]
     aligned = {key: _kind_of(texts, key) for key in headings}
     head = html.Tr([html.Th(text, className=aligned[key]) for key, text in headings.items()])
     body = [
@@ -197,10 +183,6 @@ def _kind_of(rows: Sequence[Row], key: str) -> str:
     if is_numeric(rows, key):
         return "number"
     return "short" if all(len(str(row[key])) <= _SHORT_LETTERS for row in rows) else ""
-
-
-def _text_of(value: Any) -> Any:
-    return getattr(value, "children", None) if isinstance(value, Component) else value
 
 
 def _cell(key: str, row: Row) -> Content:
@@ -225,17 +207,15 @@ def part_content(part: Part) -> Content:
         items = html.Ul([html.Li(prose(item)) for item in part.items]) if part.items else None
         code = html.Pre("\n".join(part.code), className="lines", tabIndex=0) if part.code else None
         return html.Div([*paragraphs, items, code], className="note")
+    if isinstance(part, Chart) and part.instead:
+        return hint(part.instead)
     if isinstance(part, Chart):
-        if part.instead:
-            return hint(part.instead)
-        return html.Div([plot(part.figure, part.title), part.caption and hint(part.caption)])
-    is_long = len(part.rows) > _MOST_UNPAGED_ROWS
-    rows = (
-        grid(part.title, part.rows, part.headings)
-        if is_long
-        else table(part.rows, part.headings, part.empty)
-    )
-    return html.Div([rows, part.caption and hint(part.caption)])
+        shown = plot(part.figure, part.title)
+    elif len(part.rows) > _MOST_UNPAGED_ROWS:
+        shown = grid(part.title, part.rows, part.headings)
+    else:
+        shown = table(part.rows, part.headings, part.empty)
+    return html.Div([shown, part.caption and hint(part.caption)])
 
 
 def data_of(part: Part) -> Sequence[Row]:

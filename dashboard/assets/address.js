@@ -44,9 +44,6 @@
   function rememberProduct(search) {
     const isCarried = ([name]) => /^scenario$|\./.test(name) || pickParameters.includes(name);
     sessionStorage.scenario = new URLSearchParams([...new URLSearchParams(search)].filter(isCarried));
-    for (const zone of all(".form .drop")) {
-      zone.dataset.address = `/upload/scenario?page=${location.pathname.slice(1)}&${search}`;
-    }
   }
 
   function setParameter(name, given, field) {
@@ -72,6 +69,7 @@
       const { search, ignores } = JSON.parse(panel.dataset.answers);
       panel.ariaBusy = shownPlace && fits(search, ignores) ? null : "true";
     }
+    all("main a[download]").forEach(refresh);
     window.pqbudgetEcho?.();
   }
 
@@ -182,10 +180,11 @@
   function refresh(link) {
     if (link.pathname.startsWith("/download/")) link.search = location.search;
     if ("scenario" in link.dataset) {
-      const own = (link.dataset.scenario ||= link.getAttribute("href")).split("?")[1];
+      const own = new URL(link.dataset.scenario, location).searchParams;
       // A grade on a page without a product is about measurements, not about the product.
       const isAboutProduct = editsScenario || !link.matches(".grade");
-      link.search = [isAboutProduct && sessionStorage.scenario, own].filter(Boolean).join("&");
+      const product = new URLSearchParams(isAboutProduct ? sessionStorage.scenario : "");
+      link.search = new URLSearchParams([...[...product].filter(([name]) => !own.has(name)), ...own]);
     }
     for (const name of link.dataset.keeps?.split(" ") ?? []) {
       const parameters = new URLSearchParams(link.search);
@@ -195,11 +194,21 @@
     }
   }
 
+  // Files go into the product as it stands, too.
+  for (const type of ["click", "drop"]) {
+    addEventListener(type, ({ target }) => {
+      const zone = target.closest?.(".form .drop");
+      if (zone) zone.dataset.address = `/upload/scenario?page=${location.pathname.slice(1)}&${current()}`;
+    }, true);
+  }
+
   const ownLink = ({ target }) => {
     const link = target.closest("a[href]:not([href^='#'])");
     return link?.protocol === location.protocol && link.host === location.host ? link : null;
   };
-  document.addEventListener("pointerdown", (event) => ownLink(event) && refresh(ownLink(event)));
+  for (const type of ["pointerover", "focusin"]) {
+    document.addEventListener(type, (event) => ownLink(event) && refresh(ownLink(event)));
+  }
   document.addEventListener("click", (event) => {
     const link = ownLink(event);
     if (!link) return;

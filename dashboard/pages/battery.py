@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from dash import html
+
 from ...data.formatting import number
-from ...planner.outlook import Outlook, battery_outlook
+from ...data.row import Row
+from ...planner.outlook import battery_outlook
 from ...presentation.key_labels import with_labels
 from ...presentation.parts import Table
-from ...presentation.study import Study
 from ...presentation.views.battery import battery_life_study
 from ...presentation.wording import range_words, rounded, within_shelf_life
 from .. import widgets
@@ -28,30 +30,23 @@ _HEADLINES = {
     "handshakes_per_day": ("Handshakes", "a day"),
     "data_MB": ("Data in its life", "MB"),
 }
+_outlook = remembered(lambda address: battery_outlook(ONLY.scenario(address), store=address.store))
+_study = remembered(lambda address: battery_life_study(_outlook(address)))
 
 
-@remembered
-def _outlook(address: Address) -> Outlook:
-    return battery_outlook(ONLY.scenario(address), store=address.store)
-
-
-@remembered
-def _study(address: Address) -> Study:
-    return battery_life_study(_outlook(address))
-
-
-def _stat(outlook: Outlook, field: str) -> Content:
-    (label, unit), row = _HEADLINES[field], within_shelf_life(outlook.row, outlook.scenario)
-    grade, ends = row["evidence"].get(field), range_words(row, field, joint="–")
+def _stat(row: Row, field: str) -> Content:
+    (label, unit), ends = _HEADLINES[field], range_words(row, field, joint="–")
+    value = f"{rounded(row, field)} {unit}"
     if field == "handshakes_per_day" and 0 < row[field] < 1:
-        return widgets.stat("A handshake every", f"{number(1 / row[field])} days", grade, "", field)
-    return widgets.stat(label, f"{rounded(row, field)} {unit}", grade, ends, field)
+        label, value, ends = "A handshake every", f"{number(1 / row[field])} days", ""
+    below = html.Span([ends, " ", widgets.badge(row["evidence"].get(field), field)])
+    return html.Div([html.Span(label), html.Strong(value), below], className="stat")
 
 
 def _key_values(address: Address) -> Content:
-    outlook = _outlook(address)
-    known = (field for field in _HEADLINES if outlook.row[field] is not None)
-    return widgets.stats(*(_stat(outlook, field) for field in known))
+    row = within_shelf_life(_outlook(address).row, _outlook(address).scenario)
+    known = (field for field in _HEADLINES if row[field] is not None)
+    return html.Div([_stat(row, field) for field in known], className="stats")
 
 
 def _options(address: Address) -> Content:

@@ -3,9 +3,8 @@
 from dash import html
 
 from ...data.row import Row
-from ...presentation.study import Study
 from ...presentation.value_tables import ranking_table
-from ...presentation.views.choice import Choice, choose, decision_study
+from ...presentation.views.choice import choose, decision_study
 from .. import widgets
 from ..address import Address
 from ..grid import grid
@@ -16,16 +15,8 @@ from ..scenario.parameters import scenario_of
 from ..scenario.picks import row_links
 
 _MOST_ROWS = 120
-
-
-@remembered
-def _choice(address: Address) -> Choice:
-    return choose(scenario_of(address), store=address.store, top=1)
-
-
-@remembered
-def _study(address: Address) -> Study:
-    return decision_study(_choice(address))
+_choice = remembered(lambda address: choose(scenario_of(address), store=address.store, top=1))
+_study = remembered(lambda address: decision_study(_choice(address)))
 
 
 def _first_rows(address: Address) -> list[Row]:
@@ -51,12 +42,11 @@ def _ranking(address: Address) -> Content:
         "For every row, save the scenario and run `pqbudget choose --top 0` on it."
     )
     # On a phone only the first columns are on the screen.
-    first = {
-        key: table.headings[key]
-        for key in ("rank", "combination", "outcome")
-        if key in table.headings
+    order = sorted(table.headings, key=lambda key: key not in ("rank", "combination", "outcome"))
+    headings = {key: table.headings[key] for key in order} | {
+        "Battery": "Open",
+        "Handshake": "Open",
     }
-    headings = first | table.headings | {"Battery": "Open", "Handshake": "Open"}
     return html.Div([widgets.hint(*widgets.prose(more)), grid("ranking", lines, headings)])
 
 
@@ -69,6 +59,7 @@ PAGE = StudyPage(
     cards=[["margins"], ["runners_up"]],
     on_request={"ranking": "ranking", "pareto": "trade-off"},
     drawn={"runners_up": _choices, "ranking": _ranking},
-    downloads={"ranking": ("ranking.csv", _first_rows)},
+    downloads={"ranking": "ranking.csv"},
+    rows={"ranking": _first_rows},
     report="decision.html",
 ).page("water-meter")

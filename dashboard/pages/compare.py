@@ -18,11 +18,7 @@ from ..scenario.parameters import scenario_of
 from . import compare_rows
 
 _PURPOSE = "pqbudget shows what a post-quantum handshake costs your device, and what to ship."
-_JOBS = {
-    "Compare protocols": "/compare",
-    "Plan a migration": "/plan",
-    "Inspect measurements": "/raw",
-}
+_JOBS = {"Compare protocols": "/compare", "Plan a migration": "/plan"}
 _FIELDS = (
     *("device.preset", "today.library", "build.optimisation", "build.lattice", "today.mutual"),
     *("network.preset", "network.rtt_ms", "network.down_kbps", "network.up_kbps"),
@@ -46,14 +42,9 @@ def _into_product(address: Address) -> Address:
     """Without rows to filter, the link that the address asks for is the product's."""
     if compare_rows.is_asked_for(address):
         return address
-    moved = {name: f"network.{name}" for name in compare_rows.LINK_DEFAULTS}
-    moved = {
-        name: key
-        for name, key in (moved | {"network": "network.preset"}).items()
-        if address.text(name)
-    }
-    values = {key: address.text(name) for name, key in moved.items()}
-    return address.changed(**dict.fromkeys(moved), **values)
+    keys = {name: f"network.{name}" for name in compare_rows.LINK} | {"network": "network.preset"}
+    values = {key: value for name, key in keys.items() if (value := address.text(name))}
+    return address.changed(**dict.fromkeys(keys), **values)
 
 
 def _until(address: Address) -> Content:
@@ -61,25 +52,13 @@ def _until(address: Address) -> Content:
     return widgets.tabs("Time until the", links, _MOMENTS[address.choice("until", _MOMENTS)])
 
 
-def _introduction() -> Content:
-    links = [
-        widgets.product_link(label, path, className="button")
-        if path != "/raw"
-        else widgets.link(label, path, className="button")
-        for label, path in _JOBS.items()
-    ]
-    return html.Div([html.P(_PURPOSE), html.Div(links, className="buttons")], className="purpose")
-
-
-def _layout(address: Address) -> Content:
-    top = [_introduction(), compare_rows.source_tabs(address)]
+def _layout(address: Address, *results: Content) -> Content:
+    inspect = widgets.link("Inspect measurements", "/raw", className="button")
+    jobs = widgets.buttons(_JOBS, inspect, product=True)
+    top = [html.Div([html.P(_PURPOSE), jobs], className="purpose"), compare_rows.tabs(address)]
     if compare_rows.is_asked_for(address):
         return [*top, html.Div(compare_rows.layout(address))]
-    return [
-        *top,
-        _FORM.above(address, widgets.slot(_UNTIL, address)),
-        html.Div([widgets.slot(panel, address) for panel in _PRODUCT.panels]),
-    ]
+    return [*top, _FORM.above(address, _UNTIL.slot(address)), html.Div(results)]
 
 
 _FORM = Form("compare", _FIELDS)
@@ -94,11 +73,9 @@ _PRODUCT = StudyPage(
     downloads={"networks": "networks.csv", "map": "winners.csv"},
     complete=_into_product,
     details_shown=1,
-)
-_PAGE = _PRODUCT.page()
+).page(around=_layout)
 PAGE = replace(
-    _PAGE,
-    layout=_layout,
-    panels=(*_PAGE.panels, _UNTIL, *compare_rows.PANELS),
-    tables={**_PAGE.tables, **compare_rows.TABLES},
+    _PRODUCT,
+    panels=(*_PRODUCT.panels, _UNTIL, *compare_rows.PANELS),
+    tables={**_PRODUCT.tables, **compare_rows.TABLES},
 )

@@ -11,13 +11,9 @@ from ...data.sources import cite
 from ...planner.explain import sensitivities
 from ...planner.fields import VALUES
 from ...planner.scenario import load_scenario
+from ...presentation.render import titled
 from ...presentation.views import validation as plots
 from ...presentation.views.listing import assumption_listing, source_rows
-from ...presentation.views.validation import (
-    POINT_HEADINGS,
-    SCORE_HEADINGS,
-    model_validation_study,
-)
 from .. import controls, widgets
 from ..address import Address
 from ..grid import grid
@@ -26,18 +22,12 @@ from ..scenario.parameters import scenario_of, scenario_parameters
 
 Rows = list[dict[str, Any]]
 
-_ERRORS = SCORE_HEADINGS | {"evidence": "Evidence"}
-_VALUE = {"key": "Key", "value": "Value", "unit": "Unit"}
-_SOURCE = {"evidence": "Evidence", "source": "Source", "note": "Note"}
-_INPUTS = _VALUE | _SOURCE
-_EFFECTS = _VALUE | {"effect_pct": "Change if 10% lower (%)"} | _SOURCE
-_ASSUMPTIONS = {
-    "kind": "Kind",
-    "name": "Name",
-    "key": "Key",
-    "value": "Value",
-    **_SOURCE,
-}
+_ERRORS = plots.SCORE_HEADINGS | {"evidence": "Evidence"}
+_INPUTS = titled("key value unit evidence source note")
+_EFFECTS = titled(
+    "key value unit effect_pct evidence source note", effect_pct="Change if 10% lower (%)"
+)
+_ASSUMPTIONS = titled("kind name key value evidence source note")
 
 
 def _scores() -> dict[str, Mapping[str, Any]]:
@@ -79,7 +69,7 @@ def _fit(address: Address) -> Content:
             widgets.plot(plots.predicted_against_observed(points), "Predicted against observed"),
             widgets.plot(plots.row_errors(points), "Error of each row"),
         ),
-        grid("points", points, POINT_HEADINGS),
+        grid("points", points, plots.POINT_HEADINGS),
     ]
 
 
@@ -94,10 +84,8 @@ def _assumptions(address: Address) -> Rows:
 
 
 def _assumption_grid(address: Address) -> Content:
-    rows = _assumptions(address)
-    if not rows:
-        return widgets.hint("No value matches. Clear the search or the grades.")
-    return grid("assumptions", rows, _ASSUMPTIONS)
+    empty = "No value matches. Clear the search or the grades."
+    return grid("assumptions", _assumptions(address), _ASSUMPTIONS, empty=empty)
 
 
 def _score_rows(address: Address, scores: Sequence[Mapping[str, Any]]) -> Rows:
@@ -120,9 +108,8 @@ def _behind_a_grade(address: Address) -> Content:
     scenario = scenario_of(address)
     if field:
         # A modelled value is only as firm as its inputs, whatever their grades.
-        rows = sensitivities(
-            scenario, field, grade if grade is Grade.ASSUMED else "", address.store
-        )
+        only = grade if grade is Grade.ASSUMED else ""
+        rows = sensitivities(scenario, field, only, address.store)
         title, headings = f"What moves “{VALUES[field]}” most", _EFFECTS
     else:
         rows = [row for row in scenario.figures() if row["evidence"] == grade]
@@ -130,7 +117,7 @@ def _behind_a_grade(address: Address) -> Content:
     content = [
         widgets.hint(widgets.badge(grade), f" {MEANING[grade]}."),
         html.H3(title),
-        grid("inputs", rows, headings) if rows else widgets.hint("No input has this grade."),
+        grid("inputs", rows, headings, empty="No input has this grade."),
         widgets.hint("To replace a value with your own, set its key in the scenario."),
     ]
     if scores := plots.scores_of(field) if field else []:
@@ -141,72 +128,46 @@ def _behind_a_grade(address: Address) -> Content:
     return content
 
 
-_BEHIND = Panel("behind", _behind_a_grade, ("dataset", "find"), shows_errors=True)
-_FIT = Panel("fit", _fit, ("find", "grade"), shows_errors=True)
-_ERROR_GRID = Panel("errors", _error_grid, ("dataset",))
-_FIGURES = Panel("assumptions", _assumption_grid, ("dataset",), shows_errors=True)
+_PANELS = (
+    Panel("behind", _behind_a_grade, ("dataset", "find"), shows_errors=True),
+    Panel("fit", _fit, ("find", "grade"), shows_errors=True),
+    Panel("errors", _error_grid, ("dataset",)),
+    Panel("assumptions", _assumption_grid, ("dataset",), shows_errors=True),
+)
+
+
+def _cited(source: Mapping[str, Any]) -> Content:
+    link = html.A(source["citation"], href=source["url"], rel="noreferrer", target="_blank")
+    return html.Li(link if source["url"] else source["citation"])
 
 
 def _layout(address: Address) -> Content:
-    study = model_validation_study()
-    cited = [
-        html.Li(
-            html.A(row["citation"], href=row["url"], rel="noreferrer", target="_blank")
-            if row["url"]
-            else row["citation"]
-        )
-        for row in source_rows()
-    ]
-    grades = [{"evidence": grade, "meaning": meaning} for grade, meaning in MEANING.items()]
-
-    def csv(name: str) -> Content:
-        return widgets.download("evidence", f"{name}.csv", address)
-
+    study, card = plots.model_validation_study(), widgets.card
+    behind, fit, errors, values = (panel.slot(address) for panel in _PANELS)
     names = {label: plots.score_title(score) for label, score in _scores().items()}
-    dataset = controls.select(
-        address, "dataset", "Data set", names, _default_label(), className="wide"
+    first = _default_label()
+    dataset = controls.select(address, "dataset", "Data set", names, first, className="wide")
+    points = (controls.bar(dataset), fit)
+    filters = controls.bar(
+        controls.typed(address, "find", "Search", placeholder="nrf9160 sleep"),
+        controls.several(address, "grade", "Evidence", list(Grade)),
     )
-    behind = widgets.card("Behind this grade", widgets.slot(_BEHIND, address))
-    is_from_a_badge = scenario_parameters(address) or address.text("field")
+    held_out = widgets.hint("A held-out row was predicted with constants fitted without it.")
+    meanings = [{"evidence": grade, "meaning": meaning} for grade, meaning in MEANING.items()]
+    grades = widgets.table(meanings, {"evidence": "Grade", "meaning": "Meaning"})
+    sources = html.Ul(list(map(_cited, source_rows())), className="sources")
+    is_from_a_badge = bool(scenario_parameters(address) or address.text("field"))
+    of_values = {"file": "evidence/assumptions.csv", "id": "all-" * is_from_a_badge + "values"}
     expected = (study.parts[name] for name in ("expected", "unseen"))
     return [
-        html.Div(behind, id="values") if is_from_a_badge else None,
-        widgets.answer([study.headline, *study.details]),
-        *(widgets.card(part.title, widgets.part_content(part)) for part in expected),
-        html.Div(
-            widgets.card(
-                "Predicted against observed",
-                controls.bar(dataset),
-                widgets.slot(_FIT, address),
-                actions=csv("points"),
-            ),
-            id="fit",
-        ),
-        widgets.card(
-            "Errors on each data set",
-            widgets.hint("A held-out row was predicted with constants fitted without it."),
-            widgets.slot(_ERROR_GRID, address),
-            actions=csv("errors"),
-        ),
-        html.Div(
-            widgets.card(
-                "Every value that the models start from",
-                controls.bar(
-                    controls.typed(address, "find", "Search", placeholder="nrf9160 sleep"),
-                    controls.several(address, "grade", "Evidence", list(Grade)),
-                ),
-                widgets.slot(_FIGURES, address),
-                actions=csv("assumptions"),
-            ),
-            id="all-values" if is_from_a_badge else "values",
-        ),
-        html.Div(
-            widgets.card(
-                "Grades", widgets.table(grades, {"evidence": "Grade", "meaning": "Meaning"})
-            ),
-            id="grades",
-        ),
-        widgets.card("Sources", html.Ul(cited, className="sources"), actions=csv("sources")),
+        card("Behind this grade", behind, id="values") if is_from_a_badge else None,
+        widgets.answer(study.headline, *study.details),
+        *(card(part.title, widgets.part_content(part)) for part in expected),
+        card("Predicted against observed", *points, file="evidence/points.csv", id="fit"),
+        card("Errors on each data set", held_out, errors, file="evidence/errors.csv"),
+        card("Every value that the models start from", filters, values, **of_values),
+        card("Grades", grades, id="grades"),
+        card("Sources", sources, file="evidence/sources.csv"),
     ]
 
 
@@ -215,7 +176,7 @@ PAGE = Page(
     "Evidence",
     "Why believe it?",
     _layout,
-    (_BEHIND, _FIT, _ERROR_GRID, _FIGURES),
+    _PANELS,
     tables={
         "points.csv": _points,
         "errors.csv": _errors,

@@ -5,6 +5,7 @@ lists what it sets, and loads its fields when it is opened.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from dash import dcc, html
@@ -30,6 +31,7 @@ _HINTS = {
     "today": ["The chain's shape, the credential and the library also hold for the new handshake."],
     "handshake": ["Leave these empty to let pqbudget choose. Naming some limits its search."],
 }
+_DROP_HINT = "Drop or pick a scenario, a capture, a build's configuration or a certificate"
 _PICK_HINT = "These change what you look at, and not your product. "
 
 Properties = dict[str, Any]
@@ -50,24 +52,25 @@ class Form:
         self, page: str, first: Sequence[str] = USUAL_FIELDS, picks: Sequence[Pick] = ()
     ) -> None:
         self.page, self.picks = page, picks
-        self._first = [path for path in first if path in KEYS]
-        self.panel = Panel(f"{page}-form", self._updates, waiting="")
-        """Invisible. It keeps the lists, defaults, errors and summaries current."""
+        self._first = first
+        self._stages = [Panel(f"{page}-{one.heading}", partial(self._tabs, one)) for one in picks]
+        # Invisible. It keeps the lists, defaults, errors and summaries current.
+        self._updater = Panel(f"{page}-form", self._updates, waiting="")
+        self.panels = (*self._stages, self._updater)
 
-    def beside(self, address: Address, lead: Content, *rest: Content) -> Content:
-        """The form beside the results; on a narrow screen, between the answer and the rest."""
-        fields = Fields(address)
-        content = [
-            self._heading(address),
-            self._first_fields(fields),
-            html.H3("More settings"),
-            *self._folded_sections(fields),
+    def beside(self, address: Address, answer: Content, picture: Content, rest: Content) -> Content:
+        """The form beside the results; on a narrow screen, between the picture and the rest."""
+        fields = Fields(address, self.picks)
+        picks = [
+            html.Div([tabs.slot(address), self._folded(section, fields)], className="pick")
+            for section, tabs in zip(map(self._pick_section, self.picks), self._stages, strict=True)
         ]
+        form = [*self._top(fields), html.H3("More settings"), *self._folded_sections(fields)]
         to_form = html.A("Edit the product ↓", href="#form", className="to-form")
         return [
-            html.Div([to_form, lead], className="lead"),
-            html.Section(content, className="card form beside", id="form"),
-            html.Div([*rest, widgets.slot(self.panel, address)], className="rest"),
+            html.Div([to_form, *picks, answer, picture], className="lead"),
+            html.Section(form, className="card form beside", id="form"),
+            html.Div([rest, self._updater.slot(address)], className="rest"),
         ]
 
     def above(self, address: Address, beside_heading: Content) -> Content:
@@ -79,13 +82,14 @@ class Form:
             open=not fields.errors.keys() <= self._first_labels(fields).keys(),
             className="more",
         )
-        content = [self._heading(address, beside_heading), self._first_fields(fields), more]
+        content = [*self._top(fields, beside_heading), more]
         form = html.Section(content, className="card form above", id="form")
-        return html.Div([form, widgets.slot(self.panel, address)])
+        return html.Div([form, self._updater.slot(address)])
 
-    def picked(self, address: Address, pick: Pick) -> Content:
-        """The folded fields that replace parts of a picked handshake."""
-        return self._folded(self._pick_section(pick), Fields(address, [pick]))
+    def _tabs(self, pick: Pick, address: Address) -> Content:
+        stages, path = pick.stages(address), f"/{self.page}"
+        links = {stages[one]: address.link(path, **pick.at_stage(one)) for one in stages}
+        return widgets.tabs(pick.heading, links, stages.get(pick.stage(address), ""))
 
     def unfold(self, address: Address, name: str) -> Content:
         """The fields of one section."""
@@ -93,30 +97,23 @@ class Form:
         sections = (*self._sections(fields), *map(self._pick_section, self.picks))
         return next((_inputs(one, fields) for one in sections if one.name == name), None)
 
-    def _heading(self, address: Address, *more: Content) -> Content:
+    def _top(self, fields: Fields, *beside_heading: Content) -> list[Content]:
+        """The product's name and buttons, and the fields that matter most."""
         starts = {label: example_parameters(name) for name, label in EXAMPLES.items()}
-        links = [
-            html.A(label, href=url(f"/{self.page}", **parameters))
-            for label, parameters in (starts | {"New product": NEW_PRODUCT}).items()
-        ]
+        starts["New product"] = NEW_PRODUCT
+        links = [html.A(label, href=url(f"/{self.page}", **starts[label])) for label in starts]
         examples = html.Details([html.Summary("Examples"), html.Div(links)], className="menu")
-        load = controls.drop_zone(
-            "Add files", url("/upload/scenario", page=self.page, **address.parameters)
-        )
-        load.title = "Drop or pick a scenario, a capture, a build's configuration or a certificate"
-        save = widgets.download(self.page, "scenario.toml", address, "Save")
-        title = html.H2(_title(address), id="scenario-title")
-        buttons = html.Div([load, save, examples], className="buttons")
-        return html.Div([title, buttons, *more], className="form-heading")
+        load = controls.drop_zone("Add files", url("/upload/scenario", page=self.page), _DROP_HINT)
+        save = widgets.download(f"{self.page}/scenario.toml", "Save")
+        title = html.H2(_title(fields.address), id="scenario-title")
+        heading = [title, widgets.buttons({}, load, save, examples), *beside_heading]
+        first = _inputs(_Section("", "", self._first_labels(fields)), fields)
+        return [html.Div(heading, className="form-heading"), *first]
 
     def _first_labels(self, fields: Fields) -> dict[str, str]:
         shown = _labels(fields)
         twins = (_twin(path) if path not in shown else path for path in self._first)
         return {path: shown[path] for path in twins}
-
-    def _first_fields(self, fields: Fields) -> Content:
-        labels = self._first_labels(fields)
-        return controls.bar(*(_input(path, label, fields) for path, label in labels.items()))
 
     def _sections(self, fields: Fields) -> Iterator[_Section]:
         first, tables = self._first_labels(fields), dict[str, dict[str, str]]()
@@ -125,12 +122,8 @@ class Form:
                 tables.setdefault(_section_of(path, fields), {})[path] = label
         for table in dict.fromkeys((*TABLE_LABELS, *tables)):
             if table in tables:
-                yield _Section(
-                    table,
-                    TABLE_LABELS.get(table, table.capitalize()),
-                    tables[table],
-                    _HINTS.get(table, ()),
-                )
+                heading = TABLE_LABELS.get(table, table.capitalize())
+                yield _Section(table, heading, tables[table], _HINTS.get(table, ()))
         yield _Section(_OTHER, _OTHER, {EXTRA: _OTHER_LABEL})
 
     def _pick_section(self, pick: Pick) -> _Section:
@@ -144,12 +137,10 @@ class Form:
 
     def _folded(self, section: _Section, fields: Fields) -> Content:
         """A section with a wrong field is open from the start."""
-        heading: Content = [
-            section.heading,
-            html.Span(_summary(section, fields), id={"summary": section.name}),
-        ]
+        stated = html.Span(_summary(section, fields), id={"summary": section.name})
+        heading: Content = [section.heading, stated]
         if not fields.errors.keys().isdisjoint(section.labels):
-            return html.Details([html.Summary(heading), _inputs(section, fields)], open=True)
+            return html.Details([html.Summary(heading), *_inputs(section, fields)], open=True)
         place = {"path": f"/{self.page}", "name": section.name}
         waiting = html.P("Loading…", className="hint")
         summary = html.Summary(heading, id={"type": "unfold", **place})
@@ -168,9 +159,8 @@ class Form:
         ]
         for name in dict.fromkeys((*KEYS, *(name for one in sections for name in one.labels))):
             kind = "parameter" if name in fields.choices else "typed"
-            updates.append(
-                ({"paragraph" if name == EXTRA else kind: name}, _changing(name, fields))
-            )
+            kind = "paragraph" if name == EXTRA else kind
+            updates.append(({kind: name}, _changing(name, fields)))
         return dcc.Store(id={"updates": self.page}, data=updates)
 
 
@@ -231,7 +221,7 @@ def _summary(section: _Section, fields: Fields) -> str:
 def _inputs(section: _Section, fields: Fields) -> Content:
     inputs = (_input(name, label, fields) for name, label in section.labels.items())
     hint = widgets.hint(*section.hint) if section.hint else None
-    return html.Div([hint, controls.bar(*inputs)])
+    return [hint, controls.bar(*inputs)]
 
 
 def _changing(parameter: str, fields: Fields) -> Properties:

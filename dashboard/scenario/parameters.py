@@ -15,7 +15,7 @@ import tomli_w
 from ...data.bundled import bundled_path
 from ...data.errors import InputError
 from ...planner.scenario import Scenario, load_scenario, parse_scenario, scenario_keys
-from ..address import Address, url
+from ..address import Address
 
 EXTRA = "scenario.extra"
 KEYS = {key.path: key for key in scenario_keys() if key.shape != "mapping"}
@@ -62,16 +62,13 @@ def example_parameters(name: str) -> Mapping[str, list[str]]:
 
 def scenario_parameters(address: Address) -> dict[str, list[str]]:
     """The part of an address that is the scenario."""
-    return {
-        name: values
-        for name, values in address.parameters.items()
-        if "." in name or name == "scenario"
-    }
+    given = address.parameters
+    return {name: given[name] for name in given if "." in name or name == "scenario"}
 
 
-def scenario_link(address: Address, path: str, **parameters: str | None) -> str:
-    """A link to ``path`` with the address's scenario."""
-    return url(path, **scenario_parameters(address), **parameters)
+def product_only(address: Address) -> Address:
+    """``address`` without what picks or filters."""
+    return Address(address.store, scenario_parameters(address))
 
 
 def with_scenario(address: Address, start: Mapping[str, Sequence[str]]) -> Address:

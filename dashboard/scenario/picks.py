@@ -15,32 +15,20 @@ from ...planner.scenario import Combination, Scenario
 from ...presentation.views.plan import STAGE_LABELS, Plan, plan
 from ..address import Address
 from ..page import remembered
-from .parameters import scenario_link, scenario_of, scenario_parameters
+from .parameters import product_only, scenario_of
 
 NEW = "handshake"
 STAGES = STAGE_LABELS | {NEW: "New handshake"}
 """What a pick starts from: the chains, the library, and the parts that are left empty."""
 _PARTS = ("stage", *Combination._fields)
 _ALGORITHMS = {"kex", "auth", "ca", "client_auth"}
-
-
-@remembered
-def _plan(address: Address) -> Plan:
-    return plan(scenario_of(address), store=address.store)
+_plan = remembered(lambda address: plan(scenario_of(address), store=address.store))
+_migration = remembered(lambda address: Migration(scenario_of(address), address.store))
 
 
 def plan_of(address: Address) -> Plan:
     """The plan of the address's product, which all pages share."""
-    return _plan(_product_only(address))
-
-
-@remembered
-def _migration(address: Address) -> Migration:
-    return Migration(scenario_of(address), address.store)
-
-
-def _product_only(address: Address) -> Address:
-    return Address(address.store, scenario_parameters(address))
+    return _plan(product_only(address))
 
 
 class Pick(NamedTuple):
@@ -56,7 +44,7 @@ class Pick(NamedTuple):
     def stages(self, address: Address) -> dict[str, str]:
         """The label of each stage that the product has."""
         own = {NEW: "Other protocol" if self.is_rival else STAGES[NEW]}
-        planned = (TODAY, *_migration(_product_only(address)).stages)
+        planned = (TODAY, *_migration(product_only(address)).stages)
         return {stage: STAGES[stage] for stage in planned} | own
 
     def stage(self, address: Address) -> str:
@@ -84,7 +72,7 @@ class Pick(NamedTuple):
             return product
         if stage == TODAY:
             return today_of(product)
-        migration = _migration(_product_only(address))
+        migration = _migration(product_only(address))
         is_as_recommended = stage in migration.stages and not self.parts(address)
         if is_as_recommended and (step := migration.recommended(stage)):
             return step.scenario
@@ -141,6 +129,6 @@ PICK_PARAMETERS = [pick.prefix + part for pick in (ONLY, A, B) for part in _PART
 def row_links(address: Address, row: Mapping[str, Any]) -> dict[str, str]:
     """The addresses of a row's battery life, and of its handshake beside today's."""
     return {
-        "Battery": scenario_link(address, "/battery", **ONLY.parameters(row)),
-        "Handshake": scenario_link(address, "/handshake", **A.parameters(row), b_stage=TODAY),
+        "Battery": product_only(address).link("/battery", **ONLY.parameters(row)),
+        "Handshake": product_only(address).link("/handshake", **A.parameters(row), b_stage=TODAY),
     }

@@ -11,8 +11,9 @@ from support.stores import log_of, write_files
 
 from pqbudget import ingest_paths, open_store
 from pqbudget.analysis.tables.contents import power_traces, trace_outline
+from pqbudget.dashboard import widgets
 from pqbudget.dashboard.address import Address
-from pqbudget.dashboard.pages.raw_data import PAGE, sizes
+from pqbudget.dashboard.pages.raw_data import PAGE
 
 
 def shown(store, panel, search):
@@ -47,7 +48,7 @@ def test_two_campaigns_name_and_link_the_slowed_row(tmp_path, own_store):
 
 
 def test_a_cut_table_says_so(own_store, monkeypatch):
-    monkeypatch.setattr(sizes, "_MOST_ROWS", 50)
+    monkeypatch.setattr(widgets, "_MOST_LISTED", 50)
     assert re.search(r"the first 50 of \d{3}", shown(own_store, "treemap", ""))
     result = shown(own_store, "result", "sql=FROM range(200000)")
     assert "of a longer result" in result

@@ -83,7 +83,7 @@ def test_every_table_downloads_with_its_grade(client, page, name):
         ("/compare?data=qemu", "qemu-cortex-m4"),
         ("/compare?across=weight", "traffic_kB"),
         ("/compare?rtt_ms=-1", "RTT"),
-        ("/compare?data=published&rtt_ms=-1", "RTT (ms)"),
+        ("/compare?data=published&rtt_ms=-1", "RTT"),
         ("/plan?add=gone", "qemu-cortex-m4"),
         ("/compare?network=pigeon&pin=gone&algorithm=nothing&evidence=measured", "Clear one"),
         ("/choose?handshake.ca=ML-KEM-512", "CA"),

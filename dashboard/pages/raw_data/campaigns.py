@@ -1,6 +1,8 @@
 """The campaigns of the store: which one a tab shows, and how to add, rename or remove one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -8,11 +10,20 @@ from dash import html
 
 from ....analysis.tables import PUBLISHED
 from ....analysis.tables.contents import KINDS, files_by_kind, readable_campaigns
+from ....data.row import Row
+from ....presentation.render import titled
 from ... import controls, widgets
 from ...address import Address, url
-from ...page import Content
+from ...page import Content, Page, Panel
+
+Tables = Mapping[str, Callable[[Address], Sequence[Row]]]
 
 _MOST_POINTERS = 3
+_HEADINGS = titled(
+    "campaign holds remove evidence board files runs ingested_at",
+    remove=" ",
+    ingested_at="Ingested",
+)
 
 
 def _has(address: Address, campaign: str, kind: str) -> bool:
@@ -48,21 +59,28 @@ def campaign_names(address: Address) -> dict[str, str]:
     } | {PUBLISHED: "Gonzalez and Wiggers (published)"}
 
 
-def campaign_select(address: Address, kind: str = "runs") -> Content:
-    """The list that picks the campaign."""
-    names = campaign_names(address)
-    return controls.select(address, "campaign", "Campaign", names, campaign_of(address, kind))
+def kind_tab(
+    kind: str, panels: Sequence[Panel], tables: Tables, *typed: tuple[str, str, str]
+) -> Page:
+    """The tab of one kind of file: the campaign's list, the ``typed`` fields and the panels.
+
+    A field is its parameter, label and placeholder. If the campaign has no such file, the first
+    panel says where there is one.
+    """
+    first, *others = panels
+    first = replace(first, render=lambda one: elsewhere(one, kind) or panels[0].render(one))
+
+    def layout(address: Address) -> Content:
+        names, shown = campaign_names(address), campaign_of(address, kind)
+        select = controls.select(address, "campaign", "Campaign", names, shown)
+        fields = (controls.typed(address, *one[:2], placeholder=one[2]) for one in typed)
+        return [controls.bar(select, *fields), *(panel.slot(address) for panel in panels)]
+
+    return Page(KINDS[kind].tab, KINDS[kind].title, "", layout, (first, *others), tables)
 
 
-def title_of(title: str, shown: int, total: int) -> str:
-    """A table's title, which says so if the table is cut short."""
-    return f"{title} (the first {shown:,} of {total:,})" if shown < total else title
-
-
-def tab_link(text: str, campaign: str, kind: str, className: str = "") -> Content:
-    """A link to a campaign's files of one kind."""
-    href = url("/raw", tab=KINDS[kind].tab, campaign=campaign)
-    return widgets.link(text, href, className=className)
+def _tab_of(campaign: str, kind: str) -> str:
+    return url("/raw", tab=KINDS[kind].tab, campaign=campaign)
 
 
 def elsewhere(address: Address, kind: str) -> Content:
@@ -71,25 +89,11 @@ def elsewhere(address: Address, kind: str) -> Content:
     if _has(address, campaign, kind):
         return None
     held = ["runs"] if campaign == PUBLISHED else list(files_by_kind(address.store, campaign))
-    others = zip(_campaigns_with(address, kind), range(_MOST_POINTERS), strict=False)
-    links = [
-        *(tab_link(f"Its {KINDS[one].title.lower()}", campaign, one, "button") for one in held),
-        *(tab_link(f"{KINDS[kind].title} of {one}", one, kind, "button") for one, _ in others),
-    ]
-    said = html.P(f"The campaign {campaign} has no {KINDS[kind].holds}.", className="headline")
-    return html.Div([said, html.Div(links, className="grades")], className="answer", role="status")
-
-
-_HEADINGS = {
-    "campaign": "Campaign",
-    "holds": "Holds",
-    "remove": "",
-    "evidence": "Evidence",
-    "board": "Board",
-    "files": "Files",
-    "runs": "Runs",
-    "ingested_at": "Ingested",
-}
+    links = {f"Its {KINDS[one].title.lower()}": _tab_of(campaign, one) for one in held}
+    for one in islice(_campaigns_with(address, kind), _MOST_POINTERS):
+        links[f"{KINDS[kind].title} of {one}"] = _tab_of(one, kind)
+    said = f"The campaign {campaign} has no {KINDS[kind].holds}."
+    return widgets.answer(said, widgets.buttons(links))
 
 
 def campaign_rows(address: Address) -> list[dict[str, Any]]:
@@ -118,9 +122,9 @@ def _buttons(row: dict[str, Any]) -> Content:
 def _shown(address: Address, row: dict[str, Any], is_damaged: bool) -> dict[str, Any]:
     name = row["campaign"]
     kinds = [] if is_damaged else list(files_by_kind(address.store, name))
-    links = [tab_link(KINDS[kind].title, name, kind) for kind in kinds]
+    links = [widgets.link(KINDS[kind].title, _tab_of(name, kind)) for kind in kinds]
     return row | {
-        "campaign": tab_link(name, name, kinds[0]) if kinds else name,
+        "campaign": widgets.link(name, _tab_of(name, kinds[0])) if kinds else name,
         "holds": html.Div("damaged" if is_damaged else links, className="holds"),
         "remove": "" if row["ingested_at"] == "bundled" else _buttons(row),
     }
@@ -134,22 +138,17 @@ def upload_bar() -> Content:
     return html.Div([controls.drop_zone(label, "/upload/logs"), name], className="upload-bar")
 
 
-def layout(address: Address) -> Content:
-    """The table of campaigns."""
+def _layout(address: Address) -> Content:
     damaged = address.store.damaged_campaigns()
     rows = [_shown(address, row, row["campaign"] in damaged) for row in campaign_rows(address)]
-    return [
-        *(widgets.problem(str(error)) for error in damaged.values()),
-        widgets.card(
-            "Campaigns",
-            widgets.hint(
-                "Drop files, a folder or an archive above. A folder or an archive names its "
-                f"campaign, unless you type a name first. The store is at {address.store.path}."
-            ),
-            html.Div(widgets.table(rows, _HEADINGS), className="campaigns"),
-            actions=[
-                html.Button("Last upload's report", className="button last-report"),
-                widgets.download("raw", "campaigns.csv", address),
-            ],
-        ),
-    ]
+    hint = widgets.hint(
+        "Drop files, a folder or an archive above. A folder or an archive names its "
+        f"campaign, unless you type a name first. The store is at {address.store.path}."
+    )
+    table = html.Div(widgets.table(rows, _HEADINGS), className="campaigns")
+    report = html.Button("Last upload's report", className="button last-report")
+    card = widgets.card("Campaigns", hint, table, file="raw/campaigns.csv", action=report)
+    return [*(widgets.problem(str(error)) for error in damaged.values()), card]
+
+
+TAB = Page("campaigns", "Campaigns", "", _layout, (), {"campaigns.csv": campaign_rows})

@@ -1,46 +1,33 @@
 """A campaign's packet captures: each handshake as a ladder, and the scenario that they give."""
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 from dash import html
 
 from ....analysis.tables.captures import captured_handshakes
 from ....analysis.tables.contents import files_by_kind, reader_warnings
 from ....data.errors import InputError
+from ....presentation.render import titled
+from ....presentation.views.calibration import starting_scenario
 from ....presentation.views.captured import CapturedHandshake, captured_handshake, handshake_label
 from ....presentation.views.ladder import ladder_plot
 from ... import controls, widgets
 from ...address import Address, url
 from ...grid import grid
 from ...page import Content, Memo, Panel
-from .campaigns import campaign_of, campaign_select, elsewhere
+from .campaigns import campaign_of, kind_tab
 from .log import line_link, log_card, parse_place
-
-if TYPE_CHECKING:
-    from ....presentation.views.calibration import Calibration
 
 Row = dict[str, Any]
 
 _MOST_LISTED = 2000
 _LADDER_PX = 480
 _PLANNER = {"/plan": "Plan", "/choose": "Choose", "/handshake": "Handshake", "/battery": "Battery"}
-_RUN_HEADINGS = {
-    "handshake": "Handshake",
-    "handshake_ms": "Time (ms)",
-    "bytes_send": "Sent (B)",
-    "bytes_received": "Received (B)",
-    "rtt_ms": "RTT (ms)",
-    "status": "Status",
-    "file": "File",
-    "line": "Packet",
-}
-_PACKET_HEADINGS = {
-    "line": "Packet",
-    "time_ms": "Time (ms)",
-    "sender": "Sender",
-    "payload_B": "Payload (B)",
-    "label": "Holds",
-}
+_OWN = {"line": "Packet", "handshake_ms": "Time (ms)", "label": "Holds"}
+_OWN |= {"bytes_send": "Sent (B)", "bytes_received": "Received (B)"}
+_RUNS = titled("handshake handshake_ms bytes_send bytes_received rtt_ms status file line", **_OWN)
+_PACKETS = titled("line time_ms sender payload_B label", **_OWN)
 _HANDSHAKES: Memo[CapturedHandshake] = Memo(most_results=16)
 
 
@@ -65,20 +52,16 @@ def handshake_of(address: Address) -> CapturedHandshake:
     return _HANDSHAKES.get(key, lambda: captured_handshake(store, run))
 
 
-def scenario_of(address: Address) -> "Calibration":
+def _scenario_text(address: Address) -> str:
     """The starting scenario of the capture that holds the address's handshake."""
-    from ....presentation.views.calibration import starting_scenario
-
     run = _run(address)
-    return starting_scenario(run["campaign"], address.store, run["file_id"])
+    return starting_scenario(run["campaign"], address.store, run["file_id"]).scenario_text
 
 
 def _answer(address: Address) -> Content:
-    if pointer := elsewhere(address, "captures"):
-        return pointer
     run, found = _run(address), handshake_of(address)
     grades = [run["evidence"], *["modelled"] * len(found.ladders[1:])]
-    answer = widgets.answer(found.answer, grades, "" if run["status"] == "ok" else "fails")
+    answer = widgets.answer(*found.answer, grades=grades, fails=run["status"] != "ok")
     return html.Div(answer, id="captured")
 
 
@@ -88,13 +71,8 @@ def _buttons(address: Address) -> Content:
         return None
     run = _run(address)
     added = {"add": run["campaign"], "add_file": str(run["file_id"])}
-    with_product: dict[str, Any] = {"data-scenario": ""}
-    links = [
-        widgets.link(f"Open in {name}", url(path, **added), className="button", **with_product)
-        for path, name in _PLANNER.items()
-    ]
-    download = widgets.download("raw", "scenario.toml", address, "Scenario")
-    return html.Div([*links, download], className="buttons")
+    links = {f"Open in {name}": url(path, **added) for path, name in _PLANNER.items()}
+    return widgets.buttons(links, widgets.download("raw/scenario.toml", "Scenario"), product=True)
 
 
 def _ladders(address: Address) -> Content:
@@ -120,7 +98,7 @@ def _values(address: Address) -> Content:
         "Values",
         html.Div(grid("captured", rows, headings, share=0.5), key=address.search),
         widgets.hint(caption),
-        actions=widgets.download("raw", "captured.csv", address),
+        file="raw/captured.csv",
     )
 
 
@@ -144,35 +122,38 @@ def _details(address: Address) -> Content:
     packets = [row | {"links": {"line": line_link(address, row)}} for row in found.packets]
     files = files_by_kind(address.store, campaign)["captures"]
     title = f"The first {len(runs):,}" if len(runs) == _MOST_LISTED else f"All {len(runs):,}"
-    download = widgets.download("raw", "captures.csv", address)
-    listed = widgets.card(
-        f"{title} handshakes", grid("captures", runs, _RUN_HEADINGS), actions=download
-    )
+    listed = widgets.card(f"{title} handshakes", grid("runs", runs, _RUNS), file="raw/captures.csv")
     return [
         listed if runs[1:] else None,
         widgets.fold(
             f"Its {len(packets):,} packets",
-            html.Div(grid("packets", packets, _PACKET_HEADINGS), key=address.search),
-            widgets.download("raw", "packets.csv", address),
+            html.Div(grid("packets", packets, _PACKETS), key=address.search),
+            widgets.download("raw/packets.csv"),
         ),
         widgets.warnings([*found.warnings, *reader_warnings(address.store, campaign, files)]),
     ]
 
 
-PANELS = (
-    Panel("capture-buttons", _buttons, ("at",)),
-    Panel("capture", _answer, ("at",), shows_errors=True),
-    Panel("capture-ladders", _ladders, ("at",)),
-    Panel("capture-values", _values, ("at",)),
-    Panel("capture-line", _line),
-    Panel("capture-list", _details, ("at",)),
-)
-
-
-def layout(address: Address) -> Content:
+def _layout(address: Address) -> Content:
     """One handshake beside its prediction, and below it the list of all."""
-    buttons, answer, ladders, values, line, details = (
-        widgets.slot(panel, address) for panel in PANELS
-    )
-    selector = controls.bar(campaign_select(address, "captures"), buttons)
-    return [selector, answer, widgets.columns(ladders, values), line, details]
+    bar, answer, buttons, ladders, values, *rest = _STACKED.layout(address)
+    return [controls.bar(*bar.children, buttons), answer, widgets.columns(ladders, values), *rest]
+
+
+_STACKED = kind_tab(
+    "captures",
+    [
+        Panel("capture", _answer, ("at",), shows_errors=True),
+        Panel("capture-buttons", _buttons, ("at",)),
+        Panel("capture-ladders", _ladders, ("at",)),
+        Panel("capture-values", _values, ("at",)),
+        Panel("capture-line", _line),
+        Panel("capture-list", _details, ("at",)),
+    ],
+    {
+        "captures.csv": handshake_rows,
+        "captured.csv": lambda address: handshake_of(address).values,
+        "packets.csv": lambda address: handshake_of(address).packets,
+    },
+)
+TAB = replace(_STACKED, layout=_layout, files={"scenario.toml": _scenario_text})

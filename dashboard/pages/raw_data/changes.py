@@ -9,7 +9,7 @@ from ....presentation.views.changes import changes_study, worst_regression
 from ... import controls, widgets
 from ...address import Address
 from ...grid import grid
-from ...page import Content, Panel
+from ...page import Content, Page, Panel
 from .campaigns import campaign_names, campaign_of
 from .runs import FIGURES, trace_link
 
@@ -20,10 +20,8 @@ def comparison_of(address: Address) -> Comparison:
         raise InputError("There is nothing to compare with", "Pick the campaign before.")
     # Only names of the store are let through, since compare would also read a path.
     names = campaign_names(address)
-    before, after = (
-        address.choice("before", names),
-        address.choice("campaign", names, campaign_of(address)),
-    )
+    before = address.choice("before", names)
+    after = address.choice("campaign", names, campaign_of(address))
     threshold_pct = address.number("threshold", DEFAULT_THRESHOLD_PCT, "Threshold (%)")
     return compare(before, after, threshold_pct, address.store)
 
@@ -43,13 +41,11 @@ def _runs_of(comparison: Comparison, row: Row) -> dict[str, str]:
 def _table(comparison: Comparison, table: Part) -> Content:
     """The change comes first, so that a phone shows it. A value links to its runs."""
     assert isinstance(table, Table) and table.data is not None
-    rows = []
+    rows, sides = [], {"Before": comparison.old.label, "After": comparison.new.label}
     for cells, row in zip(table.rows, table.data, strict=False):
         runs = _runs_of(comparison, row)
-        sides = {"Before": comparison.old.label, "After": comparison.new.label}
-        rows.append(
-            {**cells, "links": {key: runs[one] for key, one in sides.items() if one in runs}}
-        )
+        links = {key: runs[one] for key, one in sides.items() if one in runs}
+        rows.append({**cells, "links": links})
     keys = sorted(table.headings, key=lambda key: key not in ("What", "Change"))
     shown = grid(table.title, rows, {key: key for key in keys})
     return widgets.card(table.title, widgets.hint(table.caption), shown)
@@ -60,38 +56,25 @@ def _changes(address: Address) -> Content:
         return widgets.hint("Pick the campaign before, to see what has changed since.")
     comparison = comparison_of(address)
     study, worst = changes_study(comparison), worst_regression(comparison)
-    buttons = [
-        widgets.link(f"Its runs in {name}", href, className="button")
-        for name, href in (_runs_of(comparison, worst) if worst else {}).items()
-    ]
-    plot = study.parts["plot"]
+    runs = _runs_of(comparison, worst) if worst else {}
+    links = widgets.buttons({f"Its runs in {name}": href for name, href in runs.items()})
+    plot, fails = study.parts["plot"], not study.passes
     return [
-        widgets.answer(
-            [study.headline, *study.details], study.evidence, "fails" * (not study.passes), buttons
-        ),
-        widgets.card(
-            plot.title,
-            widgets.part_content(plot),
-            actions=widgets.download("raw", "changes.csv", address),
-        ),
+        widgets.answer(study.headline, *study.details, links, grades=study.evidence, fails=fails),
+        widgets.card(plot.title, widgets.part_content(plot), file="raw/changes.csv"),
         widgets.warnings(study.warnings),
         *(_table(comparison, study.parts[name]) for name in study.brief),
     ]
 
 
-PANEL = Panel("changes", _changes, shows_errors=True)
+def _layout(address: Address) -> Content:
+    names, usual = campaign_names(address), f"{DEFAULT_THRESHOLD_PCT:g}"
+    before = controls.select(address, "before", "Before", names)
+    after = controls.select(address, "campaign", "After", names, campaign_of(address))
+    threshold = controls.typed(address, "threshold", "Threshold (%)", placeholder=usual)
+    return [controls.bar(before, after, threshold), _PANEL.slot(address)]
 
 
-def layout(address: Address) -> Content:
-    """The two campaigns, the threshold, and what changed."""
-    names = campaign_names(address)
-    return [
-        controls.bar(
-            controls.select(address, "before", "Before", names),
-            controls.select(address, "campaign", "After", names, campaign_of(address)),
-            controls.typed(
-                address, "threshold", "Threshold (%)", placeholder=f"{DEFAULT_THRESHOLD_PCT:g}"
-            ),
-        ),
-        widgets.slot(PANEL, address),
-    ]
+_PANEL = Panel("changes", _changes, shows_errors=True)
+_TABLES = {"changes.csv": lambda address: comparison_of(address).rows}
+TAB = Page("changes", "Two campaigns", "", _layout, [_PANEL], _TABLES)

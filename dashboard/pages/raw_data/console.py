@@ -9,10 +9,11 @@ from ....data.errors import InputError
 from ....data.formatting import counted
 from ....data.store.guarded_sql import run_sandboxed
 from ....data.store.schema import VIEWS
+from ....presentation.render import titled
 from ... import controls, widgets
 from ...address import Address
 from ...grid import grid
-from ...page import Content, Panel
+from ...page import Content, Page, Panel
 
 _EXAMPLE = """SELECT campaign, protocol, network, evidence, count(*) AS runs
 FROM runs
@@ -48,30 +49,24 @@ def _result(address: Address) -> Content:
         widgets.hint(f"Run at {now:%X}." + _DOWNLOAD_LIMIT * result.truncated),
         # A new key gives a new grid, without the last result's sort and page.
         html.Div(table, key=now.isoformat()),
-        actions=widgets.download("raw", "query.csv", address),
+        file="raw/query.csv",
     )
 
 
-PANEL = Panel("result", _result, shows_errors=True)
-
-
-def layout(address: Address) -> Content:
-    """The query, its result, and the views that it may name."""
+def _layout(address: Address) -> Content:
     views = [
-        {"view": name, "description": one.description}
-        | {"columns": ", ".join(column.name for column in one.columns)}
+        {"view": name, "holds": one.description, "columns": ", ".join(c.name for c in one.columns)}
         for name, one in VIEWS.items()
     ]
+    # The box hands over its text when it loses the focus, which this button takes.
+    run = html.Button("Run", className="button run-query", title="Ctrl+Enter")
     return [
         controls.paragraph(address, "sql", "Query", _EXAMPLE),
-        # The box hands over its text when it loses the focus, which this button takes.
-        html.Div(
-            html.Button("Run", className="button run-query", title="Ctrl+Enter"),
-            className="buttons",
-        ),
-        widgets.slot(PANEL, address),
-        widgets.card(
-            "Views",
-            widgets.table(views, {"view": "View", "description": "Holds", "columns": "Columns"}),
-        ),
+        widgets.buttons({}, run),
+        _PANEL.slot(address),
+        widgets.card("Views", widgets.table(views, titled("view holds columns"))),
     ]
+
+
+_PANEL = Panel("result", _result, shows_errors=True)
+TAB = Page("sql", "SQL", "", _layout, [_PANEL], {"query.csv": all_rows})

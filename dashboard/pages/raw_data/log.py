@@ -62,18 +62,14 @@ def log_card(address: Address, place: Place) -> Content:
     if is_capture:
         lines = [(number, text) for number, text in lines if text]
     instead = "This file is not text." if file["size_B"] else "This file is empty."
-    download = html.A(
-        "↓ Packet list" if is_capture else "↓ File",
-        href=f"/download/raw/files/{place.file_id}",
-        download="",
-        className="button",
-        title="Download log.txt",
-    )
+    label = "Packet list" if is_capture else "File"
+    download = widgets.download(f"raw/files/{place.file_id}", label)
+    download.title = "Download log.txt"
     return widgets.card(
         f"{printable(file['file'])}, {'packet' if is_capture else 'line'} {line}",
         widgets.hint(f"As stored. SHA-256 {file['sha256']} ", widgets.badge(file["evidence"])),
         marked_lines(lines, line) if lines else widgets.hint(instead),
-        actions=download if lines else None,
+        action=download if lines else None,
     )
 
 

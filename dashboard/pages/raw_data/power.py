@@ -3,11 +3,10 @@
 from ....analysis.tables.contents import PowerTraces, power_traces, trace_outline
 from ....data.row import Row
 from ....presentation.views.power import EVENT_HEADINGS, TRACE_HEADINGS, answer_of, trace_plot
-from ... import controls, widgets
+from ... import widgets
 from ...address import Address, url
-from ...grid import grid
 from ...page import Content, Panel
-from .campaigns import campaign_of, campaign_select, elsewhere, title_of
+from .campaigns import campaign_of, kind_tab
 
 _VOLTAGE = "Supply voltage (V)"
 _MOST_EVENTS = 2000
@@ -17,10 +16,6 @@ def traces_of(address: Address) -> PowerTraces:
     """The campaign's traces, at the voltage of the address where they have none."""
     voltage_V = address.number("voltage_V", 0, _VOLTAGE) if address.text("voltage_V") else None
     return power_traces(address.store, campaign_of(address, "power"), voltage_V)
-
-
-def _linked(address: Address, trace: Row) -> Row:
-    return {**trace, "links": {"file": address.link("/raw", trace=str(trace["file_id"]))}}
 
 
 def _drawn(address: Address, found: PowerTraces) -> Content:
@@ -36,38 +31,31 @@ def _drawn(address: Address, found: PowerTraces) -> Content:
 
 
 def _traces(address: Address) -> Content:
-    if pointer := elsewhere(address, "power"):
-        return pointer
+    def cells(trace: Row) -> Row:
+        return {"links": {"file": address.link("/raw", trace=str(trace["file_id"]))}}
+
     found = traces_of(address)
-    events = found.events[:_MOST_EVENTS]
     keys = {"energy.campaign": found.campaign}
     if any(trace["voltage_given"] for trace in found.traces):
         keys["energy.supply_V"] = str(found.voltage_V)
-    use = [widgets.link("Predict with these", url("/battery", **keys), className="button")]
+    use = widgets.buttons({"Predict with these": url("/battery", **keys)}, product=True)
+    events = widgets.listing("Handshakes", found.events, EVENT_HEADINGS, "raw/events.csv")
     grades = (trace["evidence"] for trace in found.traces)
     return [
-        widgets.answer(answer_of(found), grades, buttons=use if events else ()),
+        widgets.answer(*answer_of(found), use if found.events else None, grades=grades),
         _drawn(address, found),
         widgets.warnings(found.warnings),
-        widgets.card(
-            "Traces",
-            grid("traces", [_linked(address, one) for one in found.traces], TRACE_HEADINGS),
-            actions=widgets.download("raw", "traces.csv", address),
-        ),
-        widgets.card(
-            title_of("Handshakes", len(events), len(found.events)),
-            grid("events", events, EVENT_HEADINGS),
-            actions=widgets.download("raw", "events.csv", address),
-        )
-        if events
-        else None,
+        widgets.listing("Traces", found.traces, TRACE_HEADINGS, "raw/traces.csv", cells=cells),
+        events if found.events else None,
     ]
 
 
-PANEL = Panel("power", _traces, shows_errors=True)
-
-
-def layout(address: Address) -> Content:
-    """The campaign and the voltage, above the traces."""
-    voltage = controls.typed(address, "voltage_V", _VOLTAGE, placeholder="For a trace without one")
-    return [controls.bar(campaign_select(address, "power"), voltage), widgets.slot(PANEL, address)]
+TAB = kind_tab(
+    "power",
+    [Panel("power", _traces, shows_errors=True)],
+    {
+        "traces.csv": lambda one: traces_of(one).traces,
+        "events.csv": lambda one: traces_of(one).events,
+    },
+    ("voltage_V", _VOLTAGE, "For a trace without one"),
+)

@@ -5,17 +5,16 @@ from typing import Any
 from ....analysis.tables.builds import SizeFile, named_builds, same_share
 from ....analysis.tables.contents import readable_campaigns
 from ....data.formatting import readable
+from ....presentation.render import titled
 from ....presentation.views.sizes import size_treemap
 from ... import controls, widgets
 from ...address import Address
-from ...grid import grid
-from ...page import Content, Panel
-from .campaigns import elsewhere, title_of
+from ...page import Content, Page, Panel
+from .campaigns import elsewhere
 from .log import Place, line_link, log_card, parse_place
 
 _MEMORIES = {"flash_B": "Flash", "ram_B": "RAM"}
-_HEADINGS = {"group": "Group", "library": "Library", "object": "Object"}
-_MOST_ROWS = 5000
+_OPEN = "Click a tile to open it."
 
 
 def _builds(address: Address) -> dict[str, tuple[str, SizeFile]]:
@@ -50,27 +49,21 @@ def _treemap(address: Address) -> Content:
         if size_B is not None
     ]
     grade = address.store.campaign(campaign).evidence
-    answer = widgets.answer([f"{file.file}, in {campaign}, takes {' and '.join(totals)}."], [grade])
+    said = f"{file.file}, in {campaign}, takes {' and '.join(totals)}."
+    answer, name = widgets.answer(said, grades=[grade]), _MEMORIES[memory]
     if not rows:
-        return [answer, widgets.hint(f"This file does not break down its {_MEMORIES[memory]}.")]
-    listed = [
-        row | {"name": row["symbol"] or row["section"], "links": {memory: line_link(address, row)}}
-        for row in rows[:_MOST_ROWS]
-    ]
-    headings = {"name": "Symbol or section", memory: f"{_MEMORIES[memory]} (B)"} | _HEADINGS
+        return [answer, widgets.hint(f"This file does not break down its {name}.")]
+
+    def cells(row: dict[str, Any]) -> dict[str, Any]:
+        return {"name": row["symbol"] or row["section"], "links": {memory: line_link(address, row)}}
+
+    headings = {"name": "Symbol or section", memory: f"{name} (B)"} | titled("group library object")
+    tiles = widgets.plot(size_treemap(rows, memory), "Size treemap")
+    title, hint = "Symbols, the largest first", widgets.hint("A size links to its line in the map.")
     return [
         answer,
-        widgets.card(
-            f"{_MEMORIES[memory]} by group, library, object and symbol",
-            widgets.hint("Click a tile to open it."),
-            widgets.plot(size_treemap(rows, memory), "Size treemap"),
-        ),
-        widgets.card(
-            title_of("Symbols, the largest first", len(listed), len(rows)),
-            widgets.hint("A size links to its line in the map."),
-            grid("sizes", listed, headings),
-            actions=widgets.download("raw", "sizes.csv", address),
-        ),
+        widgets.card(f"{name} by group, library, object and symbol", widgets.hint(_OPEN), tiles),
+        widgets.listing(title, rows, headings, "raw/sizes.csv", hint, cells=cells),
     ]
 
 
@@ -86,22 +79,15 @@ def _line(address: Address) -> Content:
     return widgets.hint("This build does not have the symbol that you clicked. Click another size.")
 
 
-_TREEMAP = Panel("treemap", _treemap, ("at",), shows_errors=True)
-_LINE = Panel("map-line", _line)
-PANELS = (_TREEMAP, _LINE)
-
-
-def layout(address: Address) -> Content:
-    """One size file as a treemap and a table."""
+def _layout(address: Address) -> Content:
     builds = list(_builds(address))
     is_asked = address.text("campaign") and not address.text("build")
     if (is_asked or not builds) and (pointer := elsewhere(address, "sizes")):
         return pointer
-    return [
-        controls.bar(
-            controls.select(address, "build", "Build", builds, builds[0], className="wide"),
-            controls.select(address, "memory", "Memory", _MEMORIES, "flash_B"),
-        ),
-        widgets.slot(_TREEMAP, address),
-        widgets.slot(_LINE, address),
-    ]
+    build = controls.select(address, "build", "Build", builds, builds[0], className="wide")
+    memory = controls.select(address, "memory", "Memory", _MEMORIES, "flash_B")
+    return [controls.bar(build, memory), *(panel.slot(address) for panel in _PANELS)]
+
+
+_PANELS = (Panel("treemap", _treemap, ("at",), shows_errors=True), Panel("map-line", _line))
+TAB = Page("sizes", "Sizes", "", _layout, _PANELS, {"sizes.csv": size_rows})
