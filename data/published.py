@@ -1,7 +1,6 @@
 """The tables of four papers, as printed."""
 
 import csv
-from functools import cache
 from typing import Any
 
 from .bundled import reference_path, reference_toml
@@ -24,17 +23,12 @@ def published_rows(table: str) -> list[dict[str, Any]]:
     """
     if table not in TABLES:
         raise InputError(f"{table!r} is no published table", suggest(table, TABLES))
-    return [dict(row) for row in _load(table)]
-
-
-@cache
-def _load(table: str) -> tuple[dict[str, Any], ...]:
     with reference_path("published", f"{table}.csv").open(encoding="utf-8", newline="") as file:
         reader = csv.DictReader(file)
-        return tuple(
+        return [
             {column: _typed(cell) for column, cell in row.items()} | {"line": reader.line_num}
             for row in reader
-        )
+        ]
 
 
 def _typed(cell: str) -> int | float | str | None:

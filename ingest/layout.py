@@ -84,14 +84,12 @@ def _in_order(
     protocol: str, network: str | None, names: list[str], kinds: tuple[str, ...]
 ) -> RunLabels | None:
     first, second, third = map(canonical_name, names)
-    if protocol.startswith("kemtls"):
-        combination = RunLabels(protocol, first, third, None, second, network)
-        expected = ("kem", "signature", "kem")
-    else:
-        combination = RunLabels(protocol, third, second, None, first, network)
-        expected = ("signature", "signature", "kem")
+    is_kemtls = protocol.startswith("kemtls")
     # Names in another order must not put a signature scheme in a KEM's place.
-    return combination if len(kinds) < 3 or kinds == expected else None
+    if len(kinds) == 3 and _PROTOCOL_OF_KINDS.get(kinds) != ("kemtls" if is_kemtls else "tls13"):
+        return None
+    kex, ca, auth = (first, second, third) if is_kemtls else (third, first, second)
+    return RunLabels(protocol, kex, auth, None, ca, network)
 
 
 def is_merged_metric(metric: str) -> bool:

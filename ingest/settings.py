@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from fnmatch import translate
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = ["CampaignSettings", "PowerSettings", "ReadSettings", "settings_from"]
 
 LEVELS_SEARCHED = 4
+_MOST_WARNINGS = 20
 # The keys that shape a file's rows, in the order of the digest that stores keep of them.
 SHAPING_KEYS = ("evidence", *LABELS, "files", "patterns", "groups", "power")
 _KNOWN_KEYS = ("name", "board", "clock_MHz", "ignore", "constants", *SHAPING_KEYS)
@@ -70,7 +72,7 @@ class CampaignSettings:
             self.values["constants"] = _constants(file)
         self.ignored = _globs(file, "ignore") if file.data.get("ignore", []) != [] else None
         self.labels, self.rules = _labels(file), _rules(file)
-        self.warnings = list(_near_misses(file))
+        self.warnings = list(islice(_near_misses(file), _MOST_WARNINGS))
         self.for_readers = settings_from(file)
 
 
@@ -111,8 +113,7 @@ def _check_clock(file: TomlFile) -> None:
 
 
 def _protocol(file: TomlFile, spelling: str, *keys: str | int) -> str:
-    protocol = find_protocol(spelling)
-    if protocol is None:
+    if not (protocol := find_protocol(spelling)):
         raise file.error(f"{spelling!r} is no protocol", suggest(spelling, PROTOCOL_NAMES), *keys)
     return protocol
 

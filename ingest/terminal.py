@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from ..data import limits
+from ..data.bundled import reference_toml
 from .blocks import line_too_long
 
 _ESCAPE = re.compile(
@@ -22,25 +23,10 @@ _INVISIBLE = re.compile("[\x00\x11\x13\ufeff]")
 _PERHAPS_A_DIGIT = re.compile(r"(?<=\d)[\x00\x11\x13]|[\x00\x11\x13](?=\.?\d)")
 _STRAY_AFTER_LAST_DIGIT = re.compile(rf"[{_STRAY}](?<=\d.)[{_STRAY}]*+[ \t]*+$", re.MULTILINE)
 
-_TIME = r"\d{1,4}:\d\d:\d\d(?:[.,:]\d{1,9}){0,2}"
-_DATE = r"\d{4}[-/.]\d\d[-/.]\d\d"
-_ZONE = r"(?:Z|[+-]\d\d(?::?\d\d)?)"
-_PREFIXES = (
-    rf"\[(?:{_DATE}[ T])?{_TIME}{_ZONE}?\]",  # minicom, Tera Term, tio, Zephyr
-    rf"\[\w{{3}} \w{{3}} [ \d]?\d {_TIME} \d{{4}}\]",  # older Tera Term
-    r"\[\d{1,4} \d\d:\d\d:\d\d\.\d{3}\]",  # Tera Term's elapsed time
-    r"\[ {0,8}\+?\d{1,10}\.\d{1,9}(?: \d{1,10}\.\d{1,9})?\]",  # minicom's delta, grabserial
-    r"\[\d{8,20}\]",  # Zephyr's raw time stamp
-    rf"(?:{_DATE}[ T])?{_TIME}{_ZONE}? ?(?:->|>)",  # Arduino, PlatformIO
-    rf"(?:{_DATE}[ T]|[A-Z][a-z]{{2}} [ \d]\d )?{_TIME}{_ZONE}?(?= )",  # ts, journals
-    rf"{_DATE}T{_TIME}{_ZONE}$",  # the same, on an empty line
-    r"\d\d>",  # RTT Viewer
-    r"<(?:err|wrn|inf|dbg|info|debug|warning|error)> (?:[\w.-]{1,64}:(?= |$))?",  # Zephyr, nRF5
-    r"[EWIDV] \(\d{1,12}\) [\w.-]{1,64}:",  # ESP-IDF
-    r"[EWID]:(?= )",  # Zephyr's minimal log
-    r"\w{1,16}:~\$(?: (?:\[m)?(?:\[\d{1,3}D)?(?:\[J)?)?",  # Zephyr's shell
-)
-_STACKED_PREFIXES = re.compile(rf"(?:(?:{'|'.join(_PREFIXES)})[ \t{_STRAY}]*+){{1,12}}+")
+_LOGGERS = reference_toml("log-words.toml")["loggers"]
+_DATE, _TIME = _LOGGERS["date"], _LOGGERS["time"]
+_PREFIX = re.sub("<(date|time|zone)>", lambda m: _LOGGERS[m[1]], "|".join(_LOGGERS["prefixes"]))
+_STACKED_PREFIXES = re.compile(rf"(?:(?:{_PREFIX})[ \t{_STRAY}]*+){{1,12}}+")
 # `gh run view --log` puts the job and the step first.
 _CI_STAMP = re.compile(
     rf"^(?:[^\t\n]{{1,200}}\t[^\t\n]{{1,200}}\t)?\ufeff?{_DATE}T{_TIME}Z |^{_DATE}T{_TIME}Z$",

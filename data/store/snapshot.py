@@ -71,7 +71,7 @@ class Snapshot:
         self._lock = threading.RLock()
         self._connection: DuckDBPyConnection | None = None
         self._defined: set[str] = set()
-        self._checked: dict[tuple[Path, str], tuple[tuple[int, int], InputError | None]] = {}
+        self._checked: dict[tuple[Path, str, int, int], InputError | None] = {}
         self._damage: dict[str, InputError] = {}
         self._warned_of: set[str] = set()
 
@@ -95,10 +95,9 @@ class Snapshot:
             stamp = (status.st_size, status.st_ctime_ns)
         except OSError:
             stamp = (-1, -1)
-        key = (folder, part.path)
-        if key not in self._checked or self._checked[key][0] != stamp:
-            self._checked[key] = stamp, find_damage(folder, campaign, part)
-        return self._checked[key][1]
+        if (key := (folder, part.path, *stamp)) not in self._checked:
+            self._checked[key] = find_damage(folder, campaign, part)
+        return self._checked[key]
 
     def named_campaigns(self, sql: str, params: Sequence[Any] = ()) -> list[str]:
         """The campaigns that a query names, as a string or a parameter. None may be damaged."""

@@ -131,9 +131,7 @@ def _hashes(rows: pa.Table, columns: Iterable[str]) -> Ids:
     return hashes
 
 
-def _measurements(
-    writer: Writer, segments: list[Segment], only_times: bool = False
-) -> Measurements:
+def _measurements(writer: Writer, segments: list[Segment], only_times: bool) -> Measurements:
     """Takes 32 bytes a measurement, and a campaign may have millions, so it makes no copies."""
     parts = [part for each in segments for name, part in each.parts.items() if name in _KINDS]
     whole, end = np.zeros((4, sum(part.rows for part in parts)), np.int64), 0
@@ -237,7 +235,7 @@ class Contents:
 
     @cached_property
     def all(self) -> Measurements:
-        return _measurements(self._writer, self._segments)
+        return _measurements(self._writer, self._segments, only_times=False)
 
     @cached_property
     def _times(self) -> Ids:

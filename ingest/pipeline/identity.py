@@ -168,9 +168,7 @@ class Matcher:
             elif agree and not grown and may_be_cut and contents.extends(other, file):
                 return other
         places = {each.place for each in filter(None, (old, *grown))}
-        versions = [
-            each for each in self._earlier if each.place in places and each.file_id in self._live
-        ]
+        versions = [f for f in self._earlier if f.place in places and f.file_id in self._live]
         repeated = contents.repeated(file, [*filter(None, [old]), *grown], versions, self._live)
         owners = [self._live[each] for each in np.unique(contents.all.file_id[repeated]).tolist()]
         is_copy = not (old or grown) and len(repeated) == len(new) > 0

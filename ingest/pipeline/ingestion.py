@@ -10,9 +10,8 @@ from tempfile import TemporaryDirectory
 
 from ...data.campaign import check_campaign_name
 from ...data.errors import InputError
-from ...data.store import Store, StoreLike
 from ...data.store.manifest import CampaignEntry
-from ...data.store.reader import store_path
+from ...data.store.reader import Store, StoreLike, store_path
 from ...data.store.snapshot import bundled_campaigns
 from ...data.store.writer import Writer, writing
 from ..archives import archive_stem, unpack, unpacked_root
@@ -82,11 +81,9 @@ def _ingest(
         summary = Ingestion(writer, campaign, options, progress).run(sources, archives)
         if not summary.campaigns:
             skipped = f" ({len(summary.skipped)} other files skipped)" if summary.skipped else ""
-            raise InputError(
-                f"found no log, size map or power trace{skipped}",
-                "Name a folder that holds some; `pqbudget inspect FILE` tries a single file.",
-                named[0] if len(named) == 1 else None,
-            )
+            remedy = "Name a folder that holds some; `pqbudget inspect FILE` tries a single file."
+            path = named[0] if len(named) == 1 else None
+            raise InputError(f"found no log, size map or power trace{skipped}", remedy, path)
     return summary
 
 
@@ -162,18 +159,15 @@ class Ingestion:
         }
         if not related or len(whole) < len(sources):
             return False
-        paths = defaultdict(list)
-        for listing in (listing for source in sources for listing in source.listings):
-            for name in listing.names:
-                paths[name].append(listing.folder)
         try:
             self._writer.check(entry)
         except InputError:
             return False
+        given = [listing for source in sources for listing in source.listings]
         held = stored_files(self._writer, entry, entry.segments)
         files = (file for file in held if file.source in related and file.size_B)
         found = [
-            any(starts_with(folder / file.name, file) for folder in paths[file.name])
+            any(starts_with(at.folder / file.name, file) for at in given if file.name in at.names)
             for file in islice(files, _FILES_SAMPLED)
             if file.file_id not in entry.kept_file_ids
         ]

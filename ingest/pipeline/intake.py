@@ -185,9 +185,8 @@ class Intake:
         file, places = found.file, self._update.places
         reading.runs = runs
         reading.warnings = [each.replace(self._locate(file), file) for each in reading.warnings]
-        self._summary.warnings += [
-            each if each.startswith(file) else f"{file}: {each}" for each in reading.warnings
-        ]
+        placed = (each if each.startswith(file) else f"{file}: {each}" for each in reading.warnings)
+        self._summary.warnings += placed
         places.setdefault(found.combination, file)
         # A capture's names come from code points, so they are never mistyped.
         for run in runs if reading.is_text else ():

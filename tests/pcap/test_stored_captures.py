@@ -11,7 +11,7 @@ from support.captures import FOLDER, path_of
 from pqbudget import InputError, ingest_paths, open_store
 from pqbudget.data import limits
 from pqbudget.ingest import detect
-from pqbudget.ingest.detect import check_size, read_bytes
+from pqbudget.ingest.detect import kind_of, read_bytes
 from pqbudget.ingest.pcap.listing import stored_packets
 from pqbudget.ingest.pipeline import ingest_upload
 
@@ -62,9 +62,9 @@ def test_the_store_keeps_no_payload(own_store):
 
 
 def test_the_limit_is_4_GB():
-    assert check_size(RETRY.read_bytes(), 4 * 10**9, "a.pcap").what == "a packet capture"
+    assert kind_of(RETRY.read_bytes(), 4 * 10**9, "a.pcap") == "capture"
     with pytest.raises(InputError, match="limit of 4,000 MB"):
-        check_size(RETRY.read_bytes(), 4 * 10**9 + 1, "a.pcap")
+        kind_of(RETRY.read_bytes(), 4 * 10**9 + 1, "a.pcap")
 
 
 def test_the_limit_holds_after_unpacking(monkeypatch):
