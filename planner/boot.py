@@ -60,17 +60,14 @@ class Boot:
         self._scenario, self._update, self._left_out = scenario, scenario.update, left_out
         self.bootloader = scenario.update.loader
         self.parts = scenario.update.parts(scenario.catalogue)
-        self._costs_with = cache(
-            lambda library: Costs(_as_bootloader(scenario, library), own, left_out)
-        )
+        self._costs_of = cache(lambda name: Costs(_as_bootloader(scenario, name), own, left_out))
 
     @cached_property
     def values(self) -> dict[str, Any]:
         """The fields of a prediction."""
         bootloader, device_MHz = self.bootloader, self._scenario.device.clock_MHz
-        slower = device_MHz / (
-            self._update.clock_MHz or min(bootloader.clock_MHz or 1e9, device_MHz)
-        )
+        boot_MHz = self._update.clock_MHz or min(bootloader.clock_MHz or device_MHz, device_MHz)
+        slower = device_MHz / boot_MHz
         return {
             "update_signature": " + ".join(one.name for one in self.parts),
             "update_signature_B": sum(map(bootloader.signature_B, self.parts)),
@@ -113,15 +110,13 @@ class Boot:
             policy = self._scenario.budget.policy
             found.append(obstacle("boot-policy", signature=name, policy=policy, reason=reason))
         if (count := signature_count(self.parts)) is not None and count < releases:
-            found.append(
-                obstacle("boot-key-runs-out", signature=name, count=count, releases=releases)
-            )
+            found += [obstacle("boot-key-runs-out", signature=name, count=count, releases=releases)]
         return found
 
     def _costs(self, algorithm: Algorithm | None = None) -> Costs:
         """wolfSSL's code stands for any post-quantum code, which Mbed TLS does not have."""
         is_own = algorithm is None or algorithm.classical
-        return self._costs_with(self.bootloader.library if is_own else "wolfssl")
+        return self._costs_of(self.bootloader.library if is_own else "wolfssl")
 
     @cached_property
     def _times(self) -> dict[str, Time]:
@@ -165,11 +160,8 @@ class Boot:
             if one.name in self.bootloader.rom_cycles:
                 continue
             own_B = code_B("verify_code_B", (one.name, one.family), build.bignum == ASSEMBLY)
-            operations, implementation = [Operation(one, "verify")], self.bootloader.implementation
-            added_B = (
-                own_B or workspace(operations, implementation, self._costs(one).library).code_B
-            )
-            if added_B is None:
+            code = self.bootloader.implementation, self._costs(one).library
+            if (added_B := own_B or workspace([Operation(one, "verify")], *code).code_B) is None:
                 return None
             total_B += round(added_B) + one.public_key_B
         return total_B
@@ -179,9 +171,8 @@ class Boot:
         peaks_B = []
         for one in self.parts:
             like = "LMS_SHA256_H10_W4" if one.family == "LMS" else "SLH-DSA-SHA2-128s"
-            operation = Operation(
-                self._scenario.catalogue[like] if hash_based(one) else one, "verify"
-            )
+            relative = self._scenario.catalogue[like] if hash_based(one) else one
+            operation = Operation(relative, "verify")
             (need,) = needs(operation, self.bootloader.implementation, self._costs(one).library)
             if need.stack_B is None:
                 return None
@@ -289,19 +280,13 @@ def has_moved(scenario: Scenario) -> bool:
     return not is_classical(parts) and not objection(scenario, parts)
 
 
-def is_available(scenario: Scenario) -> bool:
-    """Whether a release of the bootloader can verify the scenario's signature."""
-    return scenario.update.loader.verifies(scenario.update.parts(scenario.catalogue))
-
-
 def drawbacks(scenario: Scenario, prediction: Prediction) -> tuple[bool, ...]:
     """Sorts first what is released, then what fits, and then what is at least proposed."""
     update, margins_pct = scenario.update, prediction.margins_pct
     parts = update.parts(scenario.catalogue)
     misses = any((margins_pct.get(key) or 0) < 0 for key in LIMITS)
     # Espressif's preview is always a hybrid.
-    is_proposed = parts[0].name in update.loader.proposed and (len(parts) > 1) == (
-        update.bootloader == ESP
-    )
+    is_in_form = (len(parts) > 1) == (update.bootloader == ESP)
+    is_proposed = is_in_form and parts[0].name in update.loader.proposed
     is_close = not {*prediction.too_close}.isdisjoint(LIMITS)
     return not prediction.available, misses, not is_proposed, is_close

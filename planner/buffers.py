@@ -73,27 +73,23 @@ class Buffers:
         heap_B, need_B = self._build.heap_B, full.footprint.heap_B
         if heap_B and need_B and need_B <= heap_B < _TIGHT_HEAP * need_B:
             yield caveat("heap-tight", **self._heap_facts(need_B))
-        is_ignored = (
-            PROTOCOLS[combination.protocol].is_13 and not self._library.max_fragment_in_tls13
-        )
-        if self._build.max_fragment_B and is_ignored:
+        is_asked = self._build.max_fragment_B and PROTOCOLS[combination.protocol].is_13
+        if is_asked and not self._library.max_fragment_in_tls13:
             yield caveat("fragment-length-ignored", library=self._scenario.handshake.library)
 
     def raised(self, combination: Combination) -> dict[str, int | None]:
         """The overrides of ``[build]`` with which the handshake fits. None removes a key."""
         received, sent = self._traffic(combination)
-        found: dict[str, int | None] = {
-            f"build.{key}": size_B for key, (_, size_B) in self._too_small(received, sent).items()
-        }
+        too_small = self._too_small(received, sent)
+        found: dict[str, int | None] = {f"build.{key}": too_small[key][1] for key in too_small}
         if self._is_unsplit(combination, sent):
             lengths_B = (one for one in _FRAGMENT_LENGTHS_B if one >= sent.message.size_B)
             found["build.max_fragment_B"] = next(lengths_B, None)
-        if found and (more := Buffers(Costs(self._scenario.vary(found))).raised(combination)):
-            return found | more
-        need_B = self._costs.full(combination).footprint.heap_B
-        if not found and self._build.heap_B and need_B and need_B > self._build.heap_B:
-            return {"build.heap_B": _rounded_up_B(HEAP_HEADROOM * need_B)}
-        return found
+        if found:  # Larger buffers can need a larger heap.
+            return found | raised_buffers(Costs(self._scenario.vary(found)), combination)
+        heap_B, need_B = self._build.heap_B, self._costs.full(combination).footprint.heap_B
+        is_short = heap_B and need_B and need_B > heap_B
+        return {"build.heap_B": _rounded_up_B(HEAP_HEADROOM * (need_B or 0))} if is_short else {}
 
     def _message_limit_B(self, combination: Combination) -> int | None:
         library, catalogue = self._library, self._costs.catalogue
@@ -116,7 +112,7 @@ class Buffers:
         self, combination: Combination, received: Traffic, sent: Traffic
     ) -> Iterator[Notice]:
         library, about = self._library, {"library": self._scenario.handshake.library}
-        on_datagrams = _on_datagrams(combination)
+        on_datagrams = PROTOCOLS[combination.protocol].on_datagrams
         if self._is_unsplit(combination, sent):
             limit = {"limit_B": sent.record_limit_B, **sent.message._asdict()}
             yield obstacle("message-not-split", **about, **limit)
@@ -130,9 +126,9 @@ class Buffers:
 
     def _is_unsplit(self, combination: Combination, sent: Traffic) -> bool:
         """Whether the device would send a longer record than it agreed to."""
-        is_limited = sent.record_limit_B < RECORD_CONTENT_B and not _on_datagrams(combination)
-        is_over = is_limited and sent.message.size_B > sent.record_limit_B
-        return is_over and not self._library.splits_messages
+        is_over = sent.record_limit_B < min(sent.message.size_B, RECORD_CONTENT_B)
+        can_split = self._library.splits_messages or PROTOCOLS[combination.protocol].on_datagrams
+        return is_over and not can_split
 
     def _heap_facts(self, need_B: float) -> dict[str, int | None]:
         return {"need_B": round(need_B), "now_B": self._build.heap_B} | {
@@ -143,21 +139,20 @@ class Buffers:
     def _traffic(self, combination: Combination) -> tuple[Traffic, Traffic]:
         """What the device receives and sends. A cached chain comes whole when it has changed."""
         costs, usage = self._costs, self._scenario.usage
-        protocol, on_datagrams = PROTOCOLS[combination.protocol], _on_datagrams(combination)
-        flights = costs.handshake(combination).flights
+        protocol = PROTOCOLS[combination.protocol]
+        flights, on_datagrams = costs.handshake(combination).flights, protocol.on_datagrams
         if (setup := costs.setup(combination)).cached:
             flights = protocol.full(setup._replace(cached=False), costs.framing).flights
         up, down = list(flights[::2]), list(flights[1::2])
-        if costs.server.tickets.after_full:
+        if costs.tickets:
             down.append((protocol.ticket(costs.ticket_B(combination)),))
         application = APPLICATIONS[usage.application]
         turns = application(usage.payload_B, usage.reply_B, usage.topic_B, on_datagrams).report
         data_B = max(turn.request_B for turn in turns), max(turn.reply_B for turn in turns)
         header_B = on_datagrams * (FRAGMENT_HEADER_B - HEADER_B)
         found = []
-        for side, (own, records) in enumerate(
-            zip((up, down), protocol.records(costs.framing), strict=True)
-        ):
+        for side, own in enumerate((up, down)):
+            records = protocol.records(costs.framing)[side]
             message = max(Item(one.body_B + header_B, one.name) for flight in own for one in flight)
             record = Item(min(data_B[side], records.content_B), _DATA)
             if side == self._side and not on_datagrams:
@@ -172,10 +167,6 @@ class Buffers:
 def raised_buffers(costs: Costs, combination: Combination) -> dict[str, int | None]:
     """The overrides of ``[build]`` that a handshake needs. Empty if it fits already."""
     return Buffers(costs).raised(combination)
-
-
-def _on_datagrams(combination: Combination) -> bool:
-    return PROTOCOLS[combination.protocol].transport == "udp"
 
 
 def _joined_B(flight: Flight) -> int:

@@ -13,14 +13,9 @@ from ..models.protocols import PROTOCOLS
 from .buffers import Buffers
 from .costs import Costs, Full
 from .evaluator import Session
+from .fields import Prediction
 from .lifetime.checks import outlives_cell, weak_cell
-from .policy import (
-    deadline_notices,
-    intermediates_of,
-    policy_notices,
-    roles_of,
-    suite_notices,
-)
+from .policy import deadline_notices, intermediates_of, policy_notices, roles_of, suite_notices
 from .scenario import Combination
 
 _VERBS = {
@@ -91,17 +86,12 @@ class Checks:
     ) -> Iterator[Notice]:
         server = self._costs.server.table(combination.protocol)
         if limit_B := server.max_message_B:
-            sent = (
-                one for flight in self._costs.handshake(combination).flights[::2] for one in flight
-            )
-            size_B, name = max((one.body_B, one.name) for one in sent)
+            sent = self._costs.handshake(combination).flights[::2]
+            size_B, name = max((one.body_B, one.name) for flight in sent for one in flight)
             if size_B > limit_B:
                 yield obstacle("over-server-limit", name=name, size_B=size_B, limit_B=limit_B)
-        time_s, limit_s = (
-            session.outcome.finished_ms / 1000 if session else 0,
-            server.handshake_timeout_s,
-        )
-        if limit_s and time_s > limit_s:
+        limit_s = server.handshake_timeout_s
+        if limit_s and session and (time_s := session.outcome.finished_ms / 1000) > limit_s:
             yield obstacle("server-times-out", time_s=time_s, limit_s=limit_s)
 
     def warnings(self, combination: Combination, full: Full) -> Iterator[Notice]:
@@ -111,9 +101,8 @@ class Checks:
         yield from deadline_notices(self._scenario, combination)
         yield from self._buffers.warnings(combination, full)
         protocol = PROTOCOLS[combination.protocol]
-        if protocol.caveat and not (
-            protocol.standard and all(catalogue[name].classical for name in combination.algorithms)
-        ):
+        is_classical = all(catalogue[name].classical for name in combination.algorithms)
+        if protocol.caveat and not (protocol.standard and is_classical):
             yield warning("protocol-standing", note=protocol.caveat)
         for operation in full.linked:
             yield from self._of_operation(operation, combination.implementation)
@@ -125,19 +114,16 @@ class Checks:
         if ca and footprint.heap_B == catalogue[ca].public_key_B:
             yield warning("heap-hidden", ca=ca)
 
-    def of_session(self, session: Session, total_B: int) -> Iterator[Notice]:
-        """What the link does to a handshake of ``total_B`` beyond slowing it."""
-        outcome, loss = session.outcome, session.loss
+    def of_session(self, row: Prediction, session: Session, signing: float) -> Iterator[Notice]:
+        """What the link does, and rejection sampling, which may add the share ``signing``."""
+        outcome, loss, total_B = session.outcome, session.loss, row.up_B + row.down_B
         if outcome.advice and not outcome.gives_up:
             matters = outcome.retransmitted_B >= _MANY_REPEATS * total_B
             yield outcome.advice._replace(severity=Severity.CAVEAT if matters else Severity.WARNING)
         if loss.total_p95_ms is None and (loss.total_p50_ms or not outcome.gives_up):
             yield warning("connections-give-up")
-
-    def of_signing(self, combination: Combination, share: float) -> Iterator[Notice]:
-        """A warning where rejection sampling can lengthen a handshake by a notable ``share``."""
-        if share >= _NOTABLE_SHARE:
-            yield warning("rejection-sampling", name=self._own_key(combination))
+        if signing >= _NOTABLE_SHARE:
+            yield warning("rejection-sampling", name=self._own_key(row.combination))
 
     def _own_key(self, combination: Combination) -> str | None:
         is_server = self._scenario.device.role == "server"
@@ -158,11 +144,8 @@ class Checks:
             if getattr(scenario.library, key) is None:
                 yield warning("library-size-unknown", field=field, library=library, key=key)
         is_named = scenario.figure("handshake.library").given or scenario.given.get("build")
-        if (
-            scenario.device.preset.startswith("nrf91")
-            and scenario.given.get("device")
-            and not is_named
-        ):
+        is_nrf91 = scenario.given.get("device") and scenario.device.preset.startswith("nrf91")
+        if is_nrf91 and not is_named:
             yield caveat("tls-may-be-in-modem", library=library)
         core = find_core(scenario.device.core)
         if not (core and core.benchmarked):

@@ -15,13 +15,14 @@ from ..data.algorithms.types import NO_KEX
 from ..data.notice import Notice
 from ..models import fallbacks, memory, wire
 from ..models.compute import Processor, operation_ms
+from ..models.memory import Footprint
 from ..models.protocols import PROTOCOLS, Protocol
 from ..models.transports.types import Conversation, Flight, Message
 from .device_models import DeviceModel, OwnBenchmarks, library_memory, peer_processor
 from .network import framing_of
 from .scenario import Combination, Scenario
 from .scenario.tables.handshake import AS_ROOT, HandshakeTable
-from .server import Server
+from .server import Server, ticket_table
 
 Operations = tuple[wire.Operation, ...]
 
@@ -49,11 +50,9 @@ _UNKNOWN_MS = float("nan")
 class Endpoints:
     """The device and its peer."""
 
-    def __init__(
-        self, role: str, processor: Processor, peer: Processor, server_delay_ms: float = 0
-    ) -> None:
-        self._server_delay_ms = server_delay_ms
-        self.processor, self.peer = processor, peer
+    def __init__(self, scenario: Scenario, processor: Processor) -> None:
+        self.processor, self.peer = processor, peer_processor(scenario)
+        self._server_delay_ms, role = scenario.network.server_delay_ms, scenario.device.role
         self._side = wire.SIDES.index(role)
         self._flight = cache(self._time_flight)
         self._message = cache(self._time_message)
@@ -83,11 +82,8 @@ class Endpoints:
         own, peers = (message.before, message.after) if sends else (message.after, message.before)
         own_ms = [self._operation_ms(one, implementation, self.processor) for one in own]
         crypto_ms = sum([_UNKNOWN_MS if time_ms is None else time_ms for time_ms in own_ms], 0.0)
-        device_ms = (
-            crypto_ms
-            + message.size_B * self.processor.byte_us / 1000
-            + opens * self.processor.handshake_overhead_ms
-        )
+        bytes_ms = message.size_B * self.processor.byte_us / 1000
+        device_ms = crypto_ms + bytes_ms + opens * self.processor.handshake_overhead_ms
         times = [(one, self._operation_ms(one, "fast", self.peer)) for one in peers]
         peer_ms = sum([time_ms or 0.0 for _, time_ms in times], 0.0)
         if message.name == "ServerHello" and not sends:
@@ -102,7 +98,7 @@ class Full(NamedTuple):
     """What a full handshake costs before it meets a network."""
 
     timed: Timed
-    footprint: memory.Footprint
+    footprint: Footprint
     linked: Operations
     """The operations that the device must be able to do."""
 
@@ -120,7 +116,7 @@ class Costs:
         self.framing = framing_of(scenario)._replace(hash_B=hash_B)
         self.library = library_memory(scenario)
         self._own, self._left_out = own, left_out
-        self.server = Server(scenario)
+        self.server, self.tickets = Server(scenario), ticket_table(scenario).tickets_after_full
         self._chain, self._today = cache(self._build_chain), cache(self._todays_image)
 
     @cached_property
@@ -131,8 +127,7 @@ class Costs:
     @cached_property
     def endpoints(self) -> Endpoints:
         """The device and its x86 peer."""
-        role, delay_ms = self.scenario.device.role, self.scenario.network.server_delay_ms
-        return Endpoints(role, self.device.processor, peer_processor(self.scenario), delay_ms)
+        return Endpoints(self.scenario, self.device.processor)
 
     def setup(self, combination: Combination, is_today: bool = False) -> wire.Setup:
         """The combination's algorithms, and the chains of ``[handshake]`` or ``[today]``."""
@@ -160,8 +155,9 @@ class Costs:
 
     def ticket_B(self, combination: Combination) -> int:
         """The server's ticket, in which it may keep the client's certificate."""
-        size_B, holds_certificate, _ = self.server.tickets
-        client = self.negotiated(combination)[1].client if holds_certificate else None
+        table = ticket_table(self.scenario)
+        client = self.negotiated(combination)[1].client if table.ticket_holds_certificate else None
+        size_B = table.ticket_B or self.scenario.library.ticket_B
         return size_B + (client.leaf.size_B if client else 0)
 
     def obstacle(self, combination: Combination, resumed: bool = False) -> Notice | None:
@@ -171,9 +167,8 @@ class Costs:
 
     def timed(self, combination: Combination, resumed: bool = False) -> Timed:
         """The handshake with each end's computation."""
-        return self.endpoints.timed(
-            self.handshake(combination, resumed), combination.implementation
-        )
+        handshake = self.handshake(combination, resumed)
+        return self.endpoints.timed(handshake, combination.implementation)
 
     def full(self, combination: Combination) -> Full:
         """The full handshake's sums, and the memory of the image with all its fallbacks."""
@@ -230,36 +225,23 @@ class Costs:
         handshake = PROTOCOLS[combination.protocol].full(setup._replace(cached=False), self.framing)
         return self.endpoints.timed(handshake, combination.implementation).operations
 
-    def _footprint(
-        self, combination: Combination, setup: wire.Setup, linked: Operations
-    ) -> memory.Footprint:
-        role, on_datagrams = (
-            self.scenario.device.role,
-            PROTOCOLS[combination.protocol].transport == "udp",
-        )
-        return memory.footprint(
-            setup, role, linked, combination.implementation, self.library, on_datagrams
-        )
+    def _footprint(self, of: Combination, setup: wire.Setup, linked: Operations) -> Footprint:
+        role, on_datagrams = self.scenario.device.role, PROTOCOLS[of.protocol].on_datagrams
+        return memory.footprint(setup, role, linked, of.implementation, self.library, on_datagrams)
 
-    def _todays_image(self, implementation: str) -> tuple[wire.Setup, Operations, memory.Footprint]:
+    def _todays_image(self, implementation: str) -> tuple[wire.Setup, Operations, Footprint]:
         today = self.server.today._replace(implementation=implementation)
         setup = self.setup(today, is_today=True)
         operations = self._operations(today, setup)
         return setup, operations, self._footprint(today, setup, operations)
 
-    def _build_chain(
-        self, leaf: str, root: str | None, of_server: bool, is_today: bool
-    ) -> wire.Chain:
-        table = self._table(is_today)
+    def _build_chain(self, leaf: str, root: str | None, of_server: bool, today: bool) -> wire.Chain:
+        table, catalogue = self._table(today), self.catalogue
         sizes_B = table.server_chain_B if of_server else table.client_chain_B
         if root is None:
-            return wire.raw_key(self.catalogue[leaf], *sizes_B[:1])
+            return wire.raw_key(catalogue[leaf], *sizes_B[:1])
         between = table.intermediates if of_server else table.client_intermediates
-        return wire.build_chain(
-            self.catalogue[leaf],
-            self.catalogue[root],
-            round(self.scenario.library.certificate_overhead_B),
-            tuple(self.catalogue[root if name == AS_ROOT else name] for name in between),
-            sizes_B,
-            of_server and table.root_sent,
-        )
+        issuers = tuple(catalogue[root if name == AS_ROOT else name] for name in between)
+        overhead_B = round(self.scenario.library.certificate_overhead_B)
+        keys = catalogue[leaf], catalogue[root]
+        return wire.build_chain(*keys, overhead_B, issuers, sizes_B, of_server and table.root_sent)

@@ -98,10 +98,8 @@ class DeviceModel:
         core, code = self._core, self._scenario.library.code
         if core is None:
             return None
-        instructions, speed = (
-            core.instructions(self._scenario.device.dsp),
-            core_speed(core, self._left_out),
-        )
+        instructions = core.instructions(self._scenario.device.dsp)
+        speed = core_speed(core, self._left_out)
         return BuildOnCore(code, build.on(core, CODES[code].library), instructions, speed)
 
     def _plain(self, build: Build) -> Processor:
@@ -220,6 +218,5 @@ def _overhead_basis(scenario: Scenario) -> Basis:
 def _library_of(timing: Timing) -> str | None:
     """The library that a benchmark's label names: empty for pqm4's code, None without a label."""
     names = (code.library for code in CODES.values() if code.library)
-    return (
-        next((name for name in names if timing.note.startswith(name)), "") if timing.note else None
-    )
+    named = next((name for name in names if timing.note.startswith(name)), "")
+    return named if timing.note else None

@@ -1,27 +1,26 @@
 """From a scenario and a combination to bytes, memory and times. Only this runs a transport."""
 
-from collections.abc import Callable
 from dataclasses import fields
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from ..data.combination import Combination
 from ..models.memory import Footprint
-from ..models.protocols import PROTOCOLS, Protocol
+from ..models.protocols import PROTOCOLS
 from ..models.transports.datagram import DatagramPath, DatagramSimulator
 from ..models.transports.tcp import NetworkPath, TcpStack, simulator_for
 from ..models.transports.types import (
-    SHORT_MESSAGE_B,
     Conversation,
     Event,
-    Exchange,
     Link,
     LossOutcome,
     Outcome,
+    Traffic,
     Transport,
 )
 from .costs import Costs, Timed
 from .device_models import OwnBenchmarks
+from .fields import VALUES
 from .network import framing_of, link_of
 from .scenario import Scenario
 
@@ -36,6 +35,13 @@ class Session(NamedTuple):
     loss: LossOutcome
     crypto_ms: float
 
+    def times(self, role: str) -> dict[str, float | None]:
+        """The fields of a prediction. A server is done when it has checked the last flight."""
+        found = self.outcome._asdict() | self.loss._asdict() | {"crypto_ms": self.crypto_ms}
+        for name in filter(found.get, ("total_p50_ms", "total_p95_ms") * (role == "server")):
+            found[name] = found[name] + found["finished_ms"] - found["ready_ms"]
+        return {name: value for name, value in found.items() if name in VALUES}
+
 
 class Evaluator:
     """One scenario on one link. It caches its work, so keep one for many combinations.
@@ -47,7 +53,7 @@ class Evaluator:
         self, scenario: Scenario, link: Link | None = None, own: OwnBenchmarks | None = None
     ) -> None:
         self.scenario, self.link, self.own = scenario, link or link_of(scenario), own
-        self._transports: dict[tuple[str, object], Transport] = {}
+        self._transport = cache(self._transport_of)
 
     @cached_property
     def costs(self) -> Costs:
@@ -78,15 +84,10 @@ class Evaluator:
         value: float | None = None if source is None else getattr(source, field)
         return value
 
-    def outcome(
-        self,
-        combination: Combination,
-        request_B: int = SHORT_MESSAGE_B,
-        reply_B: int = SHORT_MESSAGE_B,
-    ) -> Outcome | None:
-        """The full handshake without loss, and a request and its reply. None if not known."""
-        conversation = self.costs.timed(combination).conversation
-        return conversation and self.run(combination.protocol, conversation, request_B, reply_B)
+    def outcome(self, combination: Combination, *sizes_B: int) -> Outcome | None:
+        """The full handshake without loss, then a request and a reply of ``sizes_B``, if given."""
+        found = self.costs.timed(combination).conversation
+        return found and self.run(combination.protocol, Conversation(*found[:2], *sizes_B))
 
     def session(
         self, combination: Combination, resumed: bool = False, timed: Timed | None = None
@@ -95,14 +96,14 @@ class Evaluator:
         conversation, crypto_ms = (timed or self.costs.timed(combination, resumed))[:2]
         if conversation is None or crypto_ms is None:
             return None
-        protocol, reply_B = combination.protocol, SHORT_MESSAGE_B
-        if self.scenario.usage.full_handshake_every > 1 and self.costs.server.tickets.after_full:
+        protocol, reply_B, tickets = combination.protocol, conversation.reply_B, self.costs.tickets
+        if self.scenario.usage.full_handshake_every > 1 and tickets:
             # Tickets for the next handshake come with the first reply, even if they then expire.
-            tickets = 1 if resumed else self.costs.server.tickets.after_full
             ticket_B = self.costs.ticket_B(combination)
-            reply_B += tickets * PROTOCOLS[protocol].ticket_message_B(ticket_B, self.costs.framing)
+            each_B = PROTOCOLS[protocol].ticket_message_B(ticket_B, self.costs.framing)
+            reply_B += each_B * (1 if resumed else tickets)
         conversation = conversation._replace(reply_B=reply_B)
-        outcome = self.run(protocol, conversation, reply_B=reply_B)
+        outcome = self.run(protocol, conversation)
         return Session(outcome, self.under_loss(protocol, conversation), crypto_ms)
 
     def timeline(self, combination: Combination, resumed: bool = False) -> list[Event]:
@@ -110,17 +111,9 @@ class Evaluator:
         conversation = self.costs.timed(combination, resumed).conversation
         return self._transport(combination.protocol).timeline(conversation) if conversation else []
 
-    def run(
-        self,
-        protocol: str,
-        conversation: Conversation,
-        request_B: int = SHORT_MESSAGE_B,
-        reply_B: int = SHORT_MESSAGE_B,
-    ) -> Outcome:
+    def run(self, protocol: str, conversation: Conversation) -> Outcome:
         """Any conversation on the protocol's transport, without loss."""
-        return self._transport(protocol).run(
-            conversation._replace(request_B=request_B, reply_B=reply_B)
-        )
+        return self._transport(protocol).run(conversation)
 
     def under_loss(self, protocol: str, conversation: Conversation) -> LossOutcome:
         """What the link's loss does to a conversation."""
@@ -130,17 +123,21 @@ class Evaluator:
         """A lower bound on connect plus ``ready_ms``, which needs no simulation."""
         return self._transport(protocol).least_ms(conversation)
 
-    def exchange(self, protocol: str, request_B: int, reply_B: int) -> Exchange:
-        """One request and its reply in an open session."""
+    def exchange(self, protocol: str, request_B: int, reply_B: int) -> tuple[float, Traffic]:
+        """The time and traffic of one request and its reply in an open session."""
         return self._transport(protocol).exchange(request_B, reply_B)
 
-    def _transport(self, protocol: str) -> Transport:
-        carried = PROTOCOLS[protocol]
-        kind = carried.transport, carried.records
-        if kind not in self._transports:
-            make = _TRANSPORTS[carried.transport]
-            self._transports[kind] = make(self.scenario, self.link, carried)
-        return self._transports[kind]
+    def _transport_of(self, protocol: str) -> Transport:
+        scenario, device = self.scenario, self.scenario.device
+        in_order = 1 if device.role == "client" else -1
+        if not PROTOCOLS[protocol].on_datagrams:
+            client, server = (stack_of(scenario), _LINUX)[::in_order]
+            window = scenario.tcp.server_initial_window_segments
+            return _shared(NetworkPath(self.link, client, server, window))
+        framing, rto_ms = framing_of(scenario), scenario.dtls.initial_rto_ms
+        up, down = PROTOCOLS[protocol].records(framing)
+        added_B, packet_ms = (up.protected_B, down.protected_B), (device.packet_ms, 0.0)[::in_order]
+        return _shared(DatagramPath(self.link, framing.datagram_B, rto_ms, added_B, packet_ms))
 
 
 def stack_of(scenario: Scenario) -> TcpStack:
@@ -155,25 +152,3 @@ def stack_of(scenario: Scenario) -> TcpStack:
 def _shared(path: NetworkPath | DatagramPath) -> Transport:
     """A plan's rows, and variations of a scenario, mostly have one path. They share its trials."""
     return DatagramSimulator(path) if isinstance(path, DatagramPath) else simulator_for(path)
-
-
-def _tcp(scenario: Scenario, link: Link, _protocol: Protocol) -> Transport:
-    device = stack_of(scenario)
-    client, server = (device, _LINUX) if scenario.device.role == "client" else (_LINUX, device)
-    return _shared(NetworkPath(link, client, server, scenario.tcp.server_initial_window_segments))
-
-
-def _udp(scenario: Scenario, link: Link, protocol: Protocol) -> Transport:
-    framing, device = framing_of(scenario), scenario.device
-    client, server = protocol.records(framing)
-    path = DatagramPath(
-        link,
-        framing.datagram_B,
-        scenario.dtls.initial_rto_ms,
-        (client.protected_B, server.protected_B),
-        (device.packet_ms, 0.0) if device.role == "client" else (0.0, device.packet_ms),
-    )
-    return _shared(path)
-
-
-_TRANSPORTS: dict[str, Callable[[Scenario, Link, Protocol], Transport]] = {"tcp": _tcp, "udp": _udp}

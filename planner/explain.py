@@ -147,29 +147,17 @@ def _memory(costs: Costs, combination: Combination) -> list[Row]:
 
 
 def _assumption(key: str, value: Any, unit: str, description: str, basis: Any) -> Row:
-    return {
-        "key": key,
-        "value": value,
-        "unit": unit,
-        "evidence": basis.evidence,
-        "source": cite(basis.source),
-        "note": getattr(basis, "note", ""),
-        "description": description,
-    }
+    row = {"key": key, "value": value, "unit": unit, "evidence": basis.evidence}
+    note = getattr(basis, "note", "")
+    return row | {"source": cite(basis.source), "note": note, "description": description}
 
 
-def _sizes(algorithm: Algorithm) -> list[Row]:
+def _sizes(algorithm: Algorithm) -> Iterator[Row]:
     output = "ciphertext" if algorithm.kind == "kem" else "signature"
-    return [
-        _assumption(
-            f"{algorithm.name}.{name}_B", size_B, "B", f"Its {name.replace('_', ' ')}.", algorithm
-        )
-        for name, size_B in (
-            ("public_key", algorithm.public_key_B),
-            ("secret_key", algorithm.secret_key_B),
-            (output, algorithm.output_B),
-        )
-    ]
+    sizes_B = {"public_key": algorithm.public_key_B, "secret_key": algorithm.secret_key_B}
+    for name, size_B in (sizes_B | {output: algorithm.output_B}).items():
+        description = f"Its {name.replace('_', ' ')}."
+        yield _assumption(f"{algorithm.name}.{name}_B", size_B, "B", description, algorithm)
 
 
 def _costs(costs: Costs, operation: wire.Operation, implementation: str) -> Iterator[Row]:

@@ -47,10 +47,8 @@ def overrides_for(scenario: Scenario, today: Keys, target: Keys) -> Keys:
         typed = scenario.given.get(name, {})
         for key in declared:
             value = list(keys[key]) if isinstance(keys.get(key), tuple) else keys.get(key)
-            is_shared = key in SHARED or key in SIZES
-            would_inherit = is_shared and any(
-                is_unusual(other, k) for k in (key, SIZES.get(key, key))
-            )
+            sources = (key, SIZES[key]) if key in SIZES else [key] * (key in SHARED)
+            would_inherit = any(is_unusual(other, source) for source in sources)
             if value != typed.get(key) and (key in typed or is_unusual(keys, key) or would_inherit):
                 found[f"{name}.{key}"] = value
     return found
@@ -80,22 +78,14 @@ def today_overrides(scenario: Scenario) -> Keys:
     # [energy] always describes the table [today], so a measured target takes that place.
     is_measured = scenario.energy.given and scenario.measures_target
     found = overrides_for(scenario, keys_of(scenario, "handshake") if is_measured else today, today)
-    # Typed keys of [library] describe the target's library.
-    return (
-        found | _NEVER_JUDGED | (without(scenario, "library") if scenario.switches_library else {})
-    )
+    if scenario.switches_library:  # Typed keys of [library] describe the target's.
+        found |= without(scenario, "library")
+    return found | _NEVER_JUDGED
 
 
 def today_of(scenario: Scenario) -> Scenario:
     """The scenario whose prediction is today's handshake: the baseline of every comparison."""
     return scenario.vary(today_overrides(scenario))
-
-
-def measured_in(scenario: Scenario) -> Scenario:
-    """The scenario whose prediction is the handshake that ``[energy]`` describes."""
-    if scenario.measures_target:
-        return pinned(scenario, with_defaults(scenario.handshake, scenario.catalogue))
-    return today_of(scenario)
 
 
 def possible_names(
@@ -113,15 +103,11 @@ def possible_names(
         return []
     fixed_kind = {"kex": "kem", "ca": "signature", "client_ca": "signature"}.get(part)
     able = [one for one in named if set(one.credentials) & set(credentials)] or named
+    kinds = {(fixed_kind or one.auth_kind, one.classical_only) for one in able}
     names = [
-        algorithm.name
-        for algorithm in catalogue
-        if algorithm is not NO_KEX
-        and any(
-            algorithm.kind == (fixed_kind or one.auth_kind)
-            and (algorithm.classical or not one.classical_only)
-            for one in able
-        )
+        one.name
+        for one in catalogue
+        if one is not NO_KEX and ((one.kind, False) in kinds or (one.kind, one.classical) in kinds)
     ]
     return names + [NO_KEX.name] * (part == "kex" and PSK in credentials)
 

@@ -11,11 +11,11 @@ from ..data.combination import PSK
 from ..data.row import Row
 from ..models.protocols import PROTOCOLS
 from ..models.sessions import LONGEST_TICKET_S
-from .lifetime.activity import nat_timeout_s, on_datagrams, schedule_of, survives_new_address
+from .lifetime.activity import nat_timeout_s, schedule_of
 from .lifetime.checks import SHORTEST_DEFAULT_TICKET_S, trusts_an_unknown_nat
 from .policy import CACHED_CHAIN, CONNECTION_ID, offers
 from .scenario import Scenario
-from .server import tickets_of
+from .server import ticket_table
 
 Overrides = dict[str, Any]
 
@@ -60,12 +60,8 @@ def _keep_the_session(scenario: Scenario, row: Row) -> list[Change]:
 
 def _connection_id(scenario: Scenario, row: Row) -> list[Change]:
     """A connection ID for a kept session, which then needs no keep-alives."""
-    if (
-        not scenario.usage.keeps_session
-        or not PROTOCOLS[row["protocol"]].has_connection_ids
-        or survives_new_address(scenario, row["protocol"])
-        or not offers(scenario, CONNECTION_ID)
-    ):
+    can_have = PROTOCOLS[row["protocol"]].has_connection_ids and offers(scenario, CONNECTION_ID)
+    if not (can_have and scenario.usage.keeps_session) or scenario.dtls.connection_id_B:
         return []
     text = f"use a connection ID (connection_id_B = {_CONNECTION_ID_B})"
     overrides: Overrides = {"dtls.connection_id_B": _CONNECTION_ID_B}
@@ -105,11 +101,8 @@ def resumption(scenario: Scenario, row: Row) -> list[Change]:
     """Fewer full handshakes, where a ticket lasts from one handshake to the next."""
     schedule, now = schedule_of(scenario, row["protocol"]), scenario.usage.full_handshake_every
     needed_s = ceil(round(schedule.between_handshakes_s, 3))
-    if (
-        row["credential"] == PSK
-        or needed_s > LONGEST_TICKET_S
-        or not tickets_of(scenario).after_full
-    ):
+    has_tickets = row["credential"] != PSK and ticket_table(scenario).tickets_after_full
+    if not has_tickets or needed_s > LONGEST_TICKET_S:
         return []
     if schedule.tickets_expire:
         text = f"make the server's tickets last {needed_s:,} s"
@@ -117,15 +110,9 @@ def resumption(scenario: Scenario, row: Row) -> list[Change]:
     is_known = scenario.figure("handshake.ticket_lifetime_s").given
     is_safe = is_known or needed_s <= SHORTEST_DEFAULT_TICKET_S
     proviso = "" if is_safe else f" if the server's tickets last {needed_s:,} s"
-    return [
-        Change(
-            f"resume sessions (full_handshake_every = {every}){proviso}",
-            {"usage.full_handshake_every": every},
-            every == RESUMING_EVERY,
-        )
-        for every in _RESUMPTION_STEPS
-        if every > now
-    ]
+    text = "resume sessions (full_handshake_every = {})" + proviso
+    key, steps = "usage.full_handshake_every", [one for one in _RESUMPTION_STEPS if one > now]
+    return [Change(text.format(one), {key: one}, one == RESUMING_EVERY) for one in steps]
 
 
 def _fewer_reports(scenario: Scenario, row: Row) -> list[Change]:
@@ -161,13 +148,13 @@ _wider_window = _raising(
     "tcp.receive_window_B",
     (4096, 8192, 16_384),
     "open the TCP receive window to {:,} B",
-    lambda _, row: not on_datagrams(row["protocol"]),
+    lambda _, row: not PROTOCOLS[row["protocol"]].on_datagrams,
 )
 longer_timer = _raising(
     "dtls.initial_rto_ms",
     (2000, 4000, 8000, 16_000, 32_000, 60_000),
     "set dtls.initial_rto_ms to {}",
-    lambda _, row: on_datagrams(row["protocol"]) and row["retransmitted_B"],
+    lambda _, row: PROTOCOLS[row["protocol"]].on_datagrams and row["retransmitted_B"],
 )
 _release_assistance = _raising(
     "radio.release_assistance", (True,), "use release assistance", lambda one, _: one.radio.tail_s

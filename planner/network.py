@@ -1,6 +1,6 @@
 """A scenario's link, and the framing of its records."""
 
-from dataclasses import replace
+from dataclasses import fields
 from typing import Any
 
 from ..models.ble import ble_kbps, ble_rtt_ms
@@ -20,29 +20,18 @@ def coverage_of(scenario: Scenario) -> Coverage | None:
 def link_of(scenario: Scenario) -> Link:
     """The link, no faster than the coverage allows. On BLE, connection events fill the gaps."""
     network = scenario.network
+    keys = {one.name: getattr(network, one.name) for one in fields(Link)}
     interval_ms = network.connection_interval_ms or 0.0
-    rtt_ms = network.rtt_ms
-    link = Link(
-        ble_rtt_ms(interval_ms, network.backhaul_rtt_ms) if rtt_ms is None else rtt_ms,
-        network.down_kbps or ble_kbps(interval_ms, network.down_B_per_event or 0.0),
-        network.up_kbps or ble_kbps(interval_ms, network.up_B_per_event or 0.0),
-        network.loss_pct,
-        network.down_delay_pct,
-        network.mtu_B,
-        network.header_B,
-        network.loss_burst_segments,
-        network.flow_control,
-        network.frame_B,
-        network.compressed_B,
-    )
-    if (coverage := coverage_of(scenario)) is None:
-        return link
-    return replace(
-        link,
-        rtt_ms=max(link.rtt_ms, coverage.least_rtt_ms),
-        down_kbps=min(link.down_kbps, coverage.most_kbps),
-        up_kbps=min(link.up_kbps, coverage.most_kbps),
-    )
+    if network.rtt_ms is None:
+        keys["rtt_ms"] = ble_rtt_ms(interval_ms, network.backhaul_rtt_ms)
+    coverage = coverage_of(scenario)
+    per_event_B = {"down_kbps": network.down_B_per_event, "up_kbps": network.up_B_per_event}
+    for name, size_B in per_event_B.items():
+        kbps = keys[name] or ble_kbps(interval_ms, size_B or 0.0)
+        keys[name] = min(kbps, coverage.most_kbps) if coverage else kbps
+    if coverage:
+        keys["rtt_ms"] = max(keys["rtt_ms"], coverage.least_rtt_ms)
+    return Link(**keys)
 
 
 def framing_of(scenario: Scenario) -> Framing:

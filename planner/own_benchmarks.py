@@ -17,6 +17,7 @@ from .scenario import Scenario
 
 _RSA_OPERATIONS = {"private": "sign", "public": "verify"}
 _USED_METRICS = ("time_ms", "cycles", "stack_B", "text_B")
+_TOOLS = "pqm4, wolfSSL, Mbed TLS, mlkem-native, liboqs or openssl speed"
 _MOST_NAMES = 6
 _MOST_FILE_WARNINGS = 3
 _Samples = dict[tuple[str | None, str], list[float]]
@@ -71,9 +72,8 @@ def _figures(
             time_ms = _times_ms(algorithm, by_label[label], clock_MHz)
             if any(time_ms):
                 caveats |= dict.fromkeys(_caveats(source, name, by_label[label], time_ms))
-                timings[name, role] = Timing(
-                    time_ms, evidence, source, label, label.endswith("-hw")
-                )
+                is_accelerated = label.endswith("-hw")
+                timings[name, role] = Timing(time_ms, evidence, source, label, is_accelerated)
             if memory := _memory(algorithm, role, by_label[label]):
                 implementations[role] = replace(memory, source=f"{source}; {memory.source}")
             if any(time_ms) or memory:
@@ -86,10 +86,7 @@ def _figures(
         problem = "it holds no benchmark of an algorithm in the catalogue"
         if others := [*unknown, *found]:
             problem += f" that can be used, only {_listed(others)}"
-        remedy = (
-            "Give the output of pqm4, wolfSSL, Mbed TLS, mlkem-native, liboqs or openssl speed."
-        )
-        raise InputError(problem, remedy)
+        raise InputError(problem, f"Give the output of {_TOOLS}.")
     names = ", ".join(used) if len(used) <= _MOST_NAMES else f"{len(used)} algorithms"
     warnings = [warning("own-benchmarks", names=names, file=source, clock_MHz=clock_MHz), *caveats]
     if unknown:
@@ -137,10 +134,8 @@ def _roles(
         return times_ms[1:].count(None), sum(filter(None, times_ms[1:]))
 
     small = [label for label in by_label if "stack" in label]
-    roles = {
-        "fast": min([label for label in by_label if label not in small] or small, key=slowness)
-    }
-    return roles | ({"small-stack": min(small, key=slowness)} if small else {})
+    labels = {"fast": [one for one in by_label if one not in small] or small, "small-stack": small}
+    return {role: min(labels[role], key=slowness) for role in labels if labels[role]}
 
 
 def _times_ms(algorithm: Algorithm, samples: _Samples, clock_MHz: float) -> PerOperation:

@@ -21,14 +21,8 @@ from .handshakes import Keys, keys_of, overrides_for, today_of, today_overrides,
 from .own_benchmarks import own_benchmarks
 from .prediction import Predictor
 from .scenario import Scenario
-from .scenario.product_shape import (
-    POST_QUANTUM_LIBRARY,
-    ROLES,
-    SIZES,
-    depth_of,
-    is_offered,
-    not_offered,
-)
+from .scenario import product_shape as shape
+from .scenario.product_shape import ROLES, SIZES
 from .scenario.tables.handshake import AS_ROOT, UNUSED_KEYS, with_defaults
 from .search.ranking import objective_of, rank_key
 from .search.space import whole_space
@@ -94,17 +88,10 @@ class Migration:
         prediction = self._predictors[rest].predict(scenario.combination())
         return Step(stage, level, prediction, scenario, overrides)
 
-    def open_scenario(self, stage: str) -> Scenario:
-        """The scenario of one of the ``stages``, with its algorithms left open."""
-        level = {"budget.min_level": max(self.scenario.budget.min_level, 1)}
-        return self.scenario.vary(self._overrides(stage, self.stages[stage]) | level)
-
     def standard_twin(self, research: Step) -> Step | None:
         """TLS 1.3 in the place of a research row: the same transport, level and key exchange."""
         stage = FULL if FULL in self.stages else KEY_EXCHANGE
-        same_level = (
-            one for one in self.steps if (one.stage, one.level) == (stage, research.level)
-        )
+        same_level = (one for one in self.steps if one[:2] == (stage, research.level))
         if (twin := next(same_level, None)) is None:
             return None
         kex, protocol = research.prediction.combination.kex, default_protocol().name
@@ -117,18 +104,17 @@ class Migration:
         """Today's handshake with each firmware signature that the policy allows."""
         if not self.scenario.update.bootloader:
             return []
-        steps = []
+        steps, catalogue = [], self.scenario.catalogue
         for level, keys in boot.candidates(self.scenario):
             step = self.predicted(BOOT, level, self.today.overrides | keys)
-            step.prediction.available = boot.is_available(step.scenario)
+            update = step.scenario.update
+            step.prediction.available = update.loader.verifies(update.parts(catalogue))
             steps.append(step)
         if boot.has_moved(self.scenario):
             self.reached.add(BOOT)
             return steps
-        best = min(
-            steps, key=lambda one: boot.drawbacks(one.scenario, one.prediction), default=None
-        )
-        return [one._replace(recommended=one is best) for one in steps]
+        ranked = sorted(steps, key=lambda one: boot.drawbacks(one.scenario, one.prediction))
+        return [one._replace(recommended=one is ranked[0]) for one in steps]
 
     def _stage_keys(self) -> Iterator[tuple[str, Keys]]:
         """Each stage's ``[handshake]``. An algorithm is left open unless the scenario names it."""
@@ -137,7 +123,7 @@ class Migration:
         protocol = next(iter(named), now.successor or now.name)
         shared = self._target | {"protocol": protocol, "kex": self._named("kex", "kem")}
         shared["implementation"] = table.implementation or None
-        if PROTOCOLS[protocol].transport == "udp":
+        if PROTOCOLS[protocol].on_datagrams:
             shared["tag_B"] = None  # RFC 9147 forbids CCM_8.
         yield KEY_EXCHANGE, shared | {key: self._today.get(key) for key in _CREDENTIAL_KEYS}
 
@@ -182,7 +168,7 @@ class Migration:
         keys: Keys = {}
         is_classical = table.auth and all(catalogue[name].classical for name in table.auth)
         for chain, sizes in SIZES.items():
-            names = getattr(table, chain) or [AS_ROOT] * depth_of(vars(table), chain)
+            names = getattr(table, chain) or [AS_ROOT] * shape.depth_of(vars(table), chain)
             keys[chain] = tuple(
                 AS_ROOT if name == AS_ROOT or catalogue[name].classical else name for name in names
             )
@@ -205,7 +191,9 @@ class Migration:
 
     def _rows_of(self, stage: str) -> tuple[list[tuple[int, Combination]], Combination | None]:
         """A stage's combinations with their levels, and the one to recommend, if any."""
-        if not (grids := whole_space(self.open_scenario(stage)).grids):
+        left_open = self._overrides(stage, self.stages[stage])
+        left_open["budget.min_level"] = max(self.scenario.budget.min_level, 1)
+        if not (grids := whole_space(self.scenario.vary(left_open)).grids):
             return [], None
         choices = dict(zip(Combination._fields, grids[0], strict=True))
         rows = [(level, one) for level in LEVELS for one in self._at(level, stage, choices)]
@@ -241,7 +229,7 @@ class Migration:
     def _kex_order(self, name: str) -> tuple[object, ...]:
         """Today's; else a hybrid that the library has and the server takes with least change."""
         one = self.scenario.catalogue[name]
-        support = self.server.support_of(self.stages[KEY_EXCHANGE]["protocol"], "kex", name)
+        support = self.server.need(self.stages[KEY_EXCHANGE]["protocol"], "kex", name).support
         effort = min(SUPPORTS.index(support), SUPPORTS.index("unknown")) if one.hybrid else 0
         standing = (name != self._now.kex, not one.hybrid, *self._standing("kex", name))
         return (*standing, effort, name != _USUAL_HYBRID, one.level or 0, one.public_key_B)
@@ -257,20 +245,18 @@ class Migration:
     def _standing(self, role: str, name: str) -> tuple[bool, bool]:
         """Sorts first what has a final standard, and then what a library has."""
         one = self.scenario.catalogue[name]
-        offered = any(is_offered(offers, one, role) for offers in self._libraries.values())
+        offered = any(shape.is_offered(offers, one, role) for offers in self._libraries.values())
         return one.status != "standard", not offered
 
     @cached_property
     def _libraries(self) -> dict[str, tuple[str, ...]]:
         """What the product's own library offers, and then the one to switch to."""
-        scenario, found = self.scenario, {}
+        scenario, found, target = self.scenario, {}, self.scenario.handshake.library
         is_named = "library" in scenario.given.get("handshake", {})
         own = scenario.handshake if is_named else scenario.today
-        for name in (own.library, POST_QUANTUM_LIBRARY):
-            offers = scenario.presets.get("libraries", name).figures.get("offers")
-            found[name] = tuple(offers.value) if offers else ()
-        if scenario.handshake.library in found:
-            found[scenario.handshake.library] = tuple(scenario.library.offers)
+        for name in (own.library, shape.POST_QUANTUM_LIBRARY):
+            of_preset = shape.offers_of(scenario.presets, name)
+            found[name] = scenario.library.offers if name == target else of_preset
         return found
 
     def _best_build(self, stage: str, combination: Combination) -> Step:
@@ -292,7 +278,7 @@ class Migration:
         """Its overrides: on a library that has it, and with today's handshake kept."""
         catalogue, now = self.scenario.catalogue, self._now
         lacks = {
-            name: len([*not_offered(offers, combination, catalogue)])
+            name: len([*shape.not_offered(offers, combination, catalogue)])
             for name, offers in self._libraries.items()
         }
         keys = with_parts(self.stages[stage], combination)

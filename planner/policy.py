@@ -14,6 +14,7 @@ from .scenario.product_shape import ROLES, is_offered, not_offered
 from .scenario.tables.handshake import AS_ROOT, CHAINS
 from .scenario.tables.product import Budget
 
+_CCM_8_TAG_B = 8
 CACHED_CHAIN = "cached-chain"
 CONNECTION_ID = "connection-id"
 
@@ -25,9 +26,8 @@ def is_judged(budget: Budget, role: str) -> bool:
 
 def objection_to(budget: Budget, role: str, algorithm: Algorithm) -> str | None:
     """Why the algorithm is not allowed in this role, as words to follow its name."""
-    return (
-        objections(budget.policy, algorithm, budget.min_level) if is_judged(budget, role) else None
-    )
+    applies = is_judged(budget, role)
+    return objections(budget.policy, algorithm, budget.min_level) if applies else None
 
 
 def allows_protocol(budget: Budget, protocol: str) -> bool:
@@ -44,14 +44,6 @@ def intermediates_of(scenario: Scenario) -> list[str]:
 def roles_of(combination: Combination) -> Iterator[tuple[str, str]]:
     """Each role that the combination fills, and its algorithm."""
     return ((role, name) for role in ROLES if (name := getattr(combination, role)))
-
-
-def is_allowed(scenario: Scenario, combination: Combination) -> bool:
-    """Whether ``[budget]`` allows the protocol and every algorithm."""
-    budget, catalogue = scenario.budget, scenario.catalogue
-    return allows_protocol(budget, combination.protocol) and not any(
-        objection_to(budget, role, catalogue[name]) for role, name in roles_of(combination)
-    )
 
 
 def policy_notices(scenario: Scenario, role: str, algorithm: Algorithm) -> Iterator[Notice]:
@@ -73,15 +65,16 @@ def suite_notices(scenario: Scenario, name: str, credential: str) -> Iterator[No
     """What the policy, or the protocol's standard, has against the handshake beyond algorithms."""
     budget, protocol = scenario.budget, PROTOCOLS[name]
     policy, forbidden = POLICIES[budget.policy], []
+    is_ccm_8 = scenario.handshake.tag_B == _CCM_8_TAG_B
     if not allows_protocol(budget, protocol.name):
         forbidden.append(protocol.label)
     if policy.needs_certificates and credential != X509 and is_judged(budget, "auth"):
         forbidden.append(f"{credential} credentials")
-    if policy.hash_B and is_ccm_8(scenario):
+    if policy.hash_B and is_ccm_8:
         forbidden.append("CCM_8")
     if forbidden:
         yield obstacle("suite-not-allowed", policy=budget.policy, parts=tuple(forbidden))
-    if is_ccm_8(scenario) and protocol.post_quantum_standard and protocol.transport == "udp":
+    if is_ccm_8 and protocol.post_quantum_standard and protocol.on_datagrams:
         yield caveat("ccm-8-in-dtls13")
 
 
@@ -106,45 +99,24 @@ def last_year(scenario: Scenario) -> int:
     return date.today().year + ceil(scenario.usage.years)
 
 
-def is_ccm_8(scenario: Scenario) -> bool:
-    """Whether the cipher suite has the short tag of AES-CCM_8."""
-    return scenario.handshake.tag_B == 8
-
-
 def offers(scenario: Scenario, name: str) -> bool:
     """Whether the library has a protocol, credential or feature. No list means any."""
     return name in (scenario.library.offers or (name,))
 
 
-def offers_algorithm(scenario: Scenario, algorithm: Algorithm, role: str = "kex") -> bool:
-    """Whether the library has the algorithm for this role."""
-    return is_offered(scenario.library.offers, algorithm, role)
-
-
-def availability(
-    scenario: Scenario, combination: Combination
-) -> tuple[bool | None, tuple[Notice, ...]]:
-    """Whether the library can do the handshake, and a caveat that says what it lacks."""
-    if lacking := tuple(dict.fromkeys(_lacking(scenario, combination))):
-        library = scenario.handshake.library
-        return False, (caveat("not-available", library=library, lacking=lacking),)
-    return True if scenario.library.offers else None, ()
-
-
-def _lacking(scenario: Scenario, combination: Combination) -> Iterator[str]:
-    protocol, catalogue = PROTOCOLS[combination.protocol], scenario.catalogue
-    yield from not_offered(scenario.library.offers, combination, catalogue)
-    for name in intermediates_of(scenario):
-        if not offers_algorithm(scenario, catalogue[name], "ca"):
-            yield name
+def lacking(scenario: Scenario, combination: Combination) -> tuple[str, ...]:
+    """What keeps every release of the library from doing the handshake."""
+    protocol = PROTOCOLS[combination.protocol]
+    catalogue, table = scenario.catalogue, scenario.handshake
+    offered, between = scenario.library.offers, intermediates_of(scenario)
+    found = [*not_offered(offered, combination, catalogue)]
+    found += [name for name in between if not is_offered(offered, catalogue[name], "ca")]
     is_ecdhe_psk = combination.credential == PSK and catalogue[combination.kex].components
-    if scenario.library.offers and protocol.successor and is_ecdhe_psk and is_ccm_8(scenario):
-        yield f"a {protocol.label} suite with a PSK, a key exchange and CCM_8"
-    if (
-        protocol.has_connection_ids
-        and scenario.dtls.connection_id_B
-        and not offers(scenario, CONNECTION_ID)
-    ):
-        yield "connection IDs (set dtls.connection_id_B = 0)"
-    if scenario.handshake.cached and not offers(scenario, CACHED_CHAIN):
-        yield "cached chains (RFC 7924)"
+    if offered and protocol.successor and is_ecdhe_psk and table.tag_B == _CCM_8_TAG_B:
+        found.append(f"a {protocol.label} suite with a PSK, a key exchange and CCM_8")
+    uses_ids = protocol.has_connection_ids and scenario.dtls.connection_id_B
+    if uses_ids and not offers(scenario, CONNECTION_ID):
+        found.append("connection IDs (set dtls.connection_id_B = 0)")
+    if table.cached and not offers(scenario, CACHED_CHAIN):
+        found.append("cached chains (RFC 7924)")
+    return tuple(dict.fromkeys(found))

@@ -3,28 +3,28 @@
 from functools import cache, cached_property, partial
 from operator import attrgetter
 
-from ..data.notice import Notice, warning
+from ..data.notice import caveat, warning
 from ..data.store import StoreLike
-from ..models.transports.types import Conversation, LossOutcome, Outcome
+from ..models.transports.types import Conversation
 from .boot import Boot, boot_warnings
 from .budget import BudgetCheck
 from .checks import Checks
 from .costs import Full
 from .device_models import OwnBenchmarks
 from .evaluator import Evaluator, Session
-from .fields import VALUES, Prediction
+from .fields import Prediction
 from .grades import Grades
-from .handshakes import measured_in, without
+from .handshakes import pinned, today_of, without
 from .lifetime import Product
 from .lifetime.checks import BUSY
 from .lifetime.measured import Measured, measured_energy
 from .own_benchmarks import own_benchmarks
-from .policy import availability
+from .policy import lacking
 from .ranges.advice import Extrapolation
 from .ranges.estimator import RangeEstimator
 from .scenario import Combination, Scenario
+from .scenario.tables.handshake import with_defaults
 
-_OF_A_SESSION = [name for name in Outcome._fields + LossOutcome._fields if name in VALUES]
 _identity = attrgetter("combination.protocol", "up_B", "down_B", "crypto_ms")
 _Resumption = tuple[Session | None, Conversation | None]
 
@@ -46,7 +46,8 @@ class Predictor:
         own, measured = own or own_benchmarks(scenario, store), Measured()
         self._measured_handshake: Prediction | None = None
         if scenario.energy.given:
-            subject = measured_in(scenario)
+            first = with_defaults(scenario.handshake, scenario.catalogue)
+            subject = pinned(scenario, first) if scenario.measures_target else today_of(scenario)
             measured = measured_energy(subject, store)
             modelled = Predictor(subject.vary(without(subject, "energy")), store, own)
             self._measured_handshake = modelled.estimate(subject.combination())
@@ -54,12 +55,12 @@ class Predictor:
         self.evaluator = Evaluator(scenario, own=own)
         self.costs = self.evaluator.costs
         self.product = Product(scenario, self.evaluator, measured)
-        self._measured, self._left_out = measured, left_out
+        self._left_out = left_out
         self._extrapolation = Extrapolation(scenario, self.evaluator.link)
         self._budget = BudgetCheck(scenario.budget)
         self._grades = Grades(self.costs, self.product.evidence)
         self._checks = Checks(self.costs)
-        self._availability = cache(partial(availability, scenario))
+        self._lacking = cache(partial(lacking, scenario))
         self._of_scenario = (own.warnings if own else ()) + self.product.notices
         self._boot = Boot(scenario, own, left_out) if scenario.update.bootloader else None
         self._of_scenario += tuple(boot_warnings(scenario, self._boot))
@@ -67,7 +68,7 @@ class Predictor:
 
     @cached_property
     def _ranges(self) -> RangeEstimator:
-        return RangeEstimator(self.costs, self._measured, self._left_out)
+        return RangeEstimator(self.costs, self.product.measured, self._left_out)
 
     def estimate(self, combination: Combination) -> Prediction:
         """The values, obstacles and margins, with only the warnings on the product's life.
@@ -85,24 +86,12 @@ class Predictor:
         )
         prediction.library = self.scenario.handshake.library
         session = self.evaluator.session(combination, timed=timed)
-        if session:
-            found = session.outcome._asdict() | session.loss._asdict()
-            vars(prediction).update({name: found[name] for name in _OF_A_SESSION})
-            prediction.crypto_ms = session.crypto_ms
-            if self.scenario.device.role == "server":
-                # A server is done only when it has checked the client's last flight.
-                for name in filter(found.get, ("total_p50_ms", "total_p95_ms")):
-                    setattr(
-                        prediction, name, found[name] + found["finished_ms"] - found["ready_ms"]
-                    )
+        vars(prediction).update(session.times(self.scenario.device.role) if session else {})
         resumed = self._resumption(combination)[0]
-        prediction.warnings = list(
-            self.product_of(prediction).add_life(prediction, session, resumed)
-        )
-        prediction.obstacles = list(
-            dict.fromkeys(self._checks.obstacles(combination, full, session))
-        )
-        prediction.obstacles += [BUSY] * (BUSY in prediction.warnings)
+        of_life = self.product_of(prediction).add_life(prediction, session, resumed)
+        obstacles = dict.fromkeys(self._checks.obstacles(combination, full, session))
+        prediction.warnings = [*of_life]
+        prediction.obstacles = [*obstacles, *[BUSY] * (BUSY in of_life)]
         if self._boot:
             vars(prediction).update(self._boot.values)
             prediction.obstacles += self._boot.obstacles
@@ -123,22 +112,23 @@ class Predictor:
             self.product.measured.add_difference(prediction, self.scenario.usage)
         self._budget.judge(prediction)
         prediction.measure_next = self._ranges.measure_next(prediction, full, uncertainties)
-        prediction.available, lacks = self._availability(combination._replace(implementation=""))
-        prediction.server_support = self.costs.server.support(combination)
-        agreed = self.costs.server.agreed(combination)
-        prediction.agreed_kex = agreed.kex if agreed else None
-        total_B, time = timed.up_B + timed.down_B, uncertainties.get("response_ms")
-        notices = [
-            *prediction.obstacles,
-            *lacks,
-            *self._of_resumption(combination),
-            *self._checks.warnings(combination, full),
-            *(self._checks.of_session(session, total_B) if session else ()),
-            *self._checks.of_signing(combination, time.above.signing if time else 0.0),
-            *self._extrapolation.of(total_B),
-            *self._of_scenario,
-            *prediction.warnings,
-        ]
+        scenario, server = self.scenario, self.costs.server
+        lacks = self._lacking(combination._replace(implementation=""))
+        prediction.available = not lacks if lacks or scenario.library.offers else None
+        prediction.server_support = server.support(combination)
+        prediction.agreed_kex = agreed.kex if (agreed := server.agreed(combination)) else None
+        notices = [*prediction.obstacles]
+        if lacks:
+            notices.append(caveat("not-available", library=prediction.library, lacking=lacks))
+        resumes = self.product.routine(combination.protocol).resumes
+        if resumes and (cause := self.costs.obstacle(combination, resumed=True)):
+            notices.append(warning("resumption-fails", cause=cause))
+        notices += self._checks.warnings(combination, full)
+        if session:
+            signing = uncertainties["response_ms"].above.signing
+            notices += self._checks.of_session(prediction, session, signing)
+        notices += self._extrapolation.of(timed.up_B + timed.down_B)
+        notices += (*self._of_scenario, *prediction.warnings)
         prediction.warnings = list(dict.fromkeys(notices))
         return prediction
 
@@ -159,12 +149,6 @@ class Predictor:
         """The full handshake on the link, and the resumed one if the product resumes."""
         return self.evaluator.session(combination), self._resumption(combination)[0]
 
-    def _of_resumption(self, combination: Combination) -> tuple[Notice, ...]:
-        resumes = self.product.routine(combination.protocol).resumes
-        if resumes and (cause := self.costs.obstacle(combination, resumed=True)):
-            return (warning("resumption-fails", cause=cause),)
-        return ()
-
     def _resumption(self, combination: Combination) -> _Resumption:
         if not self.product.routine(combination.protocol).resumes:
             return None, None
@@ -173,8 +157,6 @@ class Predictor:
         key = (*combination[:2], *agreed[:2], combination.implementation, ticket_B)
         if key not in self._resumed:
             timed = self.costs.timed(combination, resumed=True)
-            self._resumed[key] = (
-                self.evaluator.session(combination, True, timed),
-                timed.conversation,
-            )
+            session = self.evaluator.session(combination, True, timed)
+            self._resumed[key] = session, timed.conversation
         return self._resumed[key]

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..data.combination import Combination
 from ..data.notice import Notice, caveat, obstacle
 from ..models.protocols import PROTOCOLS
 from .scenario import Scenario
+from .scenario.tables.device import Library
 from .scenario.tables.handshake import AS_ROOT, CHAINS, with_defaults
 from .scenario.tables.server import DEFAULT_SERVERS, SUPPORT_BY_KEY, ServerTable
 
@@ -24,24 +25,14 @@ class Need(NamedTuple):
     how: str = ""
 
 
-class Tickets(NamedTuple):
-    """What the server issues for resumption."""
-
-    size_B: int
-    hold_certificate: bool
-    after_full: int
-
-
 def is_stated(scenario: Scenario) -> bool:
     """Whether ``[server]`` describes the device's peer. A device that is the server has none."""
     return bool(scenario.given.get("server")) and scenario.device.role == "client"
 
 
-def tickets_of(scenario: Scenario) -> Tickets:
-    """A stated server's tickets, or else the library's."""
-    table = scenario.server if is_stated(scenario) else scenario.library
-    size_B = table.ticket_B or scenario.library.ticket_B
-    return Tickets(size_B, table.ticket_holds_certificate, table.tickets_after_full)
+def ticket_table(scenario: Scenario) -> ServerTable | Library:
+    """The table that says which tickets are issued: a stated server's, or else the library's."""
+    return scenario.server if is_stated(scenario) else scenario.library
 
 
 def need_of(table: ServerTable, *names: str) -> Need:
@@ -58,42 +49,41 @@ class Server:
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, handshake = scenario, scenario.handshake
-        self.is_stated, self.tickets = is_stated(scenario), tickets_of(scenario)
-        self.table, self._need = cache(self._table), cache(self._find_need)
+        self.is_stated = is_stated(scenario)
+        self.table, self.need = cache(self._table), cache(self._find_need)
         self.can_refuse = self.is_stated and not scenario.server.upgraded
         self.today = with_defaults(scenario.today, scenario.catalogue)
         chains = (name for chain in CHAINS for name in getattr(handshake, chain))
         self._intermediates = [name for name in chains if name != AS_ROOT]
 
     def needs(self, combination: Combination) -> list[Need]:
-        """What each part of the handshake takes."""
+        """What each part of the handshake takes. ``need`` gives one part's."""
         protocol = combination.protocol
         parts = [(part, name) for part in _PARTS if (name := getattr(combination, part))]
         parts += [("ca", name) for name in self._intermediates if combination.ca]
-        return [self._need(protocol, part, name) for part, name in parts]
+        return [self.need(protocol, part, name) for part, name in parts]
 
     def support(self, combination: Combination) -> str:
         """The most that any part takes."""
         return max([need.support for need in self.needs(combination)], key=SUPPORTS.index)
 
-    def support_of(self, protocol: str, part: str, name: str) -> str:
-        """What one choice for one field of a combination takes."""
-        return self._need(protocol, part, name).support
-
     def refuses(self, protocol: str, part: str, name: str | None) -> bool:
         """Whether a stated server refuses this choice for one field of a combination."""
         is_checked = self.can_refuse and part in _PARTS and name is not None
-        return is_checked and self._need(protocol, part, name).support == "no"
+        return is_checked and self.need(protocol, part, name).support == "no"
 
-    def lacking(self, combination: Combination) -> tuple[str, ...]:
-        """The parts that no setting or rebuild gives it."""
+    def lacking(self, combination: Combination, support: str = "no") -> tuple[str, ...]:
+        """The parts with this support. By default, those that no setting or rebuild gives it."""
         needs = self.needs(combination)
-        return tuple(dict.fromkeys(need.name for need in needs if need.support == "no"))
+        return tuple(dict.fromkeys(need.name for need in needs if need.support == support))
 
-    def changes(self, combination: Combination) -> tuple[str, ...]:
-        """Each part that must be switched on, and how."""
-        needs = self.needs(combination)
-        return tuple(dict.fromkeys(f"{need.name}: {need.how}" for need in needs if need.how))
+    def facts(self, combination: Combination) -> dict[str, Any]:
+        """For a sentence: its name and date, the hardest parts, and how to switch them on."""
+        table, needs = self.table(combination.protocol), self.needs(combination)
+        how = dict.fromkeys(f"{need.name}: {need.how}" for need in needs if need.how)
+        names = self.lacking(combination, self.support(combination))
+        about = {"server": table.preset, "checked": table.checked or "undated"}
+        return about | {"names": names, "how": "; ".join(how) or "see its manual"}
 
     def agreed(self, combination: Combination) -> Combination | None:
         """The handshake that results, or None if the server refuses all that the device has.
@@ -116,20 +106,12 @@ class Server:
         """An obstacle if a stated server refuses; a caveat if it falls back or must be changed."""
         if not self.can_refuse:
             return
-        table, support = self.table(combination.protocol), self.support(combination)
-        about = {"server": table.preset, "checked": table.checked or "undated"}
         if (agreed := self.agreed(combination)) is None:
-            yield obstacle("server-refuses", names=self.lacking(combination), **about)
+            yield obstacle("server-refuses", **self.facts(combination))
         elif agreed != combination:
-            yield caveat(
-                "server-falls-back", names=self.lacking(combination), kex=agreed.kex, **about
-            )
-        elif support != SUPPORTS[0]:
-            names = tuple(
-                {one.name: 0 for one in self.needs(combination) if one.support == support}
-            )
-            how = "; ".join(self.changes(combination)) or "see its manual"
-            yield caveat(f"server-{support}", names=names, how=how, **about)
+            yield caveat("server-falls-back", kex=agreed.kex, **self.facts(combination))
+        elif (support := self.support(combination)) != SUPPORTS[0]:
+            yield caveat(f"server-{support}", **self.facts(combination))
 
     def _table(self, protocol: str) -> ServerTable:
         scenario, preset = self._scenario, DEFAULT_SERVERS[PROTOCOLS[protocol].transport]

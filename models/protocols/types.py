@@ -60,6 +60,11 @@ class Protocol:
     stores_server_key: bool = False
     """Whether the client holds the server's key beforehand, and so needs no root."""
 
+    @property
+    def on_datagrams(self) -> bool:
+        """Whether datagrams carry it, and not a byte stream."""
+        return self.transport == "udp"
+
     def full(self, setup: Setup, framing: Framing) -> Handshake:
         """``flights`` in their records."""
         framing = self._own(framing)

@@ -11,7 +11,7 @@ from ...data.evidence import Grade, weakest
 from ...data.notice import Notice, warning
 from ...models import battery as cell
 from ...models import daily_use
-from ...models.daily_use import NO_ENERGY, Activities, ByPart, DailyEnergy
+from ...models.daily_use import Activities, ByPart, DailyEnergy
 from ...models.data_plan import lifetime_MB
 from ...models.energy import exchange_energy
 from ...models.protocols import default_protocol
@@ -52,9 +52,8 @@ class Product:
         known = nominal_mJ and self._knows_sleep
         self.usable_mJ = nominal_mJ * battery.usable_pct / 100 if known else None
         self._sleep_mJ = cell.sleep_mJ_per_day(sleep_current(scenario)[0], battery.voltage_V)
-        self._self_discharge_mJ = cell.self_discharge_mJ_per_day(
-            nominal_mJ, battery.self_discharge_pct_per_year
-        )
+        lost_pct = battery.self_discharge_pct_per_year
+        self._self_discharge_mJ = cell.self_discharge_mJ_per_day(nominal_mJ, lost_pct)
         self._paging_mW = usage.keeps_session * paging_uA(scenario) * battery.voltage_V / 1000
         self.inputs = battery_inputs(scenario)
         self._most_mA = (battery.max_continuous_mA or inf) * battery.cells
@@ -98,10 +97,8 @@ class Product:
             return None
         reports = self._usage.reports_per_day
         drain = [part_mJ * reports for part_mJ in energy.report]
-        if energy.keep_alives is not NO_ENERGY:
-            drain = list(map(add, drain, energy.keep_alives))
-        if updates := self.updates_mJ(routine):
-            drain = list(map(add, drain, updates))
+        for more in filter(None, (energy.keep_alives, self.updates_mJ(routine))):
+            drain = list(map(add, drain, more))
         sleep_mJ = self._sleep_mJ
         if self._paging_mW and self.draw and activities:
             # A radio that is connected does not also listen for paging.
@@ -141,9 +138,7 @@ class Product:
         """Fills in energy, battery life and data, and returns the notices on them."""
         routine = self.routine(prediction.combination.protocol)
         prediction.handshakes_per_day = routine.schedule.handshakes_per_day
-        too_lossy = (
-            full is not None and full.loss.total_p95_ms is None and not full.outcome.gives_up
-        )
+        too_lossy = full and full.loss.total_p95_ms is None and not full.outcome.gives_up
         if full is None or too_lossy or (routine.resumes and resumed is None):
             notices = routine.notices + self._add_energy(prediction, routine, None)
             if prediction.report_mJ is None:
@@ -207,14 +202,16 @@ def _grades(scenario: Scenario, measured: Measured) -> Mapping[str, Grade]:
     handshake = radio = grade_of_keys(scenario, "radio.waiting_mA", "radio.transmit_mA")
     if scenario.radio.wake_mJ:
         radio = weakest([radio, grade_of_keys(scenario, "radio.wake_mJ")])
-    count = _handshake_count_grade(scenario)
+    # The count is assumed where a preset's NAT timeout decides whether a kept session lasts.
+    usage, protocols = scenario.usage, scenario.handshake.protocol or (default_protocol().name,)
+    timed_out = [one for one in protocols if usage.keeps_session and nat_timeout_s(scenario, one)]
+    count = grade_of_keys(scenario, *map(nat_timeout_key, timed_out))
     report = weakest([radio, count])
     if measured.handshake_mJ is not None:
         handshake = measured.evidence
         report = weakest([report, handshake])
     if measured.report_mJ is not None:
         report = measured.evidence
-    usage = scenario.usage
     keep_alives = [radio] if usage.keeps_session and usage.keep_alive_s else []
     life = weakest([report, *keep_alives, grade_of_keys(scenario, "battery.capacity_mAh")])
     return {
@@ -230,14 +227,6 @@ def _grades(scenario: Scenario, measured: Measured) -> Mapping[str, Grade]:
         "reports_MB": Grade.MODELLED,
         "keep_alives_MB": Grade.MODELLED,
     }
-
-
-def _handshake_count_grade(scenario: Scenario) -> Grade:
-    """Assumed where a preset's NAT timeout decides whether a kept session lasts."""
-    protocols = scenario.handshake.protocol or (default_protocol().name,)
-    kept = scenario.usage.keeps_session
-    keys = [nat_timeout_key(one) for one in protocols if kept and nat_timeout_s(scenario, one)]
-    return grade_of_keys(scenario, *keys)
 
 
 def by_cause(row: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -15,7 +15,7 @@ from ...models.transports.types import Conversation, Message
 from ..evaluator import Evaluator, Session
 from ..network import framing_of
 from ..scenario import Scenario
-from ..server import tickets_of
+from ..server import ticket_table
 
 _BARE_HANDSHAKE = Conversation(((Message("", 1),), (Message("", 1),), (Message("", 1),)), 2)
 _UPDATE_REQUEST_B, _UPDATE_BLOCK_B = 60, {False: 16_384, True: 1024}
@@ -41,14 +41,13 @@ class Exchanges:
 
     def _updates(self, scenario: Scenario) -> tuple[float, Activity]:
         """How many there are in a day, and one of them. It comes in blocks, in an open session."""
-        update, block_B = scenario.update, _UPDATE_BLOCK_B[on_datagrams(self._protocol)]
+        update, block_B = scenario.update, _UPDATE_BLOCK_B[PROTOCOLS[self._protocol].on_datagrams]
         size_B = update.loader.download_B(update.parts(scenario.catalogue), update.image_B)
         sizes_B = (_UPDATE_REQUEST_B, block_B)[:: 1 if self._is_client else -1]
         block = self.seen(*self._in_open_session(Turn(*sizes_B)))
         whole = Activity._make(one * size_B / block_B for one in block)
-        return (update.per_year or 0) / DAYS_PER_YEAR, whole._replace(
-            cpu_ms=self._ms_per_B * size_B
-        )
+        per_day = (update.per_year or 0) / DAYS_PER_YEAR
+        return per_day, whole._replace(cpu_ms=self._ms_per_B * size_B)
 
     def of(self, session: Session) -> tuple[Activity, Activity]:
         """The handshake, and the whole connection: connect, handshake, one report and close."""
@@ -84,7 +83,9 @@ class Exchanges:
         request_B += client.size_B(unanswered_B[0])
         reply_B = server.size_B(turn.reply_B) + server.size_B(unanswered_B[1])
         short = self._evaluator.run(self._protocol, _BARE_HANDSHAKE)
-        real = self._evaluator.run(self._protocol, _BARE_HANDSHAKE, request_B, reply_B)
+        real = self._evaluator.run(
+            self._protocol, Conversation(*_BARE_HANDSHAKE[:2], request_B, reply_B)
+        )
         # Loss repeats the packets that follow the handshake, each after about a round trip.
         repeats = 1 / (1 - min(link.loss_pct, 99) / 100) - 1
         after = [a - b for a, b in zip(real.traffic, real.handshake_traffic, strict=True)]
@@ -129,11 +130,6 @@ class Routine(NamedTuple):
         return Activities(handshake, connection, exchanges.report, exchanges.keep_alive)
 
 
-def on_datagrams(protocol: str) -> bool:
-    """Whether datagrams carry the protocol, and not a byte stream."""
-    return PROTOCOLS[protocol].transport == "udp"
-
-
 def survives_new_address(scenario: Scenario, protocol: str) -> bool:
     """Whether the session outlives the NAT's memory of it."""
     return PROTOCOLS[protocol].survives_new_address(framing_of(scenario))
@@ -141,7 +137,9 @@ def survives_new_address(scenario: Scenario, protocol: str) -> bool:
 
 def nat_timeout_key(protocol: str) -> str:
     """The key that holds the NAT's timeout for the protocol's transport."""
-    return "network.nat_timeout_s" if on_datagrams(protocol) else "network.tcp_nat_timeout_s"
+    return (
+        "network.nat_timeout_s" if PROTOCOLS[protocol].on_datagrams else "network.tcp_nat_timeout_s"
+    )
 
 
 def nat_timeout_s(scenario: Scenario, protocol: str) -> float | None:
@@ -149,7 +147,9 @@ def nat_timeout_s(scenario: Scenario, protocol: str) -> float | None:
     if survives_new_address(scenario, protocol):
         return None
     network = scenario.network
-    return (None if on_datagrams(protocol) else network.tcp_nat_timeout_s) or network.nat_timeout_s
+    return (
+        None if PROTOCOLS[protocol].on_datagrams else network.tcp_nat_timeout_s
+    ) or network.nat_timeout_s
 
 
 def schedule_of(scenario: Scenario, protocol: str) -> Schedule:
@@ -161,7 +161,7 @@ def schedule_of(scenario: Scenario, protocol: str) -> Schedule:
     return schedule(
         usage.reports_per_day,
         kept if usage.keeps_session else None,
-        usage.full_handshake_every if tickets_of(scenario).after_full else 1,
+        usage.full_handshake_every if ticket_table(scenario).tickets_after_full else 1,
         scenario.handshake.ticket_lifetime_s,
     )
 
@@ -170,4 +170,4 @@ def dialogue_of(scenario: Scenario, protocol: str) -> Dialogue:
     """What the application sends."""
     usage = scenario.usage
     frame = APPLICATIONS[usage.application]
-    return frame(usage.payload_B, usage.reply_B, usage.topic_B, on_datagrams(protocol))
+    return frame(usage.payload_B, usage.reply_B, usage.topic_B, PROTOCOLS[protocol].on_datagrams)

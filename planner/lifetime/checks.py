@@ -8,8 +8,8 @@ from ...models.sessions import LONGEST_TICKET_S, Schedule
 from ..network import coverage_of, link_of
 from ..scenario import Scenario
 from ..scenario.tables.network import CELLULAR
-from ..server import tickets_of
-from .activity import dialogue_of, nat_timeout_s, on_datagrams, survives_new_address
+from ..server import ticket_table
+from .activity import dialogue_of, nat_timeout_s, survives_new_address
 from .draw import missing_figures, pulse_mA
 
 SHORTEST_DEFAULT_TICKET_S = 300
@@ -68,7 +68,7 @@ def session_notices(scenario: Scenario, protocol: str, schedule: Schedule) -> It
     name = usage.application
     if link_of(scenario).rtt_ms >= dialogue.ack_timeout_ms:
         yield warning("request-repeated", application=name, timeout_ms=dialogue.ack_timeout_ms)
-    if on_datagrams(protocol) and dialogue.needs_stream:
+    if PROTOCOLS[protocol].on_datagrams and dialogue.needs_stream:
         yield warning("application-needs-tcp", application=name, protocol=PROTOCOLS[protocol].label)
     if usage.keeps_session:
         yield from _of_a_kept_session(scenario, protocol, schedule)
@@ -94,7 +94,7 @@ def _of_a_kept_session(scenario: Scenario, protocol: str, schedule: Schedule) ->
     wakes_per_day = schedule.reports_per_day + schedule.keep_alives_per_day
     if schedule.times_out:
         yield caveat(
-            "nat-ends-dtls-session" if on_datagrams(protocol) else "nat-ends-tls-session",
+            "nat-ends-dtls-session" if PROTOCOLS[protocol].on_datagrams else "nat-ends-tls-session",
             timeout_s=nat_timeout_s(scenario, protocol),
             pause_s=pause_s,
             events=("report", "keep-alive") if schedule.keep_alives_per_day else ("report",),
@@ -113,7 +113,7 @@ def _of_tickets(scenario: Scenario, schedule: Schedule) -> Iterator[Notice]:
         scenario.figure("handshake.ticket_lifetime_s"),
         schedule.between_handshakes_s,
     )
-    if not tickets_of(scenario).after_full:
+    if not ticket_table(scenario).tickets_after_full:
         yield warning("server-has-no-tickets", server=scenario.server.preset)
     elif schedule.tickets_expire:
         code = "tickets-expire" if needed_s <= LONGEST_TICKET_S else "no-ticket-lasts"

@@ -49,12 +49,9 @@ class Measured(NamedTuple):
         }
         difference_mJ = {}
         if self.handshake_mJ and prediction.handshake_mJ:
-            difference_mJ["handshake_mJ"] = each_mJ = abs(
-                prediction.handshake_mJ - self.handshake_mJ
-            )
-            difference_mJ["report_mJ"] = (
-                each_mJ * prediction.handshakes_per_day / usage.reports_per_day
-            )
+            each_mJ = abs(prediction.handshake_mJ - self.handshake_mJ)
+            per_report = prediction.handshakes_per_day / usage.reports_per_day
+            difference_mJ = {"handshake_mJ": each_mJ, "report_mJ": each_mJ * per_report}
         if self.report_mJ and prediction.report_mJ:
             difference_mJ["report_mJ"] = abs(prediction.report_mJ - self.report_mJ)
         reports = usage.reports_per_day * usage.years * DAYS_PER_YEAR
@@ -106,11 +103,8 @@ def _from_trace(scenario: Scenario, name: str) -> tuple[float, Grade, list[Notic
     event_mJ = reading.totals["handshake_mJ"]
     if event_mJ is None:
         raise refusal(*_NO_VOLTAGE)
-    return (
-        float(event_mJ),
-        Grade.MEASURED,
-        [warning("in-file", file=name, text=text.rstrip(".")) for text in reading.warnings],
-    )
+    warnings = [warning("in-file", file=name, text=text.rstrip(".")) for text in reading.warnings]
+    return float(event_mJ), Grade.MEASURED, warnings
 
 
 def _from_campaign(

@@ -113,17 +113,8 @@ def _from_nothing(name: str, given: AlgorithmTable) -> Algorithm:
         remedy = "Give public_key_B and ciphertext_B or signature_B, or else based_on or parts."
         raise InputError("its sizes are missing", remedy)
     kind = given.kind or ("kem" if given.ciphertext_B else "signature")
-    return Algorithm(
-        name,
-        name,
-        kind,
-        level=None,
-        status="research",
-        public_key_B=given.public_key_B,
-        secret_key_B=None,
-        output_B=output_B,
-        uses_keccak=given.level != 0,
-    )
+    sizes_B = given.public_key_B, None, output_B
+    return Algorithm(name, name, kind, None, "research", *sizes_B, uses_keccak=given.level != 0)
 
 
 def _hybrid(name: str, names: tuple[str, ...], catalogue: Catalogue) -> Algorithm:
@@ -133,18 +124,15 @@ def _hybrid(name: str, names: tuple[str, ...], catalogue: Catalogue) -> Algorith
     if not 2 <= len(parts) <= _MOST_PARTS or any(part.kind != kind for part in parts):
         remedy = f"Name 2 to {_MOST_PARTS} KEMs, or as many signature schemes."
         raise InputError("these parts cannot form a hybrid", remedy)
-    public_key_B, secret_key_B, output_B = hybrid_sizes(parts)
     levels = [part.level for part in parts]
     strongest = max(level or 0 for level in levels)
     return Algorithm(
         name,
         "hybrid",
         kind,
-        level=None if None in levels and not strongest else strongest,
-        status=max((part.status for part in parts), key=STATUSES.index),
-        public_key_B=public_key_B,
-        secret_key_B=secret_key_B,
-        output_B=output_B,
+        None if None in levels and not strongest else strongest,
+        max((part.status for part in parts), key=STATUSES.index),
+        *hybrid_sizes(parts),
         stateful=any(part.stateful for part in parts),
         parts=parts,
         evidence=Grade.MODELLED,
@@ -152,16 +140,17 @@ def _hybrid(name: str, names: tuple[str, ...], catalogue: Catalogue) -> Algorith
     )
 
 
+def _first_given(*values: Any) -> Any:
+    return next((value for value in values if value is not None), None)
+
+
 def _implementation(base: Algorithm, given: AlgorithmTable) -> Implementation:
     known = base.implementation("fast")
 
     def merged(suffix: str, fallback: float | None, before: PerOperation) -> PerOperation:
-        first, second, third = (
-            next(
-                (v for v in (getattr(given, f"{name}_{suffix}"), fallback) if v is not None), figure
-            )
-            for name, figure in zip(OPERATIONS[base.kind], before, strict=True)
-        )
+        own = (getattr(given, f"{name}_{suffix}") for name in OPERATIONS[base.kind])
+        pairs = zip(own, before, strict=True)
+        first, second, third = (_first_given(new, fallback, old) for new, old in pairs)
         return first, second, third
 
     cycles = merged("cycles", None, known.cycles)
@@ -169,8 +158,8 @@ def _implementation(base: Algorithm, given: AlgorithmTable) -> Implementation:
     return Implementation(
         cycles=cycles,
         stack_B=stack_B,
-        code_B=known.code_B if given.code_B is None else given.code_B,
-        static_B=known.static_B if given.static_B is None else given.static_B,
+        code_B=_first_given(given.code_B, known.code_B),
+        static_B=_first_given(given.static_B, known.static_B),
         evidence=Grade(given.evidence),
         source=given.source,
         shares_code_with=known.shares_code_with,

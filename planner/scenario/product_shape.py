@@ -9,6 +9,7 @@ from typing import Any
 
 from ...data.algorithms import Algorithm, Catalogue
 from ...data.combination import X509, Combination
+from ...data.presets import Presets
 from ...models.protocols import PROTOCOLS
 from .keys import Known
 from .tables.handshake import AS_ROOT, CHAINS, UNUSED_KEYS, HandshakeTable, with_defaults
@@ -29,9 +30,9 @@ def inherited(today: Keys, target: Keys, known: Known) -> tuple[Keys, Keys]:
     for_today = described | _shape(target, {**described, **today}, catalogue, is_target=False)
     for_target = _shape(today, target, catalogue, is_target=True)
     if "library" in for_target:
-        offers = known.presets.get("libraries", for_target["library"]).figures.get("offers")
+        offers = offers_of(known.presets, for_target["library"])
         wanted = with_defaults(HandshakeTable(**target, **for_target), catalogue)
-        if offers and any(not_offered(offers.value, wanted, catalogue)):
+        if offers and any(not_offered(offers, wanted, catalogue)):
             for_target["library"] = POST_QUANTUM_LIBRARY
     return for_today, for_target
 
@@ -40,6 +41,12 @@ def depth_of(keys: Keys, chain: str) -> int:
     """How many intermediate CAs the keys give a chain, which is named as in ``CHAINS``."""
     has_root = chain == CHAINS[0] and keys.get("root_sent", False)
     return len(keys.get(chain) or ()) or max(len(keys.get(SIZES[chain]) or ()) - 1 - has_root, 0)
+
+
+def offers_of(presets: Presets, library: str) -> tuple[str, ...]:
+    """What a library preset offers. Empty if it does not say."""
+    offers = presets.get("libraries", library).figures.get("offers")
+    return tuple(offers.value) if offers else ()
 
 
 def is_offered(offers: tuple[str, ...], algorithm: Algorithm, role: str = "kex") -> bool:

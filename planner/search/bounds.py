@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...data.combination import Combination
+from ...models.protocols import PROTOCOLS
 from ...models.transports.types import Conversation, Message
 from ...models.wire import SIDES
 from ..budget import limits_of
 from ..checks import Checks
-from ..lifetime.activity import on_datagrams
 from ..prediction import Predictor
 from ..scenario.product_shape import ROLES
 from .space import Grid, Space, first_of
@@ -134,7 +134,7 @@ def _is_blocked(predictor: Predictor, like: Combination) -> bool:
 
 def _resumed(predictor: Predictor, grid: Grid, protocol: str) -> Any:
     """A resumed handshake's bytes up and down, CPU time and duration."""
-    if on_datagrams(protocol):
+    if PROTOCOLS[protocol].on_datagrams:
         # A hello that outgrows its datagram leaves out the key share, so its size is no sum.
         return 0.0
     up_B, down_B, crypto_ms, *times_ms = _grid_sums(predictor, grid, resumed=True) * _SLACK

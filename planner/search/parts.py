@@ -6,9 +6,9 @@ from ...data.algorithms import Algorithm
 from ...data.algorithms.policies import HASH_BASED
 from ...data.combination import Combination
 from ...models.protocols import PROTOCOLS, Protocol
-from ..policy import is_judged, offers, offers_algorithm
+from ..policy import is_judged, offers
 from ..scenario import Scenario
-from ..scenario.product_shape import ROLES
+from ..scenario.product_shape import ROLES, is_offered
 from .space import Space
 
 _KEYS = ROLES[1:]
@@ -51,7 +51,9 @@ def in_final_standards(scenario: Scenario, space: Space) -> Space:
 
 def in_library(scenario: Scenario, space: Space) -> Space:
     """The part whose algorithms the library has, whatever the protocol."""
-    return with_algorithms(scenario, space, lambda role, one: offers_algorithm(scenario, one, role))
+    return with_algorithms(
+        scenario, space, lambda role, one: is_offered(scenario.library.offers, one, role)
+    )
 
 
 def available(scenario: Scenario, space: Space) -> Space:

@@ -271,15 +271,16 @@ def _server_change(scenario: Scenario, row: Row, today: Row) -> str:
         return " ".join([*words, protocol.caveat])
     if row["server_support"] == "unknown" and not server.is_stated:
         return " ".join([*words, say("device-is-server")])
-    combination, table = Combination.of(row), server.table(row["protocol"])
-    facts = {"server": table.preset, "checked": table.checked or "undated"}
-    code = "provider-lacks" if table.managed else "own-server-lacks"
-    if row["server_support"] != "no":
-        code = f"support-{row['server_support']}"
-    elif not table.managed and (newer := _newer_server(scenario, row)):
-        code, facts["newer"] = "server-too-old", newer
-    how, names = "; ".join(server.changes(combination)), server.lacking(combination)
-    words.append(say(code, how=how or "see its manual", names=names, **facts))
+    combination, support = Combination.of(row), row["server_support"]
+    facts, code = server.facts(combination), f"support-{support}"
+    if support == "default" and any(need.how for need in server.needs(combination)):
+        code = "support-once-built"
+    elif support == "no" and server.table(row["protocol"]).managed:
+        code = "provider-lacks"
+    elif support == "no":
+        facts["newer"] = _newer_server(scenario, row)
+        code = "server-too-old" if facts["newer"] else "own-server-lacks"
+    words.append(say(code, **facts))
     if row["stage"] == FULL and row["auth"]:
         words.append(say("server-keeps-both" if today["auth"] else "server-gets-key"))
     return " ".join(words)

@@ -254,3 +254,8 @@ def test_the_caveats_name_the_defaults_that_flatter():
 @pytest.mark.parametrize(("key", "value"), [("battery.preset", "mains"), ("device.preset", "x86")])
 def test_an_unknown_battery_life_names_the_key_to_change(key, value):
     assert key in plan({key: value, **LTE_M, "budget.battery_years": 5}).glance.caveats[0]
+
+
+def test_every_step_names_the_build_that_the_server_needs_for_dtls():
+    steps = plan({"today.protocol": "dtls12"})
+    assert all("--enable-dtls13" in row["server_change"] for row in steps if row["recommended"])

@@ -94,12 +94,8 @@ class HandshakeTable(Table):
                 kind = kind if len(kinds) == 1 else catalogue.likely_kind(unknown)
             value = [catalogue.get(one, kind).name for one in value]
         elif name in _ROLE_KIND:
-            value = tuple(
-                one
-                if name in CHAINS and one == AS_ROOT
-                else catalogue.get(one, _ROLE_KIND[name]).name
-                for one in value
-            )
+            kind, kept = _ROLE_KIND[name], [AS_ROOT] * (name in CHAINS)
+            value = tuple(one if one in kept else catalogue.get(one, kind).name for one in value)
         return tuple(dict.fromkeys(value)) if name in SEARCHED else value
 
     @staticmethod
@@ -129,22 +125,15 @@ def _credential_problems(handshake: HandshakeTable, catalogue: Catalogue) -> Ite
     credentials = handshake.credential or (X509,)
     protocols = [PROTOCOLS[name] for name in handshake.protocol]
     if protocols and not any(set(one.credentials) & set(credentials) for one in protocols):
-        first = protocols[0]
-        yield (
-            "credential",
-            f"{first.label} cannot use {credentials[0]}",
-            f"Use {listed(first.credentials, 'or')}, or another protocol.",
-        )
+        remedy = f"Use {listed(protocols[0].credentials, 'or')}, or another protocol."
+        yield "credential", f"{protocols[0].label} cannot use {credentials[0]}", remedy
     for name in UNUSED_KEYS[credentials[0]]:
         if getattr(handshake, name) and all(name in UNUSED_KEYS[one] for one in credentials):
             problem = f'credential = "{credentials[0]}" does not use it'
             yield name, problem, f'Remove {name}, or set credential = "x509".'
     if NO_KEX.name in handshake.kex and PSK not in credentials:
-        yield (
-            "kex",
-            "only a pre-shared key works without a key exchange",
-            'Set credential = "psk", or name a key exchange.',
-        )
+        remedy = 'Set credential = "psk", or name a key exchange.'
+        yield "kex", "only a pre-shared key works without a key exchange", remedy
     for name in ("server_chain_B", "client_chain_B"):
         if len(getattr(handshake, name)) > 1 and X509 not in credentials:
             yield name, "a raw key has no chain", "Give one size: that of the key in DER."
@@ -153,11 +142,8 @@ def _credential_problems(handshake: HandshakeTable, catalogue: Catalogue) -> Ite
             named = getattr(handshake, name)
             if named and not any(catalogue[one].classical for one in named):
                 problem = f"{protocols[0].label} has no post-quantum algorithms such as {named[0]}"
-                yield (
-                    name,
-                    problem,
-                    f'Use protocol = "{protocols[0].successor}", or a classical algorithm.',
-                )
+                remedy = f'Use protocol = "{protocols[0].successor}", or a classical algorithm.'
+                yield name, problem, remedy
 
 
 def _algorithm_problems(handshake: HandshakeTable, catalogue: Catalogue) -> Iterator[Problem]:
@@ -201,11 +187,8 @@ def _chain_problems(handshake: HandshakeTable) -> Iterator[Problem]:
             yield name, "the client does not authenticate", f"Set mutual = true, or drop {name}."
     sent = 1 + len(handshake.intermediates) + handshake.root_sent
     if handshake.intermediates and len(handshake.server_chain_B) > sent:
-        yield (
-            "server_chain_B",
-            f"{len(handshake.server_chain_B)} sizes are given for {sent} certificates",
-            "Name every intermediate, or set root_sent = true.",
-        )
+        problem = f"{len(handshake.server_chain_B)} sizes are given for {sent} certificates"
+        yield "server_chain_B", problem, "Name every intermediate, or set root_sent = true."
 
 
 def with_defaults(handshake: HandshakeTable, catalogue: Catalogue) -> Combination:
@@ -214,17 +197,14 @@ def with_defaults(handshake: HandshakeTable, catalogue: Catalogue) -> Combinatio
     kind = catalogue[keys[0]].kind if keys else "signature"
     protocol = PROTOCOLS[handshake.protocol[0]] if handshake.protocol else default_protocol(kind)
     defaults = CLASSICAL if protocol.classical_only else handshake.defaults
-    (credential, *_) = handshake.credential or (X509,)
-    (kex, *_) = handshake.kex or (defaults["kem"],)
-    (implementation, *_) = handshake.implementation or ("fast",)
-    if credential == PSK:
-        return Combination(protocol.name, kex, None, None, None, implementation, credential)
-    (auth, *_) = handshake.auth or (defaults[protocol.auth_kind],)
-    (client_auth, *_) = handshake.client_auth or (auth if handshake.mutual else None,)
-    if credential == RAW_KEY:
-        return Combination(protocol.name, kex, auth, None, client_auth, implementation, credential)
-    (ca, *_) = handshake.ca or (defaults["signature"] if protocol.auth_kind == "kem" else auth,)
-    (client_ca, *_) = handshake.client_ca or (None,)
-    return Combination(
-        protocol.name, kex, auth, ca, client_auth, implementation, credential, client_ca
-    )
+
+    def first(name: str, default: Any = None) -> Any:
+        is_unused = name in UNUSED_KEYS[credential]
+        return None if is_unused else next(iter(getattr(handshake, name)), default)
+
+    credential = next(iter(handshake.credential), X509)
+    auth = first("auth", defaults[protocol.auth_kind])
+    ca = first("ca", defaults["signature"] if protocol.auth_kind == "kem" else auth)
+    kex, code = first("kex", defaults["kem"]), first("implementation", "fast")
+    client, client_ca = first("client_auth", auth if handshake.mutual else None), first("client_ca")
+    return Combination(protocol.name, kex, auth, ca, client, code, credential, client_ca)
