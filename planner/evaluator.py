@@ -136,7 +136,8 @@ class Evaluator:
             return _shared(NetworkPath(self.link, client, server, window))
         framing, rto_ms = framing_of(scenario), scenario.dtls.initial_rto_ms
         up, down = PROTOCOLS[protocol].records(framing)
-        added_B, packet_ms = (up.protected_B, down.protected_B), (device.packet_ms, 0.0)[::in_order]
+        client_ms, server_ms = (device.packet_ms, 0.0)[::in_order]
+        added_B, packet_ms = (up.protected_B, down.protected_B), (client_ms, server_ms)
         return _shared(DatagramPath(self.link, framing.datagram_B, rto_ms, added_B, packet_ms))
 
 

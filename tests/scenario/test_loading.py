@@ -172,7 +172,7 @@ def test_a_file_as_windows_saves_it():
         ('[devices.mine]\nbased_on = "nrf916"', 2, ["nrf9160"]),
         ('[network]\nrtt_ms = { value = 3, evidence = "sure" }', 2, ["evidence", "measured"]),
         ("[algorithms.Mine]\nlevel = 1", 1, ["algorithms.Mine", "public_key_B"]),
-        ('[algorithms.Mine]\nparts = ["x25519", "mldsa44"]', 1, ["no hybrid"]),
+        ('[algorithms.Mine]\nparts = ["x25519", "mldsa44"]', 1, ["form a hybrid"]),
         ("[algorithms.mlkem512]\nsign_cycles = 5", 1, ["sign_cycles"]),
         ('[algorithms.mlkem512]\nkind = "signature"', 1, ["kind cannot change"]),
     ],
