@@ -319,7 +319,8 @@ class Contents:
         _, at_old, at_new = np.intersect1d(prints[left], prints[rest], return_indices=True)
         in_order = np.array_equal(np.argsort(at_old), np.argsort(at_new))
         is_most = len(old) - len(left) + len(at_old) >= max(_ENOUGH_UNIQUE, 0.6 * len(old))
-        return left[at_old] if in_order and is_most and different == len(old) else left[:0]
+        kept: Ids = left[at_old]
+        return kept if in_order and is_most and different == len(old) else kept[:0]
 
     @cached_property
     def _firsts(self) -> tuple[Ids, Ids]:
