@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..data.errors import InputError
-from .options import FormatOption, StoreOption
+from .options import FormatOption, StoreOption, argument, option
 from .output import Format, note, print_rows, progress, say, warn
 
 if TYPE_CHECKING:
@@ -19,23 +19,18 @@ _FOR_PEOPLE = ("key", "value", "stored_value", "evidence")
 def command(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(
-            metavar="[FILE...]",
-            help="Captures, build configurations, certificates, logs, benchmarks, maps, traces.",
+        argument(
+            "[FILE...]",
+            "Captures, build configurations, certificates, logs, benchmarks, maps, traces.",
         ),
     ] = None,
     campaign: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Use this campaign of the store instead."),
+        str | None, option("NAME", "Use this campaign of the store instead.")
     ] = None,
     scenario: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="The scenario to start from: device, radio and limits."),
+        Path | None, option("FILE", "The scenario to start from: device, radio and limits.")
     ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Save the result as a new scenario file."),
-    ] = None,
+    out: Annotated[Path | None, option("FILE", "Save the result as a new scenario file.")] = None,
     update_package: Annotated[
         bool,
         typer.Option(

@@ -10,42 +10,34 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..data.errors import InputError
-from .options import FormatOption, StoreOption
+from .options import FormatOption, StoreOption, option
 from .output import Format, note, print_rows, warn
 
 if TYPE_CHECKING:
     from ..ingest.capture import Capture
 
-Algorithm = Annotated[
-    str | None, typer.Option(metavar="ALGORITHM", help="For runs whose lines do not name it.")
-]
-Name = Annotated[
-    str | None, typer.Option(metavar="NAME", help="For runs whose lines do not name it.")
-]
+Algorithm = Annotated[str | None, option("ALGORITHM", "For runs whose lines do not name it.")]
+Name = Annotated[str | None, option("NAME", "For runs whose lines do not name it.")]
 
 
 def command(
     port: Annotated[
         str, typer.Argument(help="Such as /dev/ttyACM0, COM3 or socket://localhost:4321.")
     ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The campaign's folder.")],
+    out: Annotated[Path, option("DIR", "The campaign's folder.")],
     baud: Annotated[int, typer.Option(min=1, help="The port's speed.")] = 9600,
     runs: Annotated[
         int | None,
         typer.Option(min=1, help="Stop after so many finished runs. Default: at Ctrl-C."),
     ] = None,
-    timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="Stop after so long without a new result.")
-    ] = 120,
+    timeout: Annotated[float, option("SECONDS", "Stop after so long without a new result.")] = 120,
     protocol: Name = None,
     kex: Algorithm = None,
     auth: Algorithm = None,
     client_auth: Algorithm = None,
     ca: Algorithm = None,
     network: Name = None,
-    send: Annotated[
-        str, typer.Option(metavar="TEXT", help=r"Send this first; \n and \r end a line.")
-    ] = "",
+    send: Annotated[str, option("TEXT", r"Send this first; \n and \r end a line.")] = "",
     output_format: FormatOption = Format.TABLE,
     store: StoreOption = None,
 ) -> None:

@@ -6,18 +6,17 @@ from typing import Annotated
 
 import typer
 
-from .options import FormatOption, SetOption, StoreOption
+from .options import FormatOption, SetOption, StoreOption, argument, option
 from .output import Format, note, print_rows, progress, warn
 
 
 def command(
-    scenario: Annotated[Path, typer.Argument(metavar="SCENARIO", help="Holds the limits.")],
+    scenario: Annotated[Path, argument("SCENARIO", "Holds the limits.")],
     files: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="[FILE...]", help="Logs, captures, maps, ELF files, power traces."),
+        list[Path] | None, argument("[FILE...]", "Logs, captures, maps, ELF files, power traces.")
     ] = None,
     campaign: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Check this campaign of the store instead.")
+        str | None, option("NAME", "Check this campaign of the store instead.")
     ] = None,
     allow_unmeasured: Annotated[
         bool, typer.Option("--allow-unmeasured", help="Pass if one limit passes and none fails.")

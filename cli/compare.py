@@ -6,22 +6,17 @@ from typing import Annotated
 import typer
 
 from ..data.errors import InputError
-from .options import ExplainOption, FormatOption, StoreOption
+from .options import ExplainOption, FormatOption, StoreOption, argument, option
 from .output import Format, print_rows, print_study, progress
 
 _SIDE = "a campaign's name, 'published', or the path of a size file or of logs."
 
 
 def command(
-    a: Annotated[str, typer.Argument(metavar="A", help=f"The baseline: {_SIDE}")],
-    b: Annotated[
-        str, typer.Argument(metavar="B", help="What to compare with it, in the same form.")
-    ],
+    a: Annotated[str, argument("A", f"The baseline: {_SIDE}")],
+    b: Annotated[str, argument("B", "What to compare with it, in the same form.")],
     threshold: Annotated[
-        str,
-        typer.Option(
-            metavar="PERCENT", help="Exit 1 if a cost rises by more than this, beyond the noise."
-        ),
+        str, option("PERCENT", "Exit 1 if a cost rises by more than this, beyond the noise.")
     ] = "5",
     explain: ExplainOption = False,
     output_format: FormatOption = Format.TABLE,

@@ -3,15 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from .options import FormatOption, StoreOption
+from .options import FormatOption, StoreOption, argument
 from .output import Format, note, print_rows, progress
 
 
 def command(
     destination: Annotated[
-        Path, typer.Argument(metavar="DEST", help="A .duckdb file, or a folder for Parquet files.")
+        Path, argument("DEST", "A .duckdb file, or a folder for Parquet files.")
     ],
     store: StoreOption = None,
     output_format: FormatOption = Format.TABLE,

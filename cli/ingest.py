@@ -8,21 +8,17 @@ from typing import Annotated
 
 import typer
 
-from .options import FormatOption, StoreOption
+from .options import FormatOption, StoreOption, argument, option
 from .output import Format, note, print_rows, progress
 
 _MOST_LISTED = 20
 
 
 def command(
-    paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Files, folders, zip or tar archives.")
-    ],
+    paths: Annotated[list[Path], argument("PATH...", "Files, folders, zip or tar archives.")],
     campaign: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME", help="The campaign's name. Default: campaign.toml's, else the folder's."
-        ),
+        option("NAME", "The campaign's name. Default: campaign.toml's, else the folder's."),
     ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Keep only these files in the campaign.")

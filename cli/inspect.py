@@ -1,50 +1,34 @@
 """pqbudget inspect"""
 
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from ..data.errors import InputError
 from ..presentation import render
-from .options import FormatOption
+from .options import FormatOption, argument, option
 from .output import Format, note, print_rows, progress, say, warn
 
 if TYPE_CHECKING:
     from ..ingest.records import Reading
 
 
-class By(StrEnum):
-    """The values of ``--by``."""
-
-    GROUP = "group"
-    LIBRARY = "library"
-    OBJECT = "object"
-    SYMBOL = "symbol"
-    SECTION = "section"
+By = Literal["group", "library", "object", "symbol", "section"]
+_SETTINGS = "TOML with [groups], [power] or [patterns]. Default: the nearest campaign.toml."
 
 
 def _power(flag: str, metavar: str, help_text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=f"Power traces: {help_text}")
+    return option(metavar, f"Power traces: {help_text}", flag)
 
 
 def command(
-    files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Files, folders or archives.")
-    ],
+    files: Annotated[list[Path], argument("FILE...", "Files, folders or archives.")],
     by: Annotated[
         By | None, typer.Option(case_sensitive=False, help="Break sizes down. Default: group.")
     ] = None,
-    settings_file: Annotated[
-        Path | None,
-        typer.Option(
-            "--settings",
-            metavar="FILE",
-            help="TOML with [groups], [power] or [patterns]. Default: the nearest campaign.toml.",
-        ),
-    ] = None,
+    settings_file: Annotated[Path | None, option("FILE", _SETTINGS, "--settings")] = None,
     voltage_V: Annotated[float | None, _power("--voltage", "V", "the supply voltage.")] = None,
     marker: Annotated[
         str | None, _power("--marker", "PIN", "the pin that is high in a handshake; !PIN if low.")
@@ -116,16 +100,16 @@ def _print(readings: list[tuple[str, "Reading"]], by: By | None, output_format: 
     from ..ingest.inspection import describe, records_of
 
     if output_format is Format.JSON:
-        print_rows([describe(*entry, by or By.GROUP) for entry in readings], output_format)
+        print_rows([describe(*entry, by or "group") for entry in readings], output_format)
     elif output_format is Format.TABLE:
         for position, (name, reading) in enumerate(readings):
             say("\n" * bool(position) + f"{name} ({reading.format})")
-            for rows in ([reading.totals], *records_of(reading, by or By.GROUP).values()):
+            for rows in ([reading.totals], *records_of(reading, by or "group").values()):
                 _print_known(rows)
     else:
         table = []
         for name, reading in readings:
-            records = records_of(reading, by or By.GROUP)
+            records = records_of(reading, by or "group")
             if by is None:
                 del records["sizes"]
             listed = [row for rows in records.values() for row in rows] or [reading.totals]

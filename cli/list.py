@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from .options import FormatOption, StoreOption
+from .options import FormatOption, StoreOption, argument, option
 from .output import Format, print_rows
 
 _KINDS = (
@@ -15,10 +13,9 @@ _KINDS = (
 
 
 def command(
-    kind: Annotated[str, typer.Argument(metavar="KIND", help=_KINDS)],
+    kind: Annotated[str, argument("KIND", _KINDS)],
     scenario: Annotated[
-        Path | None,
-        typer.Option("--scenario", metavar="FILE", help="Also list what this scenario adds."),
+        Path | None, option("FILE", "Also list what this scenario adds.", "--scenario")
     ] = None,
     output_format: FormatOption = Format.TABLE,
     store: StoreOption = None,
@@ -32,7 +29,5 @@ def command(
     from ..planner.scenario import load_scenario
     from ..presentation.views.listing import brief_listing, listing
 
-    in_full = output_format in (Format.JSON, Format.CSV)
-    print_rows(
-        (listing if in_full else brief_listing)(kind, load_scenario(scenario)), output_format
-    )
+    rows_of = listing if output_format.for_programs else brief_listing
+    print_rows(rows_of(kind, load_scenario(scenario)), output_format)

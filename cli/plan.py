@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from .options import ExplainOption, FormatOption, SetOption, StoreOption
+from .options import ExplainOption, FormatOption, SetOption, StoreOption, argument
 from .output import Format, print_rows, print_study, progress
 
 
 def command(
-    scenario: Annotated[Path, typer.Argument(metavar="SCENARIO", help="A scenario file.")],
+    scenario: Annotated[Path, argument("SCENARIO", "A scenario file.")],
     assignments: SetOption = None,
     explain: ExplainOption = False,
     output_format: FormatOption = Format.TABLE,

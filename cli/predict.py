@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from .options import ExplainOption, FormatOption, SetOption, StoreOption
+from .options import ExplainOption, FormatOption, SetOption, StoreOption, argument
 from .output import Format, print_rows, print_study, progress, say, warn
 
 
 def command(
-    scenarios: Annotated[list[Path], typer.Argument(metavar="SCENARIO...", help="TOML files.")],
+    scenarios: Annotated[list[Path], argument("SCENARIO...", "TOML files.")],
     assignments: SetOption = None,
     explain: ExplainOption = False,
     output_format: FormatOption = Format.TABLE,

@@ -3,17 +3,12 @@
 import sys
 from typing import Annotated
 
-import typer
-
-from .options import FormatOption, StoreOption
+from .options import FormatOption, StoreOption, argument
 from .output import Format, print_rows, progress
 
 
 def command(
-    sql: Annotated[
-        str,
-        typer.Argument(metavar="SQL", help="One SELECT in DuckDB's SQL; - reads it from stdin."),
-    ],
+    sql: Annotated[str, argument("SQL", "One SELECT in DuckDB's SQL; - reads it from stdin.")],
     store: StoreOption = None,
     output_format: FormatOption = Format.TABLE,
 ) -> None:

@@ -2,16 +2,12 @@
 
 from typing import Annotated
 
-import typer
-
-from .options import FormatOption, StoreOption
+from .options import FormatOption, StoreOption, argument
 from .output import Format, note, print_rows
 
 
 def command(
-    campaigns: Annotated[
-        list[str], typer.Argument(metavar="CAMPAIGN...", help="Names of ingested campaigns.")
-    ],
+    campaigns: Annotated[list[str], argument("CAMPAIGN...", "Names of ingested campaigns.")],
     store: StoreOption = None,
     output_format: FormatOption = Format.TABLE,
 ) -> None:

@@ -1,24 +1,16 @@
 """``pqbudget report``."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand
 
 from ..data.errors import InputError
-from .options import FormatOption, StoreOption
+from .options import FormatOption, StoreOption, argument, option
 from .output import Format, note, print_rows, progress
 
 _PARAMETER_FLAGS = ("-p", "--parameter")
-
-
-class PlotFormat(StrEnum):
-    """The values of ``--plots``."""
-
-    SVG = "svg"
-    PDF = "pdf"
 
 
 class Command(TyperCommand):
@@ -39,23 +31,21 @@ class Command(TyperCommand):
 
 
 def command(
-    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write the reports.")],
+    out: Annotated[Path, option("DIR", "Where to write the reports.", "--out")],
     notebooks: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="NOTEBOOK", help="Names of bundled notebooks, or paths. Default: all."
-        ),
+        argument("NOTEBOOK", "Names of bundled notebooks, or paths. Default: all."),
     ] = None,
     parameters: Annotated[
         list[str] | None,
-        typer.Option(
+        option(
+            "NAME VALUE",
+            "Set a parameter in every notebook that has it. May be repeated.",
             *_PARAMETER_FLAGS,
-            metavar="NAME VALUE",
-            help="Set a parameter in every notebook that has it. May be repeated.",
         ),
     ] = None,
     plots: Annotated[
-        PlotFormat | None,
+        Literal["svg", "pdf"] | None,
         typer.Option(case_sensitive=False, help="Also write each plot as a file in this format."),
     ] = None,
     output_format: FormatOption = Format.TABLE,
@@ -65,16 +55,15 @@ def command(
     from ..presentation.report import can_export, plan_jobs, run_job
 
     if plots and not can_export():
-        raise InputError(
-            "--plots needs Plotly's exporter", "Install the extra: pip install '.[plots]'"
-        )
+        remedy = "Install the extra: pip install '.[plots]'"
+        raise InputError("--plots needs Plotly's exporter", remedy)
     jobs = plan_jobs(notebooks or [], dict(map(_pair, parameters or [])), out)
     written = []
     for number, job in enumerate(jobs, 1):
         note(f"Running {job.name} ({number} of {len(jobs)})")
         try:
             with progress(job.name):
-                written.append(run_job(job, out, store, plots and plots.value))
+                written.append(run_job(job, out, store, plots))
         except InputError as error:
             note(f"error: {error}")
     if written:

@@ -2,13 +2,12 @@
 
 import sys
 from collections import Counter
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from ..data.errors import InputError
-from .options import FormatOption, StoreOption
+from .options import FormatOption, StoreOption, option
 from .output import Format, note, print_rows, progress, warn
 
 _FLAGGED_COLUMNS = (
@@ -17,31 +16,21 @@ _FLAGGED_COLUMNS = (
 )
 
 
-class Which(StrEnum):
-    """The values of ``--table``."""
-
-    HEADLINE_SIZES = "3"
-    HEADLINE_TIMES = "4"
-    SIZES = "5"
-    TIMES = "6"
-    STATISTICS = "statistics"
-    FLAGGED = "flagged"
+Which = Literal["3", "4", "5", "6", "statistics", "flagged"]
 
 
 def command(
     campaign: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME",
-            help="A campaign, or 'published'. Default: the one ingested last, else as published.",
+        option(
+            "NAME", "A campaign, or 'published'. Default: the one ingested last, else as published."
         ),
     ] = None,
     table: Annotated[
         Which | None, typer.Option(help="Print one table alone, or the flagged runs.")
     ] = None,
     network: Annotated[
-        str | None,
-        typer.Option(metavar="PRESET", help="Add modelled times on this link to the paper's."),
+        str | None, option("PRESET", "Add modelled times on this link to the paper's.")
     ] = None,
     rtt_ms: Annotated[float | None, typer.Option(help="That link's round trip.")] = None,
     down_kbps: Annotated[float | None, typer.Option(help="Its rate to the client.")] = None,
@@ -63,7 +52,7 @@ def command(
         others = ", ".join(known.name for known in opened.campaigns() if known.runs)
         note("No runs have been ingested." + (f" --campaign takes: {others}." if others else ""))
     study = study_of(tables, opened)
-    if table is Which.FLAGGED:
+    if table == "flagged":
         print_rows(flagged_runs(tables.campaign, opened), output_format, _FLAGGED_COLUMNS)
     elif output_format.for_programs:
         print_rows(rows_of_table(tables.rows, table), output_format, COLUMNS)

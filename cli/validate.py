@@ -3,16 +3,13 @@
 import os
 from typing import Annotated
 
-import typer
-
-from .options import FormatOption, StoreOption
+from .options import FormatOption, StoreOption, argument
 from .output import Format, print_rows, print_study, progress
 
 
 def command(
     datasets: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[DATASET]...", help="Data sets, by the start of their names."),
+        list[str] | None, argument("[DATASET]...", "Data sets, by the start of their names.")
     ] = None,
     output_format: FormatOption = Format.TABLE,
     store: StoreOption = None,

@@ -8,6 +8,7 @@ from ..data.presets import Preset
 from ..planner.scenario import Combination, Key, scenario_keys
 from ..planner.scenario.product_shape import SHARED, SIZES
 from .render import read_asset
+from .wording import capitalised
 
 SHAPE_KEYS = ("credential", *SIZES, *SHARED)
 """Stated in one of ``[today]`` and ``[handshake]``, these hold for both."""
@@ -50,10 +51,8 @@ def label_of(key: Key) -> str:
 def _in_words(key: Key) -> str:
     words = key.name.split("_")
     has_unit_last = key.unit and "per" not in words
-    text = _ACRONYMS.sub(
-        lambda match: match[0].upper(), " ".join(words[: -1 if has_unit_last else None])
-    )
-    return text[0].upper() + text[1:]
+    text = " ".join(words[:-1] if has_unit_last else words)
+    return capitalised(_ACRONYMS.sub(lambda match: match[0].upper(), text))
 
 
 def preset_label(preset: Preset) -> str:

@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping
 from textwrap import wrap
-from typing import NamedTuple
 
 from ..data.row import Row
 from ..planner.budget import limits_of
 from ..planner.scenario import Scenario
 from ..planner.search.what_if import WhatIf
 from .parts import Chart
-from .plot import Plot
-from .theme import NEUTRAL, PALETTE, Figure, inert
+from .plot import Figure, Plot, inert
+from .theme import NEUTRAL, PALETTE
 from .value_tables import limit_heading, limit_outcome, outcome_cell, value_cell, weakest_grades
 from .wording import within_shelf_life
 
@@ -25,19 +24,13 @@ _CAPTION = "A bar is a value's likely range, cut off if very long. Red lies beyo
 _RED = "#E03131"
 
 
-class _Look(NamedTuple):
-    name: str
-    colour: str
-    symbol: str
-    glyph: str
-
-
 _LOOKS = {
-    "passes": _Look("Meets the limit", PALETTE[2], "circle", "●"),
-    "too close": _Look("Too close to call", PALETTE[1], "diamond", "◆"),
-    "fails": _Look("Misses the limit", _RED, "x", "✖"),
-    "unknown": _Look("No limit, or unknown", NEUTRAL, "square", "■"),
+    "passes": ("Meets the limit", PALETTE[2], "circle", "●"),
+    "too close": ("Too close to call", PALETTE[1], "diamond", "◆"),
+    "fails": ("Misses the limit", _RED, "x", "✖"),
+    "unknown": ("No limit, or unknown", NEUTRAL, "square", "■"),
 }
+"""For each outcome: its name, colour, marker, and the marker as a character."""
 
 
 def limits_chart(title: str, scenario: Scenario, columns: Mapping[str, Row]) -> Chart:
@@ -81,14 +74,12 @@ def _draw(scenario: Scenario, columns: Mapping[str, Row]) -> Figure:
             bars = (value - low) * scale, (min(high, most) - value) * scale
             points.append((limit_outcome(row, limit), x + value * scale, y + 0.15, *bars))
     plot = Plot(height_px=top_px + 36 + _LINE_PX * len(grades))
-    for standing, look in _LOOKS.items():
+    for standing, (name, colour, symbol, _) in _LOOKS.items():
         if some := [point[1:] for point in points if point[0] == standing]:
             xs, ys, below, above = zip(*some, strict=True)
-            marker = {"color": look.colour, "symbol": look.symbol, "size": 12}
+            marker = {"color": colour, "symbol": symbol, "size": 12}
             error = {"array": above, "arrayminus": below, "width": 0, "thickness": 3}
-            plot.points(
-                look.name, zip(xs, ys, strict=True), marker, error_x=error, hoverinfo="name"
-            )
+            plot.points(name, zip(xs, ys, strict=True), marker, error_x=error, hoverinfo="name")
     return plot.finish(
         annotations=labels,
         shapes=shapes,
@@ -102,10 +93,10 @@ def _draw(scenario: Scenario, columns: Mapping[str, Row]) -> Figure:
 
 def _title(name: str, row: Row) -> list[str]:
     first, *others = map(inert, name.split("\n"))
-    look = _LOOKS["fails" if row["obstacles"] else row["outcome"]]
-    outcome = wrap(f"{look.glyph} {outcome_cell(row)}", _TITLE_LETTERS)
+    _, colour, _, glyph = _LOOKS["fails" if row["obstacles"] else row["outcome"]]
+    outcome = wrap(f"{glyph} {outcome_cell(row)}", _TITLE_LETTERS)
     is_judged = row["margins_pct"] or row["obstacles"]
-    coloured = [f'<span style="color:{look.colour}"><b>{line}</b></span>' for line in outcome]
+    coloured = [f'<span style="color:{colour}"><b>{line}</b></span>' for line in outcome]
     return [f"<b>{first}</b>", *others, *(coloured if is_judged else [])]
 
 

@@ -2,29 +2,39 @@
 
 A notice's sentence is a ``str.format`` template in any file of ``notices/``, under its code. Line
 breaks count as spaces. A tuple reads "a, b and c", or with ``{names:or}`` "a, b or c", and a fact
-may be another notice. Templates name keys as a scenario file does; ``with_labels`` gives a page's.
+may be another notice. ``{count:# run}`` reads "2 runs", and ``_FORMATS`` has further formats.
+Templates name keys as a scenario file does; ``with_labels`` gives a page's.
 """
 
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 from string import Formatter
 from typing import Any, NamedTuple
 
 from ..analysis.labels import algorithm_names
-from ..data.formatting import listed, number
-from ..data.notice import Notice, Severity, caveat, warning
+from ..data.formatting import counted, listed, number
+from ..data.notice import Notice, Severity, caveat
 from ..data.row import Row
 from ..models.protocols import PROTOCOLS
 from ..planner.budget import LIMITS, limits_of
 from ..planner.lifetime.draw import missing_figures
 from ..planner.search.what_if import WhatIf
-from .wording import limits_words, missed_limits, range_words, rounded, within_shelf_life
+from .wording import (
+    duration,
+    first_few,
+    limits_words,
+    missed_limits,
+    range_words,
+    rounded,
+    within_shelf_life,
+)
 
 MOST_CAVEATS = 3
 _SHARE_OF_NAT_TIMEOUT = 0.9
 _RARE_PER_DAY = 1 / 365
+_FORMATS: dict[str, Callable[[Any], str]] = {"number": number, "ms": duration, "few": first_few}
 
 
 class Sentence(str):
@@ -38,7 +48,11 @@ class _Facts(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, Notice):
             return sentence(value)
-        if isinstance(value, tuple):
+        if format_spec in _FORMATS:
+            return _FORMATS[format_spec](value)
+        if format_spec.startswith("# "):
+            return counted(value, format_spec[2:])
+        if isinstance(value, tuple | list):
             return listed([self.format_field(one, "") for one in value], format_spec or "and")
         return format(value, format_spec)
 
@@ -58,15 +72,14 @@ def sentence(notice: Notice | str) -> str:
     """``notice`` in words. Text that is already worded stays as it is."""
     if isinstance(notice, str):
         return notice
-    topic, template = templates()[notice.code]
-    words = Sentence(_Facts().format(template, **dict(notice.facts)).rstrip())
-    words.notice, words.topic = notice, topic
+    words = Sentence(say(notice.code, **dict(notice.facts)))
+    words.notice, words.topic = notice, templates()[notice.code][0]
     return words
 
 
 def say(code: str, /, **facts: Any) -> str:
-    """The sentence of a template that no notice stands behind."""
-    return sentence(warning(code, **facts))
+    """The template of ``code``, filled in."""
+    return _Facts().format(templates()[code][1], **facts).rstrip()
 
 
 def worded(row: dict[str, Any]) -> dict[str, Any]:

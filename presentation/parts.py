@@ -152,12 +152,11 @@ class Table:
 
 def _words_html(text: str) -> str:
     """Text that wraps only between words, and wherever it holds a line break."""
-    return "<br>".join(
-        " ".join(
-            f"<span>{_inert(word)}</span>" if {*word} & {*"-–"} else _inert(word) for word in words
-        )
-        for words in map(_WORD.findall, text.split("\n"))
-    )
+
+    def unbroken(word: str) -> str:
+        return f"<span>{_inert(word)}</span>" if {*word} & {*"-–"} else _inert(word)
+
+    return "<br>".join(" ".join(map(unbroken, _WORD.findall(line))) for line in text.split("\n"))
 
 
 def _cell_html(row: Row, key: str, kind: str) -> str:

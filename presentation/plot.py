@@ -1,10 +1,15 @@
 """The few marks that every plot is made of."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from html import escape
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from .theme import PALETTE, Figure, template
+from .theme import PALETTE, template
 
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+Figure: TypeAlias = "go.Figure"
 Point = tuple[Any, ...]
 """``x`` and ``y``, and optionally the hover text, and then the ``customdata``."""
 Style = Mapping[str, Any]
@@ -35,8 +40,9 @@ class Plot:
         Labels ``above`` their strips may be long, and still leave a phone's width to the values.
         """
         plot = cls(x_title, height_px=_ROOM_FOR_AXIS_PX + strip_px * max(len(labels), 2))
+        corner = {"xref": "paper", "xanchor": "left", "yanchor": "bottom", "align": "left"}
         for place, label in enumerate(labels if above else ()):
-            plot.label(label, 0, place - 0.2, xref="paper", xanchor="left", yanchor="bottom")
+            plot.label(label, 0, place - 0.2, **corner)
         plot.figure.update_yaxes(
             {"tickvals": list(range(len(labels))), "ticktext": list(labels), "visible": not above},
             range=[len(labels) - 0.5, -0.9 if above else -0.5],
@@ -59,7 +65,7 @@ class Plot:
     ) -> None:
         """Add horizontal bars. They stack on those of earlier traces."""
         marker = {"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay"}}
-        self.figure.add_bar(**_trace(name, ends, more), marker=marker, orientation="h")
+        self.figure.add_bar(**_trace(name, ends, more), marker=marker, orientation="h", width=0.75)
         self.finish(barmode="stack", legend_traceorder="normal")
 
     def label(self, text: str, x: float, y: float, **more: Any) -> None:
@@ -92,3 +98,24 @@ def _trace(name: str, points: Iterable[Point], more: Style) -> dict[str, Any]:
 def jitter(index: int) -> float:
     """An offset from a strip's centre that spreads points evenly, the same on every drawing."""
     return 0.44 * ((0.5 + index * _GOLDEN_RATIO) % 1 - 0.5)
+
+
+def inert(text: object) -> str:
+    """``text`` for a label or hover, where Plotly would read tags, templates and maths."""
+    return escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def log_axis(values: Sequence[float]) -> dict[str, object]:
+    """Ticks at each power of ten, and at three times each where ``values`` span few."""
+    steps = (1, 3) if max(values) < 1000 * min(values) else (1,)
+    ticks = [step * 10.0**power for power in range(-7, 10) for step in steps]
+    return {
+        "type": "log",
+        "tickvals": ticks,
+        "ticktext": list(map(_short, ticks)),
+        "tickangle": 0,
+    }
+
+
+def _short(tick: float) -> str:
+    return f"{tick / 1e6:g}M" if tick >= 1e6 else f"{tick:,g}"

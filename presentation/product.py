@@ -26,11 +26,10 @@ from ..planner.scenario import (
 from ..planner.scenario.tables import GIVEN, PRESET_KIND, table_keys
 from ..planner.scenario.tables.handshake import SEARCHED
 from .key_labels import LABELS, TABLE_LABELS, value_label
-from .parts import Note, Table
+from .parts import Note, Part, Table
 from .render import titled
 from .wording import duration, rate
 
-_EXAMPLE = "water-meter"
 _SETTINGS = ("preset", "library")
 _NO_BARE_NAMES = ("today.", "dtls.initial_rto_ms")
 """These share their names with keys of ``[handshake]`` and ``[tcp]``."""
@@ -62,7 +61,7 @@ def study_scenario(
     paths |= {name: f"{name}.preset" for name in ("device", "network", "battery")}
     paths["library"] = "handshake.library"
     changes = {paths.get(k, k): value for k, value in keys.items() if value not in (None, "")}
-    source = source or bundled_path("examples", f"{_EXAMPLE}.toml")
+    source = source or bundled_path("examples", "water-meter.toml")
     return load_scenario(source, {**(overrides or {}), **changes})
 
 
@@ -106,13 +105,17 @@ def assumptions_table(scenario: Scenario, tables: Sequence[str], caption: str) -
         row["source"] = {"typical": "no reliable source"}.get(source, source)
     rows.sort(key=lambda row: tables.index(row["key"].partition(".")[0]))
     rows.sort(key=lambda row: {"given": 0, "assumed": 1}.get(row["evidence"], 2))
-    columns = titled("key value unit evidence")
-    return Table("Assumptions", rows, columns | {"source": "Source", "note": "Note"}, caption)
+    return Table("Assumptions", rows, titled("key value unit evidence source note"), caption)
 
 
-def sources_note(scenario: Scenario, rows: Sequence[Row]) -> Note:
-    """The documents behind ``rows``, with their addresses."""
-    return Note("Sources", items=[f"{name}: {cite(name)}" for name in source_names(scenario, rows)])
+def basis_parts(
+    scenario: Scenario, rows: Sequence[Row], tables: Sequence[str], caption: str
+) -> dict[str, Part]:
+    """What ``rows`` rest on: the values of ``tables`` and of the transport, and the documents."""
+    tables = [*tables, *transport_tables(row["protocol"] for row in rows)]
+    cited = [f"{name}: {cite(name)}" for name in source_names(scenario, rows)]
+    assumptions = assumptions_table(scenario, tables, caption)
+    return {"assumptions": assumptions, "sources": Note("Sources", items=cited)}
 
 
 def source_names(scenario: Scenario, rows: Sequence[Row]) -> list[str]:
@@ -162,9 +165,7 @@ def _opening(scenario: Scenario, table: str) -> Iterator[str]:
 
 
 def _clauses(scenario: Scenario, table: str) -> Iterator[str]:
-    said = _IN_THE_OPENING | {
-        limit.key for limit in limits_of(scenario.budget) if table == "budget"
-    }
+    said = _IN_THE_OPENING | {one.key for one in limits_of(scenario.budget) if table == "budget"}
     for name in dict.fromkeys((*_ALWAYS_STATED.get(table, ()), *scenario.given.get(table, ()))):
         key = table_keys(table).get(name)
         if key and name not in said:

@@ -23,23 +23,10 @@ _NUMERAL = re.compile(r"[-+−]?\d[\d,.]*%?(?: [(±t].*)?|–")
 _UNIT = re.compile(r"_(B|MB|J|mJ|mC|mA|V|s|ms|pct)$")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        "–": "--",
-        "−": "$-$",
-        "±": r"$\pm$",
-        "×": r"$\times$",
-        "µ": r"$\mu$",
-        "\ufffd": "?",
-    }
+    | {character: f"{{{character}}}" for character in "[]*"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"–": "--", "−": "$-$", "±": r"$\pm$", "×": r"$\times$", "µ": r"$\mu$", "\ufffd": "?"}
 )
 
 
@@ -168,16 +155,11 @@ def to_latex(rows: Sequence[Row], columns: Columns = None) -> str:
     """A ``tabular`` that needs no package."""
     columns = headings_of(rows, columns)
     alignment = "".join("r" if is_numeric(rows, column) else "l" for column in columns)
-
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(cells) + " \\\\\n"
-
-    head = line(map(_latex_heading, columns.values()))
-    body = "".join(line(escape_latex(readable(row.get(key))) for key in columns) for row in rows)
-    return (
-        f"\\begin{{tabular}}{{{alignment}}}\n\\hline\n{head}\\hline\n"
-        f"{body}\\hline\n\\end{{tabular}}\n"
-    )
+    lines = [map(_latex_heading, columns.values())]
+    lines += [map(escape_latex, [readable(row.get(key)) for key in columns]) for row in rows]
+    head, *body = (" & ".join(cells) + " \\\\\n" for cells in lines)
+    sections = (f"\\begin{{tabular}}{{{alignment}}}\n", head, "".join(body), "\\end{tabular}\n")
+    return "\\hline\n".join(sections)
 
 
 def _latex_heading(column: str) -> str:

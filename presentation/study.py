@@ -74,7 +74,10 @@ class Study:
         """The names of the parts that belong to the short answer, in their order."""
         self.brief += ["measure_next"] * bool(measure_next)
         if scenarios or self.caveats or measure_next:
-            parts = {**parts, **_advice(self.caveats, measure_next)}
+            nothing = "" if self.caveats else "Nothing that the models cover."
+            risks = Note("What could change the decision", nothing, self.caveats)
+            advice = Note("Measure next", measure_next or "No single measurement would help.")
+            parts = {**parts, "caveats": risks, "measure_next": advice}
         self.parts: Mapping[str, Part] = _Parts({key: parts[key] for key in (*self.brief, *parts)})
         self.passes = passes
         self.warnings = list(dict.fromkeys(warnings))
@@ -171,14 +174,6 @@ class Study:
             return part
         others = ", ".join(key for key, part in self.parts.items() if isinstance(part, kind))
         raise InputError(f"{name!r} is not a {word}", f"The {word}s: {others or 'none'}.")
-
-
-def _advice(caveats: Sequence[str], measure_next: str | None) -> dict[str, Part]:
-    nothing = "" if caveats else "Nothing that the models cover."
-    return {
-        "caveats": Note("What could change the decision", nothing, caveats),
-        "measure_next": Note("Measure next", measure_next or "No single measurement would help."),
-    }
 
 
 def _display(parts: Iterable[Part]) -> None:

@@ -1,10 +1,8 @@
 """One look for every plot: readable on light and dark, and without colour vision."""
 
-from collections.abc import Sequence
 from functools import cache
-from html import escape
 from itertools import cycle
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from ..analysis.labels import CLASSICAL
 from ..models.protocols import PROTOCOLS
@@ -12,7 +10,6 @@ from ..models.protocols import PROTOCOLS
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-Figure: TypeAlias = "go.Figure"
 
 # Okabe and Ito's palette, less its black and yellow, which vanish on one of the two themes.
 PALETTE = ("#0F82C4", "#E08600", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8A8F98")
@@ -78,24 +75,3 @@ def protocol_marker(group: str) -> str:
 def protocol_look(group: str, **more: Any) -> dict[str, Any]:
     """A protocol's marker."""
     return {"color": protocol_colour(group), "symbol": protocol_marker(group), **more}
-
-
-def inert(text: object) -> str:
-    """``text`` for a label or hover, where Plotly would read tags, templates and maths."""
-    return escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
-
-
-def log_axis(values: Sequence[float]) -> dict[str, object]:
-    """Ticks at each power of ten, and at three times each where ``values`` span few."""
-    steps = (1, 3) if max(values) < 1000 * min(values) else (1,)
-    ticks = [step * 10.0**power for power in range(-7, 10) for step in steps]
-    return {
-        "type": "log",
-        "tickvals": ticks,
-        "ticktext": list(map(_short, ticks)),
-        "tickangle": 0,
-    }
-
-
-def _short(tick: float) -> str:
-    return f"{tick / 1e6:g}M" if tick >= 1e6 else f"{tick:,g}"

@@ -12,6 +12,7 @@ from ..planner.scenario import Scenario
 from ..planner.search.ranking import objective_of
 from .parts import Table
 from .wording import (
+    capitalised,
     credential_words,
     missed_limits,
     rounded,
@@ -24,7 +25,7 @@ from .wording import (
 ALGORITHMS_HEADING = "Key exchange / server key / CA / client key"
 _SHORT_NAMES = {"handshake_s": "Time", "battery_years": "Battery", "data_MB": "Data"}
 HEADINGS = {
-    key: f"{_SHORT_NAMES.get(key) or limit.label[0].upper() + limit.label[1:]} ({limit.unit})"
+    key: f"{_SHORT_NAMES.get(key) or capitalised(limit.label)} ({limit.unit})"
     for key, limit in ({key: LIMITS[key] for key in _SHORT_NAMES} | LIMITS).items()
 }
 """For each limit, in the order of a table."""
@@ -67,17 +68,11 @@ def _graded_headings(scenario: Scenario, rows: Sequence[Row]) -> dict[str, str]:
 
 def shown_limits(scenario: Scenario, rows: Sequence[Row]) -> list[Limit]:
     """The values worth a place: those with a limit, and the known ones that suit the product."""
-    limited = limits_of(scenario.budget)
     on_battery = objective_of(scenario) == "report_mJ"
-    return [
-        limit
-        for limit in map(LIMITS.__getitem__, HEADINGS)
-        if limit in limited
-        or (
-            any(row.get(limit.field) is not None for row in rows)
-            and (on_battery or not limit.is_minimum)
-        )
-    ]
+    suiting = (limit for limit in LIMITS.values() if on_battery or not limit.is_minimum)
+    known = {limit for limit in suiting if any(row.get(limit.field) is not None for row in rows)}
+    shown = known.union(limits_of(scenario.budget))
+    return [LIMITS[key] for key in HEADINGS if LIMITS[key] in shown]
 
 
 def weakest_grades(scenario: Scenario, rows: Sequence[Row]) -> dict[Limit, Grade]:
@@ -135,8 +130,7 @@ def _library_cell(row: Row) -> str:
 
 
 def _server_cell(row: Row) -> str:
-    support: str = row["server_support"]
-    return _SUPPORT.get(support, support)
+    return _SUPPORT.get(row["server_support"]) or str(row["server_support"])
 
 
 def side_by_side(title: str, scenario: Scenario, columns: Mapping[str, Row], today: Row) -> Table:

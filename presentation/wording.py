@@ -74,11 +74,6 @@ def standing_words(row: Row, fits: str = "fits") -> str:
 
 def combination_words(row: Row) -> str:
     """The protocol and every algorithm with its role."""
-    return f"{PROTOCOLS[row['protocol']].label} with {algorithm_words(row)}"
-
-
-def algorithm_words(row: Row) -> str:
-    """Every algorithm with its role."""
     roles_of: dict[str, list[str]] = {}
     for key, role in _ROLES.items():
         name = row.get(key)
@@ -89,7 +84,7 @@ def algorithm_words(row: Row) -> str:
     parts += ["a pre-shared key"] * (row.get("credential") == PSK)
     raw = " as raw keys" if row.get("credential") == RAW_KEY else ""
     code = " in small-stack code" if row["implementation"] == "small-stack" else ""
-    return f"{listed(parts)}{raw}{code}"
+    return f"{PROTOCOLS[row['protocol']].label} with {listed(parts)}{raw}{code}"
 
 
 def credential_words(row: Row) -> str:
@@ -98,11 +93,8 @@ def credential_words(row: Row) -> str:
         return "pre-shared key"
     # A role is named only where its algorithm is not the expected one.
     expected = {"ca": row["auth"], "client_auth": row["auth"], "client_ca": row["ca"]}
-    others = [
-        f"{_ROLES[role]} {row[role]}"
-        for role in expected
-        if row[role] not in (None, expected[role])
-    ]
+    unexpected = (role for role, name in expected.items() if row[role] not in (None, name))
+    others = [f"{_ROLES[role]} {row[role]}" for role in unexpected]
     return ", ".join((row["auth"], *others, *["raw"] * (row["credential"] == RAW_KEY)))
 
 
@@ -133,10 +125,8 @@ def range_words(row: Row, field: str, per_unit: float = 1, joint: str = " to ") 
     low, high = row["range"].get(field) or (0, 0)
     if low == high:
         return ""
-    ends = ((low, ROUND_FLOOR), (high, ROUND_CEILING))
-    return joint.join(
-        number(_to_digits(end / per_unit, _digits(row, field), way)) for end, way in ends
-    )
+    ends, digits = ((low, ROUND_FLOOR), (high, ROUND_CEILING)), _digits(row, field)
+    return joint.join(number(_to_digits(end / per_unit, digits, way)) for end, way in ends)
 
 
 def with_range(row: Row, field: str, per_unit: float = 1, value: str = "") -> str:
@@ -173,10 +163,10 @@ def missed_limits(row: Row) -> list[str]:
 def limits_words(row: Row, scenario: Scenario, keys: list[str]) -> str:
     """Several values against their limits."""
     bounds = limits_of(scenario.budget)
-    return listed([limit_words(row, LIMITS[key], bounds[LIMITS[key]]) for key in keys])
+    return listed([_limit_words(row, LIMITS[key], bounds[LIMITS[key]]) for key in keys])
 
 
-def limit_words(row: Row, limit: Limit, bound: float) -> str:
+def _limit_words(row: Row, limit: Limit, bound: float) -> str:
     """A value against its limit, with the margin. Three digits tell the two apart."""
     margin_pct = row["margins_pct"][limit.key]
     if margin_pct is None:

@@ -36,7 +36,9 @@ def notebook_html(notebook: Any, name: str) -> str:
     if given:
         rows = [{"Parameter": key, "Value": str(value)} for key, value in given.items()]
         body += _screen_only(Table("Parameters of this run", rows).to_html())
-    return standalone_page(_title(notebook) or name, body)
+    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    heading = re.search(r"^# +(.+)", prose, re.MULTILINE)
+    return standalone_page(heading[1] if heading else name, body)
 
 
 def _tags(cell: Any) -> list[str]:
@@ -63,9 +65,3 @@ def _for_a_page(cell: Any) -> Any:
         fold = {"text/html": f'<details class="pqb-code" open>{code}</details>'}
         cell.outputs.insert(0, v4.new_output("display_data", fold))  # type: ignore[no-untyped-call]
     return cell
-
-
-def _title(notebook: Any) -> str | None:
-    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
-    heading = re.search(r"^# +(.+)", prose, re.MULTILINE)
-    return heading[1] if heading else None

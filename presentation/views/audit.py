@@ -31,13 +31,14 @@ from ...analysis.audit.inferences import (
 from ...analysis.tables.campaign import LinkLike, link_keys
 from ...analysis.validation.emulated import CAMPAIGN
 from ...data.errors import InputError
-from ...data.formatting import listed, number
+from ...data.formatting import listed
 from ...data.sources import cite
 from ...data.store import StoreLike
+from ..notices import say
 from ..parts import Note, Part, Table, Words
-from ..plot import Plot
+from ..plot import Figure, Plot, inert
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, Figure, inert
+from ..theme import NEUTRAL, PALETTE
 
 _WORDS = Words(__file__)
 
@@ -123,11 +124,8 @@ def _answer(
     origin = f"On the {campaign.evidence} campaign, with its own code and TCP"
     yield f"{origin}, {_changes(printed, findings[campaign.key])}"
     upheld = [one for one in inferences if one.finding.verdict is Verdict.HOLDS]
-    statements = [f"{one.statement}{' (close)' * one.finding.close}." for one in upheld]
-    yield (
-        f"The published times support {len(upheld)} of {len(inferences)} inferences about the "
-        f"set-up. {' '.join(statements)}"
-    ).strip()
+    statements = " ".join(f"{one.statement}{' (close)' * one.finding.close}." for one in upheld)
+    yield say("audit-inferences", upheld=len(upheld), count=len(inferences), statements=statements)
 
 
 def _changes(before: Mapping[Claim, Finding], after: Mapping[Claim, Finding]) -> str:
@@ -144,17 +142,10 @@ def _changes(before: Mapping[Claim, Finding], after: Mapping[Claim, Finding]) ->
 
 
 def _warnings(control: Condition, findings: Findings) -> Iterator[str]:
-    yield (
-        f"A modelled time counts as good to {number(control.errors_pct['handshake_ms'])}%, the "
-        "held-out 90th percentile on the paper's rows. Nobody has measured this board under the "
-        "other conditions, so the error there may be larger."
-    )
+    yield say("audit-model-error", error_pct=control.errors_pct["handshake_ms"])
     printed, modelled = findings["published"], findings[control.key]
     if missed := [claim for claim in CLAIMS if printed[claim].verdict != modelled[claim].verdict]:
-        yield (
-            f"With nothing changed, the models already differ from the tables on {_quoted(missed)}"
-            ". Read those modelled verdicts against the control's."
-        )
+        yield say("audit-control-differs", claims=_quoted(missed))
 
 
 def _verdicts_table(conditions: Sequence[Condition], findings: Findings) -> Table:

@@ -6,7 +6,7 @@ from itertools import chain
 from math import inf, log10
 from typing import Any
 
-from ...data.formatting import listed, number
+from ...data.formatting import number
 from ...data.row import Row
 from ...models.data_plan import plan_years
 from ...planner.handshakes import today_of
@@ -15,28 +15,18 @@ from ...planner.outlook import Outlook, battery_outlook
 from ...planner.scenario import ScenarioSource
 from ...planner.search.what_if import WhatIf
 from ..limits_plot import margins_chart
-from ..notices import first_caveats, noticed, sentence
+from ..notices import first_caveats, noticed, say, sentence
 from ..parts import Chart, LazyParts, Words
-from ..plot import Plot, Point
+from ..plot import Figure, Plot, Point, inert, log_axis
 from ..product import (
-    assumptions_table,
     baseline_name,
+    basis_parts,
     causes_table,
     product_note,
-    sources_note,
     study_scenario,
-    transport_tables,
 )
 from ..study import Study
-from ..theme import (
-    NEUTRAL,
-    PALETTE,
-    Figure,
-    inert,
-    log_axis,
-    protocol_colour,
-    protocol_look,
-)
+from ..theme import NEUTRAL, PALETTE, protocol_colour, protocol_look
 from ..value_tables import shelf_life_caption, side_by_side
 from ..wording import (
     baseline_words,
@@ -54,6 +44,7 @@ _WORDS = Words(__file__)
 
 QUESTION = "How long does the battery last with this handshake, and what would change that?"
 
+_ASSUMED = "An assumed value is not from a datasheet. Any key can be set in the scenario file."
 _TABLES = ("energy", "usage", "radio", "battery", "network", "device")
 
 _BASELINE = {"color": NEUTRAL, "dash": "dashdot"}
@@ -101,12 +92,7 @@ def battery_life_study(
         "options": _WORDS.table("options", options, graded(options), shelf_life=shelf_life),
         "data": chart("data", data_plan_plot, graded(_data_plan_rows(outlook), "data_MB")),
         "scenario": product_note(scenario),
-        "assumptions": assumptions_table(
-            scenario,
-            (*_TABLES, *transport_tables([row["protocol"]])),
-            "An assumed value is not from a datasheet. Any key can be set in the scenario file.",
-        ),
-        "sources": sources_note(scenario, [row]),
+        **basis_parts(scenario, [row], _TABLES, _ASSUMED),
     }
     caveats = chain(map(sentence, row["obstacles"]), noticed(WhatIf(scenario, row)))
     return Study(
@@ -164,10 +150,7 @@ def _causes(outlook: Outlook) -> Iterator[str]:
             f"{cause} ({f'{pct:.0f}' if pct >= 1 else 'under 1'}%)"
             for cause, pct in sorted(shares.items(), key=lambda item: -item[1])
         ]
-        yield (
-            f"A mean report costs {number(row['report_mJ'])} mJ, and the energy goes to "
-            f"{listed(words, 'and')}."
-        )
+        yield say("battery-causes", row=row, causes=words)
 
 
 def _inputs(outlook: Outlook) -> Iterator[str]:
@@ -185,10 +168,7 @@ def _data(outlook: Outlook) -> Iterator[str]:
     row, usage, plan_MB = outlook.row, outlook.scenario.usage, outlook.scenario.budget.data_MB
     if row["data_MB"] is None:
         return
-    words = (
-        f"Over {usage.years:g} years it moves {number(row['data_MB'])} MB, which costs "
-        f"{row['data_cost']:,.2f} at {usage.price_per_MB:g} a megabyte"
-    )
+    words = say("battery-data", row=row, usage=usage)
     if plan_MB is None:
         yield f"{words}."
     else:

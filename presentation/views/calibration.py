@@ -98,15 +98,7 @@ def _calibration(
 
 def _described(draft: Draft, folder: Path, preset: str | None, remarks: list[str]) -> Calibration:
     verdict, notes = _verdict(draft), list(map(sentence, draft.notes))
-    comments = [
-        fill(
-            printable(" ".join(text.split())),
-            _COMMENT_WIDTH,
-            initial_indent=start,
-            subsequent_indent="#".ljust(len(start)),
-        )
-        for start, text in (("# ", verdict), *(("# - ", note) for note in notes))
-    ]
+    comments = [_comment("# ", verdict), *(_comment("# - ", note) for note in notes)]
     text = "\n".join([*comments, "", scenario_text(draft, folder, preset)])
     in_presets = preset_keys(draft) if preset else []
     rows = []
@@ -121,6 +113,11 @@ def _described(draft: Draft, folder: Path, preset: str | None, remarks: list[str
         )
     rows.sort(key=lambda row: row["kind"] != "devices")
     return Calibration(verdict, rows, draft.scenario, text, [*remarks, *notes])
+
+
+def _comment(start: str, text: str) -> str:
+    line, indent = printable(" ".join(text.split())), "#".ljust(len(start))
+    return fill(line, _COMMENT_WIDTH, initial_indent=start, subsequent_indent=indent)
 
 
 def _verdict(draft: Draft) -> str:

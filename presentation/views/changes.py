@@ -9,10 +9,11 @@ from ...analysis.tables import label_of
 from ...analysis.tables.cells import combination_of
 from ...data.formatting import counted, readable
 from ...data.row import Row
+from ..notices import say
 from ..parts import Table, Words
-from ..plot import Plot, jitter
+from ..plot import Figure, Plot, inert, jitter
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, Figure, inert
+from ..theme import NEUTRAL, PALETTE
 from .data_quality import flag_summary
 
 _WORDS = Words(__file__)
@@ -27,7 +28,7 @@ _LOOK_OF_VERDICT = {
     "within-noise": ("Within the noise", PALETTE[0], "circle-open", 9),
     "within-threshold": ("Within the threshold", NEUTRAL, "circle", 6),
 }
-_LONGEST_NAME = 24
+_FIRST_LINE, _LONGEST_NAME = 16, 24
 _MOST_METRICS = 6
 
 
@@ -123,14 +124,10 @@ def _summary(comparison: Comparison) -> str:
     if row := worst_regression(comparison):
         what = _WORDS["metrics"].get(row["metric"], row["metric"])
         worst = f": {what} of {subject_of(row)} is up by {_growth(row)}"
-    return (
-        f"{lead} past {comparison.threshold_pct:g}% from {comparison.old.label} to "
-        f"{comparison.new.label} ({rows[0]['evidence']}){worst}.\n\n"
-        f"Of {counted(len(judged), 'value')} compared, "
-        f"{counts['improvement']:,} improved, "
-        f"{counts['within-noise']:,} moved past the threshold but within the noise, and "
-        f"{counts['same'] + counts['within-threshold']:,} stayed within the threshold."
-    )
+    evidence, stayed = rows[0]["evidence"], counts["same"] + counts["within-threshold"]
+    headline = say("compare-headline", lead=lead, of=comparison, evidence=evidence, worst=worst)
+    details = say("compare-counts", count=len(judged), verdicts=counts, stayed=stayed)
+    return f"{headline}\n\n{details}"
 
 
 def _growth(row: Row) -> str:
@@ -181,15 +178,12 @@ def changes_by_metric(comparison: Comparison) -> Figure:
     return plot.figure.add_vrect(x0=-band, x1=band, fillcolor=NEUTRAL, opacity=0.12, line_width=0)
 
 
-def _shortened(name: str) -> str:
-    return inert(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :])
-
-
 def _on_two_lines(name: str) -> str:
-    head, underscore, _ = name[: _LONGEST_NAME * 2 // 3].rpartition("_")
-    if len(name) <= _LONGEST_NAME * 2 // 3 or not head:
-        return _shortened(name)
-    return f"{inert(head + underscore)}<br>{_shortened(name[len(head) + 1 :])}"
+    """A long name breaks at an underscore, and a long second line keeps its end."""
+    head = name[: name.rfind("_", 0, _FIRST_LINE) + 1] if len(name) > _FIRST_LINE else ""
+    rest = name.removeprefix(head)
+    rest = rest if len(rest) <= _LONGEST_NAME else "…" + rest[1 - _LONGEST_NAME :]
+    return "<br>".join(map(inert, filter(None, (head, rest))))
 
 
 def _hover(row: Row) -> str:

@@ -1,7 +1,7 @@
 """``check``: do the measurements meet the limits?"""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from ...analysis.check import FAILS, PASSES, UNMEASURED, Judgement, Result, Value, judge
@@ -10,6 +10,7 @@ from ...analysis.observed.types import REAL
 from ...data.formatting import counted, listed, number
 from ...data.store import StoreLike
 from ...planner.scenario import ScenarioSource, load_scenario
+from ..notices import say
 from ..parts import Note, Part, Table, Words
 from ..study import Study
 from ..wording import capitalised, first_few
@@ -17,30 +18,6 @@ from ..wording import capitalised, first_few
 _WORDS = Words(__file__)
 
 Row = dict[str, Any]
-
-_NOTES: Mapping[str, Callable[..., str]] = {
-    "rejected": "A file could not be read: {error}".format,
-    "failed-runs": lambda statuses, runs, first: (
-        f"{sum(statuses.values()):,} of {counted(runs, 'run')} did not succeed "
-        f"({', '.join(f'{count:,} {status}' for status, count in statuses.items())}). Each counts "
-        f"as infinitely long, and its memory counts too. The first is in {_place(first)}."
-    ),
-    "cut-off": lambda count: f"Left out {counted(count, 'run')} that a recording's end cut off.",
-    "other-combination": lambda count, what, names: (
-        f"Left out {counted(count, what)} of another combination: {first_few(names)}."
-    ),
-    "other-network": lambda count, names: (
-        f"Time and energy leave out {counted(count, 'measurement')} on another network: "
-        f"{first_few(names)}."
-    ),
-    "planned-kex": lambda count, names: f"{counted(count, 'run')} used {first_few(names)}.",
-    "resumed": lambda count: f"Time and data leave out {counted(count, 'resumed run')}.",
-    "gaps": lambda count: f"Left out {counted(count, 'power event')} with missing samples.",
-    "few-runs": lambda count, enough: (
-        f"The 95th percentile comes from only {counted(count, 'run')}. Record at least {enough}."
-    ),
-    "no-times": "The runs hold no time. Counted cycles need clock_MHz in campaign.toml.".format,
-}
 
 
 class Check(list[Row]):
@@ -52,7 +29,7 @@ class Check(list[Row]):
         outcomes = {row["outcome"] for row in self} - ({UNMEASURED} if allow_unmeasured else set())
         self.passes = result.usable and not result.fallbacks and outcomes == {PASSES}
         self.answer = _answer(result, self.passes)
-        self.notes = [_NOTES[note.kind](**note.facts) for note in result.notes]
+        self.notes = [_left_out(note.kind, **note.facts) for note in result.notes]
         """Failed runs, and what was left out."""
         self.warnings = warnings
         """What the readers remarked."""
@@ -109,6 +86,13 @@ def _row(one: Judgement) -> Row:
         "outcome": one.outcome,
         "note": _note(one),
     }
+
+
+def _left_out(kind: str, **facts: Any) -> str:
+    if statuses := facts.get("statuses"):
+        facts |= {"failed": sum(statuses.values()), "first": _place(facts["first"])}
+        facts["statuses"] = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+    return say(f"check-{kind}", **facts)
 
 
 def _finite(value: Any) -> float | None:
@@ -175,9 +159,9 @@ def _answer(result: Result, passes: bool) -> str:
     """The outcome in one sentence."""
     judgements, _, usable, fallbacks = result
     if fallbacks:
-        return (
-            f"The check fails: {counted(len(fallbacks), 'handshake')} offered the planned key "
-            f"exchange, but agreed on {fallbacks[0].labels.kex} ({_place(fallbacks[0])})."
+        first = fallbacks[0]
+        return say(
+            "check-fell-back", count=len(fallbacks), kex=first.labels.kex, place=_place(first)
         )
     failures = [_failure(one) for one in judgements if one.outcome == FAILS]
     unmeasured = listed([one.limit.label for one in judgements if one.outcome == UNMEASURED])

@@ -19,34 +19,19 @@ from ...planner.handshakes import pinned
 from ...planner.scenario import Scenario, ScenarioSource, load_scenario
 from ...planner.search.result import Ranking
 from ..limits_plot import margins_chart
-from ..notices import (
-    RISKS,
-    Verdict,
-    defaults,
-    first_caveats,
-    sentence,
-    standards,
-)
+from ..notices import RISKS, Verdict, defaults, first_caveats, say, sentence, standards
 from ..parts import LazyParts, Words
-from ..plot import LIMIT_COLOUR, Plot, Point
+from ..plot import LIMIT_COLOUR, Figure, Plot, Point, inert
 from ..product import (
     algorithms_of,
-    assumptions_table,
     baseline_name,
+    basis_parts,
     causes_table,
     product_note,
-    sources_note,
     study_scenario,
-    transport_tables,
 )
 from ..study import Study
-from ..theme import (
-    NEUTRAL,
-    Figure,
-    inert,
-    protocol_colour,
-    protocol_look,
-)
+from ..theme import NEUTRAL, protocol_colour, protocol_look
 from ..value_tables import grades_of, one_a_line, ranking_table, side_by_side
 from ..wording import (
     baseline_words,
@@ -65,6 +50,7 @@ _WORDS = Words(__file__)
 
 QUESTION = "Which combination should this product ship, and how sure is that?"
 
+_ASSUMED = "What the scenario gives comes first, then the assumed values."
 _TABLES = ("budget", "usage", "energy", "radio", "battery", "network", "device", "library")
 
 _RANKED_ROWS = 20
@@ -137,7 +123,9 @@ def _verdict(ranking: Ranking) -> Verdict:
     """One sentence, at most three caveats, and the measurement to take next."""
     row = ranking.shippable
     if row is None:
-        return _nothing_allowed(ranking)
+        reasons = [f"It leaves out: {'; '.join(ranking.exclusions)}."] * bool(ranking.exclusions)
+        answer = say("choice-none-allowed", budget=ranking.scenario.budget)
+        return Verdict(answer, [*reasons, say("choice-allow-more")], None)
     what_if = ranking.what_if(row)
 
     def cost(one: Row, brief: bool = True) -> str:
@@ -152,7 +140,9 @@ def _verdict(ranking: Ranking) -> Verdict:
         f"{lead}.",
     )
     risks = (text for kind in (*RISKS, standards) for text in kind(what_if))
-    caveats = chain(risks, _reply(ranking, row), defaults(what_if))
+    replies = ranking.objective == "response_ms" and row["response_ms"]
+    reply = [say("choice-first-reply", time_s=rounded(row, "response_ms", 1000))] if replies else []
+    caveats = chain(risks, reply, defaults(what_if))
     return Verdict(answer, first_caveats(caveats), row["measure_next"])
 
 
@@ -171,28 +161,6 @@ def _reason(row: Row) -> str:
     if not row["passes"]:
         return "the nearest miss"
     return "the best that can ship" if row["available"] else "the best fit"
-
-
-def _reply(ranking: Ranking, row: Row) -> list[str]:
-    if ranking.objective != "response_ms" or row["response_ms"] is None:
-        return []
-    return [
-        "The handshake time ends when the client may send. The device checks the client after "
-        f"that, and first replies {rounded(row, 'response_ms', 1000)} s after the connect."
-    ]
-
-
-def _nothing_allowed(ranking: Ranking) -> Verdict:
-    budget = ranking.scenario.budget
-    reasons = [f"It leaves out: {'; '.join(ranking.exclusions)}."] * bool(ranking.exclusions)
-    remedy = (
-        "Name other algorithms or another protocol in [handshake], or change budget.policy, "
-        "budget.min_level or budget.post_quantum."
-    )
-    answer = (
-        f'No combination is allowed by policy "{budget.policy}" at NIST level {budget.min_level}.'
-    )
-    return Verdict(answer, [*reasons, remedy], None)
 
 
 def decision_study(
@@ -224,12 +192,7 @@ def decision_study(
         "ranking": lambda: ranking_table(scenario, choice.first_rows(_RANKED_ROWS)),
         "pareto": _WORDS.chart("pareto", lambda: pareto_plot(choice), None if shortlist else []),
         "algorithms": _WORDS.table("algorithms", [*map(vars, algorithms_of(scenario, shortlist))]),
-        "assumptions": assumptions_table(
-            scenario,
-            (*_TABLES, *transport_tables(row["protocol"] for row in choice.choices)),
-            "What the scenario gives comes first, then the assumed values.",
-        ),
-        "sources": sources_note(scenario, choice.choices),
+        **basis_parts(scenario, choices, _TABLES, _ASSUMED),
     }
     in_full = [f"In full: {combination_words(row)}." for row in shortlist[:1]]
     return Study(

@@ -16,11 +16,12 @@ from ...data.formatting import counted
 from ...data.row import Row
 from ...data.store import Store, StoreLike, open_store
 from ...ingest.records import RunLabels
+from ..notices import say
 from ..parts import Part, Words
-from ..plot import Plot, Point, jitter
+from ..plot import Figure, Plot, Point, inert, jitter
 from ..render import read_asset
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, Figure, inert, protocol_look
+from ..theme import NEUTRAL, PALETTE, protocol_look
 
 _WORDS = Words(__file__)
 
@@ -44,7 +45,11 @@ def data_quality_study(
     if type(rows_drawn) is not int or rows_drawn < 1:
         raise InputError(f"rows_drawn is {rows_drawn!r}", "Give a whole number of 1 or more.")
     store = open_store(store)
-    tables = campaign_tables(campaign or _default_campaign(store), store)
+    if not campaign:
+        with_runs = (one for one in store.campaigns() if one.runs)
+        default = find_campaign(None, store) or next(with_runs, None)
+        campaign = default.name if default else None
+    tables = campaign_tables(campaign, store)
     findings = [row | {"combination": label_of(row)} for row in finding_rows(tables)]
     flagged = [run | {"combination": label_of(run)} for run in flagged_runs(tables.campaign, store)]
     cut = f"The first {_MOST_ROWS} of {len(flagged):,}; `tables --table flagged` has all."
@@ -59,18 +64,9 @@ def data_quality_study(
     return Study("Data quality", QUESTION, answer, parts, (), grades, campaign=tables.campaign)
 
 
-def _default_campaign(store: Store) -> str | None:
-    with_runs = [campaign for campaign in store.campaigns() if campaign.runs]
-    chosen = find_campaign(None, store) or next(iter(with_runs), None)
-    return chosen.name if chosen else None
-
-
 def _answer(tables: CampaignTables) -> str:
     if tables.origin is None:
-        return (
-            "There are no runs to check: the paper's raw logs were never published.\n\n"
-            "Add your own with pqbudget ingest, and run this again."
-        )
+        return f"{say('quality-no-runs')}\n\nAdd your own with pqbudget ingest, and run this again."
     flagged = sum(bool(row["flags"]) for row in tables.rows)
     total = counted(len(tables.rows), "row")
     if flagged:
@@ -80,10 +76,7 @@ def _answer(tables: CampaignTables) -> str:
     spread = [row for row in tables.rows if row["handshake_ci95_pct"] is not None]
     if spread:
         widest = max(spread, key=lambda row: row["handshake_ci95_pct"])
-        paragraphs.append(
-            f"The least certain mean time is known to ±{widest['handshake_ci95_pct']:.2g}% with "
-            f"95% confidence: {label_of(widest)}."
-        )
+        paragraphs.append(say("quality-least-certain", row=widest, label=label_of(widest)))
     return "\n\n".join([*paragraphs, tables.description])
 
 

@@ -12,8 +12,8 @@ from ...planner.prediction import Predictor
 from ...planner.scenario import Scenario
 from ...planner.sweeps import stops_handshake
 from ..notices import worded
-from ..plot import Plot
-from ..theme import NEUTRAL, PALETTE, Figure, inert, protocol_colour
+from ..plot import Figure, Plot, inert
+from ..theme import NEUTRAL, PALETTE, protocol_colour
 
 MOMENTS = ("ready_ms", "authenticated_ms", "finished_ms", "response_ms")
 

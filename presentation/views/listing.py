@@ -48,10 +48,6 @@ def _of_algorithm(algorithm: Algorithm) -> Rows:
     ]
 
 
-def _implementations(scenario: Scenario) -> Rows:
-    return [row for algorithm in scenario.catalogue for row in _of_algorithm(algorithm)]
-
-
 def _presets(kind: str, scenario: Scenario) -> Rows:
     presets = scenario.presets.of(kind).values()
     keys = list(dict.fromkeys(key for preset in presets for key in preset.figures))
@@ -94,7 +90,7 @@ def source_rows() -> Rows:
 
 _LISTS: dict[str, Callable[[Scenario], Rows]] = {
     "algorithms": _algorithms,
-    "implementations": _implementations,
+    "implementations": lambda one: [row for each in one.catalogue for row in _of_algorithm(each)],
     **{kind.replace("_", "-"): partial(_presets, kind) for kind in KINDS},
     "protocols": _protocols,
     "policies": _policies,
@@ -140,15 +136,14 @@ def assumption_listing(scenario: Scenario) -> list[Row]:
 
 
 def _of_presets(scenario: Scenario) -> Iterator[Row]:
-    for kind in KINDS:
-        for preset in scenario.presets.of(kind).values():
-            for key, figure in preset.figures.items():
-                if type(figure.value) in (int, float):
-                    yield (
-                        {"kind": kind, "name": preset.name, "key": key, "value": figure.value}
-                        | {"evidence": figure.evidence.value, "source": cite(figure.source)}
-                        | {"note": figure.note}
-                    )
+    return (
+        {"kind": kind, "name": preset.name, "key": key, "value": figure.value}
+        | {"evidence": figure.evidence.value, "source": cite(figure.source), "note": figure.note}
+        for kind in KINDS
+        for preset in scenario.presets.of(kind).values()
+        for key, figure in preset.figures.items()
+        if type(figure.value) in (int, float)
+    )
 
 
 def _of_catalogue(scenario: Scenario) -> Iterator[Row]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ...analysis.labels import group_label, group_of
 from ...analysis.tables import label_of
 from ...data.row import Row
-from ..plot import Plot, jitter
-from ..theme import Figure, inert, log_axis, protocol_look
+from ..plot import Figure, Plot, inert, jitter, log_axis
+from ..theme import protocol_look
 
 
 def means_plot(rows: Sequence[Row]) -> Figure:

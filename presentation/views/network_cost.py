@@ -1,6 +1,6 @@
 """How does the link change the cost of a handshake, and which protocol wins where?"""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from ...models.protocols import PROTOCOLS
 from ...planner.handshakes import today_of, with_written
 from ...planner.scenario import Scenario, ScenarioSource
 from ...planner.sweeps import MOMENTS, Race, Sweep, sweep
+from ..notices import say
 from ..parts import Chart, Note, Part, Table, Words
 from ..product import assumptions_table, causes_table, study_scenario, transport_tables
 from ..study import Study
@@ -34,9 +35,7 @@ _WORDS = Words(__file__)
 QUESTION = "How does the link change the cost of a handshake, and which protocol wins where?"
 
 _DEFAULT = {"device": {"preset": "nrf9160"}, "network": {"preset": "nb-iot"}}
-_PART_OF = {"rtt_ms": "rtt", "down_kbps": "rate", "receive_window_B": "window", "loss_pct": "loss"}
-_PART_OF |= {"initial_rto_ms": "timer"}
-_TABLE_OF = {"receive_window_B": "tcp", "initial_rto_ms": "dtls"}
+_SWEEPS = _WORDS["sweeps"]
 _PLANNED, _TODAY = "planned", "today"
 _JUMP_RATIO = 1.5
 
@@ -68,14 +67,15 @@ def network_cost_study(
     predicted = {name: predict(scenario) for name, scenario in scenarios.items()}
     rows = list(predicted.values())
     tables = transport_tables(row["protocol"] for row in rows)
-    sweeps = {key: sweep(race, key) for key in AXES if _TABLE_OF.get(key) in (None, *tables)}
+    keys_here = (key for key in AXES if _SWEEPS[key].get("needs") in (None, *tables))
+    sweeps = {key: sweep(race, key) for key in keys_here}
     parts: dict[str, Part] = {"link": _link_table(race, rows)}
     # The advice concerns the binding limit, and here that should be the time.
     only_timed = predict(one.vary({"budget": None}), {"budget.handshake_s": 1})
     parts["crossings"] = _crossings_table(sweeps)
     for key, axis in AXES.items():
-        title, swept, method = f"Against {axis.name}", sweeps.get(key), _WORDS["methods"][key]
-        parts[_PART_OF[key]] = (
+        title, swept, method = f"Against {axis.name}", sweeps.get(key), _SWEEPS[key]["method"]
+        parts[_SWEEPS[key]["part"]] = (
             Chart(title, partial(sweep_plot, swept), f"{_findings(swept)} {method}")
             if swept
             else Note("", f"Neither handshake has a {axis.name} to vary.")
@@ -87,13 +87,12 @@ def network_cost_study(
     peer = "The device's peer runs Linux's TCP." if "tcp" in tables else ""
     parts["assumptions"] = assumptions_table(loaded, ("network", *tables), peer)
     grades = [Grade.MODELLED, *(row["evidence"][field] for row in rows for field in MOMENTS)]
-    answer, warnings = _answer(race, sweeps["rtt_ms"]), _warnings(race, (one, other), rows)
     return Study(
         "Network cost",
         QUESTION,
-        answer,
+        _answer(race, sweeps["rtt_ms"]),
         parts,
-        warnings,
+        _warnings(race, rows),
         grades,
         measure_next=only_timed["measure_next"],
         brief=["link"],
@@ -138,14 +137,10 @@ def _jump(by_rtt: Sweep) -> Iterator[str]:
     for there in (here - 1, here + 1):
         if not (0 <= there < len(results) and by_rtt.own):
             continue
-        for name, own_ms, other_ms in zip(
-            names_of(by_rtt.race), results[here], results[there], strict=True
-        ):
-            if own_ms and other_ms and not 1 / _JUMP_RATIO < own_ms / other_ms < _JUMP_RATIO:
-                yield (
-                    f"This link lies next to a jump: at {duration(by_rtt.values[there])}, a "
-                    f"{name} client may send after {duration(other_ms)}."
-                )
+        each = zip(names_of(by_rtt.race), results[here], results[there], strict=True)
+        for name, own_ms, ms in each:
+            if own_ms and ms and not 1 / _JUMP_RATIO < own_ms / ms < _JUMP_RATIO:
+                yield say("network-jump", rtt_ms=by_rtt.values[there], name=name, time_ms=ms)
                 return
 
 
@@ -178,15 +173,11 @@ def _crossings_table(sweeps: Mapping[str, Sweep]) -> Table:
     return _WORDS.table("crossings", rows)
 
 
-def _warnings(
-    race: Race, scenarios: Sequence[Scenario], rows: list[dict[str, Any]]
-) -> Iterator[str]:
+def _warnings(race: Race, rows: list[dict[str, Any]]) -> Iterator[str]:
     """The predictions' warnings, less those that concern only energy or memory."""
-    if all(one.handshake.server_chain_B or one.handshake.client_chain_B for one in scenarios):
-        yield (
-            "The scenario fixes its certificates' sizes, so both combinations send the same "
-            "chains whatever their keys. Drop server_chain_B and client_chain_B to compare fairly."
-        )
+    tables = [one.handshake for one in race.scenarios]
+    if all(table.server_chain_B or table.client_chain_B for table in tables):
+        yield say("network-fixed-chains")
     first, second = race.combinations
     shared = {"key exchange": first.kex == second.kex, "CA": first.ca == second.ca}
     shared["credential"] = first.credential == second.credential

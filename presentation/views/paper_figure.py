@@ -6,8 +6,8 @@ from ...analysis.labels import algorithm_names, group_label, group_of
 from ...analysis.tables.cells import combination_of
 from ...analysis.tables.rows import label_of
 from ...data.row import Row
-from ..plot import Plot
-from ..theme import NEUTRAL, Figure, inert, protocol_colour, protocol_look
+from ..plot import Figure, Plot, inert
+from ..theme import NEUTRAL, protocol_colour, protocol_look
 
 _PAPERS_INITIALS = {"LightSaber": "S"}
 # Labels are placed for a plot of about this size, in pixels.

@@ -15,6 +15,7 @@ from ...data.row import Row
 from ...data.store import StoreLike
 from ...ingest.records import RunLabels
 from .. import render
+from ..notices import say
 from ..parts import Chart, Note, Part, Table, Words
 from ..study import Study
 from ..wording import duration
@@ -27,7 +28,8 @@ PART_OF_TABLE = {name: f"table_{name}" for name in "3456"} | {"statistics": "sta
 
 
 _PARTS = {"kex": "Key exchange", "auth": "Server", "client_auth": "Client", "ca": "CA"}
-_EMPTY = "–"
+_TIME = itemgetter("handshake_ms")
+_NO_VALUE = "This campaign has no value for this table."
 
 
 def paper_tables_study(
@@ -42,10 +44,7 @@ def paper_tables_study(
         tables = campaign_tables(campaign, store, link)
     elif link_keys(link):
         # No error, because `report` gives a product's rtt_ms to every notebook that has it.
-        warnings.append(
-            f"The link is not applied to {tables.campaign}: only the paper's board can be modelled "
-            f"on another link. Set the campaign to {PUBLISHED}."
-        )
+        warnings.append(say("tables-link-unused", campaign=tables.campaign, published=PUBLISHED))
     return study_of(tables, store, warnings)
 
 
@@ -90,12 +89,9 @@ def _tradeoff_plot(tables: CampaignTables, networks: Sequence[str | None], lette
     key = ", ".join(f"{short} = {name}" for name, short in initials(tables.rows).items())
     bars = " Bars are 95% confidence intervals." if tables.origin else ""
     evidence = plottable(tables.rows, networks[0])[0]["evidence"]
-    return Chart(
-        f"Figure 2{letter}. Time against traffic" + _on(networks[0]),
-        lambda: time_against_traffic(tables.rows, networks[0]),
-        f"Lower left is better. Letters stand for the key exchange, the server's key, the CA and "
-        f"any client key: {key or 'none is named'}.{bars} Evidence: {evidence}.",
-    )
+    title = f"Figure 2{letter}. Time against traffic{_on(networks[0])}"
+    caption = say("tables-figure", key=key or "none is named", bars=bars, evidence=evidence)
+    return Chart(title, lambda: time_against_traffic(tables.rows, networks[0]), caption)
 
 
 def _on(network: str | None) -> str:
@@ -103,9 +99,7 @@ def _on(network: str | None) -> str:
 
 
 def _answer(tables: CampaignTables, networks: Sequence[str | None]) -> str:
-    timed = sorted(
-        (row for row in tables.rows if row["handshake_ms"]), key=itemgetter("handshake_ms")
-    )
+    timed = sorted(filter(_TIME, tables.rows), key=_TIME)
     if not timed:
         return f"No handshake time in milliseconds is known.\n\n{tables.description}"
     ranges = []
@@ -175,15 +169,8 @@ def printed_table(tables: CampaignTables, name: str) -> Table:
         cells = [_names(build[0]) | _times(build, networks) for build in builds.values()]
     grades = listed(tables.grades if name in ("4", "6") else tables.grades[:1])
     filled = _without_empty_columns(cells)
-    return Table(
-        title,
-        filled,
-        caption=f"{_WORDS['captions'][name]} {tables.description} Evidence: {grades}."
-        * bool(filled),
-        empty="This campaign has no value for this table.",
-        data=rows,
-        label=name,
-    )
+    caption = f"{_WORDS['captions'][name]} {tables.description} Evidence: {grades}." * bool(filled)
+    return Table(title, filled, None, caption, _NO_VALUE, rows, label=name)
 
 
 def _number(value: float | None, unit: float = 1, decimals: int = 1) -> str | None:
@@ -208,11 +195,10 @@ def _over_networks(build: Sequence[Row], column: str) -> float | None:
 def _sizes(build: Sequence[Row]) -> dict[str, str | None]:
     row, memory_B = build[0], _over_networks(build, "peak_memory_B")
     heap_B = _over_networks(build, "peak_heap_B") if memory_B is None else None
+    code_kB, certificate_kB = _number(row["pqc_code_B"], 1e3), _number(row["ca_cert_B"], 1e3)
     return {
-        "PQC code\nkB (share)": _with_share(_number(row["pqc_code_B"], 1e3), row["pqc_code_pct"]),
-        "CA certificate\nkB (share)": _with_share(
-            _number(row["ca_cert_B"], 1e3), row["ca_cert_pct"]
-        ),
+        "PQC code\nkB (share)": _with_share(code_kB, row["pqc_code_pct"]),
+        "CA certificate\nkB (share)": _with_share(certificate_kB, row["ca_cert_pct"]),
         "Memory\nkB": _number(memory_B, 1e3),
         "Heap alone\nkB": _number(heap_B, 1e3),
     }
@@ -255,4 +241,4 @@ def _without_empty_columns(rows: list[dict[str, str | None]]) -> list[dict[str, 
     kept = [key for key in render.columns_of(rows) if any(row[key] is not None for row in rows)]
     if set(kept) <= {"Protocol", *_PARTS.values()}:
         return []
-    return [{key: row[key] or _EMPTY for key in kept} for row in rows]
+    return [{key: row[key] or "–" for key in kept} for row in rows]

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from ...analysis.tables.contents import PowerTraces
 from ...data.formatting import number
 from ...data.row import Row
-from ..plot import Plot, Point
+from ..notices import say
+from ..plot import Figure, Plot, Point, log_axis
 from ..render import titled
-from ..theme import PALETTE, Figure, log_axis
+from ..theme import PALETTE
 
 TRACE_HEADINGS = titled(
     "file handshake_mJ handshake_mC handshake_ms events voltage_V "
@@ -29,14 +30,9 @@ def answer_of(found: PowerTraces) -> list[str]:
         count = sum(trace["events"] for trace in timed)
         sentences = [f"A handshake takes {span} {unit} on average. Handshakes found: {count:,.0f}."]
     else:
-        sentences = [
-            "No handshake was found in these traces.",
-            "Record a marker pin that is high during each handshake, or set a current threshold "
-            "in the campaign's settings file.",
-        ]
+        sentences = ["No handshake was found in these traces.", say("power-no-handshake")]
     if lacking:
-        remedy = "Give the voltage above."
-        return [*sentences, f"A trace has no voltage, so its energy is unknown. {remedy}"]
+        return [*sentences, say("power-no-voltage")]
     if not found.voltage_V:
         return sentences
     given = f"{found.voltage_V:g} V"

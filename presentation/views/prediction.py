@@ -35,13 +35,6 @@ from ..wording import (
 _WORDS = Words(__file__)
 
 _SAME_RTT_SHARE = 0.25
-_MAIN_VALUES = (
-    ("Sent by the client (B)", "up_B", 1),
-    ("Received by the client (B)", "down_B", 1),
-    ("Until the client may send (s)", "ready_ms", 1000),
-    ("Crypto on the device (s)", "crypto_ms", 1000),
-    ("Energy of a handshake (mJ)", "handshake_mJ", 1),
-)
 _AGAINST_SHIPPING = ("broken", "not-allowed", "protocol-not-allowed")
 _WORKINGS = ("messages", "operations", "memory", "assumptions")
 
@@ -150,8 +143,8 @@ def _cells(row: Row, field: str, per_unit: float = 1) -> Row:
 def _values_table(row: Row, scenario: Scenario) -> Table:
     row, bounds = within_shelf_life(row, scenario), limits_of(scenario.budget)
     lines = [
-        {"name": name, **_cells(row, field, per_unit)}
-        for name, field, per_unit in _MAIN_VALUES
+        {"name": name, **_cells(row, field, 1000 if field.endswith("_ms") else 1)}
+        for field, name in _WORDS["main_values"].items()
         if row[field] is not None
     ]
     for limit in shown_limits(scenario, [row]):

@@ -11,17 +11,11 @@ from ...planner.rivals import OWN_LINK, Heat, RaceOf, departures, heat_on, netwo
 from ...planner.scenario import Scenario
 from ...planner.sweeps import MOMENTS, Race, connection_obstacles
 from ..key_labels import is_of_a_paper, preset_label
-from ..notices import first_caveats, sentence
+from ..notices import first_caveats, say, sentence
 from ..parts import Chart, LazyParts, Table, Words
-from ..plot import Plot
+from ..plot import Figure, Plot, inert, log_axis
 from ..study import Study
-from ..theme import (
-    NEUTRAL,
-    Figure,
-    inert,
-    log_axis,
-    protocol_look,
-)
+from ..theme import NEUTRAL, protocol_look
 from ..wording import duration, rate, with_range
 from .sweeps import (
     PICTURE_PX,
@@ -105,10 +99,8 @@ def _other_moment(race: Race, until: str) -> Iterator[str]:
     winner = race.winner(results[other])
     works = not any(map(connection_obstacles, race.rows))
     if works and winner is not None and winner != race.winner(results[until]):
-        yield (
-            f"If you count only until {UNTIL[other]}, {names_of(race)[winner]} is faster by "
-            f"{abs(results[other].lead_pct or 0):.0f}%."
-        )
+        name, lead_pct = names_of(race)[winner], abs(results[other].lead_pct or 0)
+        yield say("rivals-other-moment", moment=UNTIL[other], name=name, lead_pct=lead_pct)
 
 
 def _basis(race: Race) -> str:
@@ -117,10 +109,7 @@ def _basis(race: Race) -> str:
     depth = len(scenario.handshake.intermediates)
     chain = f"an {kemtls.ca} CA" + (f" with {counted(depth, 'intermediate')}" if depth else "")
     keys = "Server and client have" if kemtls.client_auth else "The server has"
-    return (
-        f"Both use {library}, {kemtls.kex} for key exchange and {chain}. {keys} {kemtls.auth} keys "
-        f"in KEMTLS, which no library ships yet, and {pqtls.auth} keys in PQTLS."
-    )
+    return say("rivals-basis", library=library, chain=chain, keys=keys, kemtls=kemtls, pqtls=pqtls)
 
 
 def _predictions(named: Mapping[str, Heat], until: str) -> Iterator[Row]:

@@ -22,25 +22,16 @@ from ...analysis.tables import PUBLISHED
 from ...data.evidence import Grade
 from ...data.formatting import listed, number
 from ...models.protocols import PROTOCOLS
+from ..notices import say
 from ..parts import Words
-from ..plot import Plot, Point, jitter
-from ..theme import (
-    NEUTRAL,
-    Figure,
-    inert,
-    protocol_colour,
-    protocol_look,
-    protocol_marker,
-)
+from ..plot import Figure, Plot, Point, inert, jitter
+from ..theme import NEUTRAL, protocol_colour, protocol_look, protocol_marker
 
 _WORDS = Words(__file__)
 
 Pairs = Mapping[str | None, Pair]
 
-OWN_LINK_NOTE = (
-    "Your link is predicted for the paper's board, with the whole RTT that you type. The paper's "
-    "scripts ran half the RTT that it states, so its rows are not on the same link."
-)
+OWN_LINK_NOTE = say("rows-own-link")
 
 _NAMES = tuple(map(group_label, RIVALS))
 
@@ -63,22 +54,16 @@ def headline_of(rows: Sequence[Row], network: str | None = None) -> str:
         basis = _basis(pairs)
         return f"{basis[0].upper()}{basis[1:]}, {_across(pairs)}."
     for one, pair in pairs.items():
-        times = sorted(row["time_s"] for row in pair)
-        if (winner := pair.winner()) is None:
-            race = f"{listed(_NAMES)} tie at about {number(times[0])} s"
-        else:
-            race = (
-                f"{_NAMES[winner]} takes {_lead(pair)} less time than {_NAMES[1 - winner]} "
-                f"({number(times[0])} s against {number(times[1])} s)"
-            )
+        fast, slow = (f"{number(time_s)} s" for time_s in sorted(row["time_s"] for row in pair))
+        race = f"{listed(_NAMES)} tie at about {fast}"
+        if (winner := pair.winner()) is not None:
+            race = f"{_NAMES[winner]} takes {_lead(pair)} less time than {_NAMES[1 - winner]}"
+            race += f" ({fast} against {slow})"
         return f"On {network_label(one)}, {_basis(pairs)}, {race}."
     for one, some in by_network(rows).items():
         for row in leaders(some):
-            return (
-                f"On {network_label(one)}, the fastest {group_label(row['protocol'])} takes "
-                f"{number(row['time_s'])} s ({algorithms_label(row)}); the other protocol has no "
-                "row to compare."
-            )
+            facts = {"name": group_label(row["protocol"]), "algorithms": algorithms_label(row)}
+            return say("rows-one-protocol", network=network_label(one), row=row, **facts)
     if rows and all(row["time_s"] is None and row["warnings"] for row in rows):
         return "The connection would fail with both protocols, so there is no winner."
     if rows and all(row["status"] == "broken" for row in rows):
@@ -181,10 +166,7 @@ def _like_for_like(rows: Sequence[Row]) -> Iterator[str]:
         for key, (wins, pairs) in like_for_like(rows).items()
     ]
     if counts:
-        yield (
-            f"In pairs with the same network, key exchange and CA, {_NAMES[0]} needs less "
-            f"{listed(counts)}. {_NAMES[0]} is a research protocol, not a standard."
-        )
+        yield say("rows-like-for-like", name=_NAMES[0], counts=counts)
 
 
 def _by_protocol(rows: Sequence[Row], *keys: str) -> dict[str, list[Row]]:
@@ -246,7 +228,7 @@ def pinned_plot(rows: Sequence[Row], names: Mapping[str, str]) -> Figure:
     timed = [row for row in rows if row["time_s"] is not None]
     bars = [(row["time_s"], list(names).index(row["id"])) for row in timed]
     colours = [protocol_colour(group_of(row)) for row in timed]
-    plot.bars("", bars, colours, width=0.7, texttemplate="%{x:.3g} s", textposition="outside")
+    plot.bars("", bars, colours, texttemplate="%{x:.3g} s", textposition="outside")
     longest_s = max((row["time_s"] for row in timed), default=1)
     plot.figure.update_xaxes(range=[0, 1.3 * longest_s], fixedrange=True)
     return plot.finish(height=50 + 30 * max(len(names), 2), margin_t=4)

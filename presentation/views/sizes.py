@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
 from ...data.row import Row
-from ..plot import Plot
-from ..theme import PALETTE, Figure, inert
+from ..plot import Figure, Plot, inert
+from ..theme import PALETTE
 
 _COLOUR_OF_GROUP = {
     "post-quantum": PALETTE[3],
@@ -21,7 +21,7 @@ _BORDER = {"width": 1, "color": "rgba(255,255,255,0.85)"}
 _SMALLEST_SHARE = 0.0005
 _LETTERS_A_LINE = 18
 _CRATE_HASH = re.compile(r"[-.][0-9a-f]{16}\b")
-_SMALLER = "(smaller ones)"
+Tile = tuple[str, ...]
 
 
 def size_treemap(sizes: Iterable[Row], memory: str = "flash_B") -> Figure:
@@ -31,15 +31,12 @@ def size_treemap(sizes: Iterable[Row], memory: str = "flash_B") -> Figure:
     line of its largest entry.
     """
     rows = sorted((row for row in sizes if (row[memory] or 0) > 0), key=lambda row: -row[memory])
-    paths = [_path(row) for row in rows]
-    size_B = _summed(paths, rows, memory)
-    smallest_B = size_B[()] * _SMALLEST_SHARE
-    paths = [_merged(path, size_B, smallest_B) for path in paths]
-    size_B = _summed(paths, rows, memory)
-    line_of: dict[tuple[str, ...], int | None] = {}
-    for path, row in zip(paths, rows, strict=True):
-        for depth in range(len(path) + 1):
-            line_of.setdefault(path[:depth], row["line"])
+    whole_B = _summed(rows, map(_path, rows), memory)
+    paths = [_merged(_path(row), whole_B) for row in rows]
+    size_B = _summed(rows, paths, memory)
+    # From the smallest entry up, so that the largest has the last word.
+    smallest_first = zip(paths[::-1], rows[::-1], strict=True)
+    line_of = {tile: row["line"] for path, row in smallest_first for tile in _tiles(path)}
     id_of = {path: str(number) for number, path in enumerate(size_B)}
     root = "Flash" if memory == "flash_B" else "RAM"
     figure = Plot().figure
@@ -62,28 +59,26 @@ def size_treemap(sizes: Iterable[Row], memory: str = "flash_B") -> Figure:
     )
 
 
-def _path(row: Row) -> tuple[str, ...]:
-    files = [
-        PureWindowsPath(row[part]).name or row[part] for part in ("library", "object") if row[part]
-    ]
+def _path(row: Row) -> Tile:
+    files = [PureWindowsPath(one).name or one for one in (row["library"], row["object"]) if one]
     return (row["group"], *files, row["symbol"] or row["section"] or "(unnamed)")
 
 
-def _summed(paths: list[tuple[str, ...]], rows: list[Row], memory: str) -> Counter[tuple[str, ...]]:
-    size_B: Counter[tuple[str, ...]] = Counter()
+def _tiles(path: Tile) -> list[Tile]:
+    """The tile, and those that hold it."""
+    return [path[:depth] for depth in range(len(path) + 1)]
+
+
+def _summed(rows: list[Row], paths: Iterable[Tile], memory: str) -> Counter[Tile]:
+    size_B: Counter[Tile] = Counter()
     for path, row in zip(paths, rows, strict=True):
-        for depth in range(len(path) + 1):
-            size_B[path[:depth]] += row[memory]
+        size_B.update(dict.fromkeys(_tiles(path), row[memory]))
     return size_B
 
 
-def _merged(
-    path: tuple[str, ...], size_B: Counter[tuple[str, ...]], smallest_B: float
-) -> tuple[str, ...]:
-    for depth in range(2, len(path) + 1):
-        if size_B[path[:depth]] < smallest_B:
-            return (*path[: depth - 1], _SMALLER)
-    return path
+def _merged(path: Tile, size_B: Counter[Tile]) -> Tile:
+    small = (tile for tile in _tiles(path)[2:] if size_B[tile] < size_B[()] * _SMALLEST_SHARE)
+    return next(((*tile[:-1], "(smaller ones)") for tile in small), path)
 
 
 def _wrapped(name: str) -> str:
@@ -92,5 +87,5 @@ def _wrapped(name: str) -> str:
     return "<br>".join(map(inert, lines[:2])) + ("…" if lines[2:] else "")
 
 
-def _colour(path: tuple[str, ...]) -> str:
+def _colour(path: Tile) -> str:
     return _COLOUR_OF_GROUP.get(path[0], PALETTE[5]) if path else "#E5E7EB"

@@ -21,8 +21,8 @@ from ...planner.sweeps import (
     zones,
 )
 from ..parts import Chart, Words
-from ..plot import Plot
-from ..theme import NEUTRAL, PALETTE, Figure, inert, log_axis, protocol_colour
+from ..plot import Figure, Plot, inert, log_axis
+from ..theme import NEUTRAL, PALETTE, protocol_colour
 from ..wording import capitalised, duration, first_few, rate
 
 _WORDS = Words(__file__)

@@ -9,17 +9,18 @@ from ...data.errors import InputError, suggest
 from ...data.formatting import listed, number, readable
 from ...data.row import Row
 from ...data.sources import cite, source_ids
+from ..notices import say
 from ..parts import Note, Part, Table, Words
-from ..plot import Plot, Point
+from ..plot import Figure, Plot, Point, inert, log_axis
 from ..render import titled
 from ..study import Study
-from ..theme import NEUTRAL, PALETTE, Figure, inert, log_axis
+from ..theme import NEUTRAL, PALETTE
 
 _WORDS = Words(__file__)
 
 QUESTION = "How far off are the models, and on what were they checked?"
 
-_IN_THE_HEADLINE = ("Time", "RAM", "Energy")
+_IN_THE_HEADLINE = {"Time": "time", "RAM": "RAM", "Energy": "energy"}
 _INPUTS = ("rtt_ms", "down_kbps", "up_kbps", "loss_pct", "total_B")
 _ERRORS = ("median_error_pct", "p90_error_pct", "max_error_pct")
 SCORE_HEADINGS = titled(
@@ -47,14 +48,12 @@ def model_validation_study(dataset: str = "", worst_rows: int = 15) -> Study:
         raise InputError(f"worst_rows is {worst_rows!r}", "Give a whole number, at least 1.")
     known = dict.fromkeys(score["dataset"] for score in stored_scores())
     wanted = str(dataset or "").strip().casefold()
-    names = {name for name in known if name.startswith(wanted)}
-    if not names:
+    scores = [score for score in stored_scores() if score["dataset"].startswith(wanted)]
+    if not scores:
         raise InputError(f"Unknown data set {wanted[:80]!r}", suggest(wanted[:80], known, 40))
-    scores = [score for score in stored_scores() if score["dataset"] in names]
     titles = {score["dataset"]: {"title": score["title"]} for score in scores}
-    points = [
-        one | titles[one["dataset"]] for one in validation_points() if one["dataset"] in names
-    ]
+    chosen = (point for point in validation_points() if point["dataset"] in titles)
+    points = [point | titles[point["dataset"]] for point in chosen]
     shown = shown_first(scores)
     drawn = points_of(shown, points)
     worst = sorted(points, key=lambda point: -abs(point["error_pct"]))[:worst_rows]
@@ -94,14 +93,11 @@ def shown_first(scores: Sequence[Row]) -> Row:
     return max(expected(scores) or scores, key=lambda one: (one["expect"] == "Time", one["n"]))
 
 
-def _kind_of(field: str) -> str:
-    kinds = _WORDS["endings"].items()
-    return next((kind for kind, ends in kinds if field.endswith(tuple(ends))), "Data")
-
-
 def scores_of(field: str) -> list[Row]:
     """The held-out scores that are evidence for a field. Those that a user meets come first."""
-    usual = [score for score in expected(stored_scores()) if score["expect"] == _kind_of(field)]
+    kinds = (kind for kind, ends in _WORDS["endings"].items() if field.endswith(tuple(ends)))
+    kind = next(kinds, "Data")
+    usual = [score for score in expected(stored_scores()) if score["expect"] == kind]
     held = [score for score in stored_scores() if score["held_out"] and score not in usual]
     return usual + [score for score in held if field in score["fields"]]
 
@@ -123,29 +119,15 @@ def _answer(scores: Sequence[Row]) -> str:
     overall = _span([round(score["median_error_pct"], 1) for score in held])
     answer = f"On rows that the model was not fitted to, the median error is {overall}%."
     if medians:
-        errors = [f"{span}% in {_in_a_sentence(kind)}" for kind, span in medians.items()]
+        errors = [f"{span}% in {_IN_THE_HEADLINE[kind]}" for kind, span in medians.items()]
         answer = f"On a new product, expect a median error of {listed(errors)}."
-    if inside := [
-        round(one["inside_range_pct"]) for one in expected(scores) if one["inside_range_pct"]
-    ]:
-        answer += (
-            f"\n\nWhere they were scored, the ranges held {_span(inside)}% of the rows. "
-            "Stating your build, or calibrating on your own board, makes the error smaller."
-        )
-    return answer
-
-
-def _in_a_sentence(kind: str) -> str:
-    return kind if kind.isupper() else kind.lower()
+    inside = [round(one["inside_range_pct"]) for one in expected(scores) if one["inside_range_pct"]]
+    return f"{answer}\n\n{say('validation-ranges', inside=_span(inside))}" if inside else answer
 
 
 def _accuracy(score: Row) -> str:
     how = f"Held out: {score['method']}" if score["held_out"] else "Not held out"
-    median, p90, worst = (number(score[key]) for key in _ERRORS)
-    return (
-        f"Over {score['n']} rows the median error is {median}%, the 90th percentile {p90}% and "
-        f"the worst {worst}%. {how}."
-    )
+    return say("validation-accuracy", score=score, how=how)
 
 
 def _by_kind(scores: Sequence[Row]) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from pqbudget.presentation import render
-from pqbudget.presentation.theme import inert
+from pqbudget.presentation.plot import inert
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1+1", "@SUM(A1)", " =1", "\t=1"])
