@@ -20,6 +20,7 @@ import tempfile
 from enum import Enum
 from functools import partial
 from pathlib import Path
+from typing import Literal, get_args, get_origin
 from unittest.mock import patch
 
 import nbformat
@@ -129,6 +130,8 @@ def commands():
 
 
 def choices_of(annotation):
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
     if isinstance(annotation, type) and issubclass(annotation, Enum):
         return [member.value for member in annotation]
     return [choice for inner in getattr(annotation, "__args__", ()) for choice in choices_of(inner)]
