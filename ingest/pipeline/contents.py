@@ -148,7 +148,7 @@ def _measurements(writer: Writer, segments: list[Segment], only_times: bool) -> 
         for rows in writer.read([segment], value_table, ["file_id", key, *values]):
             numbers = rows.drop_null() if table == "runs" else rows
             if only_times and table == "runs":
-                numbers = numbers.filter(pc.field("metric").isin(_TIMES))
+                numbers = numbers.filter(pc.is_in(numbers["metric"], pa.array(_TIMES)))
             positions = np.searchsorted(own[1], keys_of(table, numbers))
             np.add.at(own[2], positions, _hashes(numbers, values))
     _sort_by(whole[:, :end], 0)
@@ -239,7 +239,7 @@ class Contents:
 
     @cached_property
     def _times(self) -> Ids:
-        return _measurements(self._writer, self._segments, only_times=True).fingerprint
+        return _measurements(self._writer, self._segments, only_times=True).fingerprint.copy()
 
     @cached_property
     def is_taken(self) -> NDArray[np.bool_]:
@@ -265,11 +265,11 @@ class Contents:
         file_ids, _, prints, _ = self.all
         first = np.searchsorted(prints, prints[position], "left", self._order)
         last = np.searchsorted(prints, prints[position], "right", self._order)
-        equal: Ids = self._order[first:last]
+        equal = self._order[first:last]
         equal = equal[(file_ids[equal] != file_ids[position]) & ~self.is_taken[equal]]
         if len(equal) > MOST_COMPARED:
             equal = equal[file_ids[equal] != file_ids[equal - 1]]
-        return equal
+        return np.asarray(equal, np.int64)
 
     def files_starting_like(self, new: Ids) -> list[int]:
         equal = self._equal_to(new[0])[:MOST_COMPARED] if len(new) else new
@@ -319,8 +319,7 @@ class Contents:
         _, at_old, at_new = np.intersect1d(prints[left], prints[rest], return_indices=True)
         in_order = np.array_equal(np.argsort(at_old), np.argsort(at_new))
         is_most = len(old) - len(left) + len(at_old) >= max(_ENOUGH_UNIQUE, 0.6 * len(old))
-        kept: Ids = left[at_old]
-        return kept if in_order and is_most and different == len(old) else kept[:0]
+        return left[at_old] if in_order and is_most and different == len(old) else left[:0]
 
     @cached_property
     def _firsts(self) -> tuple[Ids, Ids]:
