@@ -11,8 +11,10 @@
   document.addEventListener("keydown", (event) => {
     const { target, key } = event;
     if (!isList(target)) return;
-    if (key === "Enter" && searching === target && !document.querySelector("[data-combobox-selected]")) {
-      document.querySelector("[role=option]")?.click();
+    if (key === "Enter" && searching === target) {
+      // Mantine forgets its marked option when the form is redrawn, and then ignores Enter.
+      event.stopPropagation();
+      (document.querySelector("[data-combobox-selected]") ?? document.querySelector("[role=option]"))?.click();
     }
     if (["Enter", "Escape", "Tab"].includes(key)) searching = undefined;
     if (searching === target || event.ctrlKey || event.metaKey) return;

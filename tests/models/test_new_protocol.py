@@ -34,7 +34,7 @@ keys = {"kex": "ML-KEM-512", "auth": "ML-DSA-44", "ca": "ML-DSA-44"}
 rows = [pqbudget.predict({"handshake": keys | {"protocol": name}}) for name in ("tls13", "padded")]
 choice = pqbudget.choose({"handshake": keys})
 view = Address(pqbudget.open_store(), {})
-listed = [page.name for page in PAGES if "Padded TLS" in repr(page.layout(view))]
+listed = [page.name for page in PAGES if "Padded TLS" in repr(page.unfold(view, "handshake"))]
 print(json.dumps([rows, [row["protocol"] for row in choice.rows], listed]))
 """
 
