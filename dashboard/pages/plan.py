@@ -11,7 +11,7 @@ from ..scenario.form import Form
 from ..scenario.page import StudyPage, linked_table, links_cell
 from ..scenario.picks import plan_of
 
-_TABLE = ("summary", "firmware", "kemtls")
+_TABLE = ("summary", "firmware", "research")
 _study = remembered(lambda address: plan_study(plan_of(address)))
 
 

@@ -105,7 +105,7 @@ def plan_study(
         for row in steps.distinct_rows
     ]
     cited = [sources()[name].citation.rstrip(".") for name in source_names(product, steps)]
-    kemtls = {"kemtls": Note("", _kemtls_line(steps, *steps.kemtls))} if steps.kemtls else {}
+    kemtls = {"research": Note("", _kemtls_line(steps, *steps.kemtls))} if steps.kemtls else {}
     changes = boot_parts(product, steps) | _changes(steps)
     titles = {"\n".join((label, *_parts_of(row))): row for label, row in columns.items()}
     parts: dict[str, Part] = {

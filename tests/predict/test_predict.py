@@ -37,7 +37,8 @@ def warns(row, *words):
 
 
 def test_every_figure_has_a_grade_and_none_is_called_measured():
-    row = predict({"network": {"preset": "nb-iot"}})
+    update = {"bootloader": "wolfboot", "signature": "ECDSA-P-256", "image_KiB": 400, "per_year": 2}
+    row = predict({"network": {"preset": "nb-iot"}, "update": update})
     assert all(row[field] > 0 for field in VALUES if not field.startswith("keep_alives"))
     assert {row["evidence"][field] for field in VALUES} == {Grade.MODELLED, Grade.ASSUMED}
     assert (row["evidence"]["up_B"], row["evidence"]["crypto_ms"]) == ("modelled", "assumed")

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -198,9 +199,9 @@ def test_the_command_prints_the_contracts_columns_and_says_which_campaign(cli, t
     assert "lab" in cli("tables", "--campaign", "lap", status=2).stderr
 
 
-def test_a_large_campaigns_tables_import_nothing_heavy(cli, tmp_path, monkeypatch):
+def test_a_large_campaigns_tables_import_nothing_heavy(cli, tmp_path):
     ingest_files(tmp_path / "c", numbered(["".join(run_text(7_000_000 + n) for n in range(101))]))
-    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    imported = {line.split("|")[-1].strip() for line in cli("tables").stderr.splitlines()}
+    profile = cli("tables", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imported = {line.split("|")[-1].strip() for line in profile.splitlines()}
     assert "duckdb" in imported
     assert not imported & {"pandas", "scipy.stats", "pyarrow", "plotly"}
