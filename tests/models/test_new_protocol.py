@@ -59,4 +59,4 @@ def test_a_new_protocol_reaches_predict_choose_and_the_dashboard(tmp_path):
     assert padded["ready_ms"] > 0 and padded["battery_years"] > 0
     assert "Padded TLS is made up." in padded["warnings"]
     assert set(searched) == {"tls13", "tls12", "padded"}
-    assert {"choose", "battery", "handshake"} <= set(listed)
+    assert {"choose", "plan", "handshake"} <= set(listed)
