@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import CHECKOUT
+from support.command import TIMEOUT_S, run_command
 
 import pqbudget
 
@@ -31,21 +33,23 @@ def each(pages):
 def test_its_examples_run(page, tmp_path):
     for folder in ("examples", "firmware-logs"):
         shutil.copytree(CHECKOUT / folder, tmp_path / folder)
-    commands = [
-        *(
-            ["bash", "-c", line]
-            for block in blocks(page, "console")
-            for line in re.findall(r"(?m)^\$ (.*)", block)
-        ),
-        *([sys.executable, "-c", block] for block in blocks(page, "python")),
-    ]
+    lines = re.findall(r"(?m)^\$ (.*)", "".join(blocks(page, "console")))
+    assert lines or blocks(page, "python")
+    for line in lines:
+        done = run_line(line, tmp_path)
+        assert done.returncode == 0, f"{line}\n{done.stderr}"
+    for block in blocks(page, "python"):
+        done = run_command([], tmp_path, block)
+        assert done.returncode == 0, f"{block}\n{done.stderr}"
+
+
+def run_line(line, folder):
+    """Only a line that needs the shell pays for a fresh interpreter."""
+    if re.fullmatch(r"""pqbudget (?:[\w ./=,:+-]|"[^"$`\\]*"|'[^']*')+""", line):
+        return run_command(shlex.split(line)[1:], folder)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    assert commands
-    for command in commands:
-        done = subprocess.run(
-            command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
-        )
-        assert done.returncode == 0, f"{command[-1]}\n{done.stderr}"
+    options = {"env": os.environ | {"PATH": path}, "capture_output": True, "text": True}
+    return subprocess.run(["bash", "-c", line], cwd=folder, timeout=TIMEOUT_S, **options)
 
 
 def anchors_of(page):

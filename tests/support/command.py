@@ -9,16 +9,19 @@ from tempfile import NamedTemporaryFile
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["duckdb", "pandas", "pyarrow.compute", "pyarrow.parquet", "rich.table", "typer"]
+    [
+        *("duckdb", "pandas", "plotly.graph_objects", "rich.table", "scipy.optimize", "typer"),
+        *("pqbudget.ingest.pipeline", "pqbudget.ingest.text_file", "pqbudget.planner.plan"),
+    ]
 )
-TIMEOUT_S = 600
+TIMEOUT_S = 300
 
 
-def run_command(arguments, cwd):
-    """Like ``subprocess.run`` of ``python -m pqbudget``, with the output as text."""
+def run_command(arguments, cwd, code=None):
+    """Like ``subprocess.run`` of ``python -m pqbudget``, or of ``python -c code``, as text."""
     with NamedTemporaryFile("r") as out, NamedTemporaryFile("r") as err:
         process = _FORKS.Process(
-            target=_main, args=(arguments, cwd, dict(os.environ), out.name, err.name)
+            target=_main, args=(arguments, code, cwd, dict(os.environ), out.name, err.name)
         )
         process.start()
         process.join(TIMEOUT_S)
@@ -28,11 +31,14 @@ def run_command(arguments, cwd):
         return subprocess.CompletedProcess(arguments, process.exitcode, out.read(), err.read())
 
 
-def _main(arguments, cwd, environment, out, err):
+def _main(arguments, code, cwd, environment, out, err):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(environment)
     os.dup2(os.open(out, os.O_WRONLY), 1)
     os.dup2(os.open(err, os.O_WRONLY), 2)
     sys.argv[1:] = arguments
-    runpy.run_module("pqbudget", run_name="__main__")
+    if code:
+        exec(code, {"__name__": "__main__"})
+    else:
+        runpy.run_module("pqbudget", run_name="__main__")
