@@ -11,12 +11,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..data.errors import InputError
 from ..data.evidence import Grade, weakest
+from ..data.notice import Notice, warning
+from ..data.row import group_by
 from ..data.store import StoreLike
 from ..models import battery as cell
 from ..models.data_plan import lifetime_MB
@@ -27,27 +29,17 @@ from ..planner.lifetime.activity import schedule_of
 from ..planner.prediction import Predictor
 from ..planner.scenario import Scenario
 from ..planner.scenario.tables.handshake import with_defaults
-from .observed import Build, Burst, Note, Observed, Run
-from .observed.matching import (
-    Item,
-    Subject,
-    known_parts,
-    label_of,
-    match,
-    of_handshake,
-    on_network,
-    subject_of,
-)
+from .observed import Burst, Observed, Run, matching
+from .observed.matching import Item, Subject, known_parts, label_of, match
 from .observed.types import REAL
+from .tables.builds import SizeFile
+from .tables.cells import CA_LINES, CODE_LINES
 
 PASSES, FAILS, UNMEASURED = "passes", "fails", "unmeasured"
 _FEW_RUNS = 20
 _QUANTILE = 0.95
 _BOOTLOADER = re.compile(r"mcuboot|wolfboot|bootloader", re.IGNORECASE)
-_FLASH_LINES = {
-    "public-key code": ("rom_size_public_key_code", "pqc_code_B"),
-    "CA certificate": ("rom_size_ca_cert", "ca_cert_B"),
-}
+_FLASH_LINES = {"public-key code": CODE_LINES, "CA certificate": CA_LINES}
 
 
 class Value(NamedTuple):
@@ -59,7 +51,7 @@ class Value(NamedTuple):
     """With the unmeasured parts at the top of their ranges. NaN where they cannot be predicted."""
     parts: tuple[str, ...]
     unmeasured: tuple[str, ...]
-    basis: Sequence[Run | Build | Burst]
+    basis: Sequence[Run | SizeFile | Burst]
     worst_run: Run | None = None
 
     @property
@@ -80,7 +72,7 @@ class Result(NamedTuple):
     """Every limit. ``usable`` is False where a file was rejected, or every handshake failed."""
 
     judgements: list[Judgement]
-    notes: list[Note]
+    notes: list[Notice]
     usable: bool
     fallbacks: list[Run]
     """The captured handshakes that offered the planned key exchange, but agreed on another."""
@@ -97,12 +89,12 @@ def judge(scenario: Scenario, observed: Observed, store: StoreLike = None) -> Re
         _judgement(limit, allowed, list(_VALUES_OF[limit.key](found)))
         for limit, allowed in limits.items()
     ]
-    notes = [Note("rejected", {"error": str(error)}) for error in observed.rejected] + found.notes
+    notes = [warning("rejected", error=str(error)) for error in observed.rejected] + found.notes
     for one in judgements:
         if one.limit.key == "handshake_s" and one.value and len(one.value.basis) < _FEW_RUNS:
-            notes.append(Note("few-runs", {"count": len(one.value.basis), "enough": _FEW_RUNS}))
+            notes.append(warning("few-runs", count=len(one.value.basis), enough=_FEW_RUNS))
         elif one.limit.key == "handshake_s" and not one.value and found.timed_runs:
-            notes.append(Note("no-times"))
+            notes.append(warning("no-times"))
     succeeded = not found.runs or any(run.ok for run in found.runs)
     fallbacks = [run for run in observed.runs if _fell_back(run, scenario.handshake.kex)]
     return Result(judgements, notes, succeeded and not observed.rejected, fallbacks)
@@ -137,13 +129,11 @@ def _judgement(limit: Limit, allowed: float, values: Sequence[Value]) -> Judgeme
     return max(map(judged, real or values), key=badness, default=nothing)
 
 
-class _Predicted(NamedTuple):
+class _Predicted(dict[str, float]):
     """The top of the predicted range of each field, and of each part of RAM and flash."""
 
-    top: Mapping[str, float]
-
     def sum_of(self, *names: str) -> float:
-        return sum(self.top.get(name, math.nan) for name in names)
+        return sum(self.get(name, math.nan) for name in names)
 
 
 class _Selection:
@@ -151,7 +141,7 @@ class _Selection:
 
     def __init__(self, scenario: Scenario, observed: Observed, store: StoreLike) -> None:
         self.scenario, self._store = scenario, store
-        self.notes: list[Note] = []
+        self.notes: list[Notice] = []
         self._predict = cache(self._prediction)
         runs = self._of_handshake(observed.runs, "run")
         self.runs = [run for run in runs if not run.outlasted_recording]
@@ -160,13 +150,14 @@ class _Selection:
         self.builds = self._of_handshake(builds, "size file")
         bursts = self._of_handshake(observed.bursts, "power event")
         if failed := [run for run in self.runs if not run.ok]:
-            statuses = dict(Counter(run.status for run in failed))
-            facts = {"statuses": statuses, "runs": len(self.runs), "first": failed[0]}
-            self.notes.insert(0, Note("failed-runs", facts))
+            statuses: Any = Counter(run.status for run in failed)
+            note = warning("failed-runs", statuses=statuses, runs=len(self.runs), first=failed[0])
+            self.notes.insert(0, note)
         agreed = [run.labels.kex for run in self.runs if run.ok and run.labels.kex]
         full = [run for run in self.runs if not (run.ok and run.resumed)]
-        self.timed_runs, runs_elsewhere = on_network(full, scenario)
-        self.bursts, elsewhere = on_network([one for one in bursts if not one.has_gap], scenario)
+        self.timed_runs, runs_elsewhere = matching.on_network(full, scenario)
+        whole = [one for one in bursts if not one.has_gap]
+        self.bursts, elsewhere = matching.on_network(whole, scenario)
         networks = [run.labels.network for run in runs_elsewhere]
         networks += [burst.labels.network for burst in elsewhere]
         self._note("other-network", len(networks), names=networks)
@@ -175,13 +166,22 @@ class _Selection:
         self._note("planned-kex", len(agreed) * bool(scenario.handshake.kex), names=agreed)
         self._note("gaps", sum(one.has_gap for one in bursts))
 
-    def predicted(self, item: Run | Build | Burst) -> _Predicted:
+    def predicted(self, item: Run | SizeFile | Burst) -> _Predicted:
         """The prediction of the handshake that ``item`` measured."""
         try:
-            subject = subject_of(self.scenario, item, by_default=True)
+            subject = matching.subject_of(self.scenario, item, by_default=True)
             return self._predict(subject, item.labels.network)
         except InputError:  # Such as an algorithm that the catalogue lacks.
-            return _Predicted({})
+            return _Predicted()
+
+    def sum_of_parts(
+        self, parts: Mapping[str, float], needed: Iterable[str], basis: Sequence[Run | SizeFile]
+    ) -> Value:
+        """The measured ``parts``, with a prediction of the other ``needed`` ones."""
+        unmeasured = tuple(name for name in needed if name not in parts)
+        measured = sum(parts.values())
+        rest = self.predicted(basis[0]).sum_of(*unmeasured) if unmeasured else 0
+        return Value(measured, measured + rest, tuple(parts), unmeasured, basis)
 
     def per_day(self, item: Run | Burst, covers: str | None = None) -> float:
         """How often the scenario's product does what ``item`` measured."""
@@ -216,13 +216,13 @@ class _Selection:
         return _Predicted(top)
 
     def _of_handshake(self, items: Sequence[Item], what: str) -> list[Item]:
-        kept, others = of_handshake(items, self.scenario)
+        kept, others = matching.of_handshake(items, self.scenario)
         self._note("other-combination", len(others), what=what, names=list(map(label_of, others)))
         return kept
 
-    def _note(self, kind: str, count: int, **facts: object) -> None:
+    def _note(self, kind: str, count: int, **facts: Any) -> None:
         if count:
-            self.notes.append(Note(kind, {"count": count, **facts}))
+            self.notes.append(warning(kind, count=count, **facts))
 
 
 def _groups(items: Iterable[Item]) -> list[list[Item]]:
@@ -230,15 +230,14 @@ def _groups(items: Iterable[Item]) -> list[list[Item]]:
 
     A run that failed early lacks some labels. It joins the largest group that it may be of.
     """
-    kinds: dict[tuple[object, ...], list[Item]] = {}
-    for item in items:
-        of_run: tuple[object, ...] = (True,)
-        if isinstance(item, Run):
-            of_run = (item.captured, item.link, item.ok)
-        kind = (label_of(item), item.labels.network, item.evidence, *of_run)
-        kinds.setdefault(kind, []).append(item)
-    groups = sorted((group for kind, group in kinds.items() if kind[-1]), key=len, reverse=True)
-    for failed in (group for kind, group in kinds.items() if not kind[-1]):
+
+    def kind(item: Run | SizeFile | Burst) -> tuple[object, ...]:
+        of_run = [item.captured, item.link, item.ok] if isinstance(item, Run) else [True]
+        return label_of(item), item.labels.network, item.evidence, *of_run
+
+    kinds = group_by(items, kind)
+    groups = sorted((group for key, group in kinds.items() if key[-1]), key=len, reverse=True)
+    for failed in (group for key, group in kinds.items() if not key[-1]):
         fitting = [group for group in groups if _may_be_alike(failed[0], group[0])]
         same = [group for group in fitting if group[0].labels == failed[0].labels]
         if fitting:
@@ -248,29 +247,12 @@ def _groups(items: Iterable[Item]) -> list[list[Item]]:
     return groups
 
 
-def _may_be_alike(one: Run | Build | Burst, other: Run | Build | Burst) -> bool:
+def _may_be_alike(one: Run | SizeFile | Burst, other: Run | SizeFile | Burst) -> bool:
     networks = {one.labels.network, other.labels.network} - {None}
     is_as_real = (one.evidence in REAL) == (other.evidence in REAL)
     links = {item.link for item in (one, other) if isinstance(item, Run)} - {None}
-    return (
-        len(networks) < 2
-        and len(links) < 2
-        and is_as_real
-        and not match(one, known_parts(other)).differs
-    )
-
-
-def _of_parts(
-    found: _Selection,
-    parts: Mapping[str, float],
-    needed: Iterable[str],
-    basis: Sequence[Run | Build],
-    worst_run: Run | None = None,
-) -> Value:
-    unmeasured = tuple(name for name in needed if name not in parts)
-    measured = sum(parts.values())
-    rest = found.predicted(basis[0]).sum_of(*unmeasured) if unmeasured else 0
-    return Value(measured, measured + rest, tuple(parts), unmeasured, basis, worst_run)
+    is_same_path = len(networks) < 2 and len(links) < 2
+    return is_same_path and is_as_real and not match(one, known_parts(other)).differs
 
 
 def _ram(found: _Selection) -> Iterator[Value]:
@@ -288,10 +270,10 @@ def _ram(found: _Selection) -> Iterator[Value]:
         largest = sorted(own, key=lambda build: build.tls_ram_B)[-1:]
         if largest:
             parts["static data"] = largest[0].tls_ram_B
-        yield _of_parts(found, parts, needed, [*runs, *largest], worst)
+        yield found.sum_of_parts(parts, needed, [*runs, *largest])._replace(worst_run=worst)
     for build in builds:
         if build.tls_ram_B and not any(_may_be_alike(build, runs[0]) for runs in groups):
-            yield _of_parts(found, {"static data": build.tls_ram_B}, ("heap", "stack"), [build])
+            yield found.sum_of_parts({"static data": build.tls_ram_B}, ("heap", "stack"), [build])
 
 
 def _flash(found: _Selection) -> Iterator[Value]:
@@ -299,24 +281,24 @@ def _flash(found: _Selection) -> Iterator[Value]:
     maps = [build for build in found.builds if build.tls_flash_B]
     for build in maps:
         parts = ("TLS code", "algorithms", "certificates")
-        if build.shows_tls_library:
+        if "tls" in build.flash_B_of_group | build.ram_B_of_group:
             yield Value(build.tls_flash_B, build.tls_flash_B, parts, (), [build])
         else:
-            value = _of_parts(found, {"algorithms": build.tls_flash_B}, parts[:1], [build])
-            yield value._replace(worst_case=np.fmin(value.worst_case, build.image_B or math.nan))
+            value = found.sum_of_parts({"algorithms": build.tls_flash_B}, parts[:1], [build])
+            yield value._replace(worst_case=np.fmin(value.worst_case, build.flash_B or math.nan))
 
-    def without_map(item: Run | Build) -> bool:
+    def without_map(item: Run | SizeFile) -> bool:
         return not any(_may_be_alike(item, build) for build in maps)
 
-    images = [build for build in found.builds if build.image_B and without_map(build)]
+    images = [build for build in found.builds if build.flash_B and without_map(build)]
     for build in images:
-        yield Value(None, build.image_B or 0, ("the whole image",), (), [build])
+        yield Value(None, build.flash_B or 0, ("the whole image",), (), [build])
     for runs in _groups(run for run in found.runs if _flash_lines_B(run)):
         worst = max(runs, key=lambda run: sum(_flash_lines_B(run).values()))
-        value = _of_parts(found, _flash_lines_B(worst), (*_FLASH_LINES, "TLS code"), runs, worst)
+        value = found.sum_of_parts(_flash_lines_B(worst), (*_FLASH_LINES, "TLS code"), runs)
         if any(_may_be_alike(worst, build) for build in (*maps, *images)):
             value = value._replace(worst_case=value.measured or 0)  # The size file bounds it.
-        yield value
+        yield value._replace(worst_run=worst)
 
 
 def _flash_lines_B(run: Run) -> dict[str, float]:
@@ -375,7 +357,7 @@ def _battery(found: _Selection) -> Iterator[Value]:
             continue
         predicted, traced_mJ = found.predicted(bursts[0]), event_mJ * per_day
         rest_mJ = predicted.sum_of("keep_alives_J", "sleep_J", "self_discharge_J") * daily_mJ_per_J
-        rest_mJ += predicted.top.get("updates_J", 0) * daily_mJ_per_J
+        rest_mJ += predicted.get("updates_J", 0) * daily_mJ_per_J
         parts, unmeasured = ("reports' energy",), ["keep-alives", "sleep"]
         if covers == "handshake":
             untraced_mJ = predicted.sum_of("handshakes_J", "reports_J") * daily_mJ_per_J
@@ -390,12 +372,14 @@ def _battery(found: _Selection) -> Iterator[Value]:
 def _boot_time(found: _Selection) -> Iterator[Value]:
     if runs := [run for run in found.runs if run.number("boot_ms")]:
         worst = max(runs, key=lambda run: run.number("boot_ms") or 0)
-        yield _of_parts(found, {"boot": worst.number("boot_ms") or 0}, (), runs, worst)
+        time_ms = worst.number("boot_ms") or 0
+        yield Value(time_ms, time_ms, ("boot",), (), runs, worst)
 
 
 def _bootloader(found: _Selection) -> Iterator[Value]:
-    for build in (build for build in found.bootloaders if build.image_B):
-        yield _of_parts(found, {"the whole image": build.image_B or 0}, (), [build])
+    for build in found.bootloaders:
+        if build.flash_B:
+            yield Value(build.flash_B, build.flash_B, ("the whole image",), (), [build])
 
 
 _VALUES_OF: Mapping[str, Callable[[_Selection], Iterator[Value]]] = {

@@ -1,13 +1,15 @@
 """Measurements of a combination, from the papers and from the store, to show beside the model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..data.combination import X509, Combination
 from ..data.errors import InputError
 from ..data.evidence import Grade
+from ..data.row import Row, group_by
 from ..data.store import Store, StoreLike, open_store
 from ..ingest.records import RunLabels
 from ..planner.evaluator import Evaluator
@@ -47,12 +49,6 @@ class Compared(NamedTuple):
     range: tuple[float, float] | None
 
 
-class _Recorded(NamedTuple):
-    campaign: str
-    labels: RunLabels
-    captured: bool
-
-
 class Measurements:
     """Finds the same protocol and algorithms in the same role.
 
@@ -62,17 +58,14 @@ class Measurements:
 
     def __init__(self, scenario: Scenario, store: StoreLike) -> None:
         self.scenario = scenario
-        self._link = plain_link(scenario.network.preset)
         self._published: dict[_Key, list[_Found]] = {}
         for paper, combination, device, role, network, values in observed_handshakes():
             if role == scenario.device.role and (network or device == scenario.device.preset):
                 about = {"source": paper, "evidence": Grade.PUBLISHED.value, "device": device}
-                found = self._published.setdefault(
-                    tuple(getattr(combination, part) for part in _PARTS), []
-                )
+                found = self._published.setdefault(attrgetter(*_PARTS)(combination), [])
                 found.append(about | {"network": network, **values})
         self.warnings: tuple[str, ...] = ()
-        self._recorded: Mapping[str, list[_Recorded]] = {}
+        self._recorded: Mapping[str, list[Row]] = {}
         try:
             self._store = _shared(open_store(store).path)
             self._recorded = _recorded(self._store, self._store.version)
@@ -85,29 +78,28 @@ class Measurements:
 
         One of the user's own lists the fields that lie ``outside`` the predicted range.
         """
-        key = tuple([row[part] for part in _PARTS])
         row["measurements"] = found = list(self._stored(row))
         for one in found:
             if outside := self._outside(row, one):
                 one["outside"] = outside
-        published = self._published.get(key, [])
-        for paper in dict.fromkeys(one["source"] for one in published):
-            found += self._on_the_link([one for one in published if one["source"] == paper])
+        published = self._published.get(itemgetter(*_PARTS)(row), [])
+        for of_paper in group_by(published, itemgetter("source")).values():
+            found += self._on_the_link(of_paper)
         row["warnings"] += self.warnings
         return row
 
-    def _stored(self, row: Mapping[str, Any]) -> Iterator[_Found]:
+    def _stored(self, row: Row) -> Iterator[_Found]:
         recorded = self._recorded.get(row["kex"], ())
-        for name in dict.fromkeys(one.campaign for one in recorded if one.captured):
+        for name in dict.fromkeys(one["campaign"] for one in recorded if one["captured"]):
             for runs in self._captured_runs(name, row["protocol"], row["kex"]):
                 yield from self._captured(runs, row)
-        keys = row["auth"], row["client_auth"]
+        keys = itemgetter("auth", "client_auth")
         # Logs are recorded on clients.
-        for name, labels, captured in recorded if self.scenario.device.role == "client" else ():
-            if not captured and (labels.auth, labels.client_auth) == keys:
-                yield from self._logged(name, labels, row)
+        for one in recorded if self.scenario.device.role == "client" else ():
+            if not one["captured"] and keys(one) == keys(row):
+                yield from self._logged(one["campaign"], combination_of(one), row)
 
-    def _logged(self, name: str, labels: RunLabels, row: Mapping[str, Any]) -> Iterator[_Found]:
+    def _logged(self, name: str, labels: RunLabels, row: Row) -> Iterator[_Found]:
         """A log names each end's key, and is taken to use certificates."""
         differs, unconfirmed = match(labels, row, self.scenario.catalogue)
         implied = ("mutual", "credential" if row["credential"] == X509 else None)
@@ -115,7 +107,7 @@ class Measurements:
         for one in () if differs else self._on_the_link(self._logged_rows(name).get(labels, [])):
             yield one | {"unconfirmed": unconfirmed} if unconfirmed else one
 
-    def _captured(self, runs: list[Run], row: Mapping[str, Any]) -> Iterator[_Found]:
+    def _captured(self, runs: list[Run], row: Row) -> Iterator[_Found]:
         """The medians of runs of one kind. A capture mostly shows the keys, and never the CA."""
         first, catalogue = runs[0], self.scenario.catalogue
         differs, unconfirmed = match(first, row, catalogue)
@@ -130,7 +122,7 @@ class Measurements:
             "down_B": median_of(runs, "bytes_received"),
         }
         network, smooth = first.labels.network, [run for run in runs if is_smooth(run)]
-        if smooth and (not network or plain_link(network) == self._link):
+        if smooth and self._is_the_link(network):
             model = at_capture(self._evaluator, Combination.of(row), taken_at(first))
             values |= {
                 "captured_ms": median_of(smooth, "handshake_ms"),
@@ -157,15 +149,12 @@ class Measurements:
     def _evaluator(self) -> Evaluator:
         return Evaluator(self.scenario, own=own_benchmarks(self.scenario, self._store))
 
-    def _outside(self, row: Mapping[str, Any], found: _Found) -> list[str]:
+    def _outside(self, row: Row, found: _Found) -> list[str]:
         """Another handshake, an emulator or another board says nothing against the prediction."""
         if found["evidence"] != Grade.MEASURED or set(found.get("unconfirmed", ())) - {"ca"}:
             return []
-        board, device = (
-            self.scenario.presets.find("devices", found["device"] or ""),
-            self.scenario.device,
-        )
-        is_own = board is None or device.preset in (board.name, found["source"])
+        board = self.scenario.presets.find("devices", found["device"] or "")
+        is_own = board is None or self.scenario.device.preset in (board.name, found["source"])
         return [
             one.field
             for one in compared(row, found)
@@ -192,10 +181,11 @@ class Measurements:
             )
         return found
 
+    def _is_the_link(self, network: str | None) -> bool:
+        return not network or plain_link(network) == plain_link(self.scenario.network.preset)
+
     def _on_the_link(self, rows: list[_Found]) -> list[_Found]:
-        same = [
-            row for row in rows if not row["network"] or plain_link(row["network"]) == self._link
-        ]
+        same = [row for row in rows if self._is_the_link(row["network"])]
         if same or not rows:
             return [dict(row) for row in same]
         kept = {name: rows[0][name] for name in _ON_ANY_LINK if name in rows[0]}
@@ -210,24 +200,20 @@ def _shared(path: Path) -> Store:
 
 
 @lru_cache(maxsize=8)
-def _recorded(store: Store, _version: str) -> Mapping[str, list[_Recorded]]:
+def _recorded(store: Store, _version: str) -> Mapping[str, list[Row]]:
     """What the real campaigns hold, by key exchange, in one state of a store."""
     campaigns = store.campaigns()
     real = [one.name for one in campaigns if one.runs and one.evidence is not Grade.SYNTHETIC]
-    found: dict[str, list[_Recorded]] = {}
     sql = f"""
         SELECT DISTINCT campaign, {", ".join(_PARTS)},
             file_id IN (SELECT file_id FROM files WHERE format LIKE 'pcap%') AS captured
         FROM runs WHERE ok ORDER BY ALL
     """
-    for row in store.rows(sql) if real else ():
-        if row["campaign"] in real:
-            one = _Recorded(row["campaign"], combination_of(row), row["captured"])
-            found.setdefault(row["kex"], []).append(one)
-    return found
+    rows: Sequence[Row] = store.rows(sql) if real else ()
+    return group_by((row for row in rows if row["campaign"] in real), itemgetter("kex"))
 
 
-def compared(row: Mapping[str, Any], found: Mapping[str, Any]) -> Iterator[Compared]:
+def compared(row: Row, found: Row) -> Iterator[Compared]:
     """Each value of one of a row's ``measurements``, beside the row's own."""
     ranges = row["range"]
     for field, observed in found.items():

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ..data.algorithms import Algorithm, find_algorithm
 from ..data.errors import InputError
 from ..data.evidence import Grade, weakest
+from ..data.row import group_by
 from ..data.store import Store
 from ..models.protocols import PROTOCOLS
 from ..planner.evaluator import Evaluator
@@ -68,9 +69,8 @@ def network_label(network: str | None) -> str:
 
 def by_network(rows: Sequence[Row]) -> dict[str | None, list[Row]]:
     """The rows of each network, with the known networks first."""
-    networks = dict.fromkeys([*NETWORKS, *(row["network"] for row in rows)])
-    found = {one: [row for row in rows if row["network"] == one] for one in networks}
-    return {network: some for network, some in found.items() if some}
+    found = group_by(rows, itemgetter("network"))
+    return {network: found[network] for network in (*NETWORKS, *found) if network in found}
 
 
 def identity_of(row: Mapping[str, Any]) -> str:
@@ -130,18 +130,14 @@ def mark_pareto(rows: Sequence[Row], across: str) -> list[Row]:
     Only rows of one campaign, and of the same kind of authentication, compete. Broken ones do not.
     """
 
-    def field(row: Row) -> tuple[str, bool]:
-        return row["campaign"], bool(row["client_auth"])
-
     def costs(row: Row) -> tuple[float, ...]:
         return (row["time_s"], row[across], 0, 0, 0)
 
     known = [row for row in rows if None not in costs(row) and row["status"] != "broken"]
-    fronts = {
-        one: pareto_front([costs(row) for row in known if field(row) == one])
-        for one in set(map(field, known))
-    }
-    best = {row["id"] for row in known if costs(row) in fronts[field(row)]}
+    best = set()
+    for rivals in group_by(known, lambda row: (row["campaign"], bool(row["client_auth"]))).values():
+        front = pareto_front(list(map(costs, rivals)))
+        best |= {row["id"] for row in rivals if costs(row) in front}
     marked = [row | {"pareto": row["id"] in best} for row in rows]
     return sorted(marked, key=lambda row: (row["time_s"] is None, row["time_s"]))
 

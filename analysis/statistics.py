@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 
-class Sample(NamedTuple):
+@dataclass(frozen=True)
+class Sample:
     """A value over ``n`` runs. ``sd`` is None where its spread is unknown."""
 
     n: int
@@ -66,4 +67,4 @@ def adjusted(p_values: Sequence[float]) -> list[float]:
     """P-values corrected for being tested together, after Benjamini and Hochberg."""
     from scipy.stats import false_discovery_control
 
-    return [float(p) for p in false_discovery_control(p_values)] if p_values else []
+    return [float(p) for p in false_discovery_control(p_values)]

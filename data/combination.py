@@ -7,6 +7,11 @@ from .algorithms.catalogue import fold
 from .errors import InputError, suggest
 
 X509, RAW_KEY, PSK = CREDENTIALS = ("x509", "raw-key", "psk")
+CHAIN_KEYS = {
+    "server": ("auth", "ca", "intermediates", "server_chain_B"),
+    "client": ("client_auth", "client_ca", "client_intermediates", "client_chain_B"),
+}
+"""The scenario keys that describe each end's certificates."""
 
 
 class Combination(NamedTuple):

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...data.algorithms import find_algorithm
+from ...data.bundled import reference_toml
 from ...data.evidence import Grade
 from ...data.row import Row
 from ...data.store import StoreLike
 from ...planner.costs import Costs
 from ...planner.ranges.measured_errors import stored_scores
 from ..tables import board, campaign_tables
-from ..tables.board import rows_on_link
 from ..tables.published import rows_as_published
 
 _SUCCESSORS = {"Kyber512": "ML-KEM-512", "Dilithium2": "ML-DSA-44", "Falcon-512": "Falcon-512"}
@@ -64,66 +64,24 @@ def modelled_conditions(window_B: int) -> list[Condition]:
     printed = rows_as_published()
     final = [_with_successors(row) for row in printed if {*map(row.get, _ROLES)} <= {*_SUCCESSORS}]
     time_errors_pct, size_errors_pct = _errors_pct()
-
-    def condition(
-        key: str, title: str, description: str, rows: Sequence[Row], **changes: Any
-    ) -> Condition:
-        errors_pct = time_errors_pct | (size_errors_pct if rows is final else {})
-        timed = _retimed(rows, **changes)
-        return Condition(key, title, description, timed, Grade.PUBLISHED, errors_pct)
-
-    return [
-        condition(
-            "control",
-            "Model, as run",
-            "A control: the models with nothing changed. They were fitted to these rows.",
-            printed,
-        ),
-        condition(
-            "stated_rtts",
-            "Stated round trips",
-            "The round trips that the paper states. TCP's timer is raised to twice the round "
-            "trip, since in the model the board's own gives up on NB-IoT.",
-            printed,
-            stated_rtts=True,
-        ),
-        condition(
-            "larger_window",
-            "Larger window",
-            f"A receive window of {window_B:,} B in place of "
-            f"{board.setup().tcp.receive_window_B:,} B.",
-            printed,
-            window_B=window_B,
-        ),
-        condition(
-            "final_standards",
-            "Final standards",
-            "ML-KEM-512 for Kyber512 and ML-DSA-44 for Dilithium2, with today's code. Falcon-512, "
-            "which NIST has selected, stays. SABER, NTRU and Rainbow have no successor.",
-            final,
-        ),
-        condition(
-            "all_three",
-            "All three",
-            "The stated round trips, the larger window and the final standards together.",
-            final,
-            stated_rtts=True,
-            window_B=window_B,
-        ),
-        condition(
-            "until_ready",
-            "Until the client may send",
-            "As run, but the timer stops when the client may send its request, which with "
-            "KEMTLS is a round trip before the server's Finished.",
-            printed,
-            field="ready_ms",
-        ),
-    ]
+    windows = {"window_B": window_B, "paper_window_B": board.setup().tcp.receive_window_B}
+    conditions = []
+    for key, one in reference_toml("audit.toml")["conditions"].items():
+        rows, errors_pct = printed, time_errors_pct
+        if one.get("final_standards"):
+            rows, errors_pct = final, time_errors_pct | size_errors_pct
+        own_window_B = window_B if one.get("larger_window") else None
+        outcomes = board.outcomes(rows, one.get("stated_rtts", False), own_window_B)
+        times_ms = [getattr(outcome, one.get("timer", "authenticated_ms")) for outcome in outcomes]
+        rows = list(map(board.with_time, rows, times_ms))
+        about = key, one["title"], one["description"].format(**windows)
+        conditions.append(Condition(*about, rows, Grade.PUBLISHED, errors_pct))
+    return conditions
 
 
 def link_condition(keys: Mapping[str, Any]) -> Condition:
     """The paper's combinations on another link, given by the keys of ``[network]``."""
-    name, description, rows = rows_on_link(keys)
+    name, description, rows = board.rows_on_link(keys)
     title = f"On {name.removesuffix(f' ({Grade.MODELLED})')}"
     return Condition("link", title, description, rows, Grade.PUBLISHED, _errors_pct()[0])
 
@@ -158,16 +116,3 @@ def _with_successors(row: Row) -> dict[str, Any]:
         "pqc_code_B": footprint.code_B,
         "ca_cert_pct": 100 * stored_B / flash_B if stored_B and flash_B else None,
     }
-
-
-def _retimed(
-    rows: Sequence[Row],
-    stated_rtts: bool = False,
-    window_B: int | None = None,
-    field: str = "authenticated_ms",
-) -> list[dict[str, Any]]:
-    outcomes = board.outcomes(rows, stated_rtts, window_B)
-    return [
-        board.with_time(row, getattr(outcome, field))
-        for row, outcome in zip(rows, outcomes, strict=True)
-    ]

@@ -12,11 +12,12 @@ from typing import Any
 from ...data.bundled import reference_path
 from ...data.evidence import Grade
 from ...data.presets import GradedValue, bundled_presets
+from ...data.row import group_by
 from ...planner.ranges.measured_errors import ERRORS_FILE, POINTS_FILE, p90_factor, stored_points
-from ..validation.dataset import Constant, Dataset, Fit
+from ..validation.dataset import Constant, Fit
 from ..validation.loading import all_datasets
 from ..validation.scores import FOLDS_FILE, Score, fit_name, scores
-from .draft import preset_text
+from .draft import preset_text, rounded
 
 CONSTANTS_FILE = "constants.toml"
 _HEADING = "# Written by `pqbudget calibrate --update-package`. These go before ../presets/.\n"
@@ -29,9 +30,7 @@ Fitted = dict[Constant, GradedValue]
 @cache
 def bundled_fits() -> list[Fit]:
     """One for each set of constants that data sets share."""
-    sharing: dict[tuple[Constant, ...], list[Dataset]] = {}
-    for dataset in all_datasets():
-        sharing.setdefault(dataset.constants, []).append(dataset)
+    sharing = group_by(all_datasets(), lambda dataset: dataset.constants)
     return [
         Fit(datasets, [_stored(one) or one.start for one in constants])
         for constants, datasets in sharing.items()
@@ -58,7 +57,7 @@ def _refit_folds() -> dict[str, dict[str, list[float]]]:
     """The constants without each fold, with which ``validate`` predicts that fold."""
     return {
         fit_name(fit.datasets[0].constants): {
-            fold: [float(f"{value:.7g}") for value in values.values()]
+            fold: [rounded(value, 7) for value in values.values()]
             for fold, values in fit.without_each_fold().items()
         }
         for fit in bundled_fits()
@@ -67,14 +66,12 @@ def _refit_folds() -> dict[str, dict[str, list[float]]]:
 
 def constant_rows(fitted: Fitted) -> list[dict[str, Any]]:
     """Each fitted constant beside the stored one."""
-    rows = []
-    for constant, figure in fitted.items():
-        rows.append(
-            {"kind": constant.kind, "preset": constant.preset, "constant": constant.key}
-            | {"value": figure.value, "stored_value": _stored(constant)}
-            | {"evidence": figure.evidence.value, "source": figure.source, "note": figure.note}
-        )
-    return rows
+    return [
+        {"kind": constant.kind, "preset": constant.preset, "constant": constant.key}
+        | {"value": figure.value, "stored_value": _stored(constant)}
+        | {"evidence": figure.evidence.value, "source": figure.source, "note": figure.note}
+        for constant, figure in fitted.items()
+    ]
 
 
 def constants_text(fitted: Fitted) -> str:
@@ -113,10 +110,8 @@ def _store(path: Path, text: str) -> bool:
 
 def _store_scores(folder: Path) -> None:
     """The points come first, because the ranges that the rows score are made from them."""
-    folds = (
-        json.dumps(_refit_folds(), ensure_ascii=False).replace("], ", "],\n").replace("}, ", "},\n")
-    )
-    _store(folder / FOLDS_FILE, folds + "\n")
+    folds = json.dumps(_refit_folds(), ensure_ascii=False)
+    _store(folder / FOLDS_FILE, folds.replace("], ", "],\n").replace("}, ", "},\n") + "\n")
     scored = scores()
     points = [point for score in scored for point in score.points()]
     table = io.StringIO()
@@ -133,10 +128,7 @@ def _stored_score(score: Score) -> dict[str, Any]:
     seen: dict[str, list[float]] = {}
     for row in dataset.observations:
         for name, value in row.case.inputs().items():
-            seen.setdefault(name, []).append(float(f"{value:.6g}"))
+            seen.setdefault(name, []).append(rounded(value, 6))
     ranges = {name: [min(values), max(values)] for name, values in seen.items()}
-    return score.summary() | {
-        "fields": dataset.tests,
-        "scope": {**dataset.scope},
-        "ranges": ranges,
-    }
+    reach = {"fields": dataset.tests, "scope": {**dataset.scope}, "ranges": ranges}
+    return score.summary() | reach

@@ -15,8 +15,8 @@ from ...planner.network import link_of
 from ..observed import Run
 from ..observed.capture_point import AtCapture, at_capture, is_lossless, taken_at
 from ..observed.types import median_of
-from .captured_handshake import with_handshake
-from .draft import GUESSED, Draft, Finding, RefusedFitError, rounded
+from .captured_handshake import CapturedHandshake, with_handshake
+from .draft import Draft, Finding, RefusedFitError, rounded
 
 _COMPUTER_WINDOW_B = 29_200
 _HIDDEN_MINIMA = ("tcp.send_buffer_B", "tcp.initial_window_segments")
@@ -58,15 +58,9 @@ class CapturedTimes:
     ``missing`` are the keys of the rates that the packets' spacing does not show.
     """
 
-    def __init__(
-        self,
-        draft: Draft,
-        keys: dict[str, Finding],
-        runs: Sequence[Run],
-        missing: list[str],
-        source: str,
-    ) -> None:
-        self._draft, self._keys, self._missing, self._source = draft, keys, missing, source
+    def __init__(self, draft: Draft, handshake: CapturedHandshake, missing: list[str]) -> None:
+        self._draft, self._missing, runs = draft, missing, handshake.runs
+        self._keys, self._source = handshake.keys, handshake.source
         self._ample = dict.fromkeys(missing, _RATES_KBPS[1])
         self._place, self._runs = timed_runs(runs)
         self._role = draft.scenario.device.role
@@ -128,7 +122,7 @@ class CapturedTimes:
         factor = self._needed_speed(pause_ms)
         if factor < 1 / _MOST_UNSEEN_SPEEDUP and not any(map(draft.is_stated, _FAST_BUILD)):
             # Portable code for the curves is ten times slower, which says nothing of the chip.
-            draft.put(dict.fromkeys(_FAST_BUILD, Finding("assembly", Grade.ASSUMED, GUESSED)))
+            draft.put(dict.fromkeys(_FAST_BUILD, Finding("assembly")))
             factor = self._needed_speed(pause_ms)
         expected_ms = getattr(self._model({}), think)
         most_ms = min(expected_ms / _MOST_SPEED_FACTOR, _LEAST_PAUSE_MS)
@@ -152,9 +146,8 @@ class CapturedTimes:
             found = factor * draft.scenario.device.cycle_factor
             ends = (rounded(found / _NARROW_FACTOR), rounded(found * _NARROW_FACTOR))
             grade = Grade.MODELLED if pause_ms else Grade.ASSUMED
-            draft.put(
-                {"device.cycle_factor": Finding(rounded(found, 3), grade, self._source, ends)}
-            )
+            finding = Finding(rounded(found, 3), grade, self._source, ends)
+            draft.put({"device.cycle_factor": finding})
             draft.note("speed-from-pause" if pause_ms else "speed-from-time", think_ms=pause_ms)
 
     def _needed_speed(self, pause_ms: float | None) -> float:
@@ -175,7 +168,6 @@ class CapturedTimes:
 
     def _use_computer(self, has_large_stack: bool) -> None:
         draft = self._draft
-        stack = "linux" if has_large_stack and not draft.typed("tcp.preset") else None
         if draft.names_device and draft.scenario.device.preset != "x86":
             draft.note("not-the-device", device=draft.scenario.device.preset)
         elif not draft.names_device:
@@ -184,9 +176,9 @@ class CapturedTimes:
         draft.change({"device.role": self._role})
         draft.change({key: None for key in _FAST_BUILD if draft.findings.pop(key, None)})
         draft.own_benchmarks = None
-        draft.put({"device.preset": Finding("x86", Grade.ASSUMED, GUESSED)})
-        if stack:
-            draft.put({"tcp.preset": Finding(stack, Grade.ASSUMED, GUESSED)})
+        draft.put({"device.preset": Finding("x86")})
+        if has_large_stack and not draft.typed("tcp.preset"):
+            draft.put({"tcp.preset": Finding("linux")})
 
     def _rule_out_slow_stacks(self) -> None:
         """A buffer or a window that would have made the handshake slower is not the device's."""
@@ -246,5 +238,5 @@ class CapturedTimes:
             own_kbps = getattr(link, key.partition(".")[2])
             usual_kbps = seen[0] if seen and not draft.is_stated(key) else own_kbps
             if (kbps := rounded(max(usual_kbps, least_kbps), 3)) != rounded(own_kbps, 3):
-                draft.put({key: Finding(kbps, Grade.ASSUMED, GUESSED)})
+                draft.put({key: Finding(kbps)})
             draft.note("no-rate", key=key)

@@ -4,10 +4,11 @@ from bisect import bisect_left
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from ...data.combination import CHAIN_KEYS
 from ...data.evidence import Grade
 from ...models.protocols import PROTOCOLS
 from ...planner.evaluator import Evaluator
@@ -20,9 +21,9 @@ from ..observed import Run
 from ..observed.capture_point import at_capture, is_lossless, took_extra_round
 from ..observed.matching import label_of, match
 from ..observed.types import median_of
-from .captured_handshake import CapturedHandshake, add_unknown_kex, commonest_kind, with_handshake
+from .captured_handshake import CapturedHandshake, commonest_kind, with_handshake
 from .captured_times import CapturedTimes, timed_runs
-from .draft import GUESSED, Draft, Finding, RefusedFitError, rounded, source_of
+from .draft import GUESSED, Draft, Finding, RefusedFitError, rounded
 
 _HELLO_KEYS = {
     "up_B": ("tls12_psk_hello_B", "tls12_client_hello_B", "client_hello_B"),
@@ -41,58 +42,56 @@ _RTT_FACTOR, _FIRM_RATE_FACTOR, _ROUGH_RATE_FACTOR = 1.03, 1.05, 2.0
 _FIRM_BASIS_B = 2000
 _HEADERS_B = {4: 40, 6: 60}
 _TIMESTAMPS_B = 12
-_SHARED_KEYS = ("credential", "mutual", "psk_identity_B", "tag_B")
-_CHAIN_KEYS = ("intermediates", "client_intermediates")
+_DESCRIBE_TODAY = {
+    *("protocol", "credential", "mutual", "psk_identity_B", "tag_B"),
+    *("kex", "fallback_kex", "fallback_share", *CHAIN_KEYS["server"], *CHAIN_KEYS["client"]),
+}
+_Facts = dict[str, Hashable]
 
 
-class FittedCapture(NamedTuple):
-    """The handshake that a calibration describes, and its runs."""
+def _reproduction(draft: Draft, handshake: CapturedHandshake) -> tuple[str | None, _Facts]:
+    """The one check of a fit: why the scenario misses the capture, and the compared values.
 
-    keys: dict[str, Finding]
-    runs: Sequence[Run]
-
-    def reproduction(self, draft: Draft) -> tuple[str | None, dict[str, Hashable]]:
-        """The one check of a fit: why the scenario misses the capture, and the compared values.
-
-        The cause is None if the bytes are within 2% and the time is inside its range. Loss only
-        adds time, so a run with loss may be slower.
-        """
-        scenario = with_handshake(draft.scenario, self.keys)
-        predictor = Predictor(scenario, own=draft.own_benchmarks)
-        prediction, (place, runs) = predictor.predict(), timed_runs(self.runs)
-        model = at_capture(predictor.evaluator, scenario.combination(), place)
-        time_ms = median_of(runs, "handshake_ms") or 0
-        facts: dict[str, Hashable] = {"place": place, "captured_ms": time_ms}
-        cause = None
-        if model and prediction.ready_ms:
-            ends = prediction.range["ready_ms"]
-            low_ms, high_ms = (model.handshake_ms * end / prediction.ready_ms for end in ends)
-            facts |= {"model_ms": model.handshake_ms, "low_ms": low_ms, "high_ms": high_ms}
-            pause_ms = (median_of(runs, "server_think_ms") or 0) - model.server_think_ms
-            if time_ms < low_ms - _TIMER_NOISE_MS:
-                cause = "quicker"
-            elif time_ms > high_ms + _TIMER_NOISE_MS and is_lossless(runs[0]):
-                cause = "server-pause" if pause_ms > (time_ms - high_ms) / 2 else "slower"
-                facts["pause_ms"] = pause_ms
-        for field, metric in _METRIC.items():
-            size_B, model_B = median_of(self.runs, metric), getattr(prediction, field)
-            if size_B and abs(model_B - size_B) > _BYTES_SHARE * size_B:
-                cause = "bytes"
-                sender = "client" if field == "up_B" else "server"
-                facts |= {"sender": sender, "captured_B": size_B, "model_B": model_B}
-        return cause, facts
-
-    def report(self, draft: Draft) -> None:
-        """Say how the finished scenario compares. By now, only stated values can disagree."""
-        cause, facts = self.reproduction(draft)
-        if "model_ms" in facts:
-            is_lossy = not is_lossless(timed_runs(self.runs)[1][0])
-            draft.result("lossy-capture" if is_lossy else "capture", **facts)
-        if cause:
-            draft.note("disagrees-in-bytes" if "model_B" in facts else "disagrees-in-time", **facts)
+    The cause is None if the bytes are within 2% and the time is inside its range. Loss only
+    adds time, so a run with loss may be slower.
+    """
+    scenario = with_handshake(draft.scenario, handshake.keys)
+    predictor = Predictor(scenario, own=draft.own_benchmarks)
+    prediction, (place, runs) = predictor.predict(), timed_runs(handshake.runs)
+    model = at_capture(predictor.evaluator, scenario.combination(), place)
+    time_ms = median_of(runs, "handshake_ms") or 0
+    facts: _Facts = {"place": place, "captured_ms": time_ms}
+    cause = None
+    if model and prediction.ready_ms:
+        ends = prediction.range["ready_ms"]
+        low_ms, high_ms = (model.handshake_ms * end / prediction.ready_ms for end in ends)
+        facts |= {"model_ms": model.handshake_ms, "low_ms": low_ms, "high_ms": high_ms}
+        pause_ms = (median_of(runs, "server_think_ms") or 0) - model.server_think_ms
+        if time_ms < low_ms - _TIMER_NOISE_MS:
+            cause = "quicker"
+        elif time_ms > high_ms + _TIMER_NOISE_MS and is_lossless(runs[0]):
+            cause = "server-pause" if pause_ms > (time_ms - high_ms) / 2 else "slower"
+            facts["pause_ms"] = pause_ms
+    for field, metric in _METRIC.items():
+        size_B, model_B = median_of(handshake.runs, metric), getattr(prediction, field)
+        if size_B and abs(model_B - size_B) > _BYTES_SHARE * size_B:
+            cause = "bytes"
+            sender = "client" if field == "up_B" else "server"
+            facts |= {"sender": sender, "captured_B": size_B, "model_B": model_B}
+    return cause, facts
 
 
-def fit_captures(draft: Draft, runs: Sequence[Run], may_fit_cpu: bool) -> FittedCapture:
+def report_capture(draft: Draft, handshake: CapturedHandshake) -> None:
+    """Say how the finished scenario compares. By now, only stated values can disagree."""
+    cause, facts = _reproduction(draft, handshake)
+    if "model_ms" in facts:
+        is_lossy = not is_lossless(timed_runs(handshake.runs)[1][0])
+        draft.result("lossy-capture" if is_lossy else "capture", **facts)
+    if cause:
+        draft.note("disagrees-in-bytes" if "model_B" in facts else "disagrees-in-time", **facts)
+
+
+def fit_captures(draft: Draft, runs: Sequence[Run], may_fit_cpu: bool) -> CapturedHandshake:
     """Fills in what ``runs`` show of their most common handshake.
 
     The fit runs on a copy, in which a guess may replace anything. It must reproduce the capture.
@@ -105,20 +104,16 @@ def fit_captures(draft: Draft, runs: Sequence[Run], may_fit_cpu: bool) -> Fitted
     trial = Draft(draft.base)
     trial.scenario, trial.own_benchmarks = with_handshake(draft.scenario, {}), draft.own_benchmarks
     try:
-        keys = _fit(trial, runs, alike, told or {})
+        handshake = _fit(trial, runs, alike, told or {})
     except RefusedFitError:
-        given = draft.base.given
-        bare = {
-            "device": {"role": draft.base.device.role},
-            "algorithms": given.get("algorithms", {}),
-        }
-        trial = Draft(load_scenario(bare))
-        keys = _fit(trial, runs, alike, {})
+        role, algorithms = draft.base.device.role, draft.base.given.get("algorithms", {})
+        trial = Draft(load_scenario({"device": {"role": role}, "algorithms": algorithms}))
+        handshake = _fit(trial, runs, alike, {})
     draft.change({"algorithms": trial.scenario.given.get("algorithms")})
     if told is None:
         draft.note("not-today")
     else:
-        _describe_today(draft, keys)
+        _describe_today(draft, handshake.keys)
     is_stand_in = "device.preset" in trial.findings and draft.names_device
     keeps_cpu = is_stand_in or not may_fit_cpu
     for key, finding in trial.findings.items():
@@ -134,16 +129,15 @@ def fit_captures(draft: Draft, runs: Sequence[Run], may_fit_cpu: bool) -> Fitted
         if not (is_kept or (keeps_cpu and table in ("device", "build"))):
             draft.offer(key, finding)
     draft.notes += trial.notes
-    return FittedCapture(keys, alike)
+    return handshake
 
 
 def _fit(
     draft: Draft, runs: Sequence[Run], alike: Sequence[Run], told: dict[str, Any]
-) -> dict[str, Finding]:
-    source = source_of([run.file for run in alike])
-    add_unknown_kex(draft, alike, source)
-    handshake = CapturedHandshake(alike, draft.scenario, told, source)
-    if guessed := handshake.guessed:
+) -> CapturedHandshake:
+    handshake = CapturedHandshake(alike, draft, told)
+    source = handshake.source
+    if guessed := [key for key, one in handshake.keys.items() if one.evidence is Grade.ASSUMED]:
         draft.note("hidden", keys=tuple(guessed))
     if handshake.refused_share:
         draft.put({"server.lacks": Finding([handshake.refused_share], Grade.MODELLED, source)})
@@ -151,14 +145,14 @@ def _fit(
     elif took_extra_round(alike[0]):
         raise RefusedFitError("hello-retry")
     on_the_path = _on_the_same_path(draft, runs, alike)
-    measure_transport(draft, alike, on_the_path, source)
-    missing = measure_link(draft, on_the_path, source)
-    _fit_sizes(draft, handshake, alike, source)
-    CapturedTimes(draft, handshake.keys, alike, missing, source).fit()
-    cause, facts = FittedCapture(handshake.keys, alike).reproduction(draft)
+    _measure_transport(draft, handshake, on_the_path)
+    missing = _measure_link(draft, on_the_path, source)
+    _fit_sizes(draft, handshake)
+    CapturedTimes(draft, handshake, missing).fit()
+    cause, facts = _reproduction(draft, handshake)
     if cause:
         raise RefusedFitError(cause, **facts)
-    return handshake.keys
+    return handshake
 
 
 def _told(draft: Draft, run: Run) -> dict[str, Any] | None:
@@ -177,16 +171,7 @@ def _told(draft: Draft, run: Run) -> dict[str, Any] | None:
 
 def _describe_today(draft: Draft, keys: dict[str, Finding]) -> None:
     """The next handshake inherits today's shape. Here it also keeps the cipher suite's tag."""
-    described = {
-        "fallback_kex",
-        "fallback_share",
-        *SEARCHED,
-        *_SHARED_KEYS,
-        *_CHAIN_KEYS,
-        "server_chain_B",
-        "client_chain_B",
-    }
-    cleared = [f"today.{key}" for key in described - {"implementation"}]
+    cleared = [f"today.{key}" for key in _DESCRIBE_TODAY]
     draft.change(dict.fromkeys(cleared))
     draft.findings = {key: one for key, one in draft.findings.items() if key not in cleared}
     draft.put({f"today.{key}": finding for key, finding in keys.items()})
@@ -210,13 +195,12 @@ def _on_the_same_path(draft: Draft, runs: Sequence[Run], alike: Sequence[Run]) -
     ]
 
 
-def _fit_sizes(
-    draft: Draft, handshake: CapturedHandshake, runs: Sequence[Run], source: str
-) -> None:
+def _fit_sizes(draft: Draft, handshake: CapturedHandshake) -> None:
+    runs, source = handshake.runs, handshake.source
     if handshake.certificate_overhead:
         draft.offer("library.certificate_overhead_B", handshake.certificate_overhead)
     if str(runs[0].metrics.get("cipher_suite")).endswith("SHA384"):
-        draft.offer("library.hash_B", Finding(48, runs[0].evidence, source))
+        draft.offer("library.hash_B", handshake.seen(48))
     if staple_B := median_of(runs, "ocsp_staple_B") or 0:
         # Version 1.3 has it in the encrypted flight, and 1.2's share goes to its ServerHello below.
         size_B = load_scenario().library.encrypted_extensions_B + round(staple_B) + _EXTENSION_B
@@ -224,20 +208,18 @@ def _fit_sizes(
         draft.note("ocsp-staple", size_B=staple_B)
     for field, metric in _METRIC.items():
         if total_B := median_of(runs, metric):
-            _fit_hello(
-                draft, handshake, field, Finding(total_B, runs[0].evidence, source), staple_B
-            )
+            _fit_hello(draft, handshake, field, total_B, staple_B)
 
 
 def _fit_hello(
-    draft: Draft, handshake: CapturedHandshake, field: str, total: Finding, staple_B: float
+    draft: Draft, handshake: CapturedHandshake, field: str, total_B: float, staple_B: float
 ) -> None:
     """Sets the keys that this handshake uses, in turn, until one direction has its real size."""
     keys = table_keys("library")
 
     def error_B(key: str, size_B: int) -> float:
         trial = with_handshake(draft.scenario, handshake.keys).vary({key: size_B})
-        return float((Evaluator(trial).value(trial.combination(), field) or 0) - total.value)
+        return float((Evaluator(trial).value(trial.combination(), field) or 0) - total_B)
 
     for name in _HELLO_KEYS[field]:
         key, least_B = f"library.{name}", round(keys[name].minimum or 0)
@@ -248,14 +230,14 @@ def _fit_hello(
         sizes_B = range(least_B, min(least_B + max(round(-error(least_B)), 0), _LARGEST_B) + 1)
         above = min(bisect_left(sizes_B, 0.0, key=error), len(sizes_B) - 1)
         size_B = min(sizes_B[max(above - 1, 0) : above + 1], key=lambda size_B: abs(error(size_B)))
-        draft.offer(key, total._replace(value=size_B))
+        draft.offer(key, handshake.seen(size_B))
         if size_B > _LARGE_HELLO_B + staple_B:
             draft.note("large-hello", key=key, size_B=size_B)
         if error(least_B) <= 0:
             return
 
 
-def measure_link(draft: Draft, runs: Sequence[Run], source: str) -> list[str]:
+def _measure_link(draft: Draft, runs: Sequence[Run], source: str) -> list[str]:
     """Sets the RTT and the rates. Returns the keys of the rates that packets do not show."""
 
     def measure(name: str, basis: Sequence[Run], factor: float) -> bool:
@@ -287,13 +269,13 @@ def measure_link(draft: Draft, runs: Sequence[Run], source: str) -> list[str]:
     return missing
 
 
-def measure_transport(draft: Draft, alike: Sequence[Run], runs: Sequence[Run], source: str) -> None:
-    """Sets the device's TCP or the DTLS settings. ``alike`` are the runs of one handshake."""
-    role = draft.scenario.device.role
+def _measure_transport(draft: Draft, handshake: CapturedHandshake, runs: Sequence[Run]) -> None:
+    """Sets the device's TCP or the DTLS settings. ``runs`` are all those on the same path."""
+    role, alike = draft.scenario.device.role, handshake.runs
 
     def measure(key: str, value: float | None, kind: Callable[[float], int] = round) -> None:
         if value is not None:
-            draft.offer(key, Finding(kind(value), alike[0].evidence, source))
+            draft.offer(key, handshake.seen(kind(value)))
 
     header_B = _HEADERS_B.get(round(median_of(alike, "ip_version") or 0))
     if largest_B := max(run.number("largest_datagram_B") or 0 for run in alike):

@@ -17,6 +17,7 @@ from ...planner.scenario.tables import DECLARATIONS, PRESET_KIND
 
 GUESSED = "guessed"
 """The source of a value that no file shows."""
+POOR_FIT_PCT, NO_FIT_PCT = 10, 25
 _NAMED_BY = {"device": ("device", "preset"), "library": ("handshake", "library")}
 _GO_WITH_THE_PRESET = ("device.clock_MHz", "device.timings")
 _NAMES_A_DEVICE = ("device.preset", "device.core", "device.clock_MHz", "device.cycle_factor")
@@ -31,11 +32,11 @@ class RefusedFitError(Exception):
 
 
 class Finding(NamedTuple):
-    """A value for a key, and where it comes from."""
+    """A value for a key, and where it comes from. Without a source it is a guess."""
 
     value: Any
-    evidence: Grade
-    source: str
+    evidence: Grade = Grade.ASSUMED
+    source: str = GUESSED
     range: tuple[float, float] | None = None
     errors: Mapping[str, Any] = {}
     """``n``, ``held_out`` and the errors of the fit behind it."""
@@ -68,12 +69,11 @@ class Draft:
         self.before = {key: None if old == () else old for key, old in before.items()} | self.before
 
     def offer(self, key: str, finding: Finding) -> None:
-        """Sets a key, unless the value is missing or the scenario cannot hold it."""
-        if finding.value is not None:
-            try:
-                self.put({key: finding})
-            except InputError:
-                self.note("unusable-value", key=key, value=finding.value)
+        """Sets a key, unless the scenario cannot hold the value."""
+        try:
+            self.put({key: finding})
+        except InputError:
+            self.note("unusable-value", key=key, value=finding.value)
 
     def change(self, keys: Mapping[str, Any]) -> None:
         """Sets keys that are no finding."""
@@ -121,12 +121,8 @@ def source_of(files: list[str]) -> str:
 
 def preset_keys(draft: Draft) -> list[str]:
     """The fitted keys of the device and the library, which a preset can hold."""
-    return [
-        key
-        for key in draft.findings
-        if key.partition(".")[0] in _NAMED_BY
-        and not key.startswith(("device.timings_", "device.preset"))
-    ]
+    keys = (key for key in draft.findings if key.partition(".")[0] in _NAMED_BY)
+    return [key for key in keys if not key.startswith(("device.timings_", "device.preset"))]
 
 
 def scenario_text(draft: Draft, folder: Path, preset: str | None = None) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ...data import limits
+from ...data.combination import CHAIN_KEYS
 from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.text import decode_text
@@ -24,13 +25,11 @@ def firmware_files(paths: Sequence[Path]) -> dict[Path, str]:
     for path in paths:
         inside = sorted(path.iterdir()) if path.is_dir() else [path]
         inside = [one for one in inside if one == path or one.suffix != ".old"]
-        for file in sorted(
-            inside, key=lambda one: (one.name in _GENERATED, one.name != "prj.conf")
-        ):
-            if file.is_file():
-                with file.open("rb") as stream:
-                    if kind := kind_of(stream.read(_HEAD_B), file.name):
-                        found[file] = kind
+        inside.sort(key=lambda one: (one.name in _GENERATED, one.name != "prj.conf"))
+        for file in filter(Path.is_file, inside):
+            with file.open("rb") as stream:
+                if kind := kind_of(stream.read(_HEAD_B), file.name):
+                    found[file] = kind
     return found
 
 
@@ -96,12 +95,9 @@ def _settings(draft: Draft, files: dict[Path, str]) -> Iterator[Setting]:
 
 def _fit_certificate_overhead(draft: Draft) -> None:
     """Later steps keep the names and extensions of today's certificates."""
-    keys = [
-        draft.findings.get(f"today.{key}")
-        for key in ("auth", "intermediates", "ca", "server_chain_B")
-    ]
-    if all(keys):
-        auth, between, ca, sizes = (one for one in keys if one)
+    keys = [f"today.{key}" for key in CHAIN_KEYS["server"]]
+    if all(key in draft.findings for key in keys):
+        auth, ca, between, sizes = (draft.findings[key] for key in keys)
         chain = [draft.scenario.catalogue[name] for name in (auth.value, *between.value, ca.value)]
         overhead_B = fmean(
             size_B - key.public_key_B - issuer.output_B

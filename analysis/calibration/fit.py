@@ -12,7 +12,7 @@ from ...planner.own_benchmarks import own_benchmarks
 from ...planner.scenario import Scenario
 from ..observed import Observed, Run
 from ..observed.types import REAL
-from .captures import fit_captures
+from .captures import fit_captures, report_capture
 from .draft import Draft, Finding, source_of
 from .firmware import read_firmware
 from .logged import board_keys, grouped
@@ -68,7 +68,7 @@ def _fit_measurements(draft: Draft, observed: Observed, store: StoreLike) -> Non
     fit_flash(draft, real.builds, source([build.file for build in real.builds]))
     fit_energy(draft, real.bursts, store)
     if capture:
-        capture.report(draft)
+        report_capture(draft, capture)
     if any(one.evidence is Grade.EMULATED for one in draft.findings.values()):
         draft.note("emulated")
 

@@ -1,7 +1,7 @@
 """Ties a log, a build or a trace to the board, the link and the handshake that it measured."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, Generic, NamedTuple
 
 from ...data.errors import InputError
@@ -13,16 +13,13 @@ from ...planner.handshakes import today_of
 from ...planner.scenario import Scenario
 from ...planner.scenario.tables import table_keys
 from ..observed.matching import Item, Subject, label_of, subject_of
-from ..validation.dataset import Values
-from ..validation.scores import Score
+from ..validation.dataset import Constant, Dataset, Observation, Values
+from ..validation.scores import Score, score
 from .draft import Draft
 
+_MOST_FOLDS = 8
 _HARNESS = "gonzalez2022"
 _HARNESS_DEVICE = "efm32gg11"
-
-
-def _follows_the_harness(campaign: Campaign) -> bool:
-    return bool(campaign.constants.base_text_B)
 
 
 def _known_keys(table: str, written: Any) -> dict[str, Any]:
@@ -35,7 +32,7 @@ def board_keys(campaign: Campaign, scenario: Scenario, refits_cpu: bool) -> dict
     """The device, library and TCP stack to start from, where the scenario names none."""
     board = scenario.presets.find("devices", campaign.board or "")
     defaults: dict[str, Any] = _known_keys("tcp", campaign.settings.get("tcp"))
-    if _follows_the_harness(campaign):
+    if campaign.constants.base_text_B:  # Only the paper's harness needs these.
         defaults |= {"device.preset": _HARNESS_DEVICE, "handshake.library": _HARNESS}
     if board:
         defaults["device.preset"] = board.name
@@ -60,7 +57,7 @@ def on_link(campaign: Campaign, setup: Scenario, network: str | None, alone: boo
         )
     links = campaign.settings.get("links")
     keys = _known_keys("network", links.get(network) if isinstance(links, Mapping) else None)
-    as_run = _follows_the_harness(campaign) and network not in setup.given.get("networks", ())
+    as_run = bool(campaign.constants.base_text_B) and network not in setup.given.get("networks", ())
     preset = as_run and setup.presets.find("networks", f"{_HARNESS}-{network}")
     preset = preset or setup.presets.find("networks", network)
     if not (preset or keys):
@@ -73,16 +70,16 @@ def on_link(campaign: Campaign, setup: Scenario, network: str | None, alone: boo
     return setup.vary(cleared | {"network.preset": preset.name if preset else None} | keys)
 
 
-MOST_FOLDS = 8
-POOR_FIT_PCT, NO_FIT_PCT = 10, 25
-
-
 class Case(NamedTuple):
     """A value to predict. ``field`` is one of the evaluator's, ``total_B`` or ``cpu_ms``."""
 
     scenario: Scenario
     subject: Subject
     field: str
+
+    def observed(self, value: float, number: int) -> Observation:
+        """The case with its measurement. Those of one ``number`` are held out together."""
+        return Observation("", value, self, str(number % _MOST_FOLDS))
 
 
 class Group(NamedTuple, Generic[Item]):
@@ -144,7 +141,12 @@ def predictions(draft: Draft, cases: Sequence[Case], values: Values) -> list[Any
     return [predicted(*case) for case in cases]
 
 
-def errors_of(result: Score) -> dict[str, Any]:
-    """The count and the errors of a fit."""
+def scored(
+    draft: Draft, constants: tuple[Constant, ...], *tables: Sequence[Observation]
+) -> tuple[Score, dict[str, Any]]:
+    """Fits ``constants`` to all tables. Gives the first one's score, with its count and errors."""
+    model = partial(predictions, draft)
+    result = score([Dataset("", "", "", rows, model, constants) for rows in tables if rows])[0]
     summary = result.summary()
-    return {key: summary[key] for key in summary if key in ("n", "held_out") or "error" in key}
+    errors = {key: summary[key] for key in summary if key in ("n", "held_out") or "error" in key}
+    return result, errors

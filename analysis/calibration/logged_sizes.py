@@ -1,25 +1,14 @@
 """Fits the certificates to logged traffic, RAM to logged heap and stack, and flash to maps."""
 
 from collections.abc import Sequence
-from functools import partial
 from statistics import fmean
 
-from ..observed import Build, Run
+from ..observed import Run
 from ..observed.matching import Item
-from ..validation.dataset import Constant, Dataset, Observation
-from ..validation.scores import score
-from .draft import Draft, Finding, RefusedFitError
-from .logged import (
-    MOST_FOLDS,
-    NO_FIT_PCT,
-    POOR_FIT_PCT,
-    Case,
-    Group,
-    errors_of,
-    fitted_grade,
-    grouped,
-    predictions,
-)
+from ..tables.builds import SizeFile
+from ..validation.dataset import Constant
+from .draft import NO_FIT_PCT, POOR_FIT_PCT, Draft, Finding, RefusedFitError
+from .logged import Case, Group, fitted_grade, grouped, predictions, scored
 
 _MOST_CERTIFICATE_OVERHEAD_B = 5000
 _MOST_BASE_B = {"RAM": 512 * 1024, "flash": 2048 * 1024}
@@ -34,18 +23,16 @@ def fit_traffic(draft: Draft, runs: Sequence[Run], source: str) -> None:
     """Where real sizes are given or captured, there is nothing to fit."""
     if "library.certificate_overhead_B" in draft.findings:
         return
-    groups = [
-        group
+    rows = [
+        (group, "total_B", fmean(run.traffic_B or 0 for run in group.items))
         for group in grouped(draft, (run for run in runs if run.traffic_B))
         if group.subject.combination.ca
         and not group.subject.within(draft.scenario).handshake.server_chain_B
     ]
-
-    rows = [(one, "total_B", fmean(run.traffic_B or 0 for run in one.items)) for one in groups]
     _fit(draft, "traffic", rows, source)
 
 
-def fit_ram(draft: Draft, runs: Sequence[Run], builds: Sequence[Build], source: str) -> None:
+def fit_ram(draft: Draft, runs: Sequence[Run], builds: Sequence[SizeFile], source: str) -> None:
     """The library's fixed heap takes whatever the algorithms and chains do not explain."""
     groups = grouped(draft, (run for run in runs if sum(run.memory_B.values()) > 0))
     static_B = {
@@ -63,7 +50,7 @@ def fit_ram(draft: Draft, runs: Sequence[Run], builds: Sequence[Build], source: 
     _fit(draft, "RAM", rows, source)
 
 
-def fit_flash(draft: Draft, builds: Sequence[Build], source: str) -> None:
+def fit_flash(draft: Draft, builds: Sequence[SizeFile], source: str) -> None:
     """The library's fixed code takes whatever the algorithms and certificates do not explain."""
     if builds and not any(build.tls_flash_B > 0 for build in builds):
         draft.note("no-tls-share", file=builds[0].file)
@@ -76,13 +63,12 @@ def _fit(
     draft: Draft, what: str, rows: Sequence[tuple[Group[Item], str, float]], source: str
 ) -> None:
     """One key of the library. Rows that the model has no value for are left out."""
-    key = Constant(
-        "libraries", "", _KEYS[what], _START_B, high=60_000 if what == "traffic" else 1e9
-    )
+    most_B = 60_000 if what == "traffic" else 1e9
+    key = Constant("libraries", "", _KEYS[what], _START_B, high=most_B)
     cases = [Case(draft.scenario, group.subject, field) for group, field, _ in rows]
     known = predictions(draft, cases, {key: _START_B})
     observations = [
-        Observation("", size_B, cases[index], str(index % MOST_FOLDS))
+        cases[index].observed(size_B, index)
         for index, (_, _, size_B) in enumerate(rows)
         if known[index] is not None
     ]
@@ -90,8 +76,8 @@ def _fit(
         draft.note("no-memory-model", key=key.path)
     if not observations:
         return
-    (result,) = score([Dataset("", "", "", observations, partial(predictions, draft), (key,))])
-    size_B, errors = result.values[key], errors_of(result)
+    result, errors = scored(draft, (key,), observations)
+    size_B = result.values[key]
     if what in _MOST_BASE_B and size_B > _MOST_BASE_B[what]:
         raise RefusedFitError("too-much-memory", what=what, base_B=size_B)
     if what == "traffic" and size_B > _MOST_CERTIFICATE_OVERHEAD_B:
@@ -100,7 +86,7 @@ def _fit(
         raise RefusedFitError("too-few-bytes")
     share = errors["p90_error_pct"] / 100 + (0 if errors["held_out"] else _UNCONFIRMED_SHARE[what])
     margin_B = share * fmean(row.observed for row in observations)
-    ends = (max(round(size_B - margin_B), 0), min(round(size_B + margin_B + 1), key.high))
+    ends = (max(round(size_B - margin_B), 0), min(round(size_B + margin_B + 1), most_B))
     grade = fitted_grade(group for group, _, _ in rows)
     draft.put({key.path: Finding(size_B, grade, source, ends, errors)})
     draft.result("sizes" if errors["held_out"] else "one-size", what=what, **errors)

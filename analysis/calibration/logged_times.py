@@ -11,20 +11,10 @@ from ...planner.network import link_of
 from ...planner.scenario import Scenario, is_stated
 from ..observed import Run
 from ..observed.matching import Subject
-from ..validation.dataset import Constant, Dataset, Observation
-from ..validation.scores import Score, score
-from .draft import Draft, Finding, RefusedFitError
-from .logged import (
-    MOST_FOLDS,
-    NO_FIT_PCT,
-    POOR_FIT_PCT,
-    Case,
-    Group,
-    errors_of,
-    fitted_grade,
-    on_link,
-    predictions,
-)
+from ..validation.dataset import Constant, Observation
+from ..validation.scores import Score
+from .draft import NO_FIT_PCT, POOR_FIT_PCT, Draft, Finding, RefusedFitError
+from .logged import Case, Group, fitted_grade, on_link, predictions, scored
 
 _USUAL = {"cycle_factor": 1.5, "byte_us": 3.0, "handshake_overhead_ms": 10.0, "packet_ms": 1.0}
 _BOUNDS = {"cycle_factor": (1e-3, 1e4), "byte_us": (0, 1e5), "packet_ms": (0, 1e5)}
@@ -51,18 +41,17 @@ class LoggedTimes:
             name: on_link(campaign, draft.scenario, name, len(networks) == 1)
             for name, campaign in networks.items()
         }
-        subjects = dict.fromkeys(group.subject for group in self._groups)
-        folds = {subject: str(index % MOST_FOLDS) for index, subject in enumerate(subjects)}
+        subjects = list(dict.fromkeys(group.subject for group in self._groups))
         field = "finished_ms" if draft.scenario.device.role == "server" else "client_finished_ms"
         self._times: list[Observation] = []
         self._crypto: list[Observation] = []
         for subject, network, runs in self._groups:
-            case = Case(self._links[network], subject, field)
+            case, number = Case(self._links[network], subject, field), subjects.index(subject)
             time_ms = median(run.handshake_ms or 0 for run in runs)
-            self._times.append(Observation("", time_ms, case, folds[subject]))
+            self._times.append(case.observed(time_ms, number))
             if crypto_ms := [time_ms for run in runs if (time_ms := run.crypto_ms or 0) > 0]:
                 case = case._replace(field="crypto_ms")
-                self._crypto.append(Observation("", fmean(crypto_ms), case, folds[subject]))
+                self._crypto.append(case.observed(fmean(crypto_ms), number))
 
     def fit(self) -> None:
         """Sets the constants that the times tell apart, or refuses them."""
@@ -74,15 +63,13 @@ class LoggedTimes:
         link_known = all(map(_is_known, self._links.values()))
         cpu_cases = [row.case._replace(field="cpu_ms") for row in self._times]
         cpu_ms, observed_ms = self._predict(cpu_cases, {}), [row.observed for row in self._times]
-        as_is = self._score(())
+        result, errors = scored(self._draft, (), self._times, self._crypto)
         is_hidden = max(np.divide(cpu_ms, observed_ms)) < _LEAST_CPU_SHARE[link_known]
-        is_close = as_is.summary()["median_error_pct"] < (
-            POOR_FIT_PCT if link_known else NO_FIT_PCT
-        )
+        is_close = errors["median_error_pct"] < (POOR_FIT_PCT if link_known else NO_FIT_PCT)
         constants = () if is_hidden and is_close and not self._crypto else self._identifiable()
-        result = self._score(constants) if constants else as_is
+        if constants:
+            result, errors = scored(self._draft, constants, self._times, self._crypto)
         factor = median(np.divide(self._predict(cpu_cases, result.values), cpu_ms))
-        errors = errors_of(result)
         self._check(result, errors, float(factor), link_known)
         grade = fitted_grade(self._groups)
         is_firm = (link_known or self._crypto) and errors["held_out"]
@@ -110,10 +97,8 @@ class LoggedTimes:
             "time_ms": median([row.observed for row in self._times]),
         }
         if self._crypto:
-            rows = self._crypto
-            shown = median(
-                np.divide([row.observed for row in rows], self._predict([r.case for r in rows], {}))
-            )
+            model_ms = self._predict([row.case for row in self._crypto], {})
+            shown = median(np.divide([row.observed for row in self._crypto], model_ms))
             if not 1 / _MOST_CRYPTO_FACTOR <= shown <= _MOST_CRYPTO_FACTOR:
                 raise RefusedFitError("crypto-time", **facts | {"factor": float(shown)})
             most, least = most * max(shown, 1), least * min(shown, 1)
@@ -137,18 +122,13 @@ class LoggedTimes:
             value = getattr(self._draft.scenario.device, key)
             constant = Constant("devices", "", key, value or usual, *_BOUNDS.get(key, (0, 1e7)))
             doubled = {constant: value + (value if key == "cycle_factor" else max(value, usual))}
-            effect = (np.array(self._predict(cases, doubled)) - before) / np.minimum(
-                before, observed
-            )
+            change = np.array(self._predict(cases, doubled)) - before
+            effect = change / np.minimum(before, observed)
             own = effect - effects @ np.linalg.lstsq(effects, effect)[0]
             if len(chosen) < most and max(abs(own)) > _LEAST_EFFECT:
                 chosen.append(constant)
                 effects = np.column_stack([effects, effect])
         return tuple(chosen)
-
-    def _score(self, constants: tuple[Constant, ...]) -> Score:
-        tables = (rows for rows in (self._times, self._crypto) if rows)
-        return score([Dataset("", "", "", rows, self._predict, constants) for rows in tables])[0]
 
     def _is_timed(self, subject: Subject) -> bool:
         if self._predict([Case(self._draft.scenario, subject, "crypto_ms")], {}) == [None]:

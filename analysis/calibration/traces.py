@@ -45,18 +45,16 @@ def fit_energy(draft: Draft, bursts: Sequence[Burst], store: StoreLike) -> None:
     notes = list(draft.notes)
     groups = grouped(draft, whole)
     draft.change({"energy": None})
-    modelled = [
-        (group, mJ) for group in groups if (mJ := _modelled_mJ(draft, group, covers, store))
-    ]
-    factors = [mean_mJ(group.items) / model_mJ for group, model_mJ in modelled]
-    is_plausible = bool(factors) and 1 / _MOST_FACTOR <= median(factors) <= _MOST_FACTOR
-    if is_plausible:
-        _scale(draft, _SCALED[covers], median(factors), Finding(0, fitted_grade(groups), source))
-        draft.result("currents", factor=median(factors), covers=covers)
-    elif factors:
-        raise RefusedFitError(
-            "energy", factor=median(factors), covers=covers, radio=scenario.radio.preset
-        )
+    modelled = [(group, _modelled_mJ(draft, group, covers, store)) for group in groups]
+    factors = [mean_mJ(group.items) / model_mJ for group, model_mJ in modelled if model_mJ]
+    if factors:
+        factor, radio = median(factors), scenario.radio.preset
+        if not 1 / _MOST_FACTOR <= factor <= _MOST_FACTOR:
+            raise RefusedFitError("energy", factor=factor, covers=covers, radio=radio)
+        values = {key: draft.scenario.figure(key).value for key in _SCALED[covers]}
+        scaled = {key: rounded(value * factor) for key, value in values.items() if value}
+        draft.put({key: Finding(scaled[key], fitted_grade(groups), source) for key in scaled})
+        draft.result("currents", factor=factor, covers=covers)
     elif len({burst.labels for burst in whole}) > 1:
         draft.note("several-energies")
     else:
@@ -70,8 +68,3 @@ def _modelled_mJ(draft: Draft, group: Group[Burst], covers: str, store: StoreLik
     scenario = pinned(group.subject.within(draft.scenario), group.subject.combination)
     energy_mJ: float | None = getattr(Predictor(scenario, store).predict(), f"{covers}_mJ")
     return energy_mJ
-
-
-def _scale(draft: Draft, keys: Sequence[str], factor: float, like: Finding) -> None:
-    values = {key: value for key in keys if (value := draft.scenario.figure(key).value)}
-    draft.put({key: like._replace(value=rounded(value * factor)) for key, value in values.items()})

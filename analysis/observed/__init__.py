@@ -12,11 +12,12 @@ from typing import Any
 from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.store import Campaign, Store, StoreLike, open_store
-from ..tables.cells import COMBINATION, combination_of, sql_list
+from ..tables.builds import size_files
+from ..tables.cells import COMBINATION, combination_of
 from ..tables.links import captured_links
-from .types import REAL, TLS_GROUPS, Build, Burst, Note, Observed, Run
+from .types import REAL, Burst, Observed, Run
 
-__all__ = ["Build", "Burst", "Note", "Observed", "Run"]
+__all__ = ["Burst", "Observed", "Run"]
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
@@ -33,23 +34,8 @@ _RUNS = f"""
     ) USING (run_id)
     WHERE campaign = $1 AND ({{condition}}) ORDER BY run_id
 """
-_BUILDS = f"""
-    SELECT {COMBINATION}, file, evidence, any_value(tls_flash_B) AS tls_flash_B,
-        any_value(tls_ram_B) AS tls_ram_B, any_value(has_tls) AS has_tls,
-        max(value) FILTER (metric = 'flash_B') AS image_B
-    FROM totals LEFT JOIN (
-        SELECT file_id, sum(flash_B)::DOUBLE AS tls_flash_B, sum(ram_B)::DOUBLE AS tls_ram_B,
-            bool_or("group" = 'tls') AS has_tls
-        FROM sizes WHERE campaign = $1 AND "group" IN {sql_list(TLS_GROUPS)} GROUP BY ALL
-    ) USING (file_id)
-    WHERE campaign = $1 AND metric IN ('flash_B', 'ram_B')
-    GROUP BY {COMBINATION}, file, evidence, file_id ORDER BY file
-"""
 _BURSTS = "SELECT * FROM power_events WHERE campaign = ? ORDER BY file, start_s"
-_BENCHMARKS = f"""
-    SELECT DISTINCT file FROM primitives
-    WHERE campaign = ? AND evidence IN {sql_list(REAL)} ORDER BY file
-"""
+_BENCHMARKS = "SELECT DISTINCT file, evidence FROM primitives WHERE campaign = ? ORDER BY file"
 
 
 def observe(files: Paths = (), campaign: str | None = None, store: StoreLike = None) -> Observed:
@@ -63,60 +49,35 @@ def observe(files: Paths = (), campaign: str | None = None, store: StoreLike = N
         remedy = "Name logs, captures, maps or power traces, or a campaign with --campaign NAME."
         raise InputError("no measurement is named", remedy)
     store = open_store(store)
-    found = store.campaign(campaign)
-    return read_campaign(store, found, Observed(found.name, stored=True))
+    observed = Observed(store.campaign(campaign).name, stored=True)
+    _add_campaign(observed, store, observed.name)
+    return observed
 
 
 def read_runs(store: Store, campaign: Campaign, condition: str = "true", *params: Any) -> list[Run]:
     """The runs that meet an SQL ``condition``, whose parameters start at ``$2``."""
     rows = store.rows(_RUNS.format(condition=condition), [campaign.name, *params])
-    links = captured_links(store, campaign.name)
-    return [
-        Run(
-            combination_of(row),
-            row["status"],
-            row["file"],
-            row["line"],
-            campaign,
-            Grade(row["evidence"]),
-            row["captured"],
-            {
-                name: text if number is None else number
-                for name, number, text in zip(
-                    row["names"] or (), row["numbers"] or (), row["texts"] or (), strict=True
-                )
-            },
-            row["status"] == "cut-off" and (row["captured"] or row["is_last"]),
-            links.get(row["file_id"]),
-        )
-        for row in rows
-    ]
+    links, runs = captured_links(store, campaign.name), []
+    for row in rows:
+        values = zip(row["names"] or (), row["numbers"] or (), row["texts"] or (), strict=True)
+        metrics = {name: text if number is None else number for name, number, text in values}
+        outlasted = row["status"] == "cut-off" and (row["captured"] or row["is_last"])
+        about = *_about(row), row["line"], row["status"], campaign, row["captured"]
+        runs.append(Run(*about, metrics, outlasted, links.get(row["file_id"])))
+    return runs
 
 
-def read_campaign(
-    store: Store, campaign: Campaign, into: Observed, root: Path | None = None
-) -> Observed:
-    """Adds a campaign to ``into``. ``root`` is the folder that its files came from."""
-    name = [campaign.name]
-    into.campaigns.append(campaign)
+def _add_campaign(into: Observed, store: Store, name: str, root: Path | None = None) -> None:
+    """``root`` is the folder that its files came from."""
+    into.campaigns.append(campaign := store.campaign(name))
     into.runs += read_runs(store, campaign)
-    into.builds += [
-        Build(
-            *_about(row),
-            row["image_B"],
-            row["tls_flash_B"] or 0,
-            row["tls_ram_B"] or 0,
-            bool(row["has_tls"]),
-        )
-        for row in store.rows(_BUILDS, name)
-    ]
+    into.builds += size_files(store, name)
     into.bursts += [
         Burst(*_about(row), row["charge_mC"], row["energy_mJ"], bool(row["gap_s"]))
-        for row in store.rows(_BURSTS, name)
+        for row in store.rows(_BURSTS, [name])
     ]
-    for file in (row["file"] for row in store.rows(_BENCHMARKS, name)):
+    for file in (row["file"] for row in store.rows(_BENCHMARKS, [name]) if row["evidence"] in REAL):
         into.benchmarks[file] = root / file if root and (root / file).is_file() else None
-    return into
 
 
 def _about(row: dict[str, Any]) -> tuple[Any, str, Grade]:
@@ -146,7 +107,7 @@ def _read_files(paths: list[str | PathLike[str]]) -> Observed:
                 if _USUAL_DEFAULT not in text
             ]
             if any(counts.read for counts in summary.campaigns):
-                read_campaign(store, store.campaign(name), observed, root)
+                _add_campaign(observed, store, name, root)
     if observed.rejected and not observed.campaigns:
         raise observed.rejected[0]
     return observed

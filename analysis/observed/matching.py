@@ -8,10 +8,11 @@ from ...data.combination import PSK, RAW_KEY, X509, Combination
 from ...ingest.records import RunLabels
 from ...planner.handshakes import today_of, with_picks
 from ...planner.scenario import Scenario
-from .types import Build, Burst, Run
+from ..tables.builds import SizeFile
+from .types import Burst, Run
 
-Item = TypeVar("Item", Run, Build, Burst)
-Measured = Run | Build | Burst | RunLabels
+Item = TypeVar("Item", Run, SizeFile, Burst)
+Measured = Run | SizeFile | Burst | RunLabels
 
 PARTS = ("protocol", "credential", "kex", "auth", "ca", "client_auth")
 _LABELLED = ("protocol", "kex", "auth", "ca", "client_auth")
@@ -147,27 +148,23 @@ def subject_of(scenario: Scenario, measured: Measured, by_default: bool = False)
         stated = stated_parts(scenario, table)
         is_one = "kex" in stated and all(len(stated.get(part, ())) <= 1 for part in _LABELLED)
         if is_one and not match(measured, stated, scenario.catalogue).differs:
-            is_today = table == "today"
-            return Subject(
-                _picked(today_of(scenario) if is_today else scenario, measured), is_today
-            )
-    named = known_parts(measured)
+            return _picked(scenario, measured, is_today=table == "today")
     if by_default:
-        return Subject(_picked(scenario, measured), False)
+        return _picked(scenario, measured)
+    named = known_parts(measured)
     if "kex" in named and ("auth" in named or scenario.handshake.credential == (PSK,)):
-        others = (*_LABELLED, "client_ca")
-        of_client = (
-            () if is_mutual(measured) else ("mutual", "client_intermediates", "client_chain_B")
-        )
-        bare = scenario.vary({"handshake": dict.fromkeys((*others, *of_client))})
-        return Subject(_picked(bare, measured), False)
+        cleared = [*_LABELLED, "client_ca"]
+        if not is_mutual(measured):
+            cleared += ["mutual", "client_intermediates", "client_chain_B"]
+        return _picked(scenario.vary({"handshake": dict.fromkeys(cleared)}), measured)
     return None
 
 
-def _picked(scenario: Scenario, measured: Measured) -> Combination:
+def _picked(scenario: Scenario, measured: Measured, is_today: bool = False) -> Subject:
+    scenario = today_of(scenario) if is_today else scenario
     picks = known_parts(measured)
     if "auth" in picks and scenario.handshake.credential[:1] == (PSK,):
         picks.setdefault("credential", X509)
         scenario = scenario.vary({"handshake.credential": [PSK, picks["credential"]]})
     mutual = {"handshake.mutual": True} if is_mutual(measured) else {}
-    return with_picks(scenario.vary(mutual), picks).combination()
+    return Subject(with_picks(scenario.vary(mutual), picks).combination(), is_today)

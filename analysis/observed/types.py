@@ -10,20 +10,12 @@ from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.store import Campaign
 from ...ingest.records import RunLabels
-from ..tables.cells import TIME_CYCLES
-from ..tables.formulas import HEAP, OPERATION_CYCLES, STACK, TRAFFIC
+from ..tables.builds import SizeFile
+from ..tables.cells import OPERATION_CYCLES, TIME_CYCLES
+from ..tables.formulas import HEAP, STACK, TRAFFIC
 
 REAL = (Grade.MEASURED, Grade.PUBLISHED, Grade.EMULATED)
 """The grades of data that some firmware really gave."""
-TLS_GROUPS = ("tls", "post-quantum", "classical", "certificates")
-"""The groups of a size file that count against a limit "for TLS"."""
-
-
-class Note(NamedTuple):
-    """Something to tell the user. ``presentation`` has a sentence for each kind."""
-
-    kind: str
-    facts: Mapping[str, Any] = {}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -31,11 +23,11 @@ class Run:
     """One handshake of a log or a capture. A metric is text where it is no number."""
 
     labels: RunLabels
-    status: str
     file: str
-    line: int
-    campaign: Campaign
     evidence: Grade
+    line: int
+    status: str
+    campaign: Campaign
     captured: bool
     metrics: Mapping[str, Any]
     outlasted_recording: bool = False
@@ -92,18 +84,6 @@ class Run:
         return cycles / (1000 * clock_MHz) if cycles and clock_MHz else None
 
 
-class Build(NamedTuple):
-    """A map, an ELF file or a size report. TLS's shares are 0 where it shows none."""
-
-    labels: RunLabels
-    file: str
-    evidence: Grade
-    image_B: float | None
-    tls_flash_B: float
-    tls_ram_B: float
-    shows_tls_library: bool = True
-
-
 class Burst(NamedTuple):
     """One event of a power trace."""
 
@@ -129,7 +109,7 @@ class Observed:
     stored: bool
     """Whether ``name`` is a campaign of the user's store."""
     runs: list[Run] = field(default_factory=list)
-    builds: list[Build] = field(default_factory=list)
+    builds: list[SizeFile] = field(default_factory=list)
     bursts: list[Burst] = field(default_factory=list)
     benchmarks: dict[str, Path | None] = field(default_factory=dict)
     """The files with real benchmarks of single algorithms, and where each is on the disk."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from ...data.campaign import HARNESS_CLOCK_MHZ
 from ...data.errors import InputError
 from ...data.evidence import Grade
 from ...data.formatting import number
@@ -13,7 +14,7 @@ from ...planner.costs import Costs, Timed
 from ...planner.evaluator import Evaluator
 from ...planner.network import link_of
 from ...planner.scenario import Combination, Scenario, load_scenario
-from .published import CLOCK_MHZ, rows_as_published
+from .published import rows_as_published
 from .rows import NETWORKS
 
 
@@ -100,17 +101,15 @@ def rows_on_link(keys: Mapping[str, Any]) -> LinkRows:
         )
     preset_alone = set(keys) == {"preset"}
     name = f"{scenario.network.preset if preset_alone else 'your link'} ({Grade.MODELLED})"
-    rows = []
+    rows, about = [], {"network": name, "runs": 0, "evidence": str(Grade.MODELLED)}
     for row in printed:
         outcome = outcome_on(evaluator, row)
         time_ms = outcome.authenticated_ms
         times = with_time(row, time_ms)
-        times["handshake_cycles"] = round(time_ms * CLOCK_MHZ * 1000)
+        times["handshake_cycles"] = round(time_ms * HARNESS_CLOCK_MHZ * 1000)
         notes = ["runs and statistics: the time is modelled, and the sizes are as published"]
         if outcome.gives_up:
             times |= dict.fromkeys(("handshake_ms", "handshake_cycles", "crypto_pct"))
             notes.append("handshake_ms: the board's TCP would give up on this link")
-        rows.append(
-            times | {"network": name, "runs": 0, "evidence": str(Grade.MODELLED), "notes": notes}
-        )
+        rows.append(times | about | {"notes": notes})
     return LinkRows(name, f"Times on {name} are predicted for {description}.", rows)

@@ -3,48 +3,65 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ...data.evidence import Grade
+from ...data.row import group_by
 from ...data.store import Store
 from ...ingest.records import RunLabels
 from .cells import COMBINATION, build_of, combination_of
 
 
 class SizeFile(NamedTuple):
-    """One map, ELF file or size report. ``combination`` is None in the parts not given."""
+    """One map, ELF file or size report. ``labels`` is None in the parts not given."""
 
+    labels: RunLabels
     file_id: int
     file: str
     format: str
-    combination: RunLabels
+    evidence: Grade
     flash_B: int | None
     ram_B: int | None
     flash_B_of_group: dict[str, int]
+    ram_B_of_group: dict[str, int]
+
+    @property
+    def combination(self) -> RunLabels:
+        return build_of(self.labels)
+
+    @property
+    def tls_flash_B(self) -> int:
+        return sum(self.flash_B_of_group.get(group, 0) for group in _TLS_GROUPS)
+
+    @property
+    def tls_ram_B(self) -> int:
+        return sum(self.ram_B_of_group.get(group, 0) for group in _TLS_GROUPS)
 
 
+_TLS_GROUPS = ("tls", "post-quantum", "classical", "certificates")
+"""The groups that count against a limit "for TLS"."""
 _TOTALS = f"""
-    SELECT file_id, file, format, {COMBINATION},
+    SELECT file_id, file, format, evidence, {COMBINATION},
         max(value) FILTER (metric = 'flash_B')::BIGINT AS flash_B,
         max(value) FILTER (metric = 'ram_B')::BIGINT AS ram_B
     FROM totals WHERE campaign = ? AND metric IN ('flash_B', 'ram_B') GROUP BY ALL
     ORDER BY file, file_id
 """
 _GROUPS = """
-    SELECT file_id, "group", sum(flash_B)::BIGINT AS flash_B FROM sizes
-    WHERE campaign = ? AND flash_B IS NOT NULL GROUP BY ALL
+    SELECT file_id, "group", sum(flash_B)::BIGINT AS flash_B, sum(ram_B)::BIGINT AS ram_B
+    FROM sizes WHERE campaign = ? GROUP BY ALL
 """
 
 
 def size_files(store: Store, campaign: str) -> list[SizeFile]:
     """Every size file of ``campaign``, by name."""
-    groups: dict[int, dict[str, int]] = {}
-    for row in store.rows(_GROUPS, [campaign]):
-        groups.setdefault(row["file_id"], {})[row["group"]] = row["flash_B"]
-    return [
-        SizeFile(
-            *(row["file_id"], row["file"], row["format"], build_of(combination_of(row))),
-            *(row["flash_B"], row["ram_B"], groups.get(row["file_id"], {})),
-        )
-        for row in store.rows(_TOTALS, [campaign])
-    ]
+    groups_of = group_by(store.rows(_GROUPS, [campaign]), lambda row: row["file_id"])
+    files = []
+    for row in store.rows(_TOTALS, [campaign]):
+        for memory in ("flash_B", "ram_B"):
+            known = [one for one in groups_of.get(row["file_id"], ()) if one[memory] is not None]
+            row[f"{memory}_of_group"] = {one["group"]: one[memory] for one in known}
+        row |= {"labels": combination_of(row), "evidence": Grade(row["evidence"])}
+        files.append(SizeFile._make(row[name] for name in SizeFile._fields))
+    return files
 
 
 def named_builds(store: Store, campaign: str) -> dict[str, SizeFile]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from ...data.store import Campaign, Store, StoreLike, open_store
 from ...ingest.records import RunLabels
 from .builds import size_files, tie_to_builds
 from .cells import Cell, build_of, read_cells
-from .formulas import Quantity, derive
+from .formulas import derive
 from .published import CITATION, PUBLISHED, rows_as_published
 from .quality import Finding, counts_per_unit, findings_of
 from .rows import in_table_order, means_of, row_of
@@ -25,7 +25,7 @@ LinkLike = str | Mapping[str, Any] | None
 class CampaignTables:
     """Rows, and what they were made from. It is shared between callers: do not change it.
 
-    ``origin`` is None for the published tables, which have no cells, values or findings.
+    ``origin`` is None for the published tables, which have no cells or findings.
     """
 
     campaign: str
@@ -34,7 +34,6 @@ class CampaignTables:
     rows: list[dict[str, Any]]
     origin: Campaign | None = None
     cells: dict[RunLabels, Cell] = field(default_factory=dict)
-    quantities: dict[RunLabels, dict[str, Quantity]] = field(default_factory=dict)
     findings: dict[RunLabels, list[Finding]] = field(default_factory=dict)
 
     @property
@@ -76,8 +75,7 @@ def campaign_tables(
 
 def campaign_means(name: str, store: Store) -> list[dict[str, Any]]:
     """A recorded campaign's rows without statistics and flags, which need scipy's slow import."""
-    _, cells, quantities = _derived(_State(store, store.path, store.version), name)
-    return [means_of(cells[key], quantities[key]) for key in cells]
+    return list(map(means_of, _cells(_State(store, store.path, store.version), name).values()))
 
 
 def find_campaign(name: str | None, store: Store) -> Campaign | None:
@@ -118,38 +116,34 @@ class _State:
     version: str
 
 
-@lru_cache(maxsize=1)
+@cache
 def _as_published() -> CampaignTables:
     description = f"As published by {CITATION}."
     return CampaignTables(PUBLISHED, Grade.PUBLISHED, description, rows_as_published())
 
 
 @lru_cache(maxsize=16)
-def _derived(
-    state: _State, name: str
-) -> tuple[Campaign, dict[RunLabels, Cell], dict[RunLabels, dict[str, Quantity]]]:
+def _cells(state: _State, name: str) -> dict[RunLabels, Cell]:
     campaign = state.store.campaign(name)
-    unordered = read_cells(state.store, name)
-    cells = {key: unordered[key] for key in sorted(unordered, key=in_table_order)}
+    cells = read_cells(state.store, name)
     files = size_files(state.store, name) if campaign.sizes else []
     file_of = tie_to_builds(files, set(map(build_of, cells)))
-    quantities = {key: derive(cells[key], campaign, file_of.get(build_of(key))) for key in cells}
-    return campaign, cells, quantities
+    for key, cell in cells.items():
+        cell.quantities = derive(cell, campaign, file_of.get(build_of(key)))
+    return {key: cells[key] for key in sorted(cells, key=in_table_order)}
 
 
 @lru_cache(maxsize=16)
 def _recomputed(state: _State, name: str) -> CampaignTables:
-    campaign, cells, quantities = _derived(state, name)
+    campaign, cells = state.store.campaign(name), _cells(state, name)
     second_clocks = counts_per_unit(cells.values(), campaign.clock_MHz)
     findings = {key: findings_of(cell, second_clocks) for key, cell in cells.items()}
     origin = {"evidence": str(campaign.evidence), "campaign": name, "source": f"runs of {name}"}
-    rows = [row_of(cells[key], quantities[key], findings[key]) | origin for key in cells]
+    rows = [row_of(cells[key], findings[key]) | origin for key in cells]
     good = sum(cell.good_runs for cell in cells.values())
     board = f" on {campaign.board}" if campaign.board else ""
     description = (
         f"Recomputed from the {campaign.evidence} campaign {name}{board}: "
         f"{good:,} good runs of {campaign.runs:,}."
     )
-    return CampaignTables(
-        name, campaign.evidence, description, rows, campaign, cells, quantities, findings
-    )
+    return CampaignTables(name, campaign.evidence, description, rows, campaign, cells, findings)

@@ -2,34 +2,48 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...data.row import Row
 from ...data.store import Store
 from ...ingest.records import RunLabels
 from ..statistics import Sample
-from .links import with_links
+from .links import linked_rows
 
 COMBINATION = ", ".join(RunLabels._fields)
 
 TIME_MS = ("handshake_ms",)
 TIME_CYCLES = ("cycles_connect", "handshake_cycles")
 TIMES = TIME_MS + TIME_CYCLES
-OF_THE_BUILD = (
-    "elf_text_size",
-    "rom_size_ca_cert",
-    "rom_size_public_key_code",
-    "pqc_code_B",
-    "ca_cert_B",
-)
+OPERATION_CYCLES = "cycles_wc_pq_"
+CODE_LINES = ("rom_size_public_key_code", "pqc_code_B")
+CA_LINES = ("rom_size_ca_cert", "ca_cert_B")
+_OF_THE_BUILD = ("elf_text_size", *CODE_LINES, *CA_LINES)
 
 
-class Metric(NamedTuple):
+@dataclass(frozen=True)
+class Metric(Sample):
     """One metric over a cell's good runs."""
 
-    sample: Sample
     low: float
     high: float
+
+
+class Quantity(NamedTuple):
+    """A value, how it came about, and the metrics that it rests on.
+
+    Where ``sample`` is None, ``how`` is the reason.
+    """
+
+    sample: Sample | None
+    how: str
+    metrics: tuple[str, ...] = ()
+    size_group: tuple[int, str] | None = None
+    """The ``file_id`` and the group, for a value from a size file."""
+
+    @property
+    def value(self) -> float | None:
+        return None if self.sample is None else self.sample.mean
 
 
 @dataclass
@@ -37,7 +51,8 @@ class Cell:
     """What one combination gave on one network.
 
     ``times`` holds the sorted values of each timing metric. ``sizes`` holds the least and the
-    greatest value of each size line, over all the build's runs and networks.
+    greatest value of each size line, over all the build's runs and networks. ``quantities`` holds
+    the row's values, by column.
     """
 
     combination: RunLabels
@@ -46,14 +61,22 @@ class Cell:
     metrics: dict[str, Metric] = field(default_factory=dict)
     times: dict[str, list[float]] = field(default_factory=dict)
     sizes: dict[str, tuple[float, float]] = field(default_factory=dict)
+    quantities: dict[str, Quantity] = field(default_factory=dict)
 
     @property
     def good_runs(self) -> int:
         return self.statuses["ok"]
 
     @property
-    def failed_runs(self) -> int:
-        return self.statuses.total() - self.good_runs
+    def time_metric(self) -> str | None:
+        """The metric that times most of the runs."""
+        present = [name for name in TIMES if name in self.times]
+        return max(present, key=lambda name: len(self.times[name]), default=None)
+
+    @property
+    def operations(self) -> list[str]:
+        """The metrics of single public-key operations."""
+        return sorted(name for name in self.metrics if name.startswith(OPERATION_CYCLES))
 
 
 def combination_of(row: Row) -> RunLabels:
@@ -66,11 +89,6 @@ def build_of(combination: RunLabels) -> RunLabels:
     return combination._replace(network=None)
 
 
-def sql_list(names: tuple[str, ...]) -> str:
-    """Our own metric names as an SQL list."""
-    return "(" + ", ".join(f"'{name}'" for name in names) + ")"
-
-
 _RUNS = f"""
     SELECT {COMBINATION}, status, count(*) AS runs,
         count(*) - count(DISTINCT hash(file_id, run)) AS repeated
@@ -80,7 +98,7 @@ _RUNS = f"""
 _METRICS = f"""
     SELECT {COMBINATION}, ok, metric, count(*) AS n, avg(value) AS mean, stddev_samp(value) AS sd,
         min(value) AS low, max(value) AS high,
-        list(value) FILTER (ok AND metric IN {sql_list(TIMES)}) AS times
+        list(value) FILTER (ok AND metric IN {TIMES}) AS times
     FROM measurements WHERE campaign = ? AND abs(value) < 1e30 GROUP BY ALL
 """
 
@@ -89,27 +107,19 @@ def read_cells(store: Store, campaign: str) -> dict[RunLabels, Cell]:
     """Every cell of ``campaign``, those without a good run too."""
     cells: dict[RunLabels, Cell] = {}
     sizes: dict[RunLabels, dict[str, tuple[float, float]]] = {}
-
-    def cell_of(row: dict[str, Any]) -> Cell:
-        combination = combination_of(row)
-        if combination not in cells:
-            cells[combination] = Cell(
-                combination, sizes=sizes.setdefault(build_of(combination), {})
-            )
-        return cells[combination]
-
-    for row in store.rows(with_links(store, campaign, _RUNS), [campaign]):
-        cell = cell_of(row)
+    for row in linked_rows(store, campaign, _RUNS, [campaign]):
+        key = combination_of(row)
+        cell = cells.setdefault(key, Cell(key, sizes=sizes.setdefault(build_of(key), {})))
         cell.statuses[row["status"]] = row["runs"]
         if row["status"] == "ok":
             cell.repeated = row["repeated"]
-    for row in store.rows(with_links(store, campaign, _METRICS), [campaign]):
-        cell, name, low, high = cell_of(row), row["metric"], row["low"], row["high"]
-        if name in OF_THE_BUILD:
+    for row in linked_rows(store, campaign, _METRICS, [campaign]):
+        cell, name, low, high = cells[combination_of(row)], row["metric"], row["low"], row["high"]
+        if name in _OF_THE_BUILD:
             least, greatest = cell.sizes.get(name, (low, high))
             cell.sizes[name] = (min(least, low), max(greatest, high))
         elif row["ok"]:
-            cell.metrics[name] = Metric(Sample(row["n"], row["mean"], row["sd"]), low, high)
+            cell.metrics[name] = Metric(row["n"], row["mean"], row["sd"], low, high)
             if row["times"]:
                 cell.times[name] = sorted(row["times"])
     return cells

@@ -3,6 +3,7 @@
 import csv
 from typing import Any, NamedTuple
 
+from ...data.row import group_by
 from ...data.store import Campaign, Store
 from ...ingest.power.settings import PowerSettings
 
@@ -91,22 +92,17 @@ def power_traces(store: Store, campaign: str, voltage_V: float | None = None) ->
     """Each trace's totals and handshakes. A trace's own voltage overrides ``voltage_V``."""
     voltage_V = PowerSettings(voltage_V).voltage_V
     file_ids = files_by_kind(store, campaign).get("power", set())
-    traces: dict[int, dict[str, Any]] = {}
-    for row in store.rows("FROM totals WHERE campaign = ? ORDER BY file, metric", [campaign]):
-        if row["file_id"] in file_ids:
-            origin = {
-                key: row[key] for key in ("campaign", "file", "file_id", "format", "evidence")
-            }
-            traces.setdefault(row["file_id"], origin)[row["metric"]] = row["value"]
+    sql = "FROM totals WHERE campaign = ? AND list_contains(?, file_id) ORDER BY file, metric"
+    totals = group_by(store.rows(sql, [campaign, list(file_ids)]), lambda row: row["file_id"])
+    traces = [
+        {key: rows[0][key] for key in ("campaign", "file", "file_id", "format", "evidence")}
+        | {row["metric"]: row["value"] for row in rows}
+        for rows in totals.values()
+    ]
     events = store.rows("FROM power_events WHERE campaign = ? ORDER BY file, start_s", [campaign])
+    traces, events = ([_with_energy(row, voltage_V) for row in rows] for rows in (traces, events))
     warnings = reader_warnings(store, campaign, file_ids)
-    return PowerTraces(
-        campaign,
-        voltage_V,
-        [_with_energy(trace, voltage_V) for trace in traces.values()],
-        [_with_energy(event, voltage_V) for event in events],
-        warnings,
-    )
+    return PowerTraces(campaign, voltage_V, traces, events, warnings)
 
 
 def trace_outline(store: Store, trace: dict[str, Any]) -> list[dict[str, float]]:

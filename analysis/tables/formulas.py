@@ -1,36 +1,17 @@
 """From a cell's metrics to the values of the paper's tables."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ...data.evidence import Grade
 from ...data.store import Campaign
 from ..statistics import Sample, total
 from .builds import SizeFile
-from .cells import TIME_CYCLES, TIME_MS, Cell
+from .cells import CA_LINES, CODE_LINES, OPERATION_CYCLES, TIME_CYCLES, TIME_MS, Cell, Quantity
 
-OPERATION_CYCLES = "cycles_wc_pq_"
 TRAFFIC = (("bytes_send", "bytes_received"), ("up_B", "down_B"), ("traffic_B",))
 _INSTRUCTIONS = ("instructions_handshake", "handshake_instructions")
 HEAP = ("peak_mem", "peak_heap_B", "heap_B")
 STACK = ("peak_stack", "peak_stack_B", "stack_B")
-
-
-class Quantity(NamedTuple):
-    """A value, how it came about, and the metrics or the size file that it rests on.
-
-    Where ``sample`` is None, ``how`` is the reason.
-    """
-
-    sample: Sample | None
-    how: str
-    metrics: tuple[str, ...] = ()
-    size_file: SizeFile | None = None
-    size_group: str | None = None
-
-    @property
-    def value(self) -> float | None:
-        return None if self.sample is None else self.sample.mean
 
 
 def derive(cell: Cell, campaign: Campaign, size_file: SizeFile | None) -> dict[str, Quantity]:
@@ -43,23 +24,12 @@ def derive(cell: Cell, campaign: Campaign, size_file: SizeFile | None) -> dict[s
     )
 
 
-def time_metric(cell: Cell) -> str | None:
-    """The metric that times most of the cell's runs."""
-    present = [name for name in TIME_MS + TIME_CYCLES if name in cell.times]
-    return max(present, key=lambda name: len(cell.times[name]), default=None)
-
-
-def operations(cell: Cell, prefix: str) -> list[str]:
-    """The cell's metrics for single public-key operations."""
-    return sorted(name for name in cell.metrics if name.startswith(prefix))
-
-
 def _exact(value: float) -> Sample:
     return Sample(1, value, 0.0)
 
 
 def _sum(cell: Cell, names: Sequence[str]) -> Quantity:
-    sample = total([cell.metrics[name].sample for name in names])
+    sample = total([cell.metrics[name] for name in names])
     return Quantity(sample, " + ".join(f"mean {name}" for name in names), tuple(names))
 
 
@@ -78,15 +48,14 @@ def _share(part: Quantity, whole: float | None, of: str, metrics: Sequence[str] 
     if not whole or whole < 0:
         return Quantity(None, f"{of} is unknown")
     names = tuple(dict.fromkeys((*part.metrics, *metrics)))
-    return part._replace(
-        sample=_exact(100 * part.value / whole), how=f"({part.how}) / {of}", metrics=names
-    )
+    share = _exact(100 * part.value / whole)
+    return Quantity(share, f"({part.how}) / {of}", names, part.size_group)
 
 
 def _times(cell: Cell, campaign: Campaign) -> dict[str, Quantity]:
     cycles, instructions = _first(cell, TIME_CYCLES), _first(cell, _INSTRUCTIONS)
-    if time_metric(cell) in TIME_MS or cycles.sample is None:
-        ms = _first(cell, TIME_MS) if time_metric(cell) else _missing(cell, "a handshake time")
+    if cell.time_metric in TIME_MS or cycles.sample is None:
+        ms = _first(cell, TIME_MS) if cell.time_metric else _missing(cell, "a handshake time")
     elif campaign.clock_MHz:
         sample = cycles.sample.scaled(1 / (campaign.clock_MHz * 1000))
         ms = Quantity(sample, f"{cycles.how} / {campaign.clock_MHz:g} MHz", cycles.metrics)
@@ -102,20 +71,17 @@ def _times(cell: Cell, campaign: Campaign) -> dict[str, Quantity]:
 def _crypto_share(cell: Cell) -> Quantity:
     # Instructions leave out the wait for the network, so their share is not a share of time.
     for parts, wholes in (
-        (operations(cell, OPERATION_CYCLES), TIME_CYCLES),
+        (cell.operations, TIME_CYCLES),
         (["crypto_cycles"], TIME_CYCLES),
         (["crypto_ms"], TIME_MS),
     ):
         whole = _first(cell, wholes)
         if parts and parts[0] in cell.metrics and whole.sample:
             return _share(_sum(cell, parts), whole.value, whole.how, whole.metrics)
-    return (
-        _first(cell, ["crypto_pct"])
-        if "crypto_pct" in cell.metrics
-        else _missing(
-            cell, f"{OPERATION_CYCLES}* with cycles_connect, or crypto_ms with handshake_ms"
-        )
-    )
+    if "crypto_pct" in cell.metrics:
+        return _sum(cell, ["crypto_pct"])
+    what = f"{OPERATION_CYCLES}* with cycles_connect, or crypto_ms with handshake_ms"
+    return _missing(cell, what)
 
 
 def _traffic(cell: Cell) -> Quantity:
@@ -148,7 +114,7 @@ def _memory(cell: Cell, campaign: Campaign) -> Quantity:
     parts = [part for part in (heap, stack, key) if part.sample]
     how = " + ".join(part.how for part in parts) + ("" if heap.sample else "; no heap was recorded")
     measured = heap.sample or stack.sample or _exact(0)
-    sample = measured._replace(mean=sum(part.value or 0 for part in parts))
+    sample = Sample(measured.n, sum(part.value or 0 for part in parts), measured.sd)
     return Quantity(sample, how, heap.metrics + stack.metrics)
 
 
@@ -163,13 +129,13 @@ def _from_size_file(file: SizeFile, group: str) -> Quantity:
     if group not in file.flash_B_of_group:
         return Quantity(None, f"nothing in its size file falls in the group {group}")
     size_B = file.flash_B_of_group[group]
-    return Quantity(_exact(size_B), f"the group {group} of {file.file}", (), file, group)
+    return Quantity(_exact(size_B), f"the group {group} of {file.file}", (), (file.file_id, group))
 
 
 def _code_sizes(cell: Cell, campaign: Campaign, file: SizeFile | None) -> dict[str, Quantity]:
     text = _size_line(cell, "elf_text_size")
-    code = _size_line(cell, "rom_size_public_key_code", "pqc_code_B")
-    certificate = _size_line(cell, "rom_size_ca_cert", "ca_cert_B")
+    code = _size_line(cell, *CODE_LINES)
+    certificate = _size_line(cell, *CA_LINES)
     if file and certificate.value is None:
         certificate = _from_size_file(file, "certificates")
     whole_B, whole = text.value, text.how if text.value else "the size of the whole image"
@@ -182,7 +148,7 @@ def _code_sizes(cell: Cell, campaign: Campaign, file: SizeFile | None) -> dict[s
             whole, behind = f"({library_B:,} + PQC code + CA certificate)", code.metrics
     if file and code.value is None:
         code = _from_size_file(file, "post-quantum")
-    if file and (whole_B is None or code.size_file):
+    if file and (whole_B is None or code.size_group):
         whole_B, whole, behind = file.flash_B, f"the flash of {file.file}", ()
     return {
         "pqc_code_B": code,

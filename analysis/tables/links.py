@@ -32,13 +32,13 @@ def captured_links(store: Store, campaign: str) -> dict[int, str]:
     return {file["file_id"]: _name(link[0]) for link in links for file in link}
 
 
-def with_links(store: Store, campaign: str, sql: str) -> str:
-    """``sql``, in whose ``runs`` and ``measurements`` those names stand for the network."""
+def linked_rows(store: Store, campaign: str, sql: str, params: list[Any]) -> list[dict[str, Any]]:
+    """Runs ``sql``, in whose ``runs`` and ``measurements`` those names stand for the network."""
     links = captured_links(store, campaign)
     cases = " ".join(f"WHEN {file_id} THEN '{name}'" for file_id, name in links.items())
     named = f"SELECT * REPLACE (CASE file_id {cases} ELSE network END AS network) FROM"
     prefix = f"WITH runs AS ({named} runs), measurements AS ({named} measurements) "
-    return prefix + sql if links else sql
+    return store.rows(prefix + sql if links else sql, params)
 
 
 def _is_alike(quicker: dict[str, Any], other: dict[str, Any]) -> bool:

@@ -6,12 +6,10 @@ from statistics import median, median_low, quantiles
 from typing import NamedTuple
 
 from .cells import TIME_CYCLES, Cell, Metric
-from .formulas import OPERATION_CYCLES, operations, time_metric
 
 COUNTER_RANGE = 2**32
 ENOUGH_RUNS = 5
 WIDEST_INTERVAL_PCT = 10
-
 
 ROW_FLAGS = frozenset({"two-humps", "too-few-runs", "mixed-builds"})
 """Flags of a whole row. The others mark single runs."""
@@ -38,11 +36,9 @@ def check_times(ordered: Sequence[float], counter_floor: float | None = None) ->
 
     Give ``counter_floor`` if they are a counter's readings: the least that one can truly be.
     """
-    findings = []
-    if counter_floor is not None:
-        findings += _wrapped(ordered, counter_floor)
-        for finding in findings:
-            ordered = [time for time in ordered if time not in finding.times]
+    findings = _wrapped(ordered, counter_floor) if ordered and counter_floor is not None else []
+    for finding in findings:
+        ordered = [time for time in ordered if time not in finding.times]
     humps = split_humps(ordered)
     if len(humps) == 2:
         low, high = map(median, humps)
@@ -90,8 +86,6 @@ def _outliers(ordered: Sequence[float]) -> list[float]:
 
 
 def _wrapped(ordered: Sequence[float], floor: float) -> list[Finding]:
-    if not ordered:
-        return []
     middle, upper = median(ordered), ordered[-1]
     too_low = [(max(floor, 1), "is less than its own public-key operations took")]
     if middle > COUNTER_RANGE / 16:
@@ -130,8 +124,8 @@ def _rate_against(clock: str, cells: Iterable[Cell]) -> float:
     ratios, slopes = [], []
     for cell in cells:
         counter, other = _counter(cell), cell.metrics.get(clock)
-        if counter and other and other.sample.mean > 0:
-            ratios.append(counter.sample.mean / other.sample.mean)
+        if counter and other and other.mean > 0:
+            ratios.append(counter.mean / other.mean)
             cycles, steps = counter.high - counter.low, other.high - other.low
             if steps >= _STEPS_FOR_A_SLOPE and cycles < COUNTER_RANGE / 2:
                 slopes.append(cycles / steps)
@@ -149,26 +143,23 @@ def findings_of(cell: Cell, second_clocks: dict[str, float]) -> list[Finding]:
         for status, runs in sorted(cell.statuses.items())
         if status != "ok"
     ]
-    metric = time_metric(cell)
+    metric = cell.time_metric
     times = cell.times[metric] if metric else []
-    findings += check_times(times, _crypto_floor(cell) if metric in TIME_CYCLES else None)
+    crypto_cycles = sum(max(cell.metrics[name].low, 0) for name in cell.operations)
+    findings += check_times(times, crypto_cycles if metric in TIME_CYCLES else None)
     if all(finding.flag != "wrapped-counter" for finding in findings):
         findings += _wrapped_elsewhere(cell, second_clocks)
     if times and len(times) < cell.good_runs:
         findings.append(Finding("no-time", cell.good_runs - len(times), f"{metric} is missing"))
     if cell.repeated:
-        findings.append(
-            Finding("repeated", cell.repeated, "a run's number comes again in its file")
-        )
-    findings += _too_few(cell, metric, explained=any(finding.times for finding in findings))
+        again = "a run's number comes again in its file"
+        findings.append(Finding("repeated", cell.repeated, again))
+    if detail := _too_few(cell, explained=any(finding.times for finding in findings)):
+        findings.append(Finding("too-few-runs", cell.good_runs, detail))
     differing = [name for name, (least, greatest) in cell.sizes.items() if least != greatest]
     if differing:
         findings.append(Finding("mixed-builds", 0, f"{', '.join(sorted(differing))} varies"))
     return findings
-
-
-def _crypto_floor(cell: Cell) -> float:
-    return sum(max(cell.metrics[name].low, 0) for name in operations(cell, OPERATION_CYCLES))
 
 
 def _wrapped_elsewhere(cell: Cell, second_clocks: dict[str, float]) -> list[Finding]:
@@ -176,30 +167,24 @@ def _wrapped_elsewhere(cell: Cell, second_clocks: dict[str, float]) -> list[Find
     counter = _counter(cell)
     if counter is None or counter.high >= COUNTER_RANGE:
         return []
-    for name in operations(cell, OPERATION_CYCLES):
+    for name in cell.operations:
         if cell.metrics[name].low < 0 or cell.metrics[name].high > counter.high:
             detail = f"{name} is negative, or longer than any handshake, in at least one run"
             return [Finding("wrapped-counter", 1, detail)]
     for name, rate in second_clocks.items():
         longest = cell.metrics[name].high * rate if name in cell.metrics else 0
         if longest > max(COUNTER_RANGE, 1.01 * counter.high):
-            lost = cell.metrics[name].sample.mean * rate - counter.sample.mean
-            runs = min(max(round(lost / COUNTER_RANGE * counter.sample.n), 1), counter.sample.n)
+            lost = cell.metrics[name].mean * rate - counter.mean
+            runs = min(max(round(lost / COUNTER_RANGE * counter.n), 1), counter.n)
             return [Finding("wrapped-counter", runs, f"{name} shows more than 2^32 cycles")]
     return []
 
 
-def _too_few(cell: Cell, metric: str | None, explained: bool) -> list[Finding]:
-    runs = cell.good_runs
-    if runs < ENOUGH_RUNS:
-        return [Finding("too-few-runs", runs, f"{runs} good, where {ENOUGH_RUNS} are the least")]
-    if metric and not explained:
-        sample = cell.metrics[metric].sample
-        if (
-            sample.mean > 0
-            and (pct := 100 * (sample.ci95 or 0) / sample.mean) > WIDEST_INTERVAL_PCT
-        ):
-            return [
-                Finding("too-few-runs", runs, f"{runs:,} runs fix the mean only to ±{pct:.0f}%")
-            ]
-    return []
+def _too_few(cell: Cell, explained: bool) -> str | None:
+    if (runs := cell.good_runs) < ENOUGH_RUNS:
+        return f"{runs} good, where {ENOUGH_RUNS} are the least"
+    time = cell.metrics.get(cell.time_metric or "")
+    if explained or time is None or time.mean <= 0:
+        return None
+    pct = 100 * (time.ci95 or 0) / time.mean
+    return f"{runs:,} runs fix the mean only to ±{pct:.0f}%" if pct > WIDEST_INTERVAL_PCT else None

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from statistics import median
 from typing import Any
 
-from ...data.row import Row
+from ...data.row import Row, group_by
 from ...ingest.records import RunLabels
 from ..labels import protocol_label
 from .cells import Cell, combination_of
-from .formulas import Quantity, time_metric
 from .quality import Finding
 
 NETWORKS = ("broadband", "lte-m", "nb-iot")
@@ -19,13 +18,8 @@ COLUMNS = (
     *("protocol", "kex", "auth", "ca", "network", "runs"),
     *("pqc_code_B", "pqc_code_pct", "ca_cert_B", "ca_cert_pct", "peak_memory_B", "traffic_B"),
     *("handshake_cycles", "crypto_pct", "client_auth", "handshake_ms", "evidence"),
-    *(
-        "peak_heap_B",
-        "handshake_instructions",
-        "handshake_median_ms",
-        "handshake_sd_ms",
-        "handshake_min_ms",
-    ),
+    *("peak_heap_B", "handshake_instructions"),
+    *("handshake_median_ms", "handshake_sd_ms", "handshake_min_ms"),
     *("handshake_max_ms", "handshake_ci95_low_ms", "handshake_ci95_high_ms", "handshake_sd_pct"),
     *("handshake_ci95_pct", "failed_runs", "cut_off_runs", "reset_runs", "outlier_runs"),
     *("flags", "notes", "campaign", "source"),
@@ -37,22 +31,22 @@ def new_row(combination: RunLabels, **values: Any) -> dict[str, Any]:
     return dict.fromkeys(COLUMNS) | combination._asdict() | values
 
 
-def means_of(cell: Cell, quantities: dict[str, Quantity]) -> dict[str, Any]:
+def means_of(cell: Cell) -> dict[str, Any]:
     """A cell's count of good runs, and its values."""
-    means = {column: _rounded(column, quantity.value) for column, quantity in quantities.items()}
+    means = {column: _rounded(column, one.value) for column, one in cell.quantities.items()}
     return new_row(cell.combination, runs=cell.good_runs, **means)
 
 
-def row_of(cell: Cell, quantities: dict[str, Quantity], findings: list[Finding]) -> dict[str, Any]:
+def row_of(cell: Cell, findings: list[Finding]) -> dict[str, Any]:
     """The row of one cell."""
-    return means_of(cell, quantities) | dict(
-        **_time_statistics(cell, quantities["handshake_ms"]),
-        failed_runs=cell.failed_runs,
+    return means_of(cell) | dict(
+        **_time_statistics(cell),
+        failed_runs=cell.statuses.total() - cell.good_runs,
         cut_off_runs=cell.statuses["cut-off"],
         reset_runs=cell.statuses["reset"],
         outlier_runs=sum(finding.runs for finding in findings if finding.flag == "outlier"),
         flags=list(dict.fromkeys(finding.flag for finding in findings)),
-        notes=_notes(quantities),
+        notes=_notes(cell),
     )
 
 
@@ -62,37 +56,30 @@ def _rounded(column: str, value: float | None) -> float | None:
     return round(value) if column.endswith(("_B", "_cycles", "_instructions")) else round(value, 6)
 
 
-def _time_statistics(cell: Cell, ms: Quantity) -> dict[str, float | None]:
-    metric = time_metric(cell)
-    if metric is None or not cell.metrics[metric].sample.mean:
+def _time_statistics(cell: Cell) -> dict[str, float]:
+    if not (metric := cell.time_metric) or not (time := cell.metrics[metric]).mean:
         return {}
-    times, sample = cell.times[metric], cell.metrics[metric].sample
-    spread = {"sd": sample.sd, "ci95": sample.ci95}
-    statistics = {
-        f"handshake_{name}_pct": 100 * value / abs(sample.mean)
-        for name, value in spread.items()
-        if value is not None
-    }
-    if ms.value is not None:
-        quantities = {"median": median(times), "min": times[0], "max": times[-1]}
-        if sample.sd is not None and (ci95 := sample.ci95) is not None:
-            low, high = sample.mean - ci95, sample.mean + ci95
-            quantities |= {"sd": sample.sd, "ci95_low": low, "ci95_high": high}
-        ms_per_unit = ms.value / sample.mean
-        statistics |= {
-            f"handshake_{name}_ms": quantities[name] * ms_per_unit for name in quantities
-        }
-    return {column: _rounded(column, value) for column, value in statistics.items()}
+    values = {"median": median(cell.times[metric]), "min": time.low, "max": time.high}
+    statistics = {}
+    if time.sd is not None and (ci95 := time.ci95) is not None:
+        values |= {"sd": time.sd, "ci95_low": time.mean - ci95, "ci95_high": time.mean + ci95}
+        statistics["handshake_sd_pct"] = 100 * time.sd / abs(time.mean)
+        statistics["handshake_ci95_pct"] = 100 * ci95 / abs(time.mean)
+    if (mean_ms := cell.quantities["handshake_ms"].value) is not None:
+        ms_per_unit = mean_ms / time.mean
+        statistics |= {f"handshake_{name}_ms": one * ms_per_unit for name, one in values.items()}
+    return {column: round(value, 6) for column, value in statistics.items()}
 
 
-def _notes(quantities: dict[str, Quantity]) -> list[str]:
+def _notes(cell: Cell) -> list[str]:
     """Why each empty value is empty, and where the memory holds a stored key."""
-    columns_of_reason: dict[str, list[str]] = {}
-    for column, quantity in quantities.items():
-        empty = quantity.sample is None and column not in _SELDOM_WANTED
-        if empty or "stored key" in quantity.how:
-            columns_of_reason.setdefault(quantity.how, []).append(column)
-    return [f"{', '.join(columns)}: {reason}" for reason, columns in columns_of_reason.items()]
+    noted = [
+        column
+        for column, one in cell.quantities.items()
+        if (one.sample is None and column not in _SELDOM_WANTED) or "stored key" in one.how
+    ]
+    by_reason = group_by(noted, lambda column: cell.quantities[column].how)
+    return [f"{', '.join(columns)}: {reason}" for reason, columns in by_reason.items()]
 
 
 def in_table_order(combination: RunLabels) -> tuple[Any, ...]:

@@ -9,12 +9,12 @@ from ...data.row import Row
 from ...data.store import Store, StoreLike, open_store
 from ...ingest.records import RunLabels
 from .campaign import CampaignTables, campaign_tables
-from .cells import COMBINATION, TIMES, combination_of
-from .formulas import Quantity, time_metric
-from .links import with_links
+from .cells import COMBINATION, TIMES, Quantity, combination_of
+from .links import linked_rows
 from .published import CITATION, TABLE
 from .quality import ROW_FLAGS
 
+_Parts = Mapping[str, str | None]
 _OF_THE_BUILD = ("pqc_code_B", "pqc_code_pct", "ca_cert_B", "ca_cert_pct")
 _STATUSES_OF_COUNT = {
     "runs": ["ok"],
@@ -49,19 +49,15 @@ def runs_behind(
     tables = campaign_tables(row["campaign"], store)
     if tables.origin is None:
         line = int(row["source"].rpartition(" ")[2])
-        found = {"run": None, "run_id": None, "network": row["network"], "metric": column}
-        return [
-            found | {"value": row[column], "file_id": None, "file": f"{TABLE}.csv", "line": line}
-        ]
+        found = {"network": row["network"], "metric": column, "value": row[column], "file_id": None}
+        return [{"run": None, "run_id": None} | found | {"file": f"{TABLE}.csv", "line": line}]
     parts = combination_of(row)._asdict()
     if column in _STATUSES_OF_COUNT:
         where, values = _matching(tables.campaign, parts)
         sql = f"""SELECT run, run_id, network, status AS metric, NULL AS value, status,
                 file_id, file, line
             FROM runs WHERE {where} AND list_contains(?, status) ORDER BY run, file, line"""
-        return store.rows(
-            with_links(store, tables.campaign, sql), [*values, _STATUSES_OF_COUNT[column]]
-        )
+        return linked_rows(store, tables.campaign, sql, [*values, _STATUSES_OF_COUNT[column]])
     made = _quantity(tables, row, column)
     behind = []
     if made.metrics:
@@ -72,15 +68,13 @@ def runs_behind(
         sql = f"""SELECT run, run_id, network, metric, value, file_id, file, line FROM measurements
             WHERE {where} AND list_contains(?, metric) AND value IS NOT NULL AND (ok OR ?)
             ORDER BY run, file, line"""
-        behind += store.rows(
-            with_links(store, tables.campaign, sql), [*values, list(made.metrics), of_the_build]
-        )
-    if made.size_file:
+        behind += linked_rows(store, tables.campaign, sql, [*values, made.metrics, of_the_build])
+    if made.size_group:
         sql = """SELECT NULL AS run, NULL AS run_id, NULL AS network,
                 coalesce(symbol, object, library, section) AS metric, flash_B AS value,
                 file_id, file, line
             FROM sizes WHERE file_id = ? AND "group" = ? AND flash_B <> 0 ORDER BY flash_B DESC"""
-        behind += store.rows(sql, [made.size_file.file_id, made.size_group])
+        behind += store.rows(sql, made.size_group)
     return behind
 
 
@@ -94,9 +88,8 @@ def runs_of(
     """
     for part in parts:
         if part not in RunLabels._fields:
-            raise InputError(
-                f"{part!r} is not a part of a combination", suggest(part, RunLabels._fields)
-            )
+            remedy = suggest(part, RunLabels._fields)
+            raise InputError(f"{part!r} is not a part of a combination", remedy)
     return _runs(campaign_tables(campaign, store), store, parts)
 
 
@@ -110,7 +103,7 @@ def flagged_runs(campaign: str | None = None, store: StoreLike = None) -> list[d
     times = sorted({time for finding in findings for time in finding.times})
     suspect = "NOT ok OR again OR list_has_any(times, ?::DOUBLE[])"
     # Which metric should time a run depends on its row, so a missing one shows only in Python.
-    narrowing = () if "no-time" in flags else (suspect, [times])
+    narrowing = () if "no-time" in flags else (suspect, times)
     return [run for run in _runs(tables, store, {}, *narrowing) if run["flags"]]
 
 
@@ -137,34 +130,27 @@ def error_line(store: Store, file_id: int, line: int) -> int:
     return line
 
 
-def _matching(campaign: str, parts: Mapping[str, str | None]) -> tuple[str, list[Any]]:
+def _matching(campaign: str, parts: _Parts) -> tuple[str, list[Any]]:
     tests = [f"{part} IS NULL" if value is None else f"{part} = ?" for part, value in parts.items()]
     values = [value for value in parts.values() if value is not None]
     return " AND ".join(["campaign = ?", *tests]), [campaign, *values]
 
 
 def _quantity(tables: CampaignTables, row: Row, column: str) -> Quantity:
-    quantities = tables.quantities.get(combination_of(row))
-    if quantities is None:
+    if (cell := tables.cells.get(combination_of(row))) is None:
         raise InputError(f"{tables.campaign!r} has no such row", "Compute its tables again.")
-    if column not in quantities and (column.startswith("handshake_") or column == "outlier_runs"):
-        metric = time_metric(tables.cells[combination_of(row)])
-        return (
-            Quantity(None, f"a statistic of {metric}", (metric,))
-            if metric
-            else quantities["handshake_ms"]
-        )
-    if column not in quantities:
-        raise InputError(f"{column!r} is not a column of the tables", suggest(column, quantities))
-    return quantities[column]
+    if column in cell.quantities:
+        return cell.quantities[column]
+    if not column.startswith("handshake_") and column != "outlier_runs":
+        remedy = suggest(column, cell.quantities)
+        raise InputError(f"{column!r} is not a column of the tables", remedy)
+    if metric := cell.time_metric:
+        return Quantity(None, f"a statistic of {metric}", (metric,))
+    return cell.quantities["handshake_ms"]
 
 
 def _runs(
-    tables: CampaignTables,
-    store: StoreLike,
-    parts: Mapping[str, str | None],
-    condition: str = "true",
-    condition_values: list[Any] | None = None,
+    tables: CampaignTables, store: StoreLike, parts: _Parts, condition: str = "true", *params: Any
 ) -> list[dict[str, Any]]:
     if tables.origin is None:
         return []
@@ -180,9 +166,7 @@ def _runs(
         WHERE {condition}
         ORDER BY {COMBINATION}, run, file, line
     """
-    store = open_store(store)
-    sql = with_links(store, tables.campaign, sql)
-    found = store.rows(sql, [*values, *values, list(TIMES), *(condition_values or [])])
+    found = linked_rows(open_store(store), tables.campaign, sql, [*values, *values, TIMES, *params])
     return [_timed(run, tables) for run in found]
 
 
@@ -194,11 +178,11 @@ def _timed(run: dict[str, Any], tables: CampaignTables) -> dict[str, Any]:
     combination = combination_of(run)
     cell = tables.cells[combination]
     for column in ("handshake_ms", "handshake_cycles"):
-        quantity = tables.quantities[combination][column]
+        quantity = cell.quantities[column]
         run[column] = time_of.get(quantity.metrics[0]) if quantity.metrics else None
         if run[column] and quantity.value:
-            run[column] *= quantity.value / cell.metrics[quantity.metrics[0]].sample.mean
-    metric = time_metric(cell)
+            run[column] *= quantity.value / cell.metrics[quantity.metrics[0]].mean
+    metric = cell.time_metric
     run["line"] = line_of.get(metric, run["line"])
     if run["status"] != "ok":
         flags = [run["status"]]

@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.utils import CryptographyDeprecationWarning
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
+from ...data.combination import CHAIN_KEYS
 from ...data.errors import InputError
 from ...data.text import decode_text
 from ..pcap.hello import code_points, signature_name
@@ -24,10 +25,6 @@ _C_STRING = re.compile(r'\\[rn]|[\\"\s]')
 _MALFORMED = (ValueError, x509.InvalidVersion, x509.DuplicateExtension)
 # Some roots in wide use have a serial number that RFC 5280 forbids.
 warnings.filterwarnings("ignore", category=CryptographyDeprecationWarning)
-_KEYS = {
-    "server": ("auth", "ca", "intermediates", "server_chain_B"),
-    "client": ("client_auth", "client_ca", "client_intermediates", "client_chain_B"),
-}
 
 
 class Certificate(NamedTuple):
@@ -53,15 +50,12 @@ def certificates_in(raw: bytes, file: str) -> Iterator[Certificate]:
     text = decode_text(raw)
     for match in _PEM.finditer(text):
         line = text.count("\n", 0, match.start()) + 1
+        pem = ssl.PEM_HEADER + _C_STRING.sub("", match[1]) + ssl.PEM_FOOTER
         try:
-            body = _C_STRING.sub("", match[1])
-            yield _parsed(
-                ssl.PEM_cert_to_DER_cert(ssl.PEM_HEADER + body + ssl.PEM_FOOTER), file, line
-            )
+            yield _parsed(ssl.PEM_cert_to_DER_cert(pem), file, line)
         except _MALFORMED:
-            raise InputError(
-                "this certificate is damaged", "Export it again.", file, line
-            ) from None
+            problem = "this certificate is damaged"
+            raise InputError(problem, "Export it again.", file, line) from None
 
 
 def _parsed(der: bytes, file: str, line: int | None) -> Certificate:
@@ -77,9 +71,8 @@ def _parsed(der: bytes, file: str, line: int | None) -> Certificate:
     signed_by = names.get(certificate.signature_algorithm_oid.dotted_string)
     signed_by = signed_by or signature_name(len(certificate.signature))
     role = _role(certificate, file.lower())
-    return Certificate(
-        key, signed_by, len(der), certificate.subject, certificate.issuer, role, file, line
-    )
+    subject, issuer = certificate.subject, certificate.issuer
+    return Certificate(key, signed_by, len(der), subject, issuer, role, file, line)
 
 
 def _role(certificate: x509.Certificate, file: str) -> str | None:
@@ -118,7 +111,7 @@ def chain_settings(certificates: Sequence[Certificate]) -> Iterator[Setting]:
             chain.append(issuer)
         used |= set(chain)
         root = chain.pop() if chain[1:] and chain[-1].subject == chain[-1].issuer else None
-        auth, ca, between, sizes = (f"today.{key}" for key in _KEYS[side])
+        auth, ca, between, sizes = (f"today.{key}" for key in CHAIN_KEYS[side])
         place = (leaf.file, leaf.line)
         yield Setting(auth, leaf.key, *place)
         top = root or chain[-1]

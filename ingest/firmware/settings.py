@@ -1,12 +1,10 @@
 """What a build's configuration says in a scenario's terms, by the rules of build-settings.toml."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any
 
-from ...data.bundled import reference_path
+from ...data.bundled import reference_toml
 from . import Setting
 from .symbols import Symbol, Symbols, add_headers, add_kconfig
 
@@ -14,11 +12,7 @@ _FRAGMENTS_B = (4096, 2048, 1024, 512)
 _FULL_RECORD_B = 16_384
 _OFFLOAD_PRIORITY, _TLS_PRIORITY = 40, 45
 _CHIP_NAME = re.compile(r"[\w-]{1,24}")
-
-
-@cache
-def _rules() -> dict[str, Any]:
-    return tomllib.loads(reference_path("build-settings.toml").read_text(encoding="utf-8"))
+_RULES = reference_toml("build-settings.toml")
 
 
 def settings_of(
@@ -27,7 +21,7 @@ def settings_of(
     """Each file is a name and a text. Later ones win."""
     symbols: Symbols = {}
     for file, text in kconfigs:
-        add_kconfig(symbols, text, file, _rules()["choices"])
+        add_kconfig(symbols, text, file, _RULES["choices"])
     if headers:
         add_headers(symbols, headers)
     symbols |= dict(_derived(symbols))
@@ -37,7 +31,7 @@ def settings_of(
         if one.value is not False:
             terms[name] = terms[f"{name}={one.value}"] = one
     found = []
-    for key, rules in _rules()["keys"].items():
+    for key, rules in _RULES["keys"].items():
         settings = list(filter(None, (_applied(key, rule, symbols, terms) for rule in rules)))
         for first in settings[:1]:
             terms[f"@{key}={first.value}"] = Symbol(True, first.file, first.line or 0)
