@@ -29,9 +29,8 @@ from ..planner.lifetime.activity import schedule_of
 from ..planner.prediction import Predictor
 from ..planner.scenario import Scenario
 from ..planner.scenario.tables.handshake import with_defaults
-from .observed import Burst, Observed, Run, matching
+from .observed import REAL, Burst, Observed, Run, matching
 from .observed.matching import Item, Subject, known_parts, label_of, match
-from .observed.types import REAL
 from .tables.builds import SizeFile
 from .tables.cells import CA_LINES, CODE_LINES
 
@@ -89,12 +88,14 @@ def judge(scenario: Scenario, observed: Observed, store: StoreLike = None) -> Re
         _judgement(limit, allowed, list(_VALUES_OF[limit.key](found)))
         for limit, allowed in limits.items()
     ]
-    notes = [warning("rejected", error=str(error)) for error in observed.rejected] + found.notes
+    notes = [
+        warning("check-rejected", error=str(error)) for error in observed.rejected
+    ] + found.notes
     for one in judgements:
         if one.limit.key == "handshake_s" and one.value and len(one.value.basis) < _FEW_RUNS:
-            notes.append(warning("few-runs", count=len(one.value.basis), enough=_FEW_RUNS))
+            notes.append(warning("check-few-runs", count=len(one.value.basis), enough=_FEW_RUNS))
         elif one.limit.key == "handshake_s" and not one.value and found.timed_runs:
-            notes.append(warning("no-times"))
+            notes.append(warning("check-no-times"))
     succeeded = not found.runs or any(run.ok for run in found.runs)
     fallbacks = [run for run in observed.runs if _fell_back(run, scenario.handshake.kex)]
     return Result(judgements, notes, succeeded and not observed.rejected, fallbacks)
@@ -150,9 +151,9 @@ class _Selection:
         self.builds = self._of_handshake(builds, "size file")
         bursts = self._of_handshake(observed.bursts, "power event")
         if failed := [run for run in self.runs if not run.ok]:
-            statuses: Any = Counter(run.status for run in failed)
-            note = warning("failed-runs", statuses=statuses, runs=len(self.runs), first=failed[0])
-            self.notes.insert(0, note)
+            facts: dict[str, Any] = {"statuses": Counter(run.status for run in failed)}
+            facts |= {"runs": len(self.runs), "first": failed[0]}
+            self.notes.insert(0, warning("check-failed-runs", **facts))
         agreed = [run.labels.kex for run in self.runs if run.ok and run.labels.kex]
         full = [run for run in self.runs if not (run.ok and run.resumed)]
         self.timed_runs, runs_elsewhere = matching.on_network(full, scenario)
@@ -222,7 +223,7 @@ class _Selection:
 
     def _note(self, kind: str, count: int, **facts: Any) -> None:
         if count:
-            self.notes.append(warning(kind, count=count, **facts))
+            self.notes.append(warning(f"check-{kind}", count=count, **facts))
 
 
 def _groups(items: Iterable[Item]) -> list[list[Item]]:
@@ -232,8 +233,10 @@ def _groups(items: Iterable[Item]) -> list[list[Item]]:
     """
 
     def kind(item: Run | SizeFile | Burst) -> tuple[object, ...]:
-        of_run = [item.captured, item.link, item.ok] if isinstance(item, Run) else [True]
-        return label_of(item), item.labels.network, item.evidence, *of_run
+        about = label_of(item), item.labels.network, item.evidence
+        if isinstance(item, Run):
+            return about, item.captured, item.link, item.ok
+        return about, True
 
     kinds = group_by(items, kind)
     groups = sorted((group for key, group in kinds.items() if key[-1]), key=len, reverse=True)

@@ -16,10 +16,9 @@ from ..planner.evaluator import Evaluator
 from ..planner.fields import VALUES
 from ..planner.own_benchmarks import own_benchmarks
 from ..planner.scenario import Scenario
-from .observed import Run, read_runs
+from .observed import REAL, Run, median_of, read_runs
 from .observed.capture_point import at_capture, is_smooth, taken_at
 from .observed.matching import is_mutual, known_parts, match, plain_link
-from .observed.types import REAL, median_of
 from .papers import observed_handshakes
 from .tables.cells import combination_of
 

@@ -13,10 +13,9 @@ from ...data.evidence import Grade
 from ...data.row import group_by
 from ...planner.scenario import Scenario
 from ...planner.scenario.tables.handshake import AS_ROOT, CLASSICAL, POST_QUANTUM
-from ..observed import Run
+from ..observed import Run, median_of
 from ..observed.capture_point import took_extra_round
 from ..observed.matching import is_mutual, known_parts
-from ..observed.types import median_of
 from .draft import Draft, Finding, source_of
 
 _USUAL_CAS = ("RSA-2048", "ECDSA-P-256", "ML-DSA-44", "ML-DSA-65", "ML-DSA-87")

@@ -12,9 +12,8 @@ from scipy.optimize import brentq
 from ...data.evidence import Grade
 from ...planner.evaluator import Evaluator
 from ...planner.network import link_of
-from ..observed import Run
+from ..observed import Run, median_of
 from ..observed.capture_point import AtCapture, at_capture, is_lossless, taken_at
-from ..observed.types import median_of
 from .captured_handshake import CapturedHandshake, with_handshake
 from .draft import Draft, Finding, RefusedFitError, rounded
 

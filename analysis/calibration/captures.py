@@ -17,10 +17,9 @@ from ...planner.prediction import Predictor
 from ...planner.scenario import load_scenario
 from ...planner.scenario.tables import table_keys
 from ...planner.scenario.tables.handshake import SEARCHED
-from ..observed import Run
+from ..observed import Run, median_of
 from ..observed.capture_point import at_capture, is_lossless, took_extra_round
 from ..observed.matching import label_of, match
-from ..observed.types import median_of
 from .captured_handshake import CapturedHandshake, commonest_kind, with_handshake
 from .captured_times import CapturedTimes, timed_runs
 from .draft import GUESSED, Draft, Finding, RefusedFitError, rounded

@@ -10,8 +10,7 @@ from ...data.store import StoreLike
 from ...models.protocols import PROTOCOLS
 from ...planner.own_benchmarks import own_benchmarks
 from ...planner.scenario import Scenario
-from ..observed import Observed, Run
-from ..observed.types import REAL
+from ..observed import REAL, Observed, Run
 from .captures import fit_captures, report_capture
 from .draft import Draft, Finding, source_of
 from .firmware import read_firmware

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...planner.evaluator import Evaluator
 from ...planner.scenario import Combination
-from .types import Run
+from . import Run
 
 _SAME_MS = 1e-6
 

@@ -9,7 +9,7 @@ from ...ingest.records import RunLabels
 from ...planner.handshakes import today_of, with_picks
 from ...planner.scenario import Scenario
 from ..tables.builds import SizeFile
-from .types import Burst, Run
+from . import Burst, Run
 
 Item = TypeVar("Item", Run, SizeFile, Burst)
 Measured = Run | SizeFile | Burst | RunLabels

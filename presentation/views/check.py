@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...analysis.check import FAILS, PASSES, UNMEASURED, Judgement, Result, Value, judge
-from ...analysis.observed import Paths, Run, observe
-from ...analysis.observed.types import REAL
+from ...analysis.observed import REAL, Paths, Run, observe
 from ...data.formatting import counted, listed, number
 from ...data.store import StoreLike
 from ...planner.scenario import ScenarioSource, load_scenario
@@ -29,7 +28,7 @@ class Check(list[Row]):
         outcomes = {row["outcome"] for row in self} - ({UNMEASURED} if allow_unmeasured else set())
         self.passes = result.usable and not result.fallbacks and outcomes == {PASSES}
         self.answer = _answer(result, self.passes)
-        self.notes = [_left_out(note.kind, **note.facts) for note in result.notes]
+        self.notes = [_left_out(note.code, **dict(note.facts)) for note in result.notes]
         """Failed runs, and what was left out."""
         self.warnings = warnings
         """What the readers remarked."""
@@ -88,11 +87,11 @@ def _row(one: Judgement) -> Row:
     }
 
 
-def _left_out(kind: str, **facts: Any) -> str:
+def _left_out(code: str, **facts: Any) -> str:
     if statuses := facts.get("statuses"):
         facts |= {"failed": sum(statuses.values()), "first": _place(facts["first"])}
         facts["statuses"] = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
-    return say(f"check-{kind}", **facts)
+    return say(code, **facts)
 
 
 def _finite(value: Any) -> float | None:
