@@ -12,6 +12,7 @@ from ..data.evidence import Grade
 from ..data.row import Row, group_by
 from ..data.store import Store, StoreLike, open_store
 from ..ingest.records import RunLabels
+from ..models.protocols import PROTOCOLS
 from ..planner.evaluator import Evaluator
 from ..planner.fields import VALUES
 from ..planner.own_benchmarks import own_benchmarks
@@ -169,7 +170,8 @@ class Measurements:
         found: dict[RunLabels, list[_Found]] = {}
         for row in campaign_means(name, self._store):
             values = {field: row[column] for column, field in _FIELD_OF_COLUMN.items()}
-            if row.get("client_auth") and row["protocol"] in ("tls13", "dtls13"):
+            protocol = PROTOCOLS.get(row["protocol"])
+            if row["client_auth"] and protocol and protocol.is_13 and protocol.auth_kind != "kem":
                 # Such a client's handshake goes on after it has authenticated the server.
                 values["ready_ms"] = values.pop("authenticated_ms")
             values["heap_B"] = None if values["ram_B"] else row["peak_heap_B"]
