@@ -51,8 +51,10 @@ def command(
     )
     stop = Event()
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-        if hasattr(signal, name) and (name != "SIGHUP" or not _under_nohup()):
-            signal.signal(getattr(signal, name), lambda *_: stop.set())
+        number = getattr(signal, name, None)
+        # Under nohup, SIGHUP stays ignored.
+        if number and (name != "SIGHUP" or signal.getsignal(number) is not signal.SIG_IGN):
+            signal.signal(number, lambda *_: stop.set())
     numbers = count(1)
     result = capture(
         port,
@@ -81,10 +83,6 @@ def command(
         board_is_done = result.ending == "timeout" and result.finished_runs
         if runs is not None or not (stopped_by_hand or board_is_done):
             raise typer.Exit(1)
-
-
-def _under_nohup() -> bool:
-    return signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
 
 
 def _checked_labels(**given: str | None) -> dict[str, str]:

@@ -52,7 +52,9 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """Run notebooks through Papermill, and write each as .ipynb and as offline HTML."""
-    from ..presentation.report import can_export, plan_jobs, run_job
+    from ..presentation.report.images import can_export
+    from ..presentation.report.notebooks import plan_jobs
+    from ..presentation.report.run import run_job
 
     if plots and not can_export():
         remedy = "Install the extra: pip install '.[plots]'"

@@ -57,11 +57,10 @@ def command(
     elif output_format.for_programs:
         print_rows(rows_of_table(tables.rows, table), output_format, COLUMNS)
     else:
-        if table and not printed_table(tables, table).rows:
+        printed = table and printed_table(tables, table)
+        if printed and not printed.rows:
             raise InputError(f"This campaign has no value of Table {table}", "Leave out --table.")
-        parts = (
-            [printed_table(tables, table)] if table else map(study.parts.__getitem__, study.brief)
-        )
+        parts = [printed] if printed else [study.parts[name] for name in study.brief]
         sys.stdout.write("\n".join(part.to_text(output_format) for part in parts))
         for text, rows in Counter(text for row in tables.rows for text in row["notes"]).items():
             note(f"note: {text} ({rows} of {len(tables.rows)} rows).")

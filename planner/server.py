@@ -1,6 +1,6 @@
 """What it takes for the server to accept a handshake, and what the two ends then agree on."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from .scenario.tables.device import Library
 from .scenario.tables.handshake import AS_ROOT, CHAINS, with_defaults
 from .scenario.tables.server import DEFAULT_SERVERS, SUPPORT_BY_KEY, ServerTable
 
+NO_KNOWN_WAY = "see its manual"
 SUPPORTS = ("default", "setting", "rebuild", "unknown", "no")
 """From the least change to the most."""
 _PARTS = tuple(name for name in Combination._fields if name != "implementation")
@@ -72,18 +73,23 @@ class Server:
         is_checked = self.can_refuse and part in _PARTS and name is not None
         return is_checked and self.need(protocol, part, name).support == "no"
 
-    def lacking(self, combination: Combination, support: str = "no") -> tuple[str, ...]:
-        """The parts with this support. By default, those that no setting or rebuild gives it."""
+    def lacking(self, combination: Combination) -> tuple[str, ...]:
+        """The parts that no setting or rebuild gives it."""
         needs = self.needs(combination)
-        return tuple(dict.fromkeys(need.name for need in needs if need.support == support))
+        return tuple(dict.fromkeys(need.name for need in needs if need.support == "no"))
 
-    def facts(self, combination: Combination) -> dict[str, Any]:
-        """For a sentence: its name and date, the hardest parts, and how to switch them on."""
+    def facts(self, combination: Combination, done: Collection[object] = ()) -> dict[str, Any]:
+        """For a sentence: its name and date, the hardest parts, and how to switch them on.
+
+        Needs that are ``done`` are left out, unless no other is left.
+        """
         table, needs = self.table(combination.protocol), self.needs(combination)
+        needs = [need for need in needs if need not in done] or needs
+        support = max((need.support for need in needs), key=SUPPORTS.index)
         how = dict.fromkeys(f"{need.name}: {need.how}" for need in needs if need.how)
-        names = self.lacking(combination, self.support(combination))
-        about = {"server": table.preset, "checked": table.checked or "undated"}
-        return about | {"names": names, "how": "; ".join(how) or "see its manual"}
+        names = tuple(dict.fromkeys(need.name for need in needs if need.support == support))
+        about = {"server": table.preset, "checked": table.checked or "undated", "support": support}
+        return about | {"names": names, "how": "; ".join(how) or NO_KNOWN_WAY}
 
     def agreed(self, combination: Combination) -> Combination | None:
         """The handshake that results, or None if the server refuses all that the device has.

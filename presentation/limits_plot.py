@@ -1,6 +1,7 @@
 """Predictions drawn against the limits: a column for each prediction, and a line for each value."""
 
 from collections.abc import Mapping
+from functools import partial
 from textwrap import wrap
 
 from ..data.row import Row
@@ -51,10 +52,10 @@ def _draw(scenario: Scenario, columns: Mapping[str, Row]) -> Figure:
     grades, bounds = weakest_grades(scenario, rows), limits_of(scenario.budget)
     titles = [_title(name, row) for name, row in columns.items()]
     top_px = 8 + _TITLE_LINE_PX * max(map(len, titles))
-    labels = [
-        _label("<br>".join(lines), x, 1, yref="paper", yanchor="top", yshift=top_px, font_size=13)
-        for x, lines in enumerate(titles)
-    ]
+    plot = Plot(height_px=top_px + 36 + _LINE_PX * len(grades))
+    label = partial(plot.label, xanchor="left", align="left", borderpad=0, font_size=12)
+    for x, lines in enumerate(titles):
+        label("<br>".join(lines), x, 1, yref="paper", yanchor="top", yshift=top_px, font_size=13)
     shapes, points = [], []
     for y, (limit, grade) in enumerate(grades.items()):
         bound = bounds.get(limit, 0) * limit.field_per_unit
@@ -64,16 +65,15 @@ def _draw(scenario: Scenario, columns: Mapping[str, Row]) -> Figure:
         most = min(max([_ROOM * largest, *(high for _, high in ends)]), _FARTHEST_RANGE * largest)
         scale = _TRACK_SHARE / most
         beyond = (0, bound * scale) if limit.is_minimum else (bound * scale, _TRACK_SHARE)
-        labels.append(_label(f"<b>{limit_heading(limit, scenario)}</b>, {grade}", 0, y - 0.4))
+        label(f"<b>{limit_heading(limit, scenario)}</b>, {grade}", 0, y - 0.4)
         for x, row in enumerate(rows):
-            labels.append(_label(value_cell(row, limit, rows[0]), x, y - 0.13))
+            label(value_cell(row, limit, rows[0]), x, y - 0.13)
             shapes.append(_band(x, (0, _TRACK_SHARE), y, NEUTRAL))
             shapes += [_band(x, beyond, y, _RED)] * bool(bound)
         for (x, row), (low, high) in zip(known, ends, strict=True):
             value = row[limit.field]
             bars = (value - low) * scale, (min(high, most) - value) * scale
             points.append((limit_outcome(row, limit), x + value * scale, y + 0.15, *bars))
-    plot = Plot(height_px=top_px + 36 + _LINE_PX * len(grades))
     for standing, (name, colour, symbol, _) in _LOOKS.items():
         if some := [point[1:] for point in points if point[0] == standing]:
             xs, ys, below, above = zip(*some, strict=True)
@@ -81,7 +81,6 @@ def _draw(scenario: Scenario, columns: Mapping[str, Row]) -> Figure:
             error = {"array": above, "arrayminus": below, "width": 0, "thickness": 3}
             plot.points(name, zip(xs, ys, strict=True), marker, error_x=error, hoverinfo="name")
     return plot.finish(
-        annotations=labels,
         shapes=shapes,
         xaxis={"range": [-0.02, len(rows)], "visible": False, "fixedrange": True},
         yaxis={"range": [len(grades) - 0.55, -0.55], "visible": False, "fixedrange": True},
@@ -98,11 +97,6 @@ def _title(name: str, row: Row) -> list[str]:
     is_judged = row["margins_pct"] or row["obstacles"]
     coloured = [f'<span style="color:{colour}"><b>{line}</b></span>' for line in outcome]
     return [f"<b>{first}</b>", *others, *(coloured if is_judged else [])]
-
-
-def _label(text: str, x: float, y: float, **placing: object) -> dict[str, object]:
-    flush_left = {"xanchor": "left", "align": "left", "showarrow": False, "borderpad": 0}
-    return {"text": text, "x": x, "y": y, **flush_left, **placing}
 
 
 def _band(column: int, ends: tuple[float, float], line: int, colour: str) -> dict[str, object]:

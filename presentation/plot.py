@@ -15,6 +15,7 @@ Point = tuple[Any, ...]
 Style = Mapping[str, Any]
 
 LIMIT_COLOUR = PALETTE[5]
+_LABEL: dict[str, Any] = {"showarrow": False, "font_size": 11}
 _GOLDEN_RATIO = 0.6180339887
 _ROOM_FOR_AXIS_PX = 110
 
@@ -41,8 +42,9 @@ class Plot:
         """
         plot = cls(x_title, height_px=_ROOM_FOR_AXIS_PX + strip_px * max(len(labels), 2))
         corner = {"xref": "paper", "xanchor": "left", "yanchor": "bottom", "align": "left"}
-        for place, label in enumerate(labels if above else ()):
-            plot.label(label, 0, place - 0.2, **corner)
+        # All at once, since Plotly checks every earlier annotation again when one is added.
+        texts = [{"text": text, "x": 0, "y": y - 0.2} for y, text in enumerate(labels) if above]
+        plot.finish(annotations=[text | _LABEL | corner for text in texts])
         plot.figure.update_yaxes(
             {"tickvals": list(range(len(labels))), "ticktext": list(labels), "visible": not above},
             range=[len(labels) - 0.5, -0.9 if above else -0.5],
@@ -70,8 +72,7 @@ class Plot:
 
     def label(self, text: str, x: float, y: float, **more: Any) -> None:
         """Add a small text, which may hold Plotly's markup."""
-        look = {"showarrow": False, "font_size": 11}
-        self.figure.add_annotation(text=text, x=x, y=y, **look | more)
+        self.figure.add_annotation(text=text, x=x, y=y, **_LABEL | more)
 
     def limit(
         self, y: float | None, text: str, colour: str = LIMIT_COLOUR, side: str = "top right"

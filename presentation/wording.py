@@ -11,20 +11,10 @@ from ..data.row import Row
 from ..models.protocols import PROTOCOLS
 from ..planner.budget import LIMITS, Limit, limits_of
 from ..planner.scenario import Scenario
+from .render import read_asset
 
-_ROLES = {
-    "kex": "key exchange",
-    "auth": "server key",
-    "client_auth": "client key",
-    "ca": "CA",
-    "client_ca": "client CA",
-}
-_TOGETHER = {
-    "key exchange, server key, client key": "all keys",
-    "server key, client key, CA": "all signatures",
-    "server key, CA": "server key and CA",
-    "server key, client key": "both keys",
-}
+_ROLES: dict[str, str] = read_asset("labels.toml")["roles"]
+_TOGETHER: dict[str, str] = read_asset("labels.toml")["roles_together"]
 MOST_WORDS = 25
 _NARROW_SHARE = 0.04
 """A range narrower than this share of its value supports a third digit."""

@@ -46,11 +46,8 @@ def plan_jobs(wanted: Sequence[str], parameters: Mapping[str, str], out: Path) -
         notebook = _read(path)
         defaults = defaults_of(notebook)
         known |= defaults
-        values = {
-            name: _typed(name, text, defaults[name])
-            for name, text in parameters.items()
-            if name in defaults
-        }
+        own = {name: text for name, text in parameters.items() if name in defaults}
+        values = {name: _typed(name, text, defaults[name]) for name, text in own.items()}
         jobs.append(Job(path, notebook, values))
     for name in parameters:
         if name not in known:
@@ -74,9 +71,8 @@ def defaults_of(notebook: Any) -> dict[str, Any]:
         for node in statements:
             if isinstance(node, ast.Assign | ast.AnnAssign) and node.value is not None:
                 targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-                for target in targets:
-                    if isinstance(target, ast.Name):
-                        defaults[target.id] = _literal(node.value, None)
+                names = [target.id for target in targets if isinstance(target, ast.Name)]
+                defaults |= dict.fromkeys(names, _literal(node.value, None))
     return defaults
 
 

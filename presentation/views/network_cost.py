@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from ...analysis.labels import KEM_PROTOCOL
+from ...analysis.labels import KEM_PROTOCOL, combination_label
 from ...data.evidence import Grade
 from ...data.formatting import listed
 from ...models.protocols import PROTOCOLS
@@ -19,16 +19,7 @@ from ..wording import duration, range_words, rate
 from .choice import with_one_handshake
 from .prediction import predict
 from .rivals import rivals_study
-from .sweeps import (
-    AXES,
-    UNTIL,
-    full_names,
-    map_chart,
-    names_of,
-    sweep_plot,
-    who_leads,
-    who_leads_where,
-)
+from .sweeps import AXES, UNTIL, map_chart, names_of, sweep_plot, who_leads, who_leads_where
 
 _WORDS = Words(__file__)
 
@@ -58,10 +49,8 @@ def network_cost_study(
     rivals = rivals_study(loaded)
     planned = (_entrant(loaded, name) for name in (_PLANNED, _TODAY))
     defaults = rivals.scenarios.values() if _could_use_kemtls(loaded) else planned
-    one, other = (
-        _entrant(loaded, written) if written else default
-        for written, default in zip((first, second), defaults, strict=True)
-    )
+    pairs = zip((first, second), defaults, strict=True)
+    one, other = (_entrant(loaded, written) if written else default for written, default in pairs)
     race = Race(one, other)
     scenarios = dict(zip(names_of(race), (one, other), strict=True))
     predicted = {name: predict(scenario) for name, scenario in scenarios.items()}
@@ -127,8 +116,13 @@ def _answer(race: Race, by_rtt: Sweep) -> str:
         verdicts = "; ".join(who_leads(race, result, field) for field, result in lossy.items())
         paragraphs.append(f"That is without loss. At {link.loss_pct:g}% loss, {verdicts}.")
     paragraphs.append(f"Over other round trips: {_findings(by_rtt, opening='until')}")
-    paragraphs.append(f"Compared: {' against '.join(full_names(race))}.")
+    paragraphs.append(f"Compared: {' against '.join(_full_names(race))}.")
     return "\n\n".join(paragraphs)
+
+
+def _full_names(race: Race) -> list[str]:
+    catalogue = race.scenarios[0].catalogue
+    return [combination_label(one._asdict(), catalogue) for one in race.combinations]
 
 
 def _jump(by_rtt: Sweep) -> Iterator[str]:
@@ -154,7 +148,7 @@ def _link_table(race: Race, rows: list[dict[str, Any]]) -> Table:
     shown = [
         row
         | {field: result[index] for field, result in own.items()}
-        | {"name": full_names(race)[index], "evidence": row["evidence"]["ready_ms"]}
+        | {"name": _full_names(race)[index], "evidence": row["evidence"]["ready_ms"]}
         | {"likely_ms": range_words(row, "total_p95_ms") or None}
         for index, row in enumerate(rows)
     ]

@@ -14,15 +14,8 @@ from ...planner.plan import BOOT, FULL, KEY_EXCHANGE, RESEARCH, TODAY
 from ...planner.scenario import ScenarioSource, load_scenario
 from ...planner.search.what_if import WhatIf
 from ..limits_plot import limits_chart
-from ..notices import (
-    PRODUCT_RISKS,
-    RISKS,
-    Verdict,
-    defaults,
-    first_caveats,
-    standards,
-)
-from ..parts import Note, Part, Table
+from ..notices import PRODUCT_RISKS, RISKS, Verdict, defaults, first_caveats, standards
+from ..parts import Note, Part, Table, Words
 from ..product import product_note, source_names, study_scenario
 from ..study import Study
 from ..value_tables import grades_of, one_a_line, side_by_side
@@ -30,14 +23,10 @@ from ..wording import cost_words, credential_words, one_sentence, standing_words
 from .boot import boot_fits, boot_line, boot_parts
 from .steps import Row, Steps
 
+_WORDS = Words(__file__)
+
 QUESTION = "What do we change first, what does each step cost, and how sure is that?"
-STAGE_LABELS = {
-    TODAY: "Today",
-    BOOT: "Secure boot",
-    KEY_EXCHANGE: "Step 1",
-    FULL: "Step 2",
-    RESEARCH: "Research",
-}
+STAGE_LABELS: dict[str, str] = _WORDS["stages"]
 
 _SIGNATURES = ("Decision", "Name", "Date", "Signature")
 _NO_CHANGE = "None."
@@ -219,15 +208,15 @@ def _changes(steps: Plan) -> dict[str, Note]:
     for label, row in steps.columns.items():
         if row["stage"] in (TODAY, BOOT):
             continue
-        advice = steps.advice(row)
+        advice, left = steps.advice(row), steps.changes_in_turn(row)
         topics = {
             "Today": steps.opening,
             "Why": advice.why,
             "By when": advice.when,
             "Wait": advice.wait,
             "Library": advice.switch,
-            "Firmware": row["firmware_change"],
-            "Server": row["server_change"],
+            "Firmware": left["firmware_change"],
+            "Server": left["server_change"],
             "PKI": row["pki_change"],
             "Hardware": f"To be safe, {_reserve_words(advice.reserve)} than today.",
             "Proof": advice.proof,
@@ -239,11 +228,8 @@ def _changes(steps: Plan) -> dict[str, Note]:
             items.append(f"All settings for this step, for {advice.settings_file}:")
         name = "changes" if row is steps.next_step else f"changes_{row['stage']}"
         notes[name] = Note(f"{label}: {_new_part(row, steps[0])}", items=items, code=settings)
-    return (
-        notes
-        if "changes" in notes
-        else {"changes": Note("The handshake", "There is no step to take."), **notes}
-    )
+    none = {"changes": Note("The handshake", "There is no step to take.")}
+    return notes if "changes" in notes else none | notes
 
 
 def _caveats(steps: Sequence[WhatIf]) -> Iterator[str]:

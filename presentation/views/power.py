@@ -6,23 +6,21 @@ from ...analysis.tables.contents import PowerTraces
 from ...data.formatting import number
 from ...data.row import Row
 from ..notices import say
+from ..parts import Words
 from ..plot import Figure, Plot, Point, log_axis
-from ..render import titled
 from ..theme import PALETTE
 
-TRACE_HEADINGS = titled(
-    "file handshake_mJ handshake_mC handshake_ms events voltage_V "
-    "duration_s energy_mJ mean_current_uA idle_current_uA peak_mA",
-    energy_mJ="Whole trace (mJ)",
-)
+_WORDS = Words(__file__)
+
+TRACE_HEADINGS, EVENT_HEADINGS = _WORDS.columns("traces"), _WORDS.columns("events")
+_ENERGIES = ("energy_mJ", "handshake_mJ")
 _MOST_SHADED, _FLOOR_MA = 200, 1e-4
-EVENT_HEADINGS = titled("start_s energy_mJ charge_mC duration_s peak_mA gap_s file line")
 
 
 def answer_of(found: PowerTraces) -> list[str]:
     """What a handshake takes. The first sentence stands alone."""
     timed = [trace for trace in found.traces if trace.get("handshake_mC") is not None]
-    lacking = [trace for trace in timed or found.traces if not _has_energy(trace)]
+    lacking = any(all(one.get(key) is None for key in _ENERGIES) for one in timed or found.traces)
     if timed:
         unit = "mC" if lacking else "mJ"
         values = sorted(trace[f"handshake_{unit}"] for trace in timed)
@@ -39,10 +37,6 @@ def answer_of(found: PowerTraces) -> list[str]:
     if any(trace["voltage_given"] for trace in found.traces):
         return [*sentences, f"Where a trace has no voltage, energy is charge times {given}."]
     return [*sentences, f"The traces have their own voltage, so {given} is not used."]
-
-
-def _has_energy(trace: dict[str, float | None]) -> bool:
-    return any(trace.get(key) is not None for key in ("energy_mJ", "handshake_mJ"))
 
 
 def trace_plot(outline: Sequence[Row], events: Sequence[Row]) -> Figure:

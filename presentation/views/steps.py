@@ -1,7 +1,8 @@
 """A plan's steps as rows and instructions: what to change, why, by when, and what blocks it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 from functools import cached_property
+from itertools import chain
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from ...planner.policy import last_year
 from ...planner.prediction import Predictor
 from ...planner.scenario import Scenario
 from ...planner.search.what_if import WhatIf
-from ...planner.server import Server
+from ...planner.server import NO_KNOWN_WAY, Server
 from ..notices import say
 from ..wording import credential_words
 from .boot import boot_changes
@@ -108,9 +109,7 @@ class Steps(list[Row]):
         if KEY_EXCHANGE in self.reached:
             code = "kex-has-moved" if FULL in self.leads else "all-has-moved"
             return say(code, kex=today["kex"], keys=credential_words(today))
-        if today["credential"] != PSK:
-            return ""
-        return say("psk-is-post-quantum")
+        return say("psk-is-post-quantum") if today["credential"] == PSK else ""
 
     @cached_property
     def kemtls(self) -> tuple[Row, Row] | None:
@@ -160,11 +159,26 @@ class Steps(list[Row]):
         if step.stage == BOOT:
             row |= boot_changes(scenario, row, now)
         elif step.stage != TODAY and Combination.of(row) != Combination.of(now):
-            row["firmware_change"] = " ".join(_firmware_change(step, today.scenario, row, now))
-            row["server_change"] = _server_change(scenario, row, now)
+            row |= self._changes(step, row, now)
             row["pki_change"] = _pki_change(scenario, row)
             row["settings"] = settings(scenario, today.scenario) if row["available"] else []
         return row
+
+    def _changes(self, step: Step, row: Row, today: Row, done: Collection[object] = ()) -> Row:
+        """What to change in the firmware and on the server, less the work that is ``done``."""
+        work = _firmware_work(step, self._migration.today.scenario, row, today)
+        server = _server_change(step.scenario, row, today, done)
+        return {"firmware_change": _sentences(work, done), "server_change": server}
+
+    def changes_in_turn(self, row: Row) -> Row:
+        """``row``, with only those changes that are left once the first step is made."""
+        first, today = self.next_step, self[0]
+        if first is None or row is first or row["library"] != first["library"]:
+            return row
+        earlier, step = (self._steps[self.index(one)] for one in (first, row))
+        work = _firmware_work(earlier, self.scenarios[0], first, today)
+        needs = Server(earlier.scenario).needs(Combination.of(first))
+        return row | self._changes(step, row, today, {*chain(*work.values()), *needs})
 
     def _when(self, row: Row) -> str:
         """Without dates of its own, a policy is compared with NIST's."""
@@ -219,34 +233,32 @@ def _news(row: Row, today: Row) -> list[str]:
     """The protocol and the algorithms that today's handshake lacks."""
     old = Combination.of(today).algorithms
     protocol = [PROTOCOLS[row["protocol"]].label] * (row["protocol"] != today["protocol"])
-    return protocol + [
-        one for one in dict.fromkeys(Combination.of(row).algorithms) if one not in old
-    ]
+    algorithms = dict.fromkeys(Combination.of(row).algorithms)
+    return protocol + [one for one in algorithms if one not in old]
 
 
-def _firmware_change(step: Step, now: Scenario, row: Row, today: Row) -> Iterator[str]:
-    scenario, table = step.scenario, step.scenario.handshake
-    if row["library"] != today["library"]:
-        code = "leave-modem" if now.library.in_modem else "replace-library"
-        yield say(code, old=today["library"], new=row["library"])
-    if news := _news(row, today):
-        small = ", with the small-stack code" * (row["implementation"] != "fast")
-        yield f"Enable {listed(news)}{small}."
-    if table.tag_B != scenario.today.tag_B:
-        yield f"Use a cipher suite with a {table.tag_B} B tag."
-    if table.keeps_today:
-        kept = [PROTOCOLS[today["protocol"]].label] * (row["protocol"] != today["protocol"])
-        kept += [table.fallback_kex] if table.fallback_kex else []
-        kept += ["today's root and keys"] * bool(today["auth"] and row["auth"] != today["auth"])
-        if kept:
-            yield f"Keep {listed(kept)} as the fallback."
-    raised = [
-        f"{key} to {size:,}"
-        for key, size in step.overrides.items()
-        if key.startswith("build.") and size
-    ]
-    if raised:
-        yield f"Raise {listed(raised)}."
+def _firmware_work(step: Step, now: Scenario, row: Row, today: Row) -> dict[str, list[str]]:
+    """Each kind of instruction, with the things that it is about."""
+    table, old, new = step.scenario.handshake, today["library"], row["library"]
+    switch = say("leave-modem" if now.library.in_modem else "replace-library", old=old, new=new)
+    small = ", with the small-stack code" * (row["implementation"] != "fast")
+    kept = [PROTOCOLS[today["protocol"]].label] * (row["protocol"] != today["protocol"])
+    kept += [table.fallback_kex] if table.fallback_kex else []
+    kept += ["today's root and keys"] * bool(today["auth"] and row["auth"] != today["auth"])
+    sizes = [(key, size) for key, size in step.overrides.items() if key.startswith("build.")]
+    has_new_tag = table.tag_B != step.scenario.today.tag_B
+    return {
+        "%s": [switch] * (new != old),
+        f"Enable %s{small}.": _news(row, today),
+        "Use a cipher suite with %s.": [f"a {table.tag_B} B tag"] * has_new_tag,
+        "Keep %s as the fallback.": kept if table.keeps_today else [],
+        "Raise %s.": [f"{key} to {size:,}" for key, size in sizes if size],
+    }
+
+
+def _sentences(work: dict[str, list[str]], done: Collection[object]) -> str:
+    left = {words: [one for one in things if one not in done] for words, things in work.items()}
+    return " ".join(words % listed(things) for words, things in left.items() if things)
 
 
 def _newer_server(scenario: Scenario, row: Row) -> str | None:
@@ -260,20 +272,21 @@ def _newer_server(scenario: Scenario, row: Row) -> str | None:
     return None
 
 
-def _server_change(scenario: Scenario, row: Row, today: Row) -> str:
+def _server_change(scenario: Scenario, row: Row, today: Row, done: Collection[object]) -> str:
     server = Server(scenario)
     protocol, old = PROTOCOLS[row["protocol"]], PROTOCOLS[today["protocol"]]
-    news = _news(row, today)
+    news = [one for one in _news(row, today) if one not in done]
     words = [f"Support {listed(news)}."] if news else []
-    if protocol.transport != old.transport:
+    if protocol.transport != old.transport and protocol.label in news:
         words.append(f"{protocol.label} runs on {protocol.transport.upper()} only.")
     if row["stage"] == RESEARCH:
         return " ".join([*words, protocol.caveat])
     if row["server_support"] == "unknown" and not server.is_stated:
         return " ".join([*words, say("device-is-server")])
-    combination, support = Combination.of(row), row["server_support"]
-    facts, code = server.facts(combination), f"support-{support}"
-    if support == "default" and any(need.how for need in server.needs(combination)):
+    facts = server.facts(Combination.of(row), done)
+    support = facts["support"] if done else row["server_support"]
+    code = f"support-{support}"
+    if support == "default" and facts["how"] != NO_KNOWN_WAY:
         code = "support-once-built"
     elif support == "no" and server.table(row["protocol"]).managed:
         code = "provider-lacks"

@@ -5,7 +5,7 @@ from itertools import groupby
 from math import log10
 from typing import Any, NamedTuple
 
-from ...analysis.labels import combination_label, protocol_label
+from ...analysis.labels import protocol_label
 from ...data.evidence import Grade, weakest
 from ...data.formatting import listed
 from ...planner.sweeps import (
@@ -27,12 +27,7 @@ from ..wording import capitalised, duration, first_few, rate
 
 _WORDS = Words(__file__)
 
-UNTIL = {
-    "ready_ms": "the client may send",
-    "authenticated_ms": "the server is authenticated",
-    "total_p50_ms": "half of the clients may send",
-    "total_p95_ms": "95% of the clients may send",
-}
+UNTIL: dict[str, str] = _WORDS["moments"]
 _ZONES_NAMED = 2
 
 _TIE = "rgba(128,134,145,0.16)"
@@ -63,12 +58,6 @@ AXES = {
     "initial_rto_ms": Axis("DTLS timer", "ms", duration),
     "loss_pct": Axis("loss", "%", "{:.2g}%".format),
 }
-
-
-def full_names(race: Race) -> list[str]:
-    """Each combination's protocol and all of its algorithms."""
-    catalogue = race.scenarios[0].catalogue
-    return [combination_label(one._asdict(), catalogue) for one in race.combinations]
 
 
 def names_of(race: Race) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import CHECKOUT
 
-from pqbudget import load_scenario, plan, predict
+from pqbudget import load_scenario, plan, plan_study, predict
 
 WATER_METER = CHECKOUT / "examples" / "water-meter.toml"
 PRODUCTS = Path(__file__).parent / "products"
@@ -259,3 +259,16 @@ def test_an_unknown_battery_life_names_the_key_to_change(key, value):
 def test_every_step_names_the_build_that_the_server_needs_for_dtls():
     steps = plan({"today.protocol": "dtls12"})
     assert all("--enable-dtls13" in row["server_change"] for row in steps if row["recommended"])
+
+
+def test_the_second_step_does_not_repeat_the_work_of_the_first():
+    steps = plan(PRODUCTS / "esp32-aws-iot.toml", {"server.preset": "wolfssl"})
+    first, full = steps.leads["key-exchange"], steps.leads["full"]
+    lines = dict(item.split(": ", 1) for item in plan_study(steps).parts["changes_full"].items[:-1])
+    for topic in ("Firmware", "Server"):
+        assert full["auth"] in lines[topic]
+        assert not [one for one in (first["kex"], "TLS 1.3", "Replace") if one in lines[topic]]
+    assert "Keep today's root and keys as the fallback." in lines["Firmware"]
+    assert "--enable-mldsa" in lines["Server"]
+    # A row stands alone, so it holds all the work from today.
+    assert "Replace mbedtls" in full["firmware_change"] and full["kex"] in full["server_change"]

@@ -12,9 +12,8 @@ from support import CHECKOUT
 from support.campaigns import write_campaign
 
 import pqbudget
-from pqbudget.presentation.report import bundled_notebooks
 from pqbudget.presentation.report.html import notebook_html
-from pqbudget.presentation.report.notebooks import defaults_of
+from pqbudget.presentation.report.notebooks import bundled_notebooks, defaults_of
 from pqbudget.presentation.views.rivals import rivals_study
 
 NOTEBOOKS = bundled_notebooks()

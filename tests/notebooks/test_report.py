@@ -15,7 +15,8 @@ from support.campaigns import write_campaign
 
 from pqbudget import InputError, Study, ingest_paths
 from pqbudget.presentation.parts import Chart, Note, Table
-from pqbudget.presentation.report import bundled_notebooks, plan_jobs, run_job
+from pqbudget.presentation.report.notebooks import bundled_notebooks, plan_jobs
+from pqbudget.presentation.report.run import run_job
 
 MARKUP = "</script><img src=x onerror=alert(1)> $a$"
 
