@@ -152,7 +152,8 @@ def _refusal(key: Key, value: Any, label: str, fault: str) -> InputError:
         return InputError(problem, suggest_modelled(value[:80], key.choices))
     if key.type is str:
         return InputError(problem, f"Use one of: {choices}." if choices else "Give text in quotes.")
-    lowest = f"from {key.minimum:,.13g}" if key.above is None else f"above {key.above:g} and up"
+    least = f"{key.minimum:,f}".rstrip("0").rstrip(".")
+    lowest = f"from {least}" if key.above is None else f"above {key.above:g} and up"
     allowed = f"among {choices}" if choices else f"{lowest} to {key.maximum:,.13g}"
     remedy = f"Give a {'whole ' if key.type is int else ''}number {allowed}"
     remedy += f" ({key.unit})" if key.unit else ""

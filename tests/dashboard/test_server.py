@@ -92,6 +92,7 @@ def test_every_table_downloads_with_its_grade(client, page, name):
         ("/handshake?a_kex=MLKEM513", "ML-KEM-512"),
         ("/handshake?network.rtt_ms=nan", "RTT"),
         ("/battery?usage.reports_per_day=-1", "Reports per day"),
+        ("/battery?usage.reports_per_day=0", "from 0.000001 to"),
         ("/raw?tab=size", "sizes"),
         ("/raw?campaign=gone", "qemu-cortex-m4"),
         ("/raw?figure=handshake_ms&kex=none", "no such row"),
