@@ -136,7 +136,7 @@ def test_a_handshake_that_gives_up_wins_no_race():
     slow = {"preset": "nb-iot", "down_kbps": 0.5, "up_kbps": 0.5}
     scenario = pqbudget.load_scenario({"handshake": keys, "network": slow})
     study = handshake_study(scenario, scenario.vary({"network": None}))
-    assert study.headline.startswith("On this link, DTLS 1.3 (A) cannot finish the handshake")
+    assert study.headline.startswith("On this link, the connection would fail with DTLS 1.3 (A)")
     line = next(row for row in study.parts["values"].data if "may send" in row["figure"])
     assert [line[f"{letter}: DTLS 1.3"] is None for letter in "AB"] == [True, False]
 
