@@ -25,7 +25,7 @@ from .scenario.files import with_files
 Reply = dict[str, Any]
 
 _ANSWERS = {"keep-both": "Keep both", "replace": "Replace the campaign"}
-_SCENARIO_PAGES = ("choose", "compare", "plan", "handshake", "battery")
+_SCENARIO_PAGES = ("compare", "choose", "plan", "handshake", "battery")
 
 
 def _save(upload: FileStorage, folder: Path) -> Path:

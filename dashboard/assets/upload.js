@@ -38,7 +38,7 @@
   }
 
   let report = sessionStorage.uploadReport;
-  const openReport = () => openDialog(report ?? "Nothing was uploaded in this tab.", { Close: null });
+  const openReport = (text = "Nothing was uploaded in this tab.") => openDialog(text, { Close: null });
 
   function keepReport(lines) {
     report = lines.join("\n\n");
@@ -55,7 +55,7 @@
     tell(lines.slice(0, LINES_IN_NOTICE));
     const more = lines.length - LINES_IN_NOTICE;
     const close = Object.keys(actions).length && !actions.Open ? "Cancel" : "Close";
-    if (more > 0) actions[`Whole report (${more} more lines)`] = openReport;
+    if (more > 0) actions[`Whole report (${more} more lines)`] = () => openReport(lines.join("\n\n"));
     if (lines.length) notice().append(buttons({ ...actions, [close]: () => tell([]) }));
   }
 
@@ -80,7 +80,7 @@
 
   document.addEventListener("click", ({ target }) => {
     const { question, remove: campaign, rename } = target.dataset;
-    if (target.matches(".last-report")) openReport();
+    if (target.matches(".last-report")) openReport(report);
     if (rename) askName(rename);
     if (campaign) openDialog(question, { Cancel: null, Remove: () => change("/remove", { campaign }) });
   });

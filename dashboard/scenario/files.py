@@ -10,6 +10,7 @@ from ...planner.scenario import parse_scenario
 from ...presentation.key_labels import label_of, with_labels
 from ...presentation.views.calibration import calibrate, starting_scenario
 from ..address import Address
+from .fields import Fields
 from .parameters import KEYS, parameters_of, scenario_of, scenario_parameters
 
 
@@ -40,14 +41,15 @@ def with_files(address: Address, paths: Sequence[Path]) -> tuple[Address, list[s
     product = scenario_of(address)
     result = calibrate(others, scenario=product, store=address.store)
     added = _on(address, parameters_of(result.scenario, address.text("scenario", "unnamed")))
-    before, after = product.given, scenario_of(added).given
+    # A file that only confirms a stated value changes its source, and not its field.
+    before, after = Fields(address), Fields(added)
     changed = [
-        label_of(key)
-        for key in KEYS.values()
-        if before.get(key.table, {}).get(key.name) != after.get(key.table, {}).get(key.name)
+        f"{label_of(key)} = {value}"
+        for path, key in KEYS.items()
+        if (value := after.set_to(path)) and value != before.set_to(path)
     ]
     names = listed([path.name for path in others])
-    lines = [f"Added {names} to the product. Changed: {listed(changed) or 'no field'}."]
+    lines = [f"Added {names} to the product. Changed: {' · '.join(changed) or 'no field'}."]
     return added, lines + [with_labels(text) for text in (result.verdict, *result.warnings)]
 
 

@@ -1,6 +1,6 @@
 """The product as a form: a few fields that matter most, and a folded section for each table.
 
-Every key has one field. An empty field shows, in italics, the value in use. A folded section
+Every key has one field. An empty field shows its default, in italics. A folded section
 lists what it sets, and loads its fields when it is opened.
 """
 
@@ -234,6 +234,9 @@ def _changing(parameter: str, fields: Fields) -> Properties:
         "disabled": is_unused and not values,
         "description": "This handshake does not use it." if is_unused and values else "",
     }
+    if parameter != EXTRA:
+        # A value from a file travels with its source, so the field shows it as its placeholder.
+        properties["className"] = "stated" if fields.is_stated(parameter) else ""
     if parameter not in fields.choices:
         return properties
     labels, groups = fields.choices[parameter]

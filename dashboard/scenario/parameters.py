@@ -72,7 +72,9 @@ def product_only(address: Address) -> Address:
 
 
 def with_scenario(address: Address, start: Mapping[str, Sequence[str]]) -> Address:
-    """``address``, on the product ``start`` if it holds none."""
+    """``address``, on the product ``start`` if it holds none. A bare example's name loads it."""
+    if (name := address.text("scenario")) in EXAMPLES and len(scenario_parameters(address)) == 1:
+        return address.changed(**example_parameters(name))
     if scenario_parameters(address):
         return address if address.text("scenario") else address.changed(scenario="unnamed")
     return address.changed(**start)
