@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..presentation.views.calibration import Calibration
 
 _COLUMNS = ("kind", "preset", "constant", "value", "stored_value", "evidence", "source")
-_FOR_PEOPLE = ("key", "value", "stored_value", "evidence")
+_FOR_PEOPLE = {"key": "Key", "value": "New value", "stored_value": "Before", "evidence": "Evidence"}
 
 
 def command(

@@ -127,7 +127,13 @@ def fit_captures(draft: Draft, runs: Sequence[Run], may_fit_cpu: bool) -> Captur
             is_kept |= name in _HELLO_KEYS["up_B"]
         if not (is_kept or (keeps_cpu and table in ("device", "build"))):
             draft.offer(key, finding)
-    draft.notes += trial.notes
+    # A trial that had to start without the user's scenario remarks on guesses that are not taken.
+    untaken = {"calibrate-hidden": told is None, "calibrate-computer": is_stand_in}
+    draft.notes += [notice for notice in trial.notes if not untaken.get(notice.code)]
+    if is_stand_in and trial.scenario.device.preset == "x86" != draft.scenario.device.preset:
+        draft.note("not-the-device", device=draft.scenario.device.preset)
+    if not draft.typed("network.preset", "network.link", "radio.preset"):
+        draft.note("no-radio")
     return handshake
 
 
@@ -261,8 +267,6 @@ def _measure_link(draft: Draft, runs: Sequence[Run], source: str) -> list[str]:
             missing.append(f"network.{name}")
     if repeated := sum(bool(run.number("retransmitted_B")) for run in runs):
         draft.note("retransmissions", count=repeated, runs=len(runs))
-    if not draft.typed("network.preset", "network.link", "radio.preset"):
-        draft.note("no-radio")
     if coverage_of(draft.scenario):
         draft.note("poor-coverage")
     return missing

@@ -132,7 +132,6 @@ def median_of(runs: Iterable[Run], metric: str) -> float | None:
     return median(values) if values else None
 
 
-_USUAL_DEFAULT = "defaults taken: evidence = measured."
 _RUNS = f"""
     SELECT {COMBINATION}, status, file_id, file, line, evidence, names, numbers, texts,
         file_id IN (SELECT file_id FROM files WHERE campaign = $1 AND format LIKE 'pcap%')
@@ -215,7 +214,7 @@ def _read_files(paths: list[str | PathLike[str]]) -> Observed:
             observed.warnings += [
                 text.replace(f"{name}:", f"{root.name}:", 1)
                 for text in summary.warnings
-                if _USUAL_DEFAULT not in text
+                if text not in summary.routine
             ]
             if any(counts.read for counts in summary.campaigns):
                 _add_campaign(observed, store, name, root)

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ...data.campaign import FILE_NAME
 from ...data.errors import InputError
+from ...data.evidence import Grade
 from ...data.formatting import counted
 from ...data.store.manifest import CampaignEntry, Segment, SourceEntry, describe_campaign
 from ...data.store.snapshot import bundled_campaigns
@@ -249,6 +250,8 @@ class CampaignUpdate:
                 f"using defaults for: {'; '.join(campaign.defaults_taken)}. A {FILE_NAME} in its "
                 f"folder can say otherwise."
             )
+            if campaign.defaults_taken == [f"evidence = {Grade.MEASURED}"]:
+                self.summary.routine.add(self.summary.warnings[-1])
         if len(grades := sorted({segment.evidence for segment in entry.segments})) > 1:
             self._warn(
                 f"it mixes {' and '.join(grades)} files, so as a whole it counts as "

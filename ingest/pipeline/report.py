@@ -45,6 +45,8 @@ class IngestSummary:
     rejected: list[InputError] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    routine: set[str] = field(default_factory=set)
+    """The warnings that matter only where the campaign is kept."""
 
     def of(self, campaign: str) -> CampaignSummary:
         """The counts of ``campaign``."""

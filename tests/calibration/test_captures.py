@@ -137,6 +137,13 @@ def test_a_guess_never_replaces_a_stated_value():
     assert any("but the capture shows 163 ms" in text for text in result.warnings)
 
 
+def test_no_warning_is_about_a_guess_that_the_scenario_overrules():
+    today = {"protocol": "tls12", "auth": "RSA-2048", "mutual": True}
+    product = {"today": today, "device": {"preset": "esp32"}, "network": {"preset": "wifi"}}
+    told = " ".join(calibrate(path_of("tls12-ecdsa"), scenario=product).warnings)
+    assert "much faster than esp32" in told and "guessed" not in told and "radio" not in told
+
+
 def test_a_capture_of_another_handshake_changes_nothing_stated():
     before = load_scenario(CHECKOUT / "examples/meter.toml")
     after = calibrate(path_of("dtls12-mutual"), scenario=before).scenario
