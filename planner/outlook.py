@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from ..data.notice import Notice
 from ..data.store import StoreLike
 from . import levers
 from .handshakes import pinned, today_of, without
@@ -53,6 +54,13 @@ class Outlook:
         """``[today]``, or else classical algorithms in the same product."""
         self.causes = by_cause(self.row)
         """``cause``, ``energy_J``, ``share_pct`` and ``data_MB``, over the product's life."""
+
+    @cached_property
+    def measure_next(self) -> Notice | None:
+        """What would narrow the battery life most, or on mains the data, whichever limit binds."""
+        key = "battery_years" if self.row["battery_years"] else "data_MB"
+        alone = self.scenario.vary({"budget": None}).vary({f"budget.{key}": 1})
+        return Predictor(alone, self._store).predict().measure_next
 
     @cached_property
     def parts(self) -> list[Row]:

@@ -124,11 +124,12 @@ class Table:
         floats = []
         for start in range(0, len(self.rows), _LATEX_ROWS_A_PAGE):
             title = self.title.removeprefix(f"Table {self.label}. ")  # LaTeX numbers it.
-            caption = f"{title}{' (continued)' if start else ''}. {self.caption}"
+            title += " (continued)" if start else ""
+            caption = f"{title}{'' if title.endswith('?') else '.'} {self.caption}"
             tabular = render.to_latex(self.rows[start : start + _LATEX_ROWS_A_PAGE], self.headings)
             floats.append(
                 "\\begin{table*}[tp]\n\\centering\n"
-                f"\\caption{{{render.escape_latex(caption.lstrip('. '))}}}\n"
+                f"\\caption{{{render.escape_latex(caption.lstrip('. ').rstrip())}}}\n"
                 + (f"\\label{{tab:pqbudget-{self.label}}}\n" if self.label and not start else "")
                 + "\\smallskip\\scriptsize\\setlength{\\tabcolsep}{3pt}"
                 "\\providecommand{\\resizebox}[3]{#3}\n"

@@ -27,6 +27,12 @@ def _picture(address: Address) -> Content:
     return html.Div([plot, html.Div(links, className="step-links"), widgets.hint(chart.caption)])
 
 
+def _first_step(address: Address) -> Content:
+    """The headline is about the handshake, but the firmware's signature should move before it."""
+    is_judged = plan_of(address).scenario.update.bootloader
+    return widgets.part_content(_study(address).parts["firmware"]) if is_judged else None
+
+
 def _summary(address: Address) -> Content:
     parts = _study(address).parts
     return html.Div([widgets.part_content(parts[name]) for name in _TABLE if name in parts])
@@ -44,7 +50,8 @@ PAGE = StudyPage(
     Form("plan"),
     cards=[["plot"], ["boot"], ["changes_boot"], ["changes"], ["changes_full"], ["summary"]],
     folded=["steps"],
-    drawn={"plot": _picture, "summary": _summary, "steps": _steps},
+    drawn={"plot": _picture, "firmware": _first_step, "summary": _summary, "steps": _steps},
+    in_answer=["firmware"],
     downloads={"steps": "plan.csv"},
     rows={"steps": plan_of},
     report="plan.html",

@@ -14,6 +14,7 @@ from ...models.wire import Operation
 from ..costs import Costs, Full, Timed
 from ..device_models import library_memory
 from ..scenario import is_stated
+from ..scenario.tables.build import OF_THE_FIRMWARE
 from .uncertainty import EXACT, Spread, combined
 
 _SMALL_BUFFER_B = 2048
@@ -55,7 +56,13 @@ class BuildUncertainty:
         return Spread(max(self._unstated_buffers_B - least_B, 0), 0.0)
 
     def widest(self, field: str, full: Full, implementation: str) -> str | None:
-        """The key that moves a prediction's field most. None where no unstated key moves it."""
+        """The unstated key that moves a prediction's field most, if the user can state it."""
+        key = self._widest(field, full, implementation)
+        is_of_another_library = self._costs.scenario.switches_library and key not in OF_THE_FIRMWARE
+        # Nobody outside its maker knows a modem's build.
+        return None if is_of_another_library or self._costs.library.in_modem else key
+
+    def _widest(self, field: str, full: Full, implementation: str) -> str | None:
         if field in _SIZES:
             widths = [sum(one) for one in self.of_memory(full.linked, implementation)[field]]
             if field == "ram_B" and self.of_buffers(full).below > max(widths, default=0):
@@ -66,8 +73,7 @@ class BuildUncertainty:
             pairs = zip(by_key, self._by_key_byte_us, strict=True)
             widths = [sum(ms) + sum(us) * (timed.up_B + timed.down_B) / 1000 for ms, us in pairs]
         width, key = max(zip(widths, self._device.unstated, strict=True), default=(0, None))
-        # Nobody outside its maker knows a modem's build.
-        return key if width and not self._costs.library.in_modem else None
+        return key if width else None
 
     @cached_property
     def _processors(self) -> list[list[Processor]]:

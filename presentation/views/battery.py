@@ -103,7 +103,7 @@ def battery_life_study(
         map(sentence, row["warnings"]),
         filter(None, map(row["evidence"].get, ("report_mJ", "battery_years", "data_MB"))),
         caveats=first_caveats(caveats),
-        measure_next=row["measure_next"] and sentence(row["measure_next"]),
+        measure_next=sentence(outlook.measure_next) if outlook.measure_next else None,
         brief=["values"],
         passes=row["passes"],
         scenarios=dict(zip(compared, (scenario, today_of(scenario)), strict=True)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from math import ceil
 from typing import Any
 
@@ -14,12 +14,19 @@ from ...planner.plan import BOOT, FULL, KEY_EXCHANGE, RESEARCH, TODAY
 from ...planner.scenario import ScenarioSource, load_scenario
 from ...planner.search.what_if import WhatIf
 from ..limits_plot import limits_chart
-from ..notices import PRODUCT_RISKS, RISKS, Verdict, defaults, first_caveats, standards
+from ..notices import PRODUCT_RISKS, RISKS, Verdict, defaults, first_caveats, say, standards
 from ..parts import Note, Part, Table, Words
 from ..product import product_note, source_names, study_scenario
 from ..study import Study
 from ..value_tables import grades_of, one_a_line, side_by_side
-from ..wording import cost_words, credential_words, one_sentence, standing_words
+from ..wording import (
+    cost_words,
+    credential_words,
+    limit_names,
+    missed_limits,
+    one_sentence,
+    standing_words,
+)
 from .boot import boot_fits, boot_line, boot_parts
 from .steps import Row, Steps
 
@@ -50,7 +57,8 @@ class Plan(Steps):
         """The answer, at most three caveats, and the measurement to take next."""
         rows = [self.leads[one] for one in (KEY_EXCHANGE, FULL, BOOT) if one in self.leads]
         rows = rows or self[:1]
-        caveats = first_caveats(_caveats(list(map(self.what_if, rows))))
+        of_steps = _caveats(list(map(self.what_if, rows)))
+        caveats = first_caveats(chain(islice(of_steps, 1), _today_misses(self), of_steps))
         deciding = next((row for row in rows if row["outcome"] != "passes"), rows[-1])
         return Verdict(_headline(self), caveats, deciding["measure_next"])
 
@@ -179,7 +187,8 @@ def _new_part(row: Row, today: Row) -> str:
 def _parts_of(row: Row) -> list[str]:
     if row["stage"] == BOOT:
         return ["Firmware signed with", row["update_signature"]]
-    return [f"{_protocol(row)}, {row['kex']}".removesuffix(", none"), credential_words(row)]
+    kex = "no key exchange" if row["kex"] == "none" else row["kex"]
+    return [kex, f"{_protocol(row)}, {credential_words(row)}"]
 
 
 def _reserve_words(reserve: Mapping[str, float | None]) -> str:
@@ -209,6 +218,7 @@ def _changes(steps: Plan) -> dict[str, Note]:
         if row["stage"] in (TODAY, BOOT):
             continue
         advice, left = steps.advice(row), steps.changes_in_turn(row)
+        either_way = " That is enough for either library." if advice.switch else ""
         topics = {
             "Today": steps.opening,
             "Why": advice.why,
@@ -218,7 +228,7 @@ def _changes(steps: Plan) -> dict[str, Note]:
             "Firmware": left["firmware_change"],
             "Server": left["server_change"],
             "PKI": row["pki_change"],
-            "Hardware": f"To be safe, {_reserve_words(advice.reserve)} than today.",
+            "Hardware": f"To be safe, {_reserve_words(advice.reserve)} than today.{either_way}",
             "Proof": advice.proof,
             "Later": advice.retire,
         }
@@ -230,6 +240,14 @@ def _changes(steps: Plan) -> dict[str, Note]:
         notes[name] = Note(f"{label}: {_new_part(row, steps[0])}", items=items, code=settings)
     none = {"changes": Note("The handshake", "There is no step to take.")}
     return notes if "changes" in notes else none | notes
+
+
+def _today_misses(steps: Plan) -> Iterator[str]:
+    """A product that ships today probably fits its memory, so then the description is wrong."""
+    today = steps[0]
+    missed = [key for key in missed_limits(today) if key in ("ram_KiB", "flash_KiB")]
+    if missed and steps.next_step and today["measure_next"]:
+        yield say("today-misses", limits=limit_names(missed), advice=today["measure_next"])
 
 
 def _caveats(steps: Sequence[WhatIf]) -> Iterator[str]:

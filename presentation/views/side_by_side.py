@@ -122,7 +122,7 @@ def links_differ(sources: Collection[str]) -> str | None:
 def _basis(pairs: Pairs) -> str:
     rows = [row for pair in pairs.values() for row in pair]
     is_standard = all(row["status"] == "standard" for row in rows)
-    basis = "with standard algorithms" if is_standard else "each at its best"
+    basis = "with standard algorithms" if is_standard else "with the fastest algorithms"
     # The windows can decide the winner, so the headline names them.
     return f"{basis} on Zephyr's TCP" if rows[0]["campaign"] == MODELLED else basis
 

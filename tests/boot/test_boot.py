@@ -161,5 +161,5 @@ def test_a_wrong_signature_is_refused(name, words):
 
 
 def test_the_plan_says_in_one_line_what_it_has_judged():
-    assert "Before it ships, let wolfBoot verify LMS" in plan_study(PRODUCT).to_text()
+    assert "before the product ships, sign its firmware with LMS" in plan_study(PRODUCT).to_text()
     assert "has not judged firmware signing" in plan_study(PRODUCT, {"update": None}).to_text()

@@ -272,3 +272,21 @@ def test_the_second_step_does_not_repeat_the_work_of_the_first():
     assert "--enable-mldsa" in lines["Server"]
     # A row stands alone, so it holds all the work from today.
     assert "Replace mbedtls" in full["firmware_change"] and full["kex"] in full["server_change"]
+
+
+MBEDTLS_PSK = {
+    "today": {"protocol": "dtls12", "credential": "psk", "kex": "none", "library": "mbedtls"},
+    "budget": {"ram_KiB": 24},
+}
+
+
+def test_a_step_on_another_library_does_not_ask_for_todays_build_keys():
+    steps = plan(MBEDTLS_PSK)
+    assert steps.next_step["library"] == "wolfssl"
+    assert "build.bignum" not in steps.next_step["measure_next"]
+
+
+def test_a_product_that_seems_not_to_fit_today_learns_which_default_to_replace():
+    assert any("build.record_in_B" in text for text in plan(MBEDTLS_PSK).glance.caveats)
+    stated = plan(MBEDTLS_PSK, {"build.record_in_B": 2048, "build.record_out_B": 2048})
+    assert not any("Today's handshake" in text for text in stated.glance.caveats)

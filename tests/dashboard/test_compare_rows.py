@@ -28,7 +28,9 @@ def test_the_papers_rows_are_one_click_away_and_the_product_is_kept(visitor):
     page.get_by_role("link", name="The paper's rows").click()
     expect(page.get_by_text("ePrint 2022/214").first).to_be_visible()
     visitor.pick("Network", "NB-IoT")
-    expect(visitor.headline).to_contain_text("On NB-IoT, each at its best, KEMTLS and PQTLS tie")
+    expect(visitor.headline).to_contain_text(
+        "On NB-IoT, with the fastest algorithms, KEMTLS and PQTLS tie"
+    )
     times = page.locator(
         ".panel.handshakes .ag-row:is([row-index='0'], [row-index='1']) [col-id=c1]"
     )

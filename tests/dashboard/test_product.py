@@ -109,6 +109,28 @@ def test_a_dropped_capture_adds_to_the_product_as_calibrate_does():
     assert both["go"] == reply["go"]
 
 
+def test_a_drop_names_only_the_values_that_it_changes():
+    files = [EXAMPLES / "meter.pcapng", EXAMPLES / "user_settings.h"]
+    changed, _, *warnings = dropped(example("meter"), *files)["lines"]
+    assert "RTT (ms) = 500" in changed and "Protocol" not in changed
+    assert not any("campaign.toml" in line for line in warnings)
+
+
+def test_a_drop_on_the_first_page_stays_on_it():
+    client = create_app(pqbudget.open_store()).server.test_client()
+    files = {"files": (io.BytesIO(b"[usage]\nyears = 3"), "mine.toml")}
+    assert client.post("/upload/scenario?page=", data=files).json["go"].startswith("/compare?")
+
+
+def test_an_examples_name_alone_opens_the_example():
+    assert PAGE["plan"].complete(at("scenario=valve")).search == example("valve").search
+
+
+def test_battery_asks_for_a_measurement_of_the_battery_whichever_limit_binds():
+    study = battery_life_study(EXAMPLES / "meter.toml", {"budget.ram_KiB": 8})
+    assert "range of battery life" in study.measure_next
+
+
 def test_a_dropped_configuration_adds_to_the_product_as_calibrate_does(tmp_path):
     config = tmp_path / "prj.conf"
     config.write_text(
