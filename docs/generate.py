@@ -46,7 +46,7 @@ def keys(name):
     for key in (ALGORITHM_KEYS if name == "algorithms" else table_keys(name)).values():
         meaning = key.description
         if choices := PROTOCOLS if key.path == "handshake.protocol" else key.choices:
-            meaning += f" {', '.join(f'`{choice}`' for choice in choices)}."
+            meaning += f" {', '.join(f'`{choice}`' for choice in choices if choice != '')}."
         has_default = key.default not in (None, (), {}, "") and key.name not in from_presets
         if has_default and "Default" not in meaning:
             meaning += f" Default: {str(key.default).lower().removesuffix('.0')}."

@@ -40,6 +40,7 @@ _SPELLINGS = {name: label for name, label in _SETTINGS.items() if "_" in name} |
 _KEY_OR_TABLE = re.compile(r'(?<![\w.])([a-z]\w*(?:\.\w+)?)( = "?[\w.-]*\w"?)?|\[(\w+)\]')
 _AUTHOR_AND_YEAR = re.compile(r"[a-z]{4,}20\d\d(-|$)")
 _ACRONYMS = re.compile(r"\b(tls12|psk|kem|kex|rto|rtt|syn|acks?|dsp|tcp|ram|edrx)\b")
+_MIXED = {"tls12": "TLS 1.2", "acks": "ACKs", "edrx": "eDRX"}
 
 
 def label_of(key: Key) -> str:
@@ -52,7 +53,7 @@ def _in_words(key: Key) -> str:
     words = key.name.split("_")
     has_unit_last = key.unit and "per" not in words
     text = " ".join(words[:-1] if has_unit_last else words)
-    return capitalised(_ACRONYMS.sub(lambda match: match[0].upper(), text))
+    return capitalised(_ACRONYMS.sub(lambda match: _MIXED.get(match[0], match[0].upper()), text))
 
 
 def preset_label(preset: Preset) -> str:

@@ -112,10 +112,12 @@ class Library(Table):
     certificate_request_B: float = _message(15.0, "CertificateRequest.", minimum=8)
     psk_modes_B: int = _message(0, "The part of client_hello_B that offers PSK modes.", maximum=7)
     no_kex_groups_B: int = _message(0, "Groups that ClientHello lists although kex is none.")
-    tls12_client_hello_B: int | None = _message(None, "In version 1.2, if it differs.", minimum=41)
-    tls12_psk_hello_B: int | None = _message(None, "The same with a PSK.", minimum=41)
-    tls12_server_hello_B: int | None = _message(None, "In version 1.2, if it differs.", minimum=42)
-    tls12_certificate_request_B: int | None = _message(None, "Likewise.", minimum=8)
+    tls12_client_hello_B: int | None = _message(None, "ClientHello in version 1.2.", minimum=41)
+    tls12_psk_hello_B: int | None = _message(None, "ClientHello in 1.2 with a PSK.", minimum=41)
+    tls12_server_hello_B: int | None = _message(None, "ServerHello in version 1.2.", minimum=42)
+    tls12_certificate_request_B: int | None = _message(
+        None, "CertificateRequest in version 1.2.", minimum=8
+    )
     lists_only_needed_schemes: bool = key(
         False, "Each further signature scheme adds 2 B to ClientHello and CertificateRequest."
     )

@@ -59,11 +59,11 @@ class HandshakeTable(Table):
     keeps_today: bool = key(False, "The image also has today's protocol, algorithms and root.")
     mutual: bool = key(False, "The client authenticates too. client_auth implies it.")
     intermediates: tuple[str, ...] = key((), 'Intermediate CAs, issuer first. "ca" is as the root.')
-    client_intermediates: tuple[str, ...] = key((), "The same for the client.")
+    client_intermediates: tuple[str, ...] = key((), "Intermediate CAs of the client's chain.")
     server_chain_B: tuple[int, ...] = _sizes(
         (), "DER sizes, leaf or raw key first. Extra sizes are intermediates."
     )
-    client_chain_B: tuple[int, ...] = _sizes((), "The same for the client.")
+    client_chain_B: tuple[int, ...] = _sizes((), "DER sizes of the client's chain, leaf first.")
     psk_identity_B: int = key(8, "The name of the pre-shared key.", minimum=1, maximum=65_000)
     tag_B: int = key(16, "The cipher suite's tag: 8 for CCM_8.", choices=(8, 16))
     root_sent: bool = key(False, "The server also sends the root.")
