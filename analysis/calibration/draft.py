@@ -90,6 +90,10 @@ class Draft:
         naming_key = ".".join(_NAMED_BY.get(table, (table, "preset")))
         if self.typed(key):
             return self.base.figure(key).source != GUESSED
+        if key == "tcp.preset":  # The device's preset names it.
+            return self.is_stated("device.tcp_preset")
+        if table == "library" and not self.typed(naming_key):
+            naming_key = "today.library"
         in_preset = name in self.base.figures_of(table) or name.endswith(("rtt_ms", "_kbps"))
         return in_preset and key != naming_key and self.is_stated(naming_key)
 

@@ -54,7 +54,8 @@ def read_firmware(draft: Draft, files: dict[Path, str]) -> None:
         except InputError:  # Its text may quote the file.
             refused.setdefault(one.key, one)
     for key, one in refused.items():
-        draft.note("nearest" if key in draft.findings else "unusable", key=key, place=one.source)
+        if (found := draft.findings.get(key)) is None or found.evidence is Grade.ASSUMED:
+            draft.note("nearest" if found else "unusable", key=key, place=one.source)
     used = {one.file for one in settings}
     if unused := tuple(name for path, name in _names(files).items() if name not in used):
         draft.note("no-settings", files=unused)

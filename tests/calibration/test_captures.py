@@ -222,7 +222,7 @@ def test_one_run_of_a_capture_becomes_a_scenario(store):
 
 
 def test_ranges_narrow_only_where_the_capture_shows_something():
-    before = load_scenario(CHECKOUT / "examples/water-meter.toml")
+    before = load_scenario(CHECKOUT / "examples/water-meter.toml", {"tcp.preset": "linux"})
     result = calibrate(path_of("tls13-mldsa44-mutual-server-side"), scenario=before)
     wide, narrow = (
         {field: (high - low) / (high + low) for field, (low, high) in ranges.items() if high}
@@ -232,6 +232,11 @@ def test_ranges_narrow_only_where_the_capture_shows_something():
         assert narrow[field] < wide[field] / 2
     for field in ("crypto_ms", "flash_B"):
         assert narrow[field] == pytest.approx(wide[field], rel=0.1)
+
+
+def test_a_guess_does_not_replace_the_tcp_stack_of_a_named_device():
+    result = calibrate(path_of("tls12-ecdsa"), scenario=CHECKOUT / "examples/water-meter.toml")
+    assert result.scenario.tcp.preset == "cellular-modem"
 
 
 def test_a_slow_server_on_loopback_is_no_slow_link(shared):

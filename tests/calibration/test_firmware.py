@@ -107,6 +107,15 @@ def test_a_file_saved_on_windows_under_another_name_reads_alike(tmp_path, encodi
     assert values(saved) == values(written(tmp_path, sdkconfig=SDKCONFIG))
 
 
+def test_an_older_zephyr_names_the_chip_with_its_package_and_may_tick_slowly(tmp_path):
+    lines = ['SOC="nRF9160_SICA"', "SOC_NRF9160=y", "CPU_CORTEX_M33=y", "CORTEX_M_SYSTICK=y"]
+    lines += ["SYS_CLOCK_HW_CYCLES_PER_SEC=32768"]
+    (tmp_path / ".config").write_text("".join(f"CONFIG_{line}\n" for line in lines))
+    result = calibrate(tmp_path / ".config")
+    assert (result.scenario.device.preset, result.scenario.device.clock_MHz) == ("nrf9160", 64)
+    assert not result.warnings
+
+
 def test_a_later_overlay_wins_and_an_absent_symbol_is_unknown(tmp_path):
     overlay = "CONFIG_DEBUG_OPTIMIZATIONS=y\nCONFIG_MBEDTLS_HEAP_SIZE=0x14000  # 80 KiB\n"
     paths = written(tmp_path, prj__conf=PRJ_CONF, debug__conf=overlay)
