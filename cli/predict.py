@@ -35,7 +35,7 @@ def command(
         for one, (_, keys) in zip(predictors, points, strict=True):
             row = WithMeasurements(one.scenario, store).add_to(one.predict().row())
             row |= workings(one) if explain and output_format.for_programs else {}
-            rows.append({key: one.scenario.typed(key) for key in keys} | row)
+            rows.append({key: keys[key] and one.scenario.typed(key) for key in keys} | row)
             advance(len(rows), len(points))
     named = [row | {"scenario": str(path)} for row, (path, _) in zip(rows, points, strict=True)]
     is_sweep = len(grid) > 1 and not explain

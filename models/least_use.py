@@ -39,6 +39,18 @@ def least_report_mJ(draw: Draw, schedule: Schedule, report: Activity) -> Any:
     return _ROUNDING * woken_mJ
 
 
+def least_rest_mJ(draw: Draw, schedule: Schedule, plain: Activity) -> Any:
+    """What a report takes beside its handshake. A handshake could cut a long tail short."""
+    sleeps = schedule.before_report_s > 2 * draw.tail_s
+    return least_report_mJ(draw, schedule, plain) if sleeps else 0.0
+
+
+def least_shifted_mJ(modelled_mJ: Any, own_mJ: float, before_mJ: Any) -> Any:
+    """A measured energy, carried over from a handshake that is modelled at ``before_mJ``."""
+    least_mJ = own_mJ * np.minimum(modelled_mJ / (before_mJ or np.inf), 1) / 2
+    return _ROUNDING * np.maximum(own_mJ + modelled_mJ - before_mJ, least_mJ)
+
+
 def least_daily_mJ(
     draw: Draw, schedule: Schedule, report_mJ: Any, keep_alive: Activity, paging_mW: float
 ) -> Any:

@@ -79,6 +79,7 @@ class Checks:
         for role, name in roles_of(combination):
             found += self._of_role(role, name)
         found += tuple(self._costs.server.notices(combination))
+        found += tuple(deadline_notices(self._scenario, combination))
         return found + self._of_protocol(combination.protocol)
 
     def _over_the_servers_limits(
@@ -98,7 +99,6 @@ class Checks:
         """What to know about the algorithms and the protocol. A notice may come twice."""
         footprint, catalogue = full.footprint, self._costs.catalogue
         yield from self._of_choices(combination)
-        yield from deadline_notices(self._scenario, combination)
         yield from self._buffers.warnings(combination, full)
         protocol = PROTOCOLS[combination.protocol]
         is_classical = all(catalogue[name].classical for name in combination.algorithms)

@@ -79,7 +79,10 @@ def suite_notices(scenario: Scenario, name: str, credential: str) -> Iterator[No
 
 
 def deadline_notices(scenario: Scenario, combination: Combination) -> Iterator[Notice]:
-    """A caveat where the product would outlive the policy's date for its classical algorithms."""
+    """Where the product would outlive the policy's date for its classical algorithms.
+
+    That is an obstacle, unless ``budget.post_quantum`` leaves those algorithms to a later step.
+    """
     policy, end_year = POLICIES[scenario.budget.policy], last_year(scenario)
     if not policy.document:
         return
@@ -91,7 +94,8 @@ def deadline_notices(scenario: Scenario, combination: Combination) -> Iterator[N
     }
     if late:
         facts = {"names": tuple(late), "year": min(late.values()), "end_year": end_year}
-        yield caveat("past-deadline", document=policy.document, **facts)
+        is_due = any(is_judged(scenario.budget, role) for role in used if used[role].name in late)
+        yield (obstacle if is_due else caveat)("past-deadline", document=policy.document, **facts)
 
 
 def last_year(scenario: Scenario) -> int:

@@ -21,7 +21,7 @@ from .lifetime.measured import Measured, measured_energy
 from .own_benchmarks import own_benchmarks
 from .policy import lacking
 from .ranges.advice import Extrapolation
-from .ranges.estimator import RangeEstimator
+from .ranges.estimator import RangeEstimator, hold_the_parts
 from .scenario import Combination, Scenario
 from .scenario.tables.handshake import with_defaults
 
@@ -44,13 +44,14 @@ class Predictor:
         left_out: str = "",
     ) -> None:
         own, measured = own or own_benchmarks(scenario, store), Measured()
-        self._measured_handshake: Prediction | None = None
+        self.measured_handshake: Prediction | None = None
+        """The model's prediction of the handshake that ``[energy]`` describes."""
         if scenario.energy.given:
             first = with_defaults(scenario.handshake, scenario.catalogue)
             subject = pinned(scenario, first) if scenario.measures_target else today_of(scenario)
             measured = measured_energy(subject, store)
             modelled = Predictor(subject.vary(without(subject, "energy")), store, own)
-            self._measured_handshake = modelled.estimate(subject.combination())
+            self.measured_handshake = modelled.estimate(subject.combination())
         self.scenario = scenario
         self.evaluator = Evaluator(scenario, own=own)
         self.costs = self.evaluator.costs
@@ -110,6 +111,7 @@ class Predictor:
             uncertainties = {**uncertainties, **self._boot.uncertainties}
         if self._is_unmeasured(prediction):
             self.product.measured.add_difference(prediction, self.scenario.usage)
+        hold_the_parts(prediction)
         self._budget.judge(prediction)
         prediction.measure_next = self._ranges.measure_next(prediction, full, uncertainties)
         scenario, server = self.scenario, self.costs.server
@@ -134,15 +136,15 @@ class Predictor:
 
     def product_of(self, prediction: Prediction) -> Product:
         """The product, with any measured energy carried over to this handshake."""
-        if not (self._measured_handshake and self._is_unmeasured(prediction)):
+        if not (self.measured_handshake and self._is_unmeasured(prediction)):
             return self.product
         product, modelled = self.product, Prediction(prediction.combination)
         product.measuring(Measured()).add_life(modelled, *self.sessions(prediction.combination))
-        return product.measuring(product.measured.shifted(self._measured_handshake, modelled))
+        return product.measuring(product.measured.shifted(self.measured_handshake, modelled))
 
     def _is_unmeasured(self, prediction: Prediction) -> bool:
         """Whether ``[energy]`` describes a handshake that differs from this one."""
-        measured = self._measured_handshake
+        measured = self.measured_handshake
         return measured is not None and _identity(measured) != _identity(prediction)
 
     def sessions(self, combination: Combination) -> tuple[Session | None, Session | None]:

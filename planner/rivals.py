@@ -109,5 +109,5 @@ def departures(product: Scenario, heat: Heat) -> Iterator[Notice]:
         yield caveat("compared-on-other-library", own=product.today.library, library=library)
     if raised := tuple(key for key in heat.overrides[0] if key.startswith("build.")):
         yield caveat("compared-with-larger-buffers", keys=raised)
-    if product.given.get("server"):
+    if product.states("server"):
         yield caveat("compared-on-own-server")

@@ -28,7 +28,7 @@ class Need(NamedTuple):
 
 def is_stated(scenario: Scenario) -> bool:
     """Whether ``[server]`` describes the device's peer. A device that is the server has none."""
-    return bool(scenario.given.get("server")) and scenario.device.role == "client"
+    return scenario.states("server") and scenario.device.role == "client"
 
 
 def ticket_table(scenario: Scenario) -> ServerTable | Library:

@@ -222,7 +222,7 @@ def standards(what_if: WhatIf) -> Iterator[str]:
     if protocol.caveat and not (protocol.standard and all(one.classical for one in algorithms)):
         yield protocol.caveat
     kex = catalogue[row["kex"]]
-    if not (kex.classical or kex.hybrid or what_if.scenario.given.get("server")):
+    if not (kex.classical or kex.hybrid or what_if.scenario.states("server")):
         yield sentence(caveat("kem-alone", kex=kex.name))
     if drafts := [f"{one.name} ({one.status})" for one in algorithms if one.status != "standard"]:
         yield sentence(caveat("no-final-standard", names=tuple(drafts)))

@@ -106,24 +106,33 @@ class Product:
             sleep_mJ -= self._paging_mW * connected_s
         return [*drain, sleep_mJ, self._self_discharge_mJ]
 
-    def at_best(
-        self, like: Combination, up_B: Any, down_B: Any, cpu_ms: Any, duration_ms: Any
-    ) -> dict[str, Any]:
+    def at_best(self, like: Combination, sums: Any, measured: Prediction | None) -> dict[str, Any]:
         """The energy, battery life and data that a mean handshake of this size cannot beat.
 
-        The inputs are arrays of lower bounds, for combinations with the protocol and credential
-        of ``like``. The results need no simulation of a handshake.
+        ``sums`` has arrays of lower bounds on the bytes up and down, CPU time and duration, for
+        combinations with the protocol and credential of ``like``. ``measured`` is the model's
+        prediction of what ``[energy]`` describes. The results need no simulation of a handshake.
         """
         from ...models import least_use  # It needs NumPy, which a single prediction does not.
 
         schedule, exchanges, _ = self.routine(like.protocol)
+        up_B, down_B, cpu_ms, duration_ms = sums
         bare = exchanges.least_connection(duration_ms, cpu_ms, up_B, down_B)
         report = least_use.least_report(schedule, bare, exchanges.report)
         daily_B = least_use.least_daily_B(schedule, report, exchanges.keep_alive)
         best = {"data_MB": daily_B * self._MB_per_daily_B, "report_mJ": 0 * up_B}
-        if self.draw is None or self._scenario.energy.given:
+        if self.draw is None or (measured and not (measured.handshake_mJ and measured.report_mJ)):
             return best
-        best["report_mJ"] = report_mJ = least_use.least_report_mJ(self.draw, schedule, report)
+        report_mJ = least_use.least_report_mJ(self.draw, schedule, report)
+        if measured and (own_mJ := self.measured.report_mJ):
+            report_mJ = least_use.least_shifted_mJ(report_mJ, own_mJ, measured.report_mJ)
+        elif measured and (own_mJ := self.measured.handshake_mJ):
+            full = schedule.full_share * schedule.handshakes_per_day / schedule.reports_per_day
+            rest_mJ = least_use.least_rest_mJ(self.draw, schedule, exchanges.report)
+            report_mJ = rest_mJ + least_use.least_shifted_mJ(
+                report_mJ - rest_mJ, full * own_mJ, full * (measured.handshake_mJ or 0)
+            )
+        best["report_mJ"] = report_mJ
         if self.usable_mJ is not None:
             day_mJ = least_use.least_daily_mJ(
                 self.draw, schedule, report_mJ, exchanges.keep_alive, self._paging_mW

@@ -9,6 +9,7 @@ from ...models.transports.types import Conversation
 from ..budget import LIMITS
 from ..costs import Costs, Full
 from ..fields import Prediction
+from ..lifetime import CAUSE_FIELDS
 from ..lifetime.measured import Measured
 from . import advice
 from .cpu import NO_CPU, CpuTime, CpuUncertainty
@@ -25,6 +26,11 @@ _LEAST_FOR_TIMES, _LEAST_FOR_LIFE = 0.03, 0.08
 """Fractions of a handshake's time. Less CPU time than this hardly widens a range."""
 _MOST_SCALE = 1.5
 """Beyond this, the row's time on the link only seems short, because the CPU works meanwhile."""
+_PARTS = {
+    "response_ms": ("ready_ms", "authenticated_ms"),
+    "energy_J": [field for field in CAUSE_FIELDS if field.endswith("_J")],
+    "data_MB": [field for field in CAUSE_FIELDS if field.endswith("_MB")],
+}
 
 Uncertainties = Mapping[str, Uncertainty]
 
@@ -129,6 +135,15 @@ class RangeEstimator:
         plain = transport_error(protocol).spread(self._left_out)
         lossy = combined(plain, TIMES_UNDER_LOSS.spread()) if self._has_loss else plain
         return {field: lossy if field in _UNDER_LOSS else plain for field in TIMES}
+
+
+def hold_the_parts(prediction: Prediction) -> None:
+    """Neither end of a whole's range lies below the same end of a part's."""
+    ranges, values = prediction.range, vars(prediction)
+    for whole, parts in _PARTS.items():
+        for part in parts if whole in ranges else ():
+            if part in ranges and values[part] <= values[whole]:
+                ranges[whole] = [*map(max, ranges[whole], ranges[part])]
 
 
 def _hold_the_cpu_time(ranges: dict[str, list[float]], values: Mapping[str, float]) -> None:

@@ -33,6 +33,7 @@ class _Table(NamedTuple):
     written: Mapping[str, Any]
     context: tuple[Any, ...]
     """All else that it was resolved from."""
+    is_changed: bool
 
 
 class Scenario(Tables):
@@ -129,6 +130,10 @@ class Scenario(Tables):
         found = self._tables[table].figures.get(name)
         return found or GradedValue(getattr(self._tables[table].values, name))
 
+    def states(self, table: str) -> bool:
+        """Whether the table names a preset, or gives a key another value than it had."""
+        return self._tables[table].is_changed
+
     def figures_of(self, table: str) -> Mapping[str, GradedValue]:
         """The keys of a table that were typed, or that its preset sets."""
         return self._tables[table].figures
@@ -203,6 +208,7 @@ class Scenario(Tables):
         before_typing = {name: key.default for name, key in keys.items()}
         before_typing |= {name: figure.value for name, figure in usual.items()}
         changed = {k: one.value for k, one in figures.items() if one.value != before_typing.get(k)}
+        is_changed = "preset" in written or bool(changed.keys() - {"preset"})
         for name, value in {**shared, **declaration.implied(changed)}.items():
             figures.setdefault(name, GradedValue(value, Grade.ASSUMED, GIVEN, given=True))
         figures = overridden(usual, figures)
@@ -210,7 +216,7 @@ class Scenario(Tables):
         for name, problem, remedy in values.problems(known):
             named = problem if f"{table}.{name}" in problem else f"{table}.{name}: {problem}"
             raise self.error(named, remedy, table, name)
-        self._tables[table] = _Table(values, figures, written, context)
+        self._tables[table] = _Table(values, figures, written, context, is_changed)
         return values
 
 

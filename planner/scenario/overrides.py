@@ -1,5 +1,6 @@
 """Overrides of a scenario's typed keys, given as a mapping or as ``KEY=VALUE``."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -86,21 +87,26 @@ def _with(table: Mapping[str, Any], path: KeyPath, value: Any) -> dict[str, Any]
     return {**table, name: value}
 
 
-def parse_assignments(texts: Iterable[str]) -> dict[str, str]:
-    """Each key's text. A later assignment replaces an earlier one."""
+def parse_assignments(texts: Iterable[str]) -> dict[str, Any]:
+    """Each key's text, or its value as a plan's JSON has it. A later assignment wins."""
     found = {}
     for text in texts:
         key, _, value = (part.strip() for part in text.partition("="))
         if not (value and "." in key):
             raise InputError(f"--set {text[:80]!r} is not an assignment", _FORM)
         found[key] = value
+        if value == "null" or value[0] in '{"':
+            with suppress(ValueError):
+                found[key] = json.loads(value)
     return found
 
 
-def grid_of(texts: Iterable[str]) -> list[dict[str, str]]:
+def grid_of(texts: Iterable[str]) -> list[dict[str, Any]]:
     """Every combination of the values between commas. A list in brackets is one value."""
     axes = {
         key: [one.strip() for one in _OUTER_COMMA.split(value)]
+        if isinstance(value, str)
+        else [value]
         for key, value in parse_assignments(texts).items()
     }
     if (size := prod(map(len, axes.values()))) > _MOST_POINTS:

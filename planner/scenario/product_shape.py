@@ -29,12 +29,22 @@ def inherited(today: Keys, target: Keys, known: Known) -> tuple[Keys, Keys]:
     described = {} if today else _describing_today(target, catalogue)
     for_today = described | _shape(target, {**described, **today}, catalogue, is_target=False)
     for_target = _shape(today, target, catalogue, is_target=True)
-    if "library" in for_target:
-        offers = offers_of(known.presets, for_target["library"])
-        wanted = with_defaults(HandshakeTable(**target, **for_target), catalogue)
-        if offers and any(not_offered(offers, wanted, catalogue)):
-            for_target["library"] = POST_QUANTUM_LIBRARY
+    if "library" in for_target and _must_switch(HandshakeTable(**target, **for_target), known):
+        for_target["library"] = POST_QUANTUM_LIBRARY
     return for_today, for_target
+
+
+def _must_switch(table: HandshakeTable, known: Known) -> bool:
+    """Whether the library lacks a named choice. One with ML-KEM stays if switching cannot help."""
+    first = with_defaults(table, known.catalogue)
+    listed = (first._replace(**{role: name}) for role in ROLES for name in getattr(table, role))
+    wanted = {first, *listed}
+    own, other = (offers_of(known.presets, name) for name in (table.library, POST_QUANTUM_LIBRARY))
+
+    def lacking(offers: tuple[str, ...]) -> set[str]:
+        return {part for one in wanted for part in not_offered(offers, one, known.catalogue)}
+
+    return bool(own and lacking(own) - (lacking(other) if "ML-KEM" in own else set()))
 
 
 def depth_of(keys: Keys, chain: str) -> int:

@@ -66,7 +66,7 @@ def bounds_of(predictor: Predictor, grid: Grid) -> dict[str, Array]:
     mean = np.array([up_B, down_B, crypto_ms, total_ms])
     if (full_share := predictor.product.routine(first.protocol).schedule.full_share) < 1:
         mean = full_share * mean + (1 - full_share) * _resumed(predictor, grid, first.protocol)
-    life = predictor.product.at_best(first, *mean)
+    life = predictor.product.at_best(first, mean, predictor.measured_handshake)
     blocked = np.full(len(total_ms), float(_is_blocked(predictor, first)))
     # Only a measurement can give a battery life that the model cannot.
     unmodelled_years = _LONGEST_YEARS if predictor.scenario.energy.given else -inf

@@ -1,5 +1,7 @@
 """A scenario is the same product in every command."""
 
+import json
+from operator import ge
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,9 @@ from pqbudget.planner.fields import VALUES
 from pqbudget.planner.handshakes import pinned, today_of
 from pqbudget.planner.prediction import Predictor
 from pqbudget.planner.scenario import scenario_keys
+from pqbudget.planner.scenario.overrides import grid_of
+from pqbudget.planner.search.bounds import bounds_by_field
+from pqbudget.planner.search.space import search_space
 from pqbudget.presentation.notices import notices_of
 
 SCENARIOS = Path(__file__).parent / "scenarios"
@@ -239,3 +244,58 @@ def test_restating_any_resolved_value_changes_no_number(tables):
     again = scenario.vary(stated)
     assert estimate(again) == estimate(scenario)
     assert estimate(today_of(again)) == estimate(today)
+
+
+@pytest.mark.parametrize("energy", [{"handshake_mJ": 20}, {"handshake_mJ": 900}, {"report_mJ": 90}])
+def test_a_measured_energy_still_bounds_the_search(energy):
+    names = {"kex": ["ML-KEM-512", "ML-KEM-1024"], "auth": ["ML-DSA-44", "Falcon-512"]}
+    keys = {"today.auth": "RSA-2048", "handshake": names | {"ca": "ML-DSA-65"}, "energy": energy}
+    scenario = load_scenario(TRACKER, keys)
+    predictor, space = Predictor(scenario), search_space(scenario)
+    least_mJ = bounds_by_field(predictor, space)["report_mJ"]
+    for bound_mJ, combination in zip(least_mJ, space.combinations(), strict=True):
+        assert 0 < bound_mJ <= predictor.estimate(combination).report_mJ
+
+
+def test_restating_a_value_of_the_default_server_does_not_state_a_server():
+    scenario = load_scenario({"usage.full_handshake_every": 4, "handshake.protocol": "kemtls"})
+    keys = {one["key"]: one["value"] for one in scenario.figures()}
+    keys = {key: value for key, value in keys.items() if key.startswith("server.")}
+    assert keys and predict(scenario, keys)["passes"]
+    assert estimate(scenario.vary(keys)) == estimate(scenario)
+    assert not predict(scenario, {"server.preset": "openssl-3.5"})["passes"]
+
+
+@pytest.mark.parametrize(
+    ("today", "target", "library"),
+    [
+        ("mbedtls", {"kex": ["P-256", "X25519MLKEM768"], "auth": "ECDSA-P-256"}, "wolfssl"),
+        ("mbedtls", {"kex": "P-256", "auth": "Falcon-512"}, "wolfssl"),
+        ("wolfssl-5.9.4", {"auth": "Falcon-512"}, "wolfssl-5.9.4"),
+        ("frauschi2026", {"protocol": "kemtls", "ca": "MAYO-1"}, "frauschi2026"),
+    ],
+)
+def test_an_inherited_library_is_left_only_where_that_helps(today, target, library):
+    assert load_scenario({"today.library": today, "handshake": target}).handshake.library == library
+
+
+def test_a_product_that_outlives_the_policys_date_does_not_pass_with_classical_keys():
+    keys = {"handshake.auth": "ECDSA-P-256", "budget.policy": "nist", "usage.years": 30}
+    row = predict(keys, {"battery.preset": "mains"})
+    assert not row["passes"] and {one.notice.code for one in row["obstacles"]} == {"past-deadline"}
+    assert predict(keys, {"battery.preset": "mains", "budget.post_quantum": "key-exchange"})[
+        "passes"
+    ]
+
+
+def test_set_takes_a_rows_overrides_as_json_has_them():
+    graded = {"value": [900, 800], "evidence": "measured", "source": "chain.pem"}
+    keys = {"handshake.tag_B": None, "handshake.kex": "P-256", "today.server_chain_B": graded}
+    assert grid_of(f"{key}={json.dumps(value)}" for key, value in keys.items()) == [keys]
+
+
+def test_a_wholes_range_holds_its_parts():
+    keys = {"today.auth": "RSA-4096", "today.mutual": True, "energy.handshake_mJ": 5000}
+    ranges = predict(TRACKER, keys | {"build.bignum": "generic"})["range"]
+    for whole, part in (("energy_J", "self_discharge_J"), ("response_ms", "ready_ms")):
+        assert all(map(ge, ranges[whole], ranges[part]))
