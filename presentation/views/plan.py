@@ -137,7 +137,8 @@ def _headline(steps: Plan) -> str:
     if row is None and KEY_EXCHANGE in steps.reached:
         return steps.opening
     if row is None:
-        return f"The policy allows no step from today's {_protocol(today)}: change budget.policy."
+        remedy = "change budget.policy, or what [handshake] names"
+        return f"The policy allows no step from today's {_protocol(today)}: {remedy}."
     opening = ""
     if KEY_EXCHANGE in steps.reached:
         opening = "Your key exchange is already post-quantum; for authentication, "
