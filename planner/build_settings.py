@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from ..data.algorithms.cores import ARMV6M, find_core
+from ..data.algorithms.policies import POLICIES
 from ..data.algorithms.types import NO_KEX
 from ..data.bundled import reference_path
 from .scenario import Scenario
@@ -30,7 +31,7 @@ def settings(step: Scenario, today: Scenario) -> list[str]:
     if "groups" in library and kex != NO_KEX.name and not all(groups):
         return []
     sizes_B = {key: getattr(step.build, key) or 0 for key in _BUFFERS}
-    features = _features(step) | {
+    features = _features(step, today) | {
         key for key, size_B in sizes_B.items() if size_B and size_B != getattr(today.build, key)
     }
     values = sizes_B | {
@@ -71,7 +72,7 @@ def _holds(word: str, features: set[str]) -> bool:
     return word[1:] not in features if word[0] == "!" else not features.isdisjoint(word.split("|"))
 
 
-def _features(step: Scenario) -> set[str]:
+def _features(step: Scenario, today: Scenario) -> set[str]:
     """Its protocols, credentials, algorithms and their families, and a word for each option."""
     handshake, catalogue, target = step.handshake, step.catalogue, step.combination()
     carried = [(handshake, target)]
@@ -93,6 +94,10 @@ def _features(step: Scenario) -> set[str]:
         "fallback-share": handshake.fallback_kex and handshake.fallback_share,
         "connection-id": step.dtls.connection_id_B,
         "short-tag": any(table.tag_B == 8 for table, _ in carried),
+        "sha-384": any(
+            max(one.library.hash_B, POLICIES[one.budget.policy].hash_B) > 32
+            for one in (step, today)
+        ),
         "resumes": step.usage.full_handshake_every > 1,
         "max-fragment": step.build.max_fragment_B,
         "new-library": step.switches_library,

@@ -34,6 +34,12 @@ def test_ml_dsa_only_verifies_unless_the_device_signs(mutual, role, signs):
     assert "#define WOLFSSL_NO_ML_DSA_65" not in found
 
 
+def test_a_suite_with_sha_384_needs_that_hash():
+    assert "#define WOLFSSL_SHA384" not in lines(HYBRID)
+    assert "#define WOLFSSL_SHA384" in lines(HYBRID, library={"hash_B": 48})
+    assert "#define WOLFSSL_SHA384" in lines({"kex": "ML-KEM-1024"}, budget={"policy": "cnsa2"})
+
+
 @pytest.mark.parametrize("keeps_today", [False, True])
 def test_the_image_keeps_what_its_fallback_needs(keeps_today):
     step = {"kex": "ML-KEM-768", "auth": "ML-DSA-44", "keeps_today": keeps_today}

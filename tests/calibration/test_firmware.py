@@ -215,6 +215,13 @@ def test_the_bootloader_and_its_signature(tmp_path, text, bootloader, signature)
     assert (found["update.bootloader"], found["update.signature"]) == (bootloader, signature)
 
 
+def test_mcuboots_own_header_gives_its_signature(tmp_path):
+    header = tmp_path / "mcuboot_config.h"
+    header.write_text("#define MCUBOOT_SIGN_RSA\n#define MCUBOOT_SIGN_RSA_LEN 3072\n")
+    update = calibrate(header).scenario.update
+    assert (update.bootloader, update.signature) == ("mcuboot", ("RSA-3072",))
+
+
 def test_the_bootloaders_build_is_not_the_applications(tmp_path):
     mcuboot = "CONFIG_BOOT_SIGNATURE_TYPE_ECDSA_P256=y\nCONFIG_MBEDTLS_HEAP_SIZE=4096\n"
     found = values(written(tmp_path, prj__conf=PRJ_CONF, mcuboot__conf=mcuboot))
