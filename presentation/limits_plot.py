@@ -67,7 +67,7 @@ def _draw(scenario: Scenario, columns: Mapping[str, Row]) -> Figure:
         beyond = (0, bound * scale) if limit.is_minimum else (bound * scale, _TRACK_SHARE)
         label(f"<b>{limit_heading(limit, scenario)}</b>, {grade}", 0, y - 0.4)
         for x, row in enumerate(rows):
-            label(value_cell(row, limit, rows[0]), x, y - 0.13)
+            label(value_cell(row, limit, scenario, rows[0]), x, y - 0.13)
             shapes.append(_band(x, (0, _TRACK_SHARE), y, NEUTRAL))
             shapes += [_band(x, beyond, y, _RED)] * bool(bound)
         for (x, row), (low, high) in zip(known, ends, strict=True):

@@ -90,12 +90,13 @@ def limit_heading(limit: Limit, scenario: Scenario) -> str:
     return HEADINGS[limit.key] + ("" if bound is None else f", {side} {readable(bound)}")
 
 
-def value_cell(row: Row, limit: Limit, today: Row | None = None) -> str:
+def value_cell(row: Row, limit: Limit, scenario: Scenario, today: Row | None = None) -> str:
     """A value, its range in brackets, and its change against today."""
     value = row[limit.field]
     if value is None:
         return "unknown"
-    words = with_range(row, limit.field, limit.field_per_unit)
+    bound = limits_of(scenario.budget).get(limit, 0)
+    words = with_range(row, limit.field, limit.field_per_unit, limit=bound)
     if today and today != row and today[limit.field]:
         change_pct = 100 * (value / today[limit.field] - 1)
         change = f" {float(f'{change_pct:.2g}'):+,.0f}%".replace("-", "−")
@@ -147,7 +148,7 @@ def side_by_side(title: str, scenario: Scenario, columns: Mapping[str, Row], tod
     if any(row["implementation"] != "fast" for row in rows):
         lines.append(("Build", [row["implementation"] for row in rows], ""))
     for limit, grade in weakest_grades(scenario, rows).items():
-        cells = [value_cell(within_shelf_life(row, scenario), limit, now) for row in rows]
+        cells = [value_cell(within_shelf_life(row, scenario), limit, scenario, now) for row in rows]
         lines.append((limit_heading(limit, scenario), cells, grade.value))
     if bounds:
         lines.append(("Outcome", [outcome_cell(row) for row in rows], ""))

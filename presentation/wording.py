@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
+from math import inf
 
 from ..analysis.labels import algorithms_label
 from ..data.algorithms.types import NO_KEX
@@ -110,18 +111,25 @@ def rounded(row: Row, field: str, per_unit: float = 1) -> str:
     return number(rounded_value(row, field, per_unit))
 
 
-def range_words(row: Row, field: str, per_unit: float = 1, joint: str = " to ") -> str:
-    """A value's range, or nothing where it has none. It is rounded outwards, to hold the value."""
+def range_words(
+    row: Row, field: str, per_unit: float = 1, joint: str = " to ", limit: float = 0
+) -> str:
+    """A value's range, or nothing where it has none. It is rounded outwards, to hold the value.
+
+    An end stops at ``limit``, so that rounding does not make a clear outcome look too close.
+    """
     low, high = row["range"].get(field) or (0, 0)
     if low == high:
         return ""
-    ends, digits = ((low, ROUND_FLOOR), (high, ROUND_CEILING)), _digits(row, field)
-    return joint.join(number(_to_digits(end / per_unit, digits, way)) for end, way in ends)
+    low, high, digits = low / per_unit, high / per_unit, _digits(row, field)
+    least = max(_to_digits(low, digits, ROUND_FLOOR), limit if limit <= low else -inf)
+    most = min(_to_digits(high, digits, ROUND_CEILING), limit if limit >= high else inf)
+    return f"{number(least)}{joint}{number(most)}"
 
 
-def with_range(row: Row, field: str, per_unit: float = 1, value: str = "") -> str:
+def with_range(row: Row, field: str, per_unit: float = 1, value: str = "", limit: float = 0) -> str:
     """A table's cell: the rounded value, or ``value``, and its range in brackets."""
-    ends = range_words(row, field, per_unit, "–")
+    ends = range_words(row, field, per_unit, "–", limit)
     return (value or rounded(row, field, per_unit)) + (ends and f" ({ends})")
 
 

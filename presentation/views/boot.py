@@ -62,7 +62,7 @@ def boot_parts(scenario: Scenario, rows: Sequence[Row]) -> dict[str, Part]:
         mark = " (today)" if row is today else " (recommended)" * row["recommended"]
         lines.append(
             {**row, "signature": row["update_signature"] + mark, "outcome": _outcome(row)}
-            | {limit.key: value_cell(row, limit) for limit in _LIMITS}
+            | {limit.key: value_cell(row, limit, scenario) for limit in _LIMITS}
             | {"ram": row["boot_ram_B"] and rounded(row, "boot_ram_B", 1024)}
             | {"count": signature_count(parts) or "no limit"}
             | {"released": "yes" if scenario.update.loader.verifies(parts) else "no"}

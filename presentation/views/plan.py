@@ -6,6 +6,7 @@ from itertools import chain, islice
 from math import ceil
 from typing import Any
 
+from ...data.algorithms.types import NO_KEX
 from ...data.combination import PSK
 from ...data.sources import sources
 from ...data.store import StoreLike
@@ -188,7 +189,7 @@ def _new_part(row: Row, today: Row) -> str:
 def _parts_of(row: Row) -> list[str]:
     if row["stage"] == BOOT:
         return ["Firmware signed with", row["update_signature"]]
-    kex = "no key exchange" if row["kex"] == "none" else row["kex"]
+    kex = "no key exchange" if row["kex"] == NO_KEX else row["kex"]
     return [kex, f"{_protocol(row)}, {credential_words(row)}"]
 
 

@@ -162,3 +162,17 @@ def test_a_prediction_names_the_fallback_that_it_has_costed():
     keys |= {"handshake.auth": "ECDSA-P-256", "server.preset": "openssl-3.0"}
     headline = predicted(pqbudget.load_scenario(None, keys)).headline
     assert headline.startswith("The server falls back to P-256")
+
+
+@pytest.mark.parametrize(
+    ("limit", "printed"), [(128, "68 to 128"), (125, "68 to 130"), (68.2, "68.2 to 130")]
+)
+def test_a_range_is_not_rounded_past_a_limit_that_it_clears(limit, printed):
+    row = {"flash_B": 89, "range": {"flash_B": (68.4, 126.1)}}
+    assert range_words(row, "flash_B", limit=limit) == printed
+
+
+def test_the_plans_table_does_not_show_a_passed_limit_inside_its_range():
+    step = pqbudget.plan(METER).next_step
+    limit_KiB = int(step["range"]["flash_B"][1] / 1024) + 1
+    assert f"–{limit_KiB})" in pqbudget.plan_study(METER, {"budget.flash_KiB": limit_KiB}).to_text()

@@ -23,7 +23,7 @@ Row = dict[str, Any]
 
 _MOST_LISTED = 2000
 _LADDER_PX = 480
-_PLANNER = {"/plan": "Plan", "/choose": "Choose", "/handshake": "Handshake", "/battery": "Battery"}
+_PLANNER = ("Compare", "Plan", "Choose", "Handshake", "Battery")
 _OWN = {"line": "Packet", "handshake_ms": "Time (ms)", "label": "Holds"}
 _OWN |= {"bytes_send": "Sent (B)", "bytes_received": "Received (B)"}
 _RUNS = titled("handshake handshake_ms bytes_send bytes_received rtt_ms status file line", **_OWN)
@@ -71,7 +71,7 @@ def _buttons(address: Address) -> Content:
         return None
     run = _run(address)
     added = {"add": run["campaign"], "add_file": str(run["file_id"])}
-    links = {f"Open in {name}": url(path, **added) for path, name in _PLANNER.items()}
+    links = {f"Open in {name}": url(f"/{name.lower()}", **added) for name in _PLANNER}
     return widgets.buttons(links, widgets.download("raw/scenario.toml", "Scenario"), product=True)
 
 
