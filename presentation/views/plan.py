@@ -189,7 +189,7 @@ def _new_part(row: Row, today: Row) -> str:
 def _parts_of(row: Row) -> list[str]:
     if row["stage"] == BOOT:
         return ["Firmware signed with", row["update_signature"]]
-    kex = "no key exchange" if row["kex"] == NO_KEX else row["kex"]
+    kex = "no key exchange" if row["kex"] == NO_KEX.name else row["kex"]
     return [kex, f"{_protocol(row)}, {credential_words(row)}"]
 
 
