@@ -30,7 +30,7 @@ class BuildUncertainty:
         self._costs, self._device = costs, costs.device
         self.of_operation = cache(self._time_operation)
         self._of_operations = cache(self._time_operations)
-        self.of_memory = cache(self._memory)
+        self._of_linked, self._work_B = cache(self._memory), cache(_work_B)
         is_known = is_stated(costs.scenario.figure("build.record_in_B")) or costs.library.in_modem
         self._unstated_buffers_B = 0 if is_known else costs.library.buffers.fixed_B
 
@@ -38,6 +38,11 @@ class BuildUncertainty:
         """In ms: the spread of the operations, and that of the bytes."""
         of_bytes = self._of_byte_us.times((timed.up_B + timed.down_B) / 1000)
         return self._of_operations(timed.operations, implementation)[0], of_bytes
+
+    def of_memory(self, linked: tuple[Operation, ...], implementation: str) -> dict[str, _ByKey]:
+        """In bytes. Rows that link the same operations in any order share the result."""
+        operations = sorted(set(linked), key=lambda one: (one.algorithm.name, one.name))
+        return self._of_linked(tuple(operations), implementation)
 
     def of_symmetric(self, name: str) -> _ByKey:
         """One byte through a cipher or hash, in µs."""
@@ -113,12 +118,13 @@ class BuildUncertainty:
         return combined(*by_key), by_key
 
     def _memory(self, operations: tuple[Operation, ...], implementation: str) -> dict[str, _ByKey]:
-        """In bytes. The operation with the largest work space decides the RAM."""
+        """The operation with the largest work space decides the RAM."""
 
         def sizes_B(library: Library) -> tuple[float, float]:
-            parts = [need for one in operations for need in needs(one, implementation, library)]
             code_B = workspace(operations, implementation, library).code_B or 0
-            most_B = max([need.heap_B + (need.stack_B or 0) for need in parts], default=0)
+            most_B = max(
+                [self._work_B(one, implementation, library) for one in operations], default=0
+            )
             return most_B, code_B + (library.base_flash_B or 0)
 
         own = sizes_B(self._costs.library)
@@ -127,6 +133,11 @@ class BuildUncertainty:
             field: [_around(own[index], (one[index] for one in each)) for each in others]
             for index, field in enumerate(_SIZES)
         }
+
+
+def _work_B(operation: Operation, implementation: str, library: Library) -> float:
+    parts = needs(operation, implementation, library)
+    return max([need.heap_B + (need.stack_B or 0) for need in parts], default=0)
 
 
 def _around(value: float | None, others: Iterable[float | None]) -> Spread:

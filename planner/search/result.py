@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import count, islice
 from threading import RLock
+from typing import TYPE_CHECKING
 
 from ...data.collector import collector_paused
 from ...data.notice import Notice, warning
@@ -16,9 +17,12 @@ from ..scenario import Scenario
 from ..server import Server
 from . import parts
 from .ranking import PASSING, Row, costs_of, pareto_front
-from .searcher import BestFirst, Progress, Searcher
+from .searcher import Progress, Searcher
 from .space import Space, first_of, search_space
 from .what_if import NearestMiss, WhatIf
+
+if TYPE_CHECKING:
+    from .best_first import BestFirst
 
 _MUCH_LESS = 0.9
 
@@ -55,7 +59,7 @@ class Ranking:
         """The start of the ranking. Each row is a prediction, with ``rank`` and ``pareto``."""
         with self._lock, collector_paused():
             if self._unranked is None:
-                self._bounded = BestFirst(self._searcher, self._space, self._searcher.predict)
+                self._bounded = self._searcher.bounded(self._space)
                 self._unranked = self._bounded.ranked()
             more = list(islice(self._unranked, max(wanted - len(self._rows), 0)))
             costs = list(map(costs_of, more))

@@ -1,147 +1,22 @@
-"""Branch and bound: predictions in rank order, each made only when it could come next."""
+"""Searches of one scenario, which share their predictions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
-from heapq import heappop, heappush
 from math import inf
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ...data.combination import Combination
-from ..budget import limits_of
-from ..checks import Checks
 from ..fields import Prediction
 from ..prediction import Predictor
-from .bounds import MEMORY, Array, bounds_by_field, cost_of
-from .ranking import COSTS, Costs, RankKey, objective_of, rank_key
+from .ranking import RankKey, objective_of, rank_key
 from .space import Space
+
+if TYPE_CHECKING:
+    from .best_first import BestFirst
 
 Progress = Callable[[int, int], None]
 """Takes how many combinations are done, and of how many."""
 
 _PROGRESS_STEP = 200
-_FIRST_BATCH = 32
-
-Places = NDArray[np.intp]
-Predict = Callable[[Combination], Prediction]
-
-
-class BestFirst:
-    """A search of one space. ``predict`` is ``estimate`` with the ranges, where they matter."""
-
-    def __init__(self, searcher: "Searcher", space: Space, predict: Predict) -> None:
-        self._space, self._objective = space, searcher.objective
-        self._estimate, self._predict = searcher.estimate, predict
-        self._costs, self._checks = searcher.predictor.costs, Checks(searcher.predictor.costs)
-        self._limits = limits_of(searcher.predictor.scenario.budget)
-        self._least = bounds_by_field(searcher.predictor, space)
-        self._is_checked, self._is_evaluated = np.zeros((2, space.size), dtype=bool)
-
-    def ranked(self, until: RankKey = (inf,)) -> Iterator[Prediction]:
-        """The rows whose key is below ``until``, best first."""
-        # Each entry has a row's key and place, and its prediction once that has its ranges.
-        waiting: list[tuple[RankKey, int, Prediction | None]] = []
-        is_new = np.ones(self._space.size, dtype=bool)
-        count = _FIRST_BATCH
-        while is_new.any():
-            places = np.flatnonzero(is_new)
-            keys = self._least_keys(places)
-            lowest = _lowest(keys, count + 1)
-            beyond = (inf,) if len(lowest) <= count else tuple(key[lowest[-1]] for key in keys)
-            batch = places[lowest[:count]]
-            self._check(batch)
-            batch_keys = zip(*(key.tolist() for key in self._least_keys(batch)), strict=True)
-            for key, place in sorted(zip(batch_keys, batch.tolist(), strict=True)):
-                yield from self._settled(waiting, min(key, beyond, until))
-                if min(key, beyond) >= until:
-                    return
-                if key > beyond:
-                    break
-                is_new[place] = False
-                heappush(waiting, (rank_key(self._evaluate(place), self._objective), place, None))
-            count *= 2
-        yield from self._settled(waiting, until)
-
-    def is_beaten(self, costs: Costs) -> bool:
-        """Whether any combination of the space beats these costs."""
-        limit, count = np.array(costs)[:, None], _FIRST_BATCH
-        places = np.flatnonzero(
-            (np.array([self._least[name] for name in COSTS]) <= limit).all(axis=0)
-        )
-        while True:
-            least = np.array([self._least[field][places] for field in COSTS])
-            is_rival = (least <= limit).all(axis=0) & (least < limit).any(axis=0)
-            if (is_rival & self._is_evaluated[places]).any():
-                return True
-            if not is_rival.any():
-                return False
-            rivals = places[is_rival]
-            batch = rivals[_lowest([self._least[self._objective][rivals]], count)]
-            if not self._check(batch):
-                for place in batch.tolist():
-                    self._evaluate(place)
-                count *= 2
-
-    def _check(self, places: Places) -> bool:
-        """Finds the memory, and the obstacles that need no simulation. False if done already."""
-        new = places[~self._is_checked[places]]
-        for place in new.tolist():
-            full = self._costs.full(combination := self._space.at(place))
-            for field in MEMORY:
-                self._least[field][place] = cost_of(full.footprint, field)
-            if any(self._checks.obstacles(combination, full, None)):
-                self._least["obstacles"][place] = 1
-        self._is_checked[new] = True
-        return bool(len(new))
-
-    def _evaluate(self, place: int) -> Prediction:
-        estimate, self._is_evaluated[place] = self._estimate(self._space.at(place)), True
-        for field, least in self._least.items():
-            least[place] = cost_of(estimate, field)
-        return estimate
-
-    def _settled(
-        self, waiting: list[tuple[RankKey, int, Prediction | None]], later: RankKey
-    ) -> Iterator[Prediction]:
-        """The rows that rank before anything whose key is ``later`` or worse."""
-        while waiting and waiting[0][0] < later:
-            _, place, prediction = heappop(waiting)
-            if prediction:
-                yield prediction
-            else:
-                prediction = self._predict(self._space.at(place))
-                heappush(waiting, (rank_key(prediction, self._objective), place, prediction))
-
-    def _least_keys(self, places: Places) -> list[Array]:
-        """``rank_key`` of the best that each row could be, as one array for each of its terms."""
-        least = {field: bound[places] for field, bound in self._least.items()}
-        shortfall_pct = np.zeros(len(places))
-        is_unknown = np.zeros(len(places), dtype=bool)
-        for limit, value in self._limits.items():
-            size, cost = value * limit.field_per_unit, least[limit.field]
-            most = -size if limit.is_minimum else size
-            over_pct = 100 * (cost - most) / size
-            is_unknown |= cost == inf
-            shortfall_pct += np.where((over_pct > 0) & (cost < inf), over_pct, 0)
-        misses = shortfall_pct > 0
-        standing = np.where(is_unknown, 2 + misses, misses | (least["obstacles"] > 0))
-        costs = (least[field] for field in (self._objective, *COSTS))
-        return [standing, shortfall_pct, np.zeros(len(places)), *costs]
-
-
-def _lowest(keys: list[Array], count: int) -> Places:
-    """Where the ``count`` lowest keys are, in order. Sorting all would take too long."""
-    tied, lower = np.arange(len(keys[0])), []
-    for key in keys:
-        if len(tied) <= count:
-            break
-        terms = key[tied]
-        edge = np.partition(terms, count - 1)[count - 1]
-        lower.append(tied[terms < edge])
-        count, tied = count - len(lower[-1]), tied[terms == edge]
-    chosen = np.concatenate([*lower, tied[:count]])
-    return chosen[np.lexsort([key[chosen] for key in reversed(keys)])]
 
 
 class Searcher:
@@ -168,5 +43,12 @@ class Searcher:
         if self._whole is not None or not space.grids:
             first = next((one for one in self._whole or () if space.holds(one.combination)), None)
             return first if first and rank_key(first, self.objective) < until else None
-        search = BestFirst(self, space, self.predict if ranged else self.estimate)
-        return next(search.ranked(until), None)
+        return next(self.bounded(space, ranged).ranked(until), None)
+
+    def bounded(self, space: Space, ranged: bool = True) -> "BestFirst":
+        """The quick search of ``space``."""
+        from .best_first import BestFirst  # It needs NumPy, which a whole ranking does not.
+
+        return BestFirst(
+            self.predictor, space, self.estimate, self.predict if ranged else self.estimate
+        )
