@@ -86,7 +86,7 @@ def _blocks(hash_name: str, input_B: int) -> int:
 def _chains(size_B: int, winternitz: int) -> int:
     """Those of the digest, and those of its checksum."""
     of_digest = 8 * size_B // winternitz
-    return of_digest + ceil((of_digest * (2**winternitz - 1)).bit_length() / winternitz)
+    return of_digest + ceil((of_digest * ((1 << winternitz) - 1)).bit_length() / winternitz)
 
 
 def _lms(hash_name: str, size_B: int, layers: int, height: int, winternitz: int) -> HashBased:
