@@ -39,8 +39,7 @@ _SETTINGS = {
 _SPELLINGS = {name: label for name, label in _SETTINGS.items() if "_" in name} | LABELS
 _KEY_OR_TABLE = re.compile(r'(?<![\w.])([a-z]\w*(?:\.\w+)?)( = "?[\w.-]*\w"?)?|\[(\w+)\]')
 _AUTHOR_AND_YEAR = re.compile(r"[a-z]{4,}20\d\d(-|$)")
-_ACRONYMS = re.compile(r"\b(tls12|psk|kem|kex|rto|rtt|syn|acks?|dsp|tcp|ram|edrx)\b")
-_MIXED = {"tls12": "TLS 1.2", "acks": "ACKs", "edrx": "eDRX"}
+_SPELT: dict[str, str] = _FILE["words"]
 
 
 def label_of(key: Key) -> str:
@@ -52,8 +51,8 @@ def label_of(key: Key) -> str:
 def _in_words(key: Key) -> str:
     words = key.name.split("_")
     has_unit_last = key.unit and "per" not in words
-    text = " ".join(words[:-1] if has_unit_last else words)
-    return capitalised(_ACRONYMS.sub(lambda match: _MIXED.get(match[0], match[0].upper()), text))
+    words = words[:-1] if has_unit_last else words
+    return capitalised(" ".join(_SPELT.get(word, word) for word in words))
 
 
 def preset_label(preset: Preset) -> str:
