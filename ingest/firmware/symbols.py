@@ -10,7 +10,7 @@ from pcpp import Preprocessor
 from ...data.errors import InputError
 
 _ASSIGNMENT = re.compile(r"\s*(?:SB_)?CONFIG_(\w+)\s*=\s*(\"[^\"]*\"|[^\s#]*)")
-_NOT_SET = re.compile(r"\s*# ?(?:SB_)?CONFIG_(\w+) is not set")
+_NOT_SET = re.compile(r"\s*#\s?(?:SB_)?CONFIG_(\w+)\sis\snot\sset")
 _MAKE_VARIABLE = re.compile(r"\s*(\w+)\s*[?:]?=\s*([^\s#]*)")
 _OF_MCUBOOT = re.compile(r"(?m)^CONFIG_(?:MCUBOOT|BOOT_SIGNATURE_TYPE_\w+)=y")
 _ALIASES = "# Deprecated options for backward compatibility"

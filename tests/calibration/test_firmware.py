@@ -384,3 +384,13 @@ def test_todays_short_tag_does_not_pass_to_dtls_13(cli, tmp_path):
     cli("calibrate", CHECKOUT / "examples" / "meter.pcapng", "--out", "meter.toml")
     scenario = load_scenario(tmp_path / "meter.toml")
     assert (scenario.today.tag_B, scenario.handshake.tag_B) == (8, 16)
+
+
+def test_a_symbol_that_is_not_set_reads_alike_with_no_break_spaces(tmp_path):
+    off = SDKCONFIG.replace(
+        "CONFIG_MBEDTLS_HARDWARE_MPI=y", "# CONFIG_MBEDTLS_HARDWARE_MPI is not set"
+    )
+    pasted = off.replace("MPI is not set", "MPI\N{NO-BREAK SPACE}is not set")
+    clean = values(written(tmp_path, sdkconfig=off))
+    assert clean != values(written(tmp_path, sdkconfig=SDKCONFIG))
+    assert clean == values(written(tmp_path, sdkconfig=pasted))
