@@ -123,6 +123,10 @@ class Evaluator:
         """A lower bound on connect plus ``ready_ms``, which needs no simulation."""
         return self._transport(protocol).least_ms(conversation)
 
+    def least_p95_delay_ms(self, protocol: str, conversation: Conversation) -> float:
+        """A lower bound on what loss adds to ``total_p95_ms``."""
+        return self._transport(protocol).least_p95_delay_ms(conversation)
+
     def exchange(self, protocol: str, request_B: int, reply_B: int) -> tuple[float, Traffic]:
         """The time and traffic of one request and its reply in an open session."""
         return self._transport(protocol).exchange(request_B, reply_B)

@@ -68,7 +68,8 @@ class Predictor:
         self._resumed: dict[tuple[object, ...], _Resumption] = {}
 
     @cached_property
-    def _ranges(self) -> RangeEstimator:
+    def ranges(self) -> RangeEstimator:
+        """What gives each value its range."""
         return RangeEstimator(self.costs, self.product.measured, self._left_out)
 
     def estimate(self, combination: Combination) -> Prediction:
@@ -104,7 +105,7 @@ class Predictor:
         full = self.costs.full(combination)
         timed = full.timed
         prediction, session = self._values(combination, full)
-        uncertainties = self._ranges.add_ranges(prediction, full, self._resumption(combination)[1])
+        uncertainties = self.ranges.add_ranges(prediction, full, self._resumption(combination)[1])
         prediction.evidence = self._grades.of(combination, timed, session, uncertainties)
         if self._boot:
             self._boot.add_ranges_and_grades(prediction)
@@ -113,7 +114,7 @@ class Predictor:
             self.product.measured.add_difference(prediction, self.scenario.usage)
         hold_the_parts(prediction)
         self._budget.judge(prediction)
-        prediction.measure_next = self._ranges.measure_next(prediction, full, uncertainties)
+        prediction.measure_next = self.ranges.measure_next(prediction, full, uncertainties)
         scenario, server = self.scenario, self.costs.server
         lacks = self._lacking(combination._replace(implementation=""))
         prediction.available = not lacks if lacks or scenario.library.offers else None

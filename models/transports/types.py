@@ -190,5 +190,8 @@ class Transport(Hashable, Protocol):
     def least_ms(self, conversation: Conversation) -> float:
         """A lower bound on connect plus ``ready_ms``, which needs no simulation."""
 
+    def least_p95_delay_ms(self, conversation: Conversation) -> float:
+        """A lower bound on what loss adds to the 95th percentile."""
+
     def exchange(self, request_B: int, reply_B: int) -> Exchange:
         """One request and its reply, as record bytes. A size of 0 means no message that way."""

@@ -121,6 +121,9 @@ class Product:
         report = least_use.least_report(schedule, bare, exchanges.report)
         daily_B = least_use.least_daily_B(schedule, report, exchanges.keep_alive)
         best = {"data_MB": daily_B * self._MB_per_daily_B, "report_mJ": 0 * up_B}
+        if self.draw is None and not self._scenario.energy.given:
+            # No row's energy is known, so it ties, and the other costs decide.
+            return best | {"report_mJ": best["report_mJ"] + inf}
         if self.draw is None or (measured and not (measured.handshake_mJ and measured.report_mJ)):
             return best
         report_mJ = least_use.least_report_mJ(self.draw, schedule, report)

@@ -10,7 +10,7 @@ from ...data.evidence import Grade
 from ...data.presets import bundled_presets
 from ...models.compute import Duration, durations, operation_ms
 from ...models.wire import Operation
-from ..costs import Costs, Full
+from ..costs import Costs, Full, Timed
 from ..scenario import is_stated, plausible_factors
 from .builds import BuildUncertainty
 from .measured_errors import MeasuredError, measured_boards, share_of_groups
@@ -97,7 +97,7 @@ class CpuUncertainty:
             bytes_ms * self._of_byte.below + self._of_fixed_ms.below,
             bytes_ms * self._of_byte.above + self._of_fixed_ms.above,
         )
-        total_ms = (timed.crypto_ms or 0.0) + bytes_ms + processor.handshake_overhead_ms
+        total_ms = self.total_ms(timed)
         of_code, of_bytes = self.builds.of_time(timed, implementation)
         of_board = Spread(self._partly_correlated(below_ms), self._partly_correlated(above_ms))
         return CpuTime(
@@ -106,6 +106,11 @@ class CpuUncertainty:
             _widened(total_ms - (timed.crypto_ms or 0.0), overheads, of_bytes),
             Spread(sum(sooner_ms), sum(later_ms)),
         )
+
+    def total_ms(self, timed: Timed) -> float:
+        """The public-key operations, and what a handshake and its bytes cost beyond them."""
+        bytes_ms = (timed.up_B + timed.down_B) * self._processor.byte_us / 1000
+        return (timed.crypto_ms or 0.0) + bytes_ms + self._processor.handshake_overhead_ms
 
     def of_operation(self, operation: Operation, implementation: str) -> Spread:
         """The time of one operation, in ms."""

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from functools import cache, partial
+from math import hypot
 
+from ...data.combination import Combination
 from ...data.evidence import Grade
 from ...data.notice import Notice
 from ...models.transports.types import Conversation
@@ -13,7 +15,7 @@ from ..lifetime import CAUSE_FIELDS
 from ..lifetime.measured import Measured
 from . import advice
 from .cpu import NO_CPU, CpuTime, CpuUncertainty
-from .lifetime import Lifetime, LifetimeUncertainty
+from .lifetime import TRAFFIC, Lifetime, LifetimeUncertainty
 from .link import TIMES, LinkUncertainty, Sensitivity
 from .measured_errors import TIMES_UNDER_LOSS, transport_error
 from .rounding import RoundedHandshake, Rounding
@@ -47,7 +49,8 @@ class RangeEstimator:
         self._cpu = CpuUncertainty(costs, left_out)
         self._sizes = SizeUncertainty(costs, self._cpu.builds, left_out)
         self._link = LinkUncertainty(scenario, measured)
-        self._of_life = cache(LifetimeUncertainty(scenario, self._link, left_out).of)
+        self._lifetime = LifetimeUncertainty(scenario, self._link, left_out)
+        self._of_life, self._scenario = cache(self._lifetime.of), scenario
         self._has_loss = bool(scenario.network.loss_pct)
         self._coarse, self._fine = Rounding(1), Rounding(3, self._link.base.evaluator.link.rtt_ms)
         self._of_model = cache(self._transport_errors)
@@ -95,6 +98,36 @@ class RangeEstimator:
         if "battery_years" in prediction.range:
             prediction.battery_driver = battery_driver
         return uncertainties
+
+    def narrowest(self, protocol: str) -> dict[str, tuple[float, float]]:
+        """By field, a factor and an offset. Each row's range reaches that far to the worse side."""
+        found = {
+            "total_p95_ms": (1 + self._of_model(protocol)["total_p95_ms"].above, 0.0),
+            "data_MB": (1 + TRAFFIC.spread().above, 0.0),
+            "flash_B": (1.0, self._sizes.least_flash_above_B()),
+        }
+        if not self._scenario.energy.given:
+            found["battery_years"] = (1 / self._lifetime.least_battery_divisor(), 0.0)
+        return found
+
+    def least_p95_factor(self, combination: Combination, full: Full) -> float:
+        """The range of ``total_p95_ms`` reaches this multiple of it, whatever the value is."""
+        conversation, field = full.timed.conversation, "total_p95_ms"
+        handshake = RoundedHandshake(
+            *(combination.protocol, combination.credential),
+            *(conversation and self._coarse.of(conversation), None),
+        )
+        sensitivity = self._link.sensitivity(handshake)
+        most_cpu_ms = _MOST_SCALE * 2**0.25 * self._cpu.total_ms(full.timed)
+        spreads_ms = (sensitivity.spreads[one].get(field, EXACT) for one in ("link", "stack"))
+        sizes_ms = self._sizes.of_certificates(combination).both.times(sensitivity.per_B[field])
+        share = combined(*spreads_ms, sizes_ms).above / (sensitivity.values[field] + most_cpu_ms)
+        return 1 + hypot(share, self._of_model(combination.protocol)[field].above)
+
+    def of_sizes(self, combination: Combination, full: Full) -> Uncertainties:
+        """The uncertainties that need no simulation. Those of RAM and flash are final."""
+        sizes = self._sizes.of_certificates(combination)
+        return self._sizes.of(full, combination.implementation, sizes, EXACT)
 
     def measure_next(
         self, prediction: Prediction, full: Full, uncertainties: Uncertainties

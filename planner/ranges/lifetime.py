@@ -1,6 +1,7 @@
 """The uncertainty in energy, battery life and data."""
 
 from collections.abc import Mapping, Sequence
+from math import hypot
 from typing import NamedTuple
 
 from ...models.daily_use import ByPart
@@ -81,6 +82,16 @@ class LifetimeUncertainty:
             return Lifetime(uncertainties, None)
         uncertainties["battery_years"] = self._of_battery(uncertainties["energy_J"])
         return Lifetime(uncertainties, _driver(self._inputs, parts["energy_J"]))
+
+    def least_battery_divisor(self) -> float:
+        """Every handshake's battery life is at least this many times its range's low end.
+
+        The drain's shares are unknown, so this takes those that give the least sum of squares.
+        """
+        above = {one.part: one.spread[1] - 1 for one in self._inputs}
+        of_parts = (self._of_energy.above, above.get(_SLEEP, 0), above.get(_SELF_DISCHARGE, 0))
+        of_drain = 1 / hypot(*[1 / one for one in of_parts]) if min(of_parts) > 0 else 0.0
+        return 1 + hypot(of_drain, *[one.spread[1] - 1 for one in self._inputs if one.part is None])
 
     def _parts(
         self, handshake: RoundedHandshake, full: Session | None, resumed: Session | None

@@ -106,6 +106,10 @@ class SizeUncertainty:
             found["flash_B"] = self._of_flash(flash, code_share, sizes.both, basis, of_build)
         return found
 
+    def least_flash_above_B(self) -> float:
+        """Every range of flash reaches this far above its value, however that was rounded."""
+        return self._of_library("base_flash_B", _OF_BASE_FLASH).above * float(2 ** (-1 / _STEPS))
+
     def _sent(self, value_B: float, sizes_B: Spread, hello_B: Spread) -> Uncertainty:
         return _in_bytes(value_B, sizes_B, BYTES.spread(self._left_out), hello_B)
 

@@ -10,30 +10,42 @@ from numpy.typing import NDArray
 from ...data.combination import Combination
 from ..budget import limits_of
 from ..checks import Checks
+from ..costs import Full
 from ..fields import Prediction
 from ..prediction import Predictor
-from .bounds import MEMORY, Array, bounds_by_field, cost_of
+from .bounds import MEMORY, Array, bounds_by_field, cost_of, far_ends, least_ready_ms
 from .ranking import COSTS, Costs, RankKey, objective_of, rank_key
 from .space import Space
 
 _FIRST_BATCH = 32
+_TIME = "total_p95_ms"
+_WIDEST = 3
+"""A range seldom reaches this multiple of a time, so a limit further off is not worth a look."""
 
 Places = NDArray[np.intp]
 Predict = Callable[[Combination], Prediction]
 
 
 class BestFirst:
-    """A search of one space. ``predict`` is ``estimate`` with the ranges, where they matter."""
+    """A search of one space. ``predict`` is ``estimate`` with ranges, if close calls count."""
 
     def __init__(
-        self, predictor: Predictor, space: Space, estimate: Predict, predict: Predict
+        self, predictor: Predictor, space: Space, estimate: Predict, predict: Predict | None
     ) -> None:
         self._space, self._objective = space, objective_of(predictor.scenario)
-        self._estimate, self._predict = estimate, predict
+        self._estimate, self._predict = estimate, predict or estimate
         self._costs, self._checks = predictor.costs, Checks(predictor.costs)
         self._limits = limits_of(predictor.scenario.budget)
         self._least = bounds_by_field(predictor, space)
         self._is_checked, self._is_evaluated = np.zeros((2, space.size), dtype=bool)
+        self._ranges = predictor.ranges if predict else None
+        limited = {limit.field for limit in self._limits}
+        self._far = far_ends(self._ranges, space, self._least, limited) if self._ranges else {}
+        self._evaluator, self._time_decides = (
+            predictor.evaluator,
+            _TIME in {*limited, self._objective},
+        )
+        self._most_ms = 1000 * (predictor.scenario.budget.handshake_s or inf)
 
     def ranked(self, until: RankKey = (inf,)) -> Iterator[Prediction]:
         """The rows whose key is below ``until``, best first."""
@@ -87,10 +99,33 @@ class BestFirst:
             full = self._costs.full(combination := self._space.at(place))
             for field in MEMORY:
                 self._least[field][place] = cost_of(full.footprint, field)
+            if self._ranges and (limited := self._far.keys() & MEMORY):
+                of_sizes = self._ranges.of_sizes(combination, full)
+                for field in limited & of_sizes.keys():
+                    self._far[field][place] = of_sizes[field].range_of(self._least[field][place])[1]
             if any(self._checks.obstacles(combination, full, None)):
                 self._least["obstacles"][place] = 1
+            if self._time_decides:
+                self._bound_time(place, combination, full)
         self._is_checked[new] = True
         return bool(len(new))
+
+    def _bound_time(self, place: int, combination: Combination, full: Full) -> None:
+        """Tightens the bounds on the time and its range, for far less than a simulation costs."""
+        conversation, least, far = full.timed.conversation, self._least[_TIME], self._far.get(_TIME)
+        if conversation is None or least[place] == inf:
+            return
+        evaluator, protocol = self._evaluator, combination.protocol
+        least_ms = least_ready_ms(evaluator, protocol, conversation)
+        least[place] = max(
+            least[place], least_ms + evaluator.least_p95_delay_ms(protocol, conversation)
+        )
+        if (
+            self._ranges
+            and far is not None
+            and least[place] <= self._most_ms < _WIDEST * least[place]
+        ):
+            far[place] = least[place] * self._ranges.least_p95_factor(combination, full)
 
     def _evaluate(self, place: int) -> Prediction:
         estimate, self._is_evaluated[place] = self._estimate(self._space.at(place)), True
@@ -113,7 +148,8 @@ class BestFirst:
     def _least_keys(self, places: Places) -> list[Array]:
         """``rank_key`` of the best that each row could be, as one array for each of its terms."""
         least = {field: bound[places] for field, bound in self._least.items()}
-        shortfall_pct = np.zeros(len(places))
+        shortfall_pct, close_calls = np.zeros((2, len(places)))
+        danger_pct = np.full(len(places), -inf)
         is_unknown = np.zeros(len(places), dtype=bool)
         for limit, value in self._limits.items():
             size, cost = value * limit.field_per_unit, least[limit.field]
@@ -121,10 +157,17 @@ class BestFirst:
             over_pct = 100 * (cost - most) / size
             is_unknown |= cost == inf
             shortfall_pct += np.where((over_pct > 0) & (cost < inf), over_pct, 0)
+            if limit.field in self._far:
+                # Such a row misses the limit, or else has it inside its range.
+                is_close = self._far[limit.field][places] >= most
+                close_calls += is_close
+                danger_pct = np.where(is_close, np.maximum(danger_pct, over_pct), danger_pct)
         misses = shortfall_pct > 0
         standing = np.where(is_unknown, 2 + misses, misses | (least["obstacles"] > 0))
         costs = (least[field] for field in (self._objective, *COSTS))
-        return [standing, shortfall_pct, np.zeros(len(places)), *costs]
+        is_close = (standing == 0) & (close_calls > 0)
+        doubts = np.where(is_close, close_calls, shortfall_pct), np.where(is_close, danger_pct, 0)
+        return [standing, *doubts, *costs]
 
 
 def _lowest(keys: list[Array], count: int) -> Places:

@@ -4,21 +4,26 @@ Bytes and CPU time are sums over a combination's parts. So one handshake for eac
 axis gives them for a whole grid, and the link's rate and RTT turn them into times and energy.
 """
 
+from collections.abc import Callable
 from functools import partial
 from itertools import product
-from math import inf
+from math import inf, prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...data.algorithms import Algorithm
+from ...data.algorithms.types import IMPLEMENTATIONS
 from ...data.combination import Combination
 from ...models.protocols import PROTOCOLS
 from ...models.transports.types import Conversation, Message
 from ...models.wire import SIDES
 from ..budget import limits_of
 from ..checks import Checks
+from ..evaluator import Evaluator
 from ..prediction import Predictor
+from ..ranges.estimator import RangeEstimator
 from ..scenario.product_shape import ROLES
 from .space import Grid, Space, first_of
 
@@ -27,6 +32,7 @@ Array = NDArray[np.float64]
 _SLACK = 0.97
 """Record headers and lists of signature schemes are not quite sums over the parts."""
 _MEMORY_SLACK = 0.995
+_ROUNDING = 1 - 1e-9
 _IMPLEMENTATION = Combination._fields.index("implementation")
 _NEVER_MS = 1e30
 """Stands for an unknown time, which ranks last. Unlike infinity, it survives arithmetic."""
@@ -46,6 +52,20 @@ def bounds_by_field(predictor: Predictor, space: Space) -> dict[str, Array]:
     for field, size_KiB in zip(MEMORY, (device.ram_KiB, device.flash_KiB), strict=True):
         least["obstacles"][(least[field] > (size_KiB or inf) * 1024) & (least[field] < inf)] = 1
     return least
+
+
+def far_ends(
+    ranges: RangeEstimator, space: Space, least: dict[str, Array], fields: set[str]
+) -> dict[str, Array]:
+    """For each row, a cost that the worse end of the field's range is sure to reach."""
+    each = [ranges.narrowest(first_of(grid).protocol) for grid in space.grids]
+    counts = [prod(map(len, grid)) for grid in space.grids]
+    found = {}
+    for field in fields & {*each[0], *MEMORY}:
+        factor, offset = np.repeat([one.get(field, (1, 0)) for one in each], counts, axis=0).T
+        # A value of zero, as where nothing is linked, has an exact range.
+        found[field] = np.where(least[field] == 0, 0, least[field] * factor + offset)
+    return found
 
 
 def cost_of(values: object, field: str) -> float:
@@ -92,7 +112,7 @@ def _memory(predictor: Predictor, grid: Grid) -> Array:
         footprint = predictor.costs.full(combination).footprint
         return [min(cost_of(footprint, field), _NEVER_MS) for field in MEMORY]
 
-    handshake = predictor.scenario.handshake
+    handshake, catalogue = predictor.scenario.handshake, predictor.costs.catalogue
     kept = [
         handshake.fallback_kex,
         *predictor.costs.server.today.algorithms * handshake.keeps_today,
@@ -101,14 +121,16 @@ def _memory(predictor: Predictor, grid: Grid) -> Array:
     for index, (role, axis) in enumerate(zip(Combination._fields, grid, strict=True)):
         sizes_B = np.array([memory_B(_varied(first, index, name)) for name in axis])
         members: dict[object, list[int]] = {}
-        for place, name in enumerate(axis):
-            one = predictor.costs.catalogue[name] if name and role in ROLES else None
+        algorithms = [catalogue[name] if name and role in ROLES else None for name in axis]
+        for place, (name, one) in enumerate(zip(axis, algorithms, strict=True)):
             is_known = tuple(sizes_B[place] < _NEVER_MS)
-            family = (one.family, one.hybrid, one.uses_keccak, is_known) if one else name
+            family = (_code_of(predictor, one), is_known) if one else name
             # What the image has anyway shares its code and its root.
             family = name if name in kept else family
             members.setdefault(family, []).append(place)
-        leaders = [min(some, key=lambda place: sizes_B[place].sum()) for some in members.values()]
+        # Every axis gets the same leaders, since a row that uses one algorithm twice shares it.
+        sent_B = [one.public_key_B + one.output_B if one else 0 for one in algorithms]
+        leaders = [min(some, key=sent_B.__getitem__) for some in members.values()]
         family_of = {place: at for at, some in enumerate(members.values()) for place in some}
         families.append([family_of[place] for place in range(len(axis))])
         smallest.append([axis[place] for place in leaders])
@@ -118,6 +140,20 @@ def _memory(predictor: Predictor, grid: Grid) -> Array:
     least_B = least_B.reshape(*map(len, smallest), len(MEMORY))[np.ix_(*families)] + savings_B
     least_B = np.where(least_B > _NEVER_MS / 2, inf, _MEMORY_SLACK * least_B)
     return least_B.reshape(-1, len(MEMORY)).T
+
+
+def _code_of(predictor: Predictor, algorithm: Algorithm) -> tuple[object, ...]:
+    """What relatives must have in common for the smallest to stand in for the others.
+
+    Code works on the heap, on the stack or in a static buffer, and each of these combines with the
+    other algorithms' in its own way. So which of two unlike relatives needs less depends on those.
+    """
+    own = {name for name, *_ in predictor.costs.library.own_code}
+    return tuple(
+        (one.family, one.uses_keccak, one.name in own, one.implementation(kind).static_B > 0)
+        for one in algorithm.components
+        for kind in IMPLEMENTATIONS
+    )
 
 
 def _varied(combination: Combination, index: int, name: str | None) -> Combination:
@@ -162,7 +198,7 @@ def _grid_sums(predictor: Predictor, grid: Grid, resumed: bool = False) -> Array
 
 
 def _sums(predictor: Predictor, combination: Combination, resumed: bool) -> tuple[float, ...]:
-    """Bytes up and down, CPU time, and the time to ready without CPU time and without bytes."""
+    """Bytes up and down, CPU time, and the time to ready: on the link, and without bytes."""
     timed = predictor.costs.timed(combination, resumed)
     if resumed:
         timed = timed._replace(down_B=timed.down_B + predictor.costs.ticket_B(combination))
@@ -171,8 +207,31 @@ def _sums(predictor: Predictor, combination: Combination, resumed: bool) -> tupl
     least_ms = partial(predictor.evaluator.least_ms, combination.protocol)
     empty = timed.conversation._replace(flights=((),) * len(timed.conversation.flights))
     cpu_ms = _device_ms(timed.conversation, SIDES.index(predictor.scenario.device.role))
-    on_link_ms = least_ms(timed.conversation)
+    on_link_ms = _serial_ms(least_ms, timed.conversation)
     return (timed.up_B, timed.down_B, timed.crypto_ms, on_link_ms, least_ms(empty) + cpu_ms)
+
+
+def least_ready_ms(evaluator: Evaluator, protocol: str, conversation: Conversation) -> float:
+    """No more than connect plus ``ready_ms``."""
+    return _ROUNDING * _serial_ms(partial(evaluator.least_ms, protocol), conversation)
+
+
+def _serial_ms(least_ms: Callable[[Conversation], float], conversation: Conversation) -> float:
+    """The time on the link, and the CPU time that cannot overlap it.
+
+    A flight starts once its first message is made. Its last two messages are checked only after
+    all but the last have arrived.
+    """
+    last, flights = conversation.ready_after, conversation.flights
+    cpu_ms = 0.0
+    for index, flight in enumerate(flights[: last + 1]):
+        if index < last or index % 2:
+            cpu_ms += sum([one.send_ms for one in flight[:1]])
+            cpu_ms += sum([one.receive_ms for one in flight[-2:]])
+        else:
+            cpu_ms += sum([one.send_ms for one in flight])
+    shorter = tuple(flight[:-1] or flight for flight in flights)
+    return least_ms(conversation._replace(flights=shorter)) + cpu_ms
 
 
 def _device_ms(conversation: Conversation, side: int) -> float:

@@ -49,6 +49,4 @@ class Searcher:
         """The quick search of ``space``."""
         from .best_first import BestFirst  # It needs NumPy, which a whole ranking does not.
 
-        return BestFirst(
-            self.predictor, space, self.estimate, self.predict if ranged else self.estimate
-        )
+        return BestFirst(self.predictor, space, self.estimate, self.predict if ranged else None)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from pqbudget import InputError, choose, load_scenario, predict
 from pqbudget.data.combination import Combination
 from pqbudget.planner import handshakes
+from pqbudget.planner.search.bounds import MEMORY, bounds_by_field, cost_of
 from pqbudget.planner.search.ranking import COSTS, pareto_front
 from pqbudget.planner.search.space import search_space
 
@@ -237,6 +238,54 @@ def test_the_quick_search_skips_most_of_a_large_space_and_agrees():
     whole, quick = choose(keys), choose(keys, top=20)
     assert quick.first_rows(20) == whole.rows[:20]
     assert quick._searcher.estimate.cache_info().currsize < whole.searched_count / 4
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"handshake.protocol": "dtls13", "network.preset": "nb-iot-live", "network.loss_pct": 2},
+        {"handshake.protocol": ["tls13", "kemtls"], "handshake.library": "mbedtls"},
+    ],
+)
+def test_close_calls_are_ranked_exactly_without_predicting_every_row(keys):
+    signatures = ["ML-DSA-44", "ML-DSA-87", "Falcon-512", "Falcon-padded-512"]
+    names = dict.fromkeys(("auth", "ca", "client_auth"), signatures)
+    if "kemtls" in keys["handshake.protocol"]:
+        names |= dict.fromkeys(("auth", "client_auth"), (*signatures, "ML-KEM-512"))
+    tables = {
+        "handshake": {"kex": ["ML-KEM-512", "ML-KEM-1024"], "mutual": True}
+        | {role: list(some) for role, some in names.items()},
+        "budget": {"handshake_s": 10, "battery_years": 10, "flash_KiB": 200},
+    }
+    if "handshake.library" in keys:
+        tables["budget"] |= {"flash_KiB": 130}
+    whole, quick = choose(tables, keys), choose(tables, keys, top=3)
+    assert whole.rows[2]["outcome"] == "too close"
+    assert quick.first_rows(3) == whole.rows[:3]
+    assert quick._searcher.estimate.cache_info().currsize < whole.searched_count / 3
+    assert quick.first_rows(whole.searched_count) == whole.rows
+
+
+@pytest.mark.parametrize("library", ["wolfssl", "mbedtls"])
+def test_no_row_needs_less_memory_than_its_bound(library):
+    signatures = ["ML-DSA-44", "Falcon-512", "Falcon-padded-512", "Falcon-padded-1024", "MAYO-1"]
+    signatures += ["SLH-DSA-SHA2-128s", "SLH-DSA-SHA2-128f"]
+    keys = {"protocol": "tls13", "kex": "ML-KEM-512", "mutual": True, "library": library}
+    keys |= dict.fromkeys(("auth", "ca", "client_auth"), signatures)
+    quick = choose({"handshake": keys}, top=1)
+    predictor, space = quick._searcher.predictor, quick._space
+    least = bounds_by_field(predictor, space)
+    for place, combination in enumerate(space.combinations()):
+        footprint = predictor.costs.full(combination).footprint
+        assert all(least[field][place] <= cost_of(footprint, field) for field in MEMORY)
+
+
+def test_an_energy_that_no_row_has_does_not_force_a_full_search():
+    keys = {"device.preset": "rpi3", "network.preset": "ethernet", "budget.battery_years": 5}
+    whole, quick = choose(SMALL, keys), choose(SMALL, keys, top=2)
+    assert all(row["report_mJ"] is None for row in whole.rows)
+    assert quick.first_rows(2) == whole.rows[:2]
+    assert quick._searcher.estimate.cache_info().currsize < whole.searched_count
 
 
 def test_an_obstacle_that_every_row_has_does_not_force_a_full_search():

@@ -8,7 +8,7 @@ So similar handshakes share their trials.
 import math
 from collections.abc import Callable
 from functools import cache, lru_cache
-from itertools import groupby
+from itertools import groupby, starmap
 
 from ..random_loss import Losses, LossGaps, TrialCache, percentiles_ms
 from ..types import NO_TRAFFIC, Traffic
@@ -37,29 +37,32 @@ class Trials:
         self._gaps = LossGaps(path.link.loss_pct, seed)
         self._rough = lru_cache(maxsize=4096)(self._rough_flight)
         self._stage, self._sum = cache(self._simulate), cache(self._summed)
+        self._stages = cache(self._split)
 
     def rough(self, flights: Flights) -> Flights:
         """The flights with rounded sizes and CPU times, on which loss hardly depends."""
         return tuple(map(self._rough, flights))
 
-    def added(self, flights: Flights) -> tuple[list[float], float, Traffic]:
+    def added(self, flights: Flights, stages: int = 3) -> tuple[list[float], float, Traffic]:
         """The median and 95th percentile of the delay, its mean, and the mean extra traffic."""
-        return self._sum(self.rough(flights))
+        return self._sum(self._stages(self.rough(flights))[:stages])
 
-    def _summed(self, flights: Flights) -> tuple[list[float], float, Traffic]:
-        main = 3 if flights[1][0].message in COOKIE_REQUESTS else 1
-        stages = []
+    def _split(self, flights: Flights) -> tuple[Flights, ...]:
+        main, stages = _main_of(flights), []
         for stage, own in enumerate((range(main), [main], range(main + 1, len(flights)))):
             # The server's timer runs on while the client checks its flight.
             others = (_shortest(one, stage == 2 and at == main) for at, one in enumerate(flights))
             alone = tuple(flights[at] if at in own else one for at, one in enumerate(others))
-            stages.append(self._stage(stage, main, alone))
-        delays_ms, means_ms, traffics = zip(*stages, strict=True)
+            stages.append(alone)
+        return tuple(stages)
+
+    def _summed(self, stages: tuple[Flights, ...]) -> tuple[list[float], float, Traffic]:
+        delays_ms, means_ms, traffics = zip(*starmap(self._stage, enumerate(stages)), strict=True)
         traffic = Traffic._make(map(sum, zip(*traffics, strict=True)))
         return percentiles_ms(delays_ms), sum(means_ms), traffic
 
-    def _simulate(self, stage: int, main: int, flights: Flights) -> Stage:
-        path, limit_ms, work = self._path, self._limit_ms(flights), 0
+    def _simulate(self, stage: int, flights: Flights) -> Stage:
+        path, main, limit_ms, work = self._path, _main_of(flights), self._limit_ms(flights), 0
 
         def simulate(losses: Losses | None) -> tuple[float, Traffic]:
             nonlocal work
@@ -114,6 +117,11 @@ class Trials:
             rough[start] = rough[start]._replace(send_ms=send_ms)
             rough[-1] = rough[-1]._replace(receive_ms=receive_ms)
         return tuple(rough)
+
+
+def _main_of(flights: Flights) -> int:
+    """The place of the server's flight."""
+    return 3 if flights[1][0].message in COOKIE_REQUESTS else 1
 
 
 def _shortest(flight: Fragments, keeps_cpu: bool) -> Fragments:

@@ -63,6 +63,12 @@ class DatagramSimulator:
             )
         return total_ms
 
+    def least_p95_delay_ms(self, conversation: Conversation) -> float:
+        """What loss adds to the hellos alone, which thousands of handshakes have in common."""
+        if not self.link.loss_pct:
+            return 0.0
+        return self._trials.added(fragmented(conversation, self.path), stages=1)[0][1]
+
     def exchange(self, request_B: int, reply_B: int) -> Exchange:
         """One request and its reply in an open session, with the mean cost of loss.
 

@@ -142,10 +142,17 @@ class Simulator:
             now_ms += timings[index].done_ms
 
     def least_ms(self, conversation: Conversation) -> float:
-        """Two round trips, and the first flight each way at the link's rate."""
-        up_B, down_B = map(record_B, conversation.flights[:2])
-        link = self.link
-        return 2 * link.rtt_ms + 8 * (up_B / link.up_kbps + down_B / link.down_kbps)
+        """The connect, and each flight that the client waits for, at the link's rate."""
+        link, last = self.link, conversation.ready_after
+        total_ms, with_headers = self._connection.connect_ms, 1 + link.header_B / link.mtu_B
+        for index, flight in enumerate(conversation.flights[: last + last % 2]):
+            size_B = record_B(flight) * with_headers
+            total_ms += link.delay_ms(index % 2) + size_B * link.ms_per_B(index % 2)
+        return total_ms
+
+    def least_p95_delay_ms(self, conversation: Conversation) -> float:
+        """Nothing, as a bound would take about as long as ``under_loss`` does."""
+        return 0.0
 
     def exchange(self, request_B: int, reply_B: int) -> Exchange:
         """One request and its reply after a pause, which restarts slow start (RFC 5681, 4.1)."""
