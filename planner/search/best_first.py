@@ -41,10 +41,8 @@ class BestFirst:
         self._ranges = predictor.ranges if predict else None
         limited = {limit.field for limit in self._limits}
         self._far = far_ends(self._ranges, space, self._least, limited) if self._ranges else {}
-        self._evaluator, self._time_decides = (
-            predictor.evaluator,
-            _TIME in {*limited, self._objective},
-        )
+        self._evaluator = predictor.evaluator
+        self._time_decides = _TIME in {*limited, self._objective}
         self._most_ms = 1000 * (predictor.scenario.budget.handshake_s or inf)
 
     def ranked(self, until: RankKey = (inf,)) -> Iterator[Prediction]:
@@ -68,7 +66,7 @@ class BestFirst:
                 if key > beyond:
                     break
                 is_new[place] = False
-                heappush(waiting, (rank_key(self._evaluate(place), self._objective), place, None))
+                heappush(waiting, (self._estimated_key(place), place, None))
             count *= 2
         yield from self._settled(waiting, until)
 
@@ -112,20 +110,27 @@ class BestFirst:
 
     def _bound_time(self, place: int, combination: Combination, full: Full) -> None:
         """Tightens the bounds on the time and its range, for far less than a simulation costs."""
-        conversation, least, far = full.timed.conversation, self._least[_TIME], self._far.get(_TIME)
+        conversation, least = full.timed.conversation, self._least[_TIME]
         if conversation is None or least[place] == inf:
             return
         evaluator, protocol = self._evaluator, combination.protocol
         least_ms = least_ready_ms(evaluator, protocol, conversation)
-        least[place] = max(
-            least[place], least_ms + evaluator.least_p95_delay_ms(protocol, conversation)
-        )
-        if (
-            self._ranges
-            and far is not None
-            and least[place] <= self._most_ms < _WIDEST * least[place]
-        ):
-            far[place] = least[place] * self._ranges.least_p95_factor(combination, full)
+        least_ms += evaluator.least_p95_delay_ms(protocol, conversation)
+        least[place] = least_ms = max(least[place], least_ms)
+        if self._ranges and least_ms <= self._most_ms < _WIDEST * least_ms:
+            self._far[_TIME][place] = least_ms * self._ranges.least_p95_factor(combination, full)
+
+    def _estimated_key(self, place: int) -> RankKey:
+        """The best that a row could be, once its values are known but its ranges are not."""
+        least_ms = self._least[_TIME][place]
+        key = rank_key(self._evaluate(place), self._objective)
+        if key[0] or _TIME not in self._far or not least_ms:
+            return key
+        # A time's range is a multiple of the time, so it grows as the bound did.
+        self._far[_TIME][place] *= self._least[_TIME][place] / least_ms
+        if self._far[_TIME][place] < self._most_ms:
+            return key
+        return tuple([term.item() for term in self._least_keys(np.array([place]))])
 
     def _evaluate(self, place: int) -> Prediction:
         estimate, self._is_evaluated[place] = self._estimate(self._space.at(place)), True
