@@ -42,13 +42,17 @@ class Matcher:
     """Applies the rules above. ``stored`` are the campaign's files, and ``read`` are new ones."""
 
     def __init__(self, writer: Writer, stored: Files, read: Files, is_gone: IsGone) -> None:
-        self._read, self._is_gone = read, is_gone
+        self._read, self._look_on_disk = read, is_gone
+        self._gone: dict[int, bool] = {}
         self._live = {file.file_id: file for file in stored}
         self._counts = Counter(file.sha256 for file in chain(stored, read))
         segments = segments_of(chain(stored, read))
         self._contents = Contents(writer, segments)
         self._has_series = any(map(_has_series, segments)) and len(self._contents.measured_ids) > 1
         self._matches = Matches()
+        self._earlier: Files = []
+        self._earlier_at: dict[str, list[int]] = defaultdict(list)
+        """By place, the positions in ``_earlier``."""
         self._twins: dict[tuple[str, str | None], Files] = defaultdict(list)
 
     def match(self, unseen: Files, earlier: Files, keeps_builds: bool) -> Matches:
@@ -56,7 +60,9 @@ class Matcher:
 
         ``earlier`` are the earlier versions. With ``keeps_builds``, a rebuilt map stays too.
         """
-        matches, contents, self._earlier = self._matches, self._contents, earlier
+        matches, contents = self._matches, self._contents
+        for file in earlier:
+            self._add_earlier(file)
         rest = self._take_same_bytes(unseen)
         previous = {file.place: file for file in unseen if file.file_id in self._live}
         if any(not file.folder for file in rest[:1]):
@@ -168,7 +174,8 @@ class Matcher:
             elif agree and not grown and may_be_cut and contents.extends(other, file):
                 return other
         places = {each.place for each in filter(None, (old, *grown))}
-        versions = [f for f in self._earlier if f.place in places and f.file_id in self._live]
+        positions = sorted(position for place in places for position in self._earlier_at[place])
+        versions = [one for at in positions if (one := self._earlier[at]).file_id in self._live]
         repeated = contents.repeated(file, [*filter(None, [old]), *grown], versions, self._live)
         owners = [self._live[each] for each in np.unique(contents.all.file_id[repeated]).tolist()]
         is_copy = not (old or grown) and len(repeated) == len(new) > 0
@@ -189,7 +196,16 @@ class Matcher:
             self._matches.dropped_file_ids.add(file.file_id)
         else:
             self._matches.earlier_versions.append(file)
-            self._earlier.append(file)
+            self._add_earlier(file)
+
+    def _is_gone(self, file: StoredFile) -> bool:
+        if file.file_id not in self._gone:
+            self._gone[file.file_id] = self._look_on_disk(file)
+        return self._gone[file.file_id]
+
+    def _add_earlier(self, file: StoredFile) -> None:
+        self._earlier_at[file.place].append(len(self._earlier))
+        self._earlier.append(file)
 
 
 def _is_same_path(one: StoredFile, other: StoredFile) -> bool:
