@@ -1,26 +1,23 @@
 """A plain CSV of runs from any firmware: one row a run, or one row a metric."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, compress, pairwise
 from typing import NamedTuple
 
-from ..data.algorithms import find_algorithm
 from ..data.bundled import reference_toml
-from ..data.combination import find_protocol
 from ..data.errors import InputError
 from . import delimited, labels
-from .delimited import Header, find_header, rows_below, split_row
+from .delimited import find_header, rows_below, split_row
 from .faults import Fault, as_warnings, shown
-from .labels import LABELS, Metric, factor_of_unit, is_unit, lacks_unit, standard_metric
+from .labels import LABELS, Metric, factor_of_unit, is_unit, standard_metric
 from .records import Blocks, Measurement, Reading, Run, RunLabels
 from .run_builder import LARGEST_COUNT, is_counted, is_whole, parse_value
+from .run_columns import NO_VALUE, columns_of, headings_with_units, names_runs
+from .run_shape import RunShape
 from .terminal import clean_line, clean_rows, head_lines
 
-_HEADLINE_METRICS = {"handshake_ms", "cycles_connect", "bytes_send", "bytes_received", "peak_mem"}
-_ANY_DURATION = re.compile(r"(?:time|duration|latency|elapsed)_[^_]+")
 _WORDS = reference_toml("log-words.toml")["table"]
 _STATUS = dict.fromkeys(_WORDS["ok"], "ok") | {"cut-off": "cut-off", "reset": "reset"}
 # Columns in which anything but zero, "no" or "ok" means that the run failed.
@@ -28,11 +25,10 @@ _FAILURE = re.compile(
     r"(?:is_|has_|handshake_|tls_)?(?:fail(?:ed|ure)?|timed?_?out|aborted|err(?:or|no)?|rc|ret(?:val)?"
     r"|(?:err|error|ret|return|exit|result|status)_?(?:code|value|status|message|msg))"
 )
-_NO_ERROR, _YES, _NO_VALUE = (set(_WORDS[kind]) for kind in ("no", "yes", "empty"))
+_NO_ERROR, _YES = set(_WORDS["no"]), set(_WORDS["yes"])
 _NAME_OR_QUOTE = (
     "Name every column, and quote values that hold the delimiter, such as decimal commas."
 )
-_LONGEST_HEADING = 200
 _LONGEST_CELL = 2_000
 # A line with a word after a delimiter, and the next line.
 _LIKE_A_HEADER = re.compile(
@@ -44,18 +40,18 @@ _Row = tuple[int, list[str]]
 
 def recognises(text: str) -> bool:
     """Whether a header near the top names a handshake's values or its combination."""
-    return find_header(head_lines(text), _is_header) is not None
+    return find_header(head_lines(text), names_runs) is not None
 
 
 def is_header(line: str) -> bool:
     """Whether ``line`` could start a table of runs."""
-    return find_header([line], _is_header) is not None
+    return find_header([line], names_runs) is not None
 
 
 def first_header_line(text: str) -> int | None:
     """Where a table of runs starts among the lines of a log, however far down."""
     for found in _LIKE_A_HEADER.finditer(text):
-        header = find_header([clean_line(found[1])], _is_header)
+        header = find_header([clean_line(found[1])], names_runs)
         row = split_row(clean_line(found[2]), header.delimiter) if header else []
         # Two cells are also a saved log's NAME,VALUE.
         is_pair = len(row) == 2 and is_counted(row[0])
@@ -110,23 +106,6 @@ class TableRows(NamedTuple):
         return self.table.runs_in(self.text, self.first_line)
 
 
-def _with_units(headings: list[str], cells: list[str]) -> list[str] | None:
-    """The headings completed by ``cells``, if those are a row of units that agree with them."""
-    units = [cell.strip("()[]") for cell in cells]
-    units = ["" if unit.casefold() in _NO_VALUE else unit for unit in units]
-    if not any(units) or not all(is_unit(unit) for unit in units if unit):
-        return None
-    completed = list(headings)
-    for index, (heading, unit) in enumerate(zip(headings, units, strict=False)):
-        metric, joined = standard_metric(heading), f"{heading} {unit}"
-        is_duration = _ANY_DURATION.fullmatch(f"{metric.name}_{unit}")
-        if is_duration or factor_of_unit(standard_metric(joined).name, unit):
-            completed[index] = joined
-        elif factor_of_unit(metric.name, unit) not in (None, metric.factor):
-            return None
-    return completed
-
-
 def _fractions(rows: list[_Row], columns: list[Metric]) -> list[tuple[int, str]]:
     """The cells that show the decimal mark. Unknown columns, which may hold versions, come last."""
     known, unknown = list[tuple[int, str]](), list[tuple[int, str]]()
@@ -139,67 +118,26 @@ def _fractions(rows: list[_Row], columns: list[Metric]) -> list[tuple[int, str]]
     return known or unknown
 
 
-def _is_header(cells: list[str]) -> bool:
-    if any(len(cell) > _LONGEST_HEADING or cell[:1].isdigit() for cell in cells):
-        return False
-    names = {standard_metric(cell).name for cell in cells if not re.search(r"[,;\t|:=]", cell)}
-    named = names.intersection(LABELS)
-    has_runs = bool(named) or "run" in names
-    return bool(
-        names & _HEADLINE_METRICS
-        or (has_runs and ({"metric", "value"} <= names or any(map(lacks_unit, names))))
-        or (named & {"protocol", "kex"} and len(named) > 1)
-    )
-
-
-def _columns(header: Header, name: str, faults: list[Fault]) -> list[Metric]:
-    columns = [standard_metric(cell) for cell in header.cells]
-    names = [column.name for column in columns]
-
-    def refuse(problem: str, remedy: str) -> InputError:
-        return InputError(problem, remedy, name, header.line)
-
-    if "runs" in names and any(map(is_counted, names)):
-        raise refuse("a column 'runs' marks a table of means, not of runs", "Ingest the raw runs.")
-    for column, count in Counter(filter(None, names)).items():
-        if count > 1:
-            raise refuse(f"{count} columns mean {shown(column)}", "Rename or delete all but one.")
-    if "handshake_ms" in names or "cycles_connect" in names or "metric" in names:
-        return columns
-    for index, column in enumerate(names):
-        if lacks_unit(column):
-            raise refuse(
-                f"the column {shown(header.cells[index])} has no unit",
-                "Name it handshake_ms, handshake_s, handshake_us or handshake_cycles.",
-            )
-        if _ANY_DURATION.fullmatch(column) and (factor := labels.ms_in_unit(column)):
-            faults.append((header.line, f"{shown(column)} is taken as the handshake's time"))
-            columns[index] = Metric("handshake_ms", factor)
-            return columns
-    faults.append((header.line, "no column holds the handshake's time; name it handshake_ms"))
-    return columns
-
-
 class Table:
     """The columns of a table that starts in ``text``, and the rules that make a row a run."""
 
     def __init__(self, text: str, name: str) -> None:
         lines = clean_rows(text, name)
-        header = find_header(lines, _is_header)
+        header = find_header(lines, names_runs)
         if header is None:
             raise InputError("no header of runs found", "Name a column handshake_ms.", name)
         self.header, self.faults = header, list[Fault]()
         rows = list(rows_below(lines, header))
-        with_units = _with_units(header.cells, rows[0][1]) if rows else None
+        with_units = headings_with_units(header.cells, rows[0][1]) if rows else None
         self._last_heading_line = rows.pop(0)[0] if with_units else header.line
         headings = header._replace(cells=with_units or header.cells)
-        self.columns = _columns(headings, name, self.faults)
+        self.columns = columns_of(headings, name, self.faults)
         names = [column.name for column in self.columns]
         self._name, self._labels = name, labels.labels_in_path(name)
         self._width = max(index for index, each in enumerate(names, 1) if each)
         self._verdict = next((each for each in _WORDS["verdicts"] if each in names), None)
         self._failures = [Metric(each) for each in names if _FAILURE.fullmatch(each.casefold())]
-        self._shape = _RunShape(names, [cells for _, cells in rows] or [[]], self._verdict)
+        self._shape = RunShape(names, [cells for _, cells in rows] or [[]], self._verdict)
         rows = [row for row in rows if not self._shape.why_no_run(row[1], False)]
         rows = [row for row in rows if not any(row[1][self._width :])]
         cells = _fractions(rows, self.columns)
@@ -235,7 +173,7 @@ class Table:
         given = {
             column: cell
             for column, cell in zip(self.columns, cells, strict=False)
-            if column.name and cell.casefold() not in _NO_VALUE
+            if column.name and cell.casefold() not in NO_VALUE
         }
         spelt = {key: given.pop(Metric(key)) for key in LABELS if Metric(key) in given}
         named = {key: labels.canonical_label(key, spelling) for key, spelling in spelt.items()}
@@ -314,102 +252,3 @@ class Table:
 
 def _metrics(run: Run) -> set[str]:
     return {each.metric for each in run.measurements}
-
-
-Cells = Sequence[str]
-
-# Such as a misspelt ML-KEM-786, but not P95.
-_LIKE_AN_ALGORITHM = re.compile(r"[A-Za-z]{2}\S*\d")
-
-
-class _RunShape:
-    """Tells a table's runs from summaries and remarks. ``names`` are the columns' standard names.
-
-    A summary's title may be any word in any language, or missing. What gives it away is that it
-    lacks what identifies the runs: their number, or their labels.
-    """
-
-    def __init__(self, names: Sequence[str], rows: Sequence[Cells], verdict: str | None) -> None:
-        self._names = names
-        self._first_row = rows[0]
-        self._verdict = names.index(verdict) if verdict else None
-        self._serial = _serial_column(names, rows, verdict)
-        serials = [_at(cells, self._serial) for cells in rows]
-        # Under another heading, a lone number may be a name, such as a commit's.
-        counts_up = len(set(serials[:2])) == 2 and all(map(_is_serial_number, serials[:2]))
-        self._numbered = any(map(_is_serial_number, serials)) if "run" in names else counts_up
-        self._serials_have_digits = "run" in names and any(map(_has_digit, serials))
-        # Only a mutual handshake has a client_auth, and a table may mix both kinds.
-        self._labels = [at for at, name in enumerate(names) if name in {*LABELS} - {"client_auth"}]
-        first = next((cells for cells in rows if self._labels_of(cells)), ())
-        self._expected = [at for at in self._labels if _at(first, at)]
-        complete = (cells for cells in rows if not self._lacking(cells))
-        self._familiar = {label for cells in complete for label in self._labels_of(cells)}
-
-    def why_no_run(self, cells: Cells, is_cut: bool) -> str | None:
-        """What sets the row apart from the runs, if anything does."""
-        filled = [cell for cell in cells if cell]
-        is_remark = filled == [cells[0]] and " " in cells[0] and cells[0][0].isalpha()
-        if is_remark or delimited.is_summary_row(cells):
-            return f"{shown(filled[0])} is a remark or a summary, not a run"
-        if cells == self._first_row and not any(map(_has_digit, cells)):
-            # Units that contradict the header must refuse the table, not be passed over.
-            return None
-        serial = _at(cells, self._serial)
-        if serial and self._is_unlike_serials(serial):
-            return f"{shown(serial)} stands where the runs have a number, so this row is no run"
-        verdict = _at(cells, self._verdict)
-        if is_cut or verdict[:1].isalpha() or verdict == "0":
-            return None
-        lacking = self._lacking(cells)
-        given = self._labels_of(cells)
-        if (serial or given) and all(map(self._is_familiar, given)):
-            lacking = []
-        if self._serial is not None and not serial:
-            lacking = [self._serial]
-        if not lacking:
-            return None
-        what = ", ".join(self._names[at] or "first cell" for at in lacking)
-        return (
-            f"this row lacks the {what} that the runs have, and is left out; fill it in for a run"
-        )
-
-    def _is_unlike_serials(self, serial: str) -> bool:
-        if self._numbered:
-            return not _is_serial_number(serial)
-        return self._serials_have_digits and not _has_digit(serial)
-
-    def _labels_of(self, cells: Cells) -> list[str]:
-        return [label for at in self._labels if (label := _at(cells, at))]
-
-    def _lacking(self, cells: Cells) -> list[int]:
-        return [at for at in self._expected if not _at(cells, at)]
-
-    def _is_familiar(self, label: str) -> bool:
-        return label in self._familiar or bool(
-            _LIKE_AN_ALGORITHM.match(label) or find_algorithm(label) or find_protocol(label)
-        )
-
-
-def _serial_column(names: Sequence[str], rows: Sequence[Cells], verdict: str | None) -> int | None:
-    """The column ``run``, or else a first column of other meaning that most rows fill."""
-    if "run" in names and any(_at(cells, names.index("run")) for cells in rows):
-        return names.index("run")
-    first = next((at for at in range(len(names)) if names[at] or _at(rows[0], at)), 0)
-    if names[first] in (*LABELS, "metric", verdict) or is_counted(names[first]):
-        return None
-    return first if sum(bool(_at(cells, first)) for cells in rows) > len(rows) / 2 else None
-
-
-def _is_serial_number(cell: str) -> bool:
-    """A count, a date or a time of day."""
-    is_stamp = cell[:1].isdigit() and sum(map(cell.count, "-/.:")) >= 2
-    return is_stamp or any(delimited.parse_number(cell, mark) is not None for mark in ".,")
-
-
-def _has_digit(cell: str) -> bool:
-    return any(map(str.isdigit, cell))
-
-
-def _at(cells: Cells, column: int | None) -> str:
-    return cells[column] if column is not None and column < len(cells) else ""
