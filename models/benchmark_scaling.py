@@ -1,6 +1,6 @@
 """What a user's benchmark says about the build, and about the work that it does not list."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from math import log
 from statistics import median
@@ -8,6 +8,7 @@ from statistics import median
 from ..data.algorithms import Algorithm, Catalogue
 from ..data.algorithms.builds import family_of
 from ..data.algorithms.types import OPERATIONS
+from ..data.row import group_by
 from .compute import Processor, Timings, durations
 from .wire import Operation
 
@@ -35,8 +36,8 @@ def slowdowns(
     board's speed shows only where the benchmark ran the ``same_code`` as the prediction.
     """
     ratios = _ratios(processor, timings, catalogue)
-    by_relatives = _medians((_relatives(algorithm), ratio) for algorithm, ratio in ratios)
-    by_family = _medians((family_of(algorithm), ratio) for algorithm, ratio in ratios)
+    by_relatives = _medians(ratios, _relatives)
+    by_family = _medians(ratios, family_of)
     plausible = [
         one for one in by_relatives.values() if abs(log(one)) <= log(_LARGEST_BOARD_EFFECT)
     ]
@@ -61,12 +62,11 @@ def _ratios(processor: Processor, timings: Timings, catalogue: Catalogue) -> _Ra
     return ratios
 
 
-def _medians(ratios: Iterable[tuple[str | None, float]]) -> Mapping[str | None, float]:
-    grouped: dict[str | None, list[float]] = {}
-    for name, ratio in ratios:
-        if name:
-            grouped.setdefault(name, []).append(ratio)
-    return {name: median(values) for name, values in grouped.items()}
+def _medians(
+    ratios: _Ratios, group_of: Callable[[Algorithm], str | None]
+) -> dict[str | None, float]:
+    groups = group_by(ratios, lambda pair: group_of(pair[0]))
+    return {name: median(ratio for _, ratio in pairs) for name, pairs in groups.items() if name}
 
 
 def _relatives(algorithm: Algorithm) -> str:

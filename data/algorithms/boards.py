@@ -3,13 +3,14 @@
 Every function can leave a board out, so that the same code predicts a board that it never saw.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from math import exp, log
 from statistics import median
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..evidence import Grade
+from ..row import group_by
 from .basis import Basis
 from .builds import ACCELERATOR, ASSEMBLY, GENERIC, Build, instruction_factor, relative
 from .bundled import Timing, bundled_catalogue
@@ -22,7 +23,6 @@ Timings = dict[tuple[str, str], Timing]
 """By algorithm and implementation."""
 _NRF52840_CYCLE_FACTOR = 1.3
 """For a core with no benchmark of assembly. From Schöffel et al., Table A1, against pqm4."""
-_Group = TypeVar("_Group", bound=Hashable)
 
 
 class CoreSpeed(NamedTuple):
@@ -120,7 +120,7 @@ def accelerator_timings(platform: str, library: str, left_out: str = "") -> Timi
     rows = [row for row in rows if row.platform != left_out]
     own = [row for row in rows if row.platform == platform]
     chosen = []
-    for alike in _grouped(own or rows, lambda row: (row.algorithm, row.operation)).values():
+    for alike in group_by(own or rows, lambda row: (row.algorithm, row.operation)).values():
         alike = [row for row in alike if own and row.library == library] or alike
         time_ms, source = typical(row.time_ms for row in alike), alike[0].source
         chosen.append(alike[0]._replace(time_ms=time_ms, source=source if own else "accelerators"))
@@ -166,17 +166,8 @@ def _board_factors(left_out: str) -> dict[tuple[str, str, str, bool], float]:
         cached = row.build.caches or not row.core.needs_caches
         return row.platform, row.core.preset, kind_of(row), cached
 
-    cells = _grouped(rows, cell)
+    cells = group_by(rows, cell)
     return {key: typical(row.cycle_factor for row in alike) for key, alike in cells.items()}
-
-
-def _grouped(
-    rows: Iterable[Benchmark], key: Callable[[Benchmark], _Group]
-) -> dict[_Group, list[Benchmark]]:
-    groups: dict[_Group, list[Benchmark]] = {}
-    for row in rows:
-        groups.setdefault(key(row), []).append(row)
-    return groups
 
 
 @cache
