@@ -183,3 +183,9 @@ def test_sizes_primitives_and_power_land_in_their_views(tmp_path):
     assert own_rows("power_events", "energy_mJ") == [(pytest.approx(30, rel=0.02),)]
     with pytest.raises(InputError, match="but not its content"):
         open_store().original(dict(own_rows("files", "file, file_id"))["trace.csv"])
+
+
+def test_an_empty_log_is_called_empty(cli, tmp_path):
+    (tmp_path / "board.log").touch()
+    assert "board.log: the file is empty" in cli("ingest", "board.log", status=1).stderr
+    assert "board.log: the file is empty" in cli("inspect", "board.log", status=2).stderr
