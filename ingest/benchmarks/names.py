@@ -1,13 +1,12 @@
 """One name for each algorithm and operation, however a benchmark spells it."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from ...data.algorithms import canonical_name, find_algorithm
-from ...data.bundled import reference_path
+from ...data.bundled import reference_toml
 from ..labels import labels_in_path
 from ..records import Reading
 
@@ -18,7 +17,7 @@ FAMILY = (
 )
 """A pattern for the start of the usual names in wolfSSL's and Mbed TLS's benchmarks."""
 
-SPELLINGS = tomllib.loads(reference_path("spellings.toml").read_text(encoding="utf-8"))
+SPELLINGS = reference_toml("spellings.toml")
 OPERATIONS: dict[str, str] = {
     spelling: name for name, spellings in SPELLINGS["operations"].items() for spelling in spellings
 }

@@ -3,7 +3,6 @@
 import hashlib
 import re
 import struct
-import tomllib
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple
 from dpkt import ssl_ciphersuites
 
 from ...data.algorithms import bundled_catalogue
-from ...data.bundled import reference_path
+from ...data.bundled import reference_toml
 
 CHANGE_CIPHER_SPEC, ALERT, HANDSHAKE, APPLICATION_DATA = 20, 21, 22, 23
 CLIENT_HELLO, SERVER_HELLO = 1, 2
@@ -170,8 +169,8 @@ def _extensions(cursor: Cursor) -> dict[int, bytes]:
 @cache
 def code_points(kind: str) -> dict[Any, Any]:
     """One table of ``code-points.toml``."""
-    tables = tomllib.loads(reference_path("code-points.toml").read_text(encoding="utf-8"))
-    return {code if "." in code else int(code, 0): value for code, value in tables[kind].items()}
+    table = reference_toml("code-points.toml")[kind]
+    return {code if "." in code else int(code, 0): value for code, value in table.items()}
 
 
 class Suite(NamedTuple):

@@ -5,13 +5,12 @@ The headers that a profiler's own software writes often name no unit, so each is
 
 import math
 import re
-import tomllib
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from ...data.bundled import reference_path
+from ...data.bundled import reference_toml
 from ..delimited import Header, find_header, rows_below
 from .settings import scale_of
 
@@ -92,7 +91,7 @@ _NOT_THE_QUANTITY = re.compile(r"range|shunt|\b(?:max|min|std|peak|limit|zone)\b
 _HINT_OF_CURRENT = re.compile(r"curr|strom|courant|corr[ie]|amp|avg1000|a\b|\bi\b")
 _FIGURE = re.compile(r"[-+]?[.,]?\d")
 _OF_RUNS = {"kex", "protocol", "auth", "algorithm", "scheme"}
-_UNIT_WORDS = tomllib.loads(reference_path("spellings.toml").read_text("utf-8"))["units"]
+_UNIT_WORDS = reference_toml("spellings.toml")["units"]
 _VOLTS = {"v": 1.0, "mv": 1e-3, "uv": 1e-6}
 _is_packed = re.compile(r"d0[\W_]?d7", re.IGNORECASE).fullmatch
 _LONGEST_NAME = 8
