@@ -1,19 +1,18 @@
 """A bootloader that verifies signed firmware: what it accepts, and the bytes that this takes."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
-from functools import cache
 from math import ceil
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..data.algorithms import Algorithm
 from ..data.algorithms.hash_based import SHAKE, hash_based
-from ..data.bundled import reference_path
+from ..data.bundled import reference_toml
 
 SECTOR_B = 4096
 """The usual flash sector."""
 WOLFBOOT, MCUBOOT, ESP = NAMES = ("wolfboot", "mcuboot", "esp-secure-boot")
 
+_FILE = "bootloaders.toml"
 _WOLFBOOT_HEADERS_B = ((64, 256), (384, 512))
 """The longest classical signature that each size of header is used for."""
 _MCUBOOT_HEADER_B, _MCUBOOT_HASH_B, _MCUBOOT_KEY_HASH_B = 32, 40, 40
@@ -86,20 +85,15 @@ def rounded_up(size_B: int, unit_B: int) -> int:
 
 def bootloader_named(name: str) -> Bootloader:
     """One of ``NAMES``."""
-    return Bootloader(name, **_table()["bootloaders"][name])
+    return Bootloader(name, **reference_toml(_FILE)["bootloaders"][name])
 
 
 def code_B(table: str, names: Sequence[str], with_assembly: bool) -> int | None:
     """From ``verify_code_B`` or ``hash_code_B``: the size under the first name that it has."""
-    sizes_B = next(filter(None, map(_table()[table].get, names)), None)
+    sizes_B = next(filter(None, map(reference_toml(_FILE)[table].get, names)), None)
     return sizes_B and int(sizes_B[not with_assembly])
 
 
 def _uses_shake(algorithm: Algorithm) -> bool:
     scheme = hash_based(algorithm)
     return scheme is not None and SHAKE in scheme.blocks
-
-
-@cache
-def _table() -> Mapping[str, Any]:
-    return tomllib.loads(reference_path("bootloaders.toml").read_text(encoding="utf-8"))
