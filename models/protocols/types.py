@@ -77,7 +77,7 @@ class Protocol:
 
     def _own(self, framing: Framing) -> Framing:
         """DTLS has no middlebox mode (RFC 9147, section 5)."""
-        is_dropped = framing.middlebox_mode and self.transport == "udp"
+        is_dropped = framing.middlebox_mode and self.on_datagrams
         return framing._replace(middlebox_mode=False) if is_dropped else framing
 
     def _on_the_wire(self, handshake: Handshake, kex: Algorithm, framing: Framing) -> Handshake:
