@@ -1,7 +1,7 @@
 """What a firmware image needs beyond its new handshake, while not every server has moved."""
 
 from ..data.algorithms import Algorithm
-from .heap import checked_chain
+from .heap import checked_chain, own_chain
 from .memory import Footprint, stored_B
 from .wire import Operation, Setup
 
@@ -39,7 +39,7 @@ def with_todays_handshake(
 
 def _stored_items(setup: Setup, role: str) -> dict[object, int]:
     """The root, and the end's own credential or pre-shared key, each known by its algorithms."""
-    peer, own = checked_chain(setup, role), setup.client if role == "client" else setup.server
+    peer, own = checked_chain(setup, role), own_chain(setup, role)
     root_B = peer.anchor.size_B if peer else 0
     credential = tuple(one[:2] for one in own.sent) if own else setup.server is None
     return {

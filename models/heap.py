@@ -18,7 +18,7 @@ def heap_B(
         return None
     signed = setup.server is not None and setup.server.leaf.key.kind == "signature"
     base_B = library.base_heap_B + signed * library.signature_heap_B
-    peer, own = checked_chain(setup, role), setup.client if role == "client" else setup.server
+    peer, own = checked_chain(setup, role), own_chain(setup, role)
     base_B += library.buffers.fixed_B
     if library.buffers.dynamic and peer:
         base_B += min(library.buffers.in_B, peer.sent_B)
@@ -30,6 +30,11 @@ def heap_B(
         return base_B + root_key_B + _largest_step_B(setup, role, implementation, library)
     rest_B = base_B + _copies_B(setup, library)
     return root_key_B if library.harness_accounting and root_key_B > rest_B else root_key_B + rest_B
+
+
+def own_chain(setup: Setup, role: str) -> Chain | None:
+    """The chain of the end in ``role``, if it has a key pair."""
+    return setup.client if role == "client" else setup.server
 
 
 def checked_chain(setup: Setup, role: str) -> Chain | None:

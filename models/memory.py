@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .heap import checked_chain, heap_B
+from .heap import checked_chain, heap_B, own_chain
 from .operation_memory import Library, needs
 from .wire import Operation, Setup
 
@@ -89,7 +89,7 @@ def stored_B(setup: Setup, role: str) -> int | None:
     server = setup.server
     if server is None:
         return _PSK_B + setup.psk_identity_B
-    own, peer = setup.client if role == "client" else server, checked_chain(setup, role)
+    own, peer = own_chain(setup, role), checked_chain(setup, role)
     total_B = peer.anchor.size_B if peer and not (own and own.root_sent) else 0
     if role == "client" and setup.server_key_stored:
         total_B += server.leaf.size_B
