@@ -18,7 +18,7 @@ from ...ingest.records import RunLabels
 from ..tables.builds import SizeFile, size_files
 from ..tables.cells import COMBINATION, OPERATION_CYCLES, TIME_CYCLES, combination_of
 from ..tables.formulas import HEAP, STACK, TRAFFIC
-from ..tables.links import captured_links
+from ..tables.links import CAPTURE_FILES, captured_links
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 REAL = (Grade.MEASURED, Grade.PUBLISHED, Grade.EMULATED)
@@ -134,8 +134,7 @@ def median_of(runs: Iterable[Run], metric: str) -> float | None:
 
 _RUNS = f"""
     SELECT {COMBINATION}, status, file_id, file, line, evidence, names, numbers, texts,
-        file_id IN (SELECT file_id FROM files WHERE campaign = $1 AND format LIKE 'pcap%')
-            AS captured,
+        file_id IN ({CAPTURE_FILES}) AS captured,
         line = max(line) OVER (PARTITION BY file_id) AS is_last
     FROM runs LEFT JOIN (
         SELECT run_id, list(metric) AS names, list(value) AS numbers,

@@ -9,7 +9,7 @@ from typing import Any
 from ...data.store import Store
 from ...ingest.pcap.listing import PacketRow
 from ...models.transports.types import Event
-from .contents import CAPTURE_FILES
+from .links import CAPTURE_FILES
 
 _SUMMARY = ("handshake_ms", "rtt_ms", "bytes_send", "bytes_received", "retransmitted_B", "resumed")
 _COLUMNS = ", ".join(f"max(value) FILTER (metric = '{name}') AS {name}" for name in _SUMMARY)

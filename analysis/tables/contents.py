@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from ...data.row import group_by
 from ...data.store import Campaign, Store
 from ...ingest.power.settings import PowerSettings
+from .links import CAPTURE_FILES
 
 
 class Kind(NamedTuple):
@@ -25,7 +26,6 @@ KINDS = {
 }
 
 
-CAPTURE_FILES = "SELECT file_id FROM files WHERE campaign = $1 AND format IN ('pcap', 'pcapng')"
 _FILES = {
     "captures": CAPTURE_FILES,
     "runs": f"SELECT file_id FROM runs WHERE campaign = $1 EXCEPT {CAPTURE_FILES}",

@@ -4,11 +4,11 @@ from typing import Any
 
 from ...data.store import Store
 
+CAPTURE_FILES = "SELECT file_id FROM files WHERE campaign = $1 AND format IN ('pcap', 'pcapng')"
+
 _SAME_RTT_FACTOR, _SAME_RTT_MS, _SAME_RATE_FACTOR = 1.3, 5, 2
 _RATES = ("down_kbps", "up_kbps")
-_CAPTURES = (
-    "SELECT file_id FROM files WHERE campaign = ? AND format LIKE 'pcap%' AND network IS NULL"
-)
+_CAPTURES = f"{CAPTURE_FILES} AND network IS NULL"
 _MEDIANS = f"""
     SELECT file_id, list(DISTINCT concat_ws(' ', protocol, kex)) AS handshakes,
         {", ".join(f"median(value) FILTER (metric = '{m}') AS {m}" for m in ("rtt_ms", *_RATES))}
