@@ -12,6 +12,8 @@ KEM_PROTOCOL, SIGNATURE_PROTOCOL = (default_protocol(kind).name for kind in ("ke
 """The two ways to authenticate, which the paper and the Compare page set against each other."""
 
 _ROLES = ("kex", "auth", "ca", "client_auth")
+LABELLED_PARTS = ("protocol", *_ROLES)
+"""The parts of a combination that a run's labels can name."""
 
 
 def algorithm_names(row: Mapping[str, Any]) -> list[str]:

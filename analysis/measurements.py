@@ -17,13 +17,13 @@ from ..planner.evaluator import Evaluator
 from ..planner.fields import VALUES
 from ..planner.own_benchmarks import own_benchmarks
 from ..planner.scenario import Scenario
+from .labels import LABELLED_PARTS
 from .observed import REAL, Run, median_of, read_runs
 from .observed.capture_point import at_capture, is_smooth, taken_at
 from .observed.matching import is_mutual, known_parts, match, plain_link
 from .papers import observed_handshakes
 from .tables.cells import combination_of
 
-_PARTS = ("protocol", "kex", "auth", "ca", "client_auth")
 _FIELD_OF_COLUMN = {
     "traffic_B": "total_B",
     "handshake_ms": "authenticated_ms",
@@ -62,7 +62,7 @@ class Measurements:
         for paper, combination, device, role, network, values in observed_handshakes():
             if role == scenario.device.role and (network or device == scenario.device.preset):
                 about = {"source": paper, "evidence": Grade.PUBLISHED.value, "device": device}
-                found = self._published.setdefault(attrgetter(*_PARTS)(combination), [])
+                found = self._published.setdefault(attrgetter(*LABELLED_PARTS)(combination), [])
                 found.append(about | {"network": network, **values})
         self.warnings: tuple[str, ...] = ()
         self._recorded: Mapping[str, list[Row]] = {}
@@ -82,7 +82,7 @@ class Measurements:
         for one in found:
             if outside := self._outside(row, one):
                 one["outside"] = outside
-        published = self._published.get(itemgetter(*_PARTS)(row), [])
+        published = self._published.get(itemgetter(*LABELLED_PARTS)(row), [])
         for of_paper in group_by(published, itemgetter("source")).values():
             found += self._on_the_link(of_paper)
         row["warnings"] += self.warnings
@@ -206,7 +206,7 @@ def _recorded(store: Store, _version: str) -> Mapping[str, list[Row]]:
     campaigns = store.campaigns()
     real = [one.name for one in campaigns if one.runs and one.evidence is not Grade.SYNTHETIC]
     sql = f"""
-        SELECT DISTINCT campaign, {", ".join(_PARTS)},
+        SELECT DISTINCT campaign, {", ".join(LABELLED_PARTS)},
             file_id IN (SELECT file_id FROM files WHERE format LIKE 'pcap%') AS captured
         FROM runs WHERE ok ORDER BY ALL
     """

@@ -18,13 +18,12 @@ from ..planner.prediction import Predictor
 from ..planner.scenario import Scenario, load_scenario
 from ..planner.search.ranking import pareto_front
 from ..planner.sweeps import Result, connection_obstacles, lead_error_pct
-from .labels import KEM_PROTOCOL, SIGNATURE_PROTOCOL, algorithm_names
+from .labels import KEM_PROTOCOL, LABELLED_PARTS, SIGNATURE_PROTOCOL, algorithm_names
 from .tables import PUBLISHED, campaign_tables
 from .tables.contents import readable_campaigns
 
 Row = dict[str, Any]
 
-PARTS = ("protocol", "kex", "auth", "ca", "client_auth")
 NETWORKS = {
     "broadband": "Broadband",
     "lte-m": "LTE-M",
@@ -75,7 +74,7 @@ def by_network(rows: Sequence[Row]) -> dict[str | None, list[Row]]:
 
 def identity_of(row: Mapping[str, Any]) -> str:
     """Names a combination on every network, in a form that fits a URL."""
-    return "~".join(row.get(part) or "" for part in (*PARTS, "campaign"))
+    return "~".join(row.get(part) or "" for part in (*LABELLED_PARTS, "campaign"))
 
 
 def algorithms_of(row: Mapping[str, Any]) -> list[Algorithm]:
@@ -95,7 +94,7 @@ def shaped(row: Mapping[str, Any], warnings: Sequence[str] = ()) -> Row:
     statuses = map(_status_of, algorithm_names(row))
     return {
         "id": identity_of(row),
-        **{name: row.get(name) for name in ("campaign", *PARTS, "network")},
+        **{name: row.get(name) for name in ("campaign", *LABELLED_PARTS, "network")},
         "status": max(statuses, key=STATUSES.index, default="unknown"),
         **{
             key: None if row.get(metric.column) is None else row[metric.column] / 1000
@@ -251,7 +250,7 @@ def predicted_row(row: Mapping[str, Any], link: Mapping[str, Any]) -> Row:
         problem = "A handshake that does not name its protocol and algorithms cannot be predicted"
         raise InputError(problem, "Pin another.")
     firmware = _PAPER_FIRMWARE if row["campaign"] == PUBLISHED else {}
-    keys = {"handshake": {part: row[part] for part in PARTS}, **firmware}
+    keys = {"handshake": {part: row[part] for part in LABELLED_PARTS}, **firmware}
     predicted, usual = (
         _predicted(Predictor(scenario), scenario)
         for scenario in (_scenario(link).vary(keys), _scenario({}).vary(keys))
@@ -273,7 +272,7 @@ def _todays_rows() -> list[Row]:
         for protocol in (KEM_PROTOCOL, SIGNATURE_PROTOCOL):
             keys = _KEMS if PROTOCOLS[protocol].auth_kind == "kem" else _SIGNATURES
             for parts in product([protocol], _KEMS, keys, _SIGNATURES):
-                one = scenario.vary({"handshake": dict(zip(PARTS, parts, strict=False))})
+                one = scenario.vary({"handshake": dict(zip(LABELLED_PARTS, parts, strict=False))})
                 row = _predicted(predictor, one) | {"campaign": MODELLED, "network": network}
                 rows.append(shaped(row, row["obstacles"]))
     return rows

@@ -8,6 +8,7 @@ from ...data.combination import PSK, RAW_KEY, X509, Combination
 from ...ingest.records import RunLabels
 from ...planner.handshakes import today_of, with_picks
 from ...planner.scenario import Scenario
+from ..labels import LABELLED_PARTS
 from ..tables.builds import SizeFile
 from . import Burst, Run
 
@@ -15,7 +16,6 @@ Item = TypeVar("Item", Run, SizeFile, Burst)
 Measured = Run | SizeFile | Burst | RunLabels
 
 PARTS = ("protocol", "credential", "kex", "auth", "ca", "client_auth")
-_LABELLED = ("protocol", "kex", "auth", "ca", "client_auth")
 
 
 class Match(NamedTuple):
@@ -146,14 +146,14 @@ def subject_of(scenario: Scenario, measured: Measured, by_default: bool = False)
     """
     for table in ("handshake", "today"):
         stated = stated_parts(scenario, table)
-        is_one = "kex" in stated and all(len(stated.get(part, ())) <= 1 for part in _LABELLED)
+        is_one = "kex" in stated and all(len(stated.get(part, ())) <= 1 for part in LABELLED_PARTS)
         if is_one and not match(measured, stated, scenario.catalogue).differs:
             return _picked(scenario, measured, is_today=table == "today")
     if by_default:
         return _picked(scenario, measured)
     named = known_parts(measured)
     if "kex" in named and ("auth" in named or scenario.handshake.credential == (PSK,)):
-        cleared = [*_LABELLED, "client_ca"]
+        cleared = [*LABELLED_PARTS, "client_ca"]
         if not is_mutual(measured):
             cleared += ["mutual", "client_intermediates", "client_chain_B"]
         return _picked(scenario.vary({"handshake": dict.fromkeys(cleared)}), measured)

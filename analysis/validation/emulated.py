@@ -20,9 +20,9 @@ from ...data.toml_file import read_toml
 from ...ingest import records, serial_log
 from ...planner.device_models import OwnBenchmarks
 from ...planner.scenario import Scenario
+from ..labels import LABELLED_PARTS
 
 CAMPAIGN = "qemu-cortex-m4"
-_LABELS = ("protocol", "kex", "auth", "ca", "client_auth")
 _CHAINS = ("server_chain_B", "client_chain_B")
 _TCP_KEYS = ("mss_B", "receive_window_B", "send_buffer_B")
 _LINE_B = 40
@@ -44,7 +44,7 @@ def rows() -> Iterator[dict[str, Any]]:
     manifest = read_toml(folder / FILE_NAME).data
     logged, instruction_ms = _mean_metrics(folder), manifest["instruction_ns"] / 1e6
     for build in manifest["builds"]:
-        labels = {key: build.get(key) for key in _LABELS}
+        labels = {key: build.get(key) for key in LABELLED_PARTS}
         keys = {f"handshake.{key}": value for key, value in labels.items() if value}
         keys |= {f"handshake.{key}": tuple(build[key]) for key in _CHAINS if key in build}
         keys |= {f"tcp.{key}": manifest["tcp"][key] for key in _TCP_KEYS}
