@@ -24,8 +24,7 @@ def objective_of(scenario: Scenario) -> str:
 
     A server checks a client only after that client may send, so its time runs until its reply.
     """
-    on_battery = scenario.given.get("battery") or scenario.budget.battery_years
-    if on_battery and scenario.battery.capacity_mAh:
+    if scenario.on_battery:
         return "report_mJ"
     checks_clients = scenario.device.role == "server" and scenario.handshake.mutual
     return "response_ms" if checks_clients else "total_p95_ms"

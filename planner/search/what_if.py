@@ -16,7 +16,7 @@ from ..prediction import Predictor
 from ..scenario import Scenario
 from ..scenario.tables import table_keys
 from ..scenario.tables.network import CELLULAR
-from .ranking import Row, objective_of
+from .ranking import Row
 
 _RTT_STEPS = (0.9, 1.1)
 _JUMP_RATIO = 1.2
@@ -42,7 +42,7 @@ class WhatIf:
 
     def __init__(self, scenario: Scenario, row: Row, store: StoreLike = None) -> None:
         self.scenario, self.row, self._store = scenario, row, store
-        self.on_battery = objective_of(scenario) == "report_mJ"
+        self.on_battery = scenario.on_battery
 
     def predict(self, changes: Overrides) -> Row:
         """The row's combination with other keys."""
