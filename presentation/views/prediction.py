@@ -35,7 +35,7 @@ from ..wording import (
 _WORDS = Words(__file__)
 
 _SAME_RTT_SHARE = 0.25
-_AGAINST_SHIPPING = ("broken", "not-allowed", "protocol-not-allowed")
+_AGAINST_SHIPPING = ("broken", "not-allowed")
 _WORKINGS = ("messages", "operations", "memory", "assumptions")
 
 
