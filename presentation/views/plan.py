@@ -21,6 +21,7 @@ from ..product import product_note, source_names, study_scenario
 from ..study import Study
 from ..value_tables import grades_of, one_a_line, side_by_side
 from ..wording import (
+    capitalised,
     cost_words,
     credential_words,
     limit_names,
@@ -29,7 +30,7 @@ from ..wording import (
     standing_words,
 )
 from .boot import boot_fits, boot_line, boot_parts
-from .steps import Row, Steps
+from .steps import NO_CHANGE, Row, Steps
 
 _WORDS = Words(__file__)
 
@@ -37,7 +38,6 @@ QUESTION = "What do we change first, what does each step cost, and how sure is t
 STAGE_LABELS: dict[str, str] = _WORDS["stages"]
 
 _SIGNATURES = ("Decision", "Name", "Date", "Signature")
-_NO_CHANGE = "None."
 
 
 class Plan(Steps):
@@ -171,7 +171,7 @@ def _headline(steps: Plan) -> str:
         wordings = [f"{whole}, at {cost_words(*cost, brief)}" for brief in (False, True)]
         wordings += [whole, whole.replace(name, name.split()[0]), action]
     sentences = (f"{opening}{wording}." for wording in wordings)
-    return one_sentence(*(one[0].upper() + one[1:] for one in sentences))
+    return one_sentence(*map(capitalised, sentences))
 
 
 def _protocol(row: Row) -> str:
@@ -215,7 +215,7 @@ def _kemtls_line(steps: Plan, research: Row, twin: Row) -> str:
 def _changes(steps: Plan) -> dict[str, Note]:
     """The instructions of each step. What an earlier step has said is not repeated."""
     notes: dict[str, Note] = {}
-    said: set[str] = {"", _NO_CHANGE}
+    said: set[str] = {"", NO_CHANGE}
     for label, row in steps.columns.items():
         if row["stage"] in (TODAY, BOOT):
             continue

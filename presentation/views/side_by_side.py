@@ -26,6 +26,7 @@ from ..notices import say
 from ..parts import Words
 from ..plot import Figure, Plot, Point, inert, jitter
 from ..theme import NEUTRAL, protocol_colour, protocol_look, protocol_marker
+from ..wording import capitalised
 
 _WORDS = Words(__file__)
 
@@ -51,8 +52,7 @@ def headline_of(rows: Sequence[Row], network: str | None = None) -> str:
     rows = [row for row in rows if network in (None, row["network"])]
     pairs = pairs_of(rows)
     if len(pairs) > 1:
-        basis = _basis(pairs)
-        return f"{basis[0].upper()}{basis[1:]}, {_across(pairs)}."
+        return f"{capitalised(_basis(pairs))}, {_across(pairs)}."
     for one, pair in pairs.items():
         fast, slow = (f"{number(time_s)} s" for time_s in sorted(row["time_s"] for row in pair))
         race = f"{listed(_NAMES)} tie at about {fast}"

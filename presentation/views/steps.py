@@ -28,7 +28,7 @@ from .prediction import WithMeasurements
 
 Row = dict[str, Any]
 
-_NOTHING = "None."
+NO_CHANGE = "None."
 _MEMORY = ("ram_B", "flash_B")
 
 
@@ -154,7 +154,7 @@ class Steps(list[Row]):
         now = today.prediction.row()
         known = [name for name in VALUES if None not in (row[name], now[name])]
         row["against_today"] = {name: row[name] - now[name] for name in known}
-        row |= dict.fromkeys(("firmware_change", "server_change", "pki_change"), _NOTHING)
+        row |= dict.fromkeys(("firmware_change", "server_change", "pki_change"), NO_CHANGE)
         row |= {"settings": [], "overrides": step.overrides}
         if step.stage == BOOT:
             row |= boot_changes(scenario, row, now)
@@ -301,7 +301,7 @@ def _server_change(scenario: Scenario, row: Row, today: Row, done: Collection[ob
 
 def _pki_change(scenario: Scenario, row: Row) -> str:
     if row["stage"] == KEY_EXCHANGE:
-        return _NOTHING
+        return NO_CHANGE
     if row["credential"] == PSK:
         return say("pki-psk")
     kind = "raw key" if row["credential"] == RAW_KEY else "certificate"
