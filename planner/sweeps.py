@@ -37,7 +37,7 @@ Evaluators = Sequence[Evaluator]
 MOMENTS = ("ready_ms", "authenticated_ms")
 PERCENTILES = ("total_p50_ms", "total_p95_ms")
 _OF_THE_PRODUCT = ("weak-cell", "shelf-life-too-short", "reports-overlap", "data-over-limit")
-_OF_THE_POLICY = ("not-allowed", "suite-not-allowed", "protocol-not-allowed")
+_OF_THE_POLICY = ("not-allowed", "suite-not-allowed", "past-deadline")
 _OF_THE_BOOTLOADER = ("boot-policy", "boot-key-runs-out")
 TIE_PCT = 0.5
 """A smaller lead counts as none."""

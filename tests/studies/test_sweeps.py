@@ -159,3 +159,12 @@ def test_an_unequal_comparison_is_called_one():
 def test_a_wrong_parameter_is_named(keys, words):
     with pytest.raises(InputError, match=words):
         network_cost_study(**keys)
+
+
+@pytest.mark.parametrize("policy", ["nist", "bsi", "cnsa2"])
+def test_a_handshake_past_a_policys_deadline_still_connects(policy):
+    classical = Combination("tls13", "P-384", "ECDSA-P-384", "ECDSA-P-384")
+    scenario = pinned(load_scenario(None, {"budget.policy": policy}), classical)
+    race = Race(scenario, scenario)
+    assert "past-deadline" in {one.code for one in race.rows[0]["obstacles"]}
+    assert race.without_loss()["ready_ms"].first_ms == pytest.approx(predict(scenario)["ready_ms"])
