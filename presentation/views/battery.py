@@ -79,17 +79,19 @@ def battery_life_study(
     def chart(name: str, draw: Callable[[Outlook], Figure], rows: list[Row]) -> Chart:
         return _WORDS.chart(name, partial(draw, outlook), rows, years=scenario.usage.years)
 
-    options, shelf_life = outlook.options, shelf_life_caption(scenario, outlook.options)
+    options, shelf_life = graded(outlook.options), shelf_life_caption(scenario, outlook.options)
+    aged = [{**r, "battery_years": _aged_years(outlook, r["battery_years"])} for r in options]
+    energy = graded(outlook.parts, "report_mJ")
     parts: LazyParts = {
         "values": side_by_side("Values", scenario, compared, outlook.baseline),
         "causes": causes_table(scenario, compared),
         "lifetime": chart("lifetime", lifetime_plot, graded(outlook.rates)),
         "shares": chart("shares", causes_plot, list(outlook.causes)),
         "margins": lambda: margins_chart(WhatIf(scenario, row), "As planned"),
-        "energy": chart("energy", energy_parts_plot, graded(outlook.parts, "report_mJ")),
-        "energy_table": _WORDS.table("energy_table", outlook.parts),
+        "energy": chart("energy", energy_parts_plot, energy),
+        "energy_table": _WORDS.table("energy_table", energy),
         "sensitivity": chart("sensitivity", sensitivity_plot, graded(outlook.sensitivities)),
-        "options": _WORDS.table("options", options, graded(options), shelf_life=shelf_life),
+        "options": _WORDS.table("options", aged, options, shelf_life=shelf_life),
         "data": chart("data", data_plan_plot, graded(_data_plan_rows(outlook), "data_MB")),
         "scenario": product_note(scenario),
         **basis_parts(scenario, [row], _TABLES, _ASSUMED),
@@ -153,11 +155,18 @@ def _causes(outlook: Outlook) -> Iterator[str]:
         yield say("battery-causes", row=row, causes=words)
 
 
+def _aged_years(outlook: Outlook, years: float | None) -> float | None:
+    """A cell that has charge left is still at its end when it has aged."""
+    return years and min(years, outlook.scenario.battery.shelf_life_years or inf)
+
+
 def _inputs(outlook: Outlook) -> Iterator[str]:
     driver = outlook.row["battery_driver"]
     for place, one in enumerate(outlook.sensitivities):
-        swing = f"{number(one['low_years'])} to {number(one['high_years'])} years"
-        words = f"the {one['label']} ({one['key']}, {swing})"
+        low, high = (_aged_years(outlook, one[end]) for end in ("low_years", "high_years"))
+        if low is None or high is None or low == high:
+            continue
+        words = f"the {one['label']} ({one['key']}, {number(low)} to {number(high)} years)"
         if place == 0:
             yield f"The input that moves it most is {words}."
         elif one["key"] == driver:
@@ -182,11 +191,10 @@ def lifetime_plot(outlook: Outlook) -> Figure:
     if not outlook.rates:
         return plot.figure
     scenario, protocol = outlook.scenario, outlook.row["protocol"]
-    # A cell that has charge left is still at its end when it has aged.
-    shelf_years, colour = scenario.battery.shelf_life_years or inf, protocol_colour(protocol)
+    colour = protocol_colour(protocol)
 
     def curve(field: str, rows: Iterable[Row] = outlook.rates) -> list[Point]:
-        return [(r["reports_per_day"], r[field] and min(r[field], shelf_years)) for r in rows]
+        return [(r["reports_per_day"], _aged_years(outlook, r[field])) for r in rows]
 
     band = curve("high_years") + curve("low_years")[::-1]
     plot.line("Likely range", band, {"width": 0}, fill="toself", fillcolor=_BAND)

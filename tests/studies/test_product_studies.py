@@ -85,6 +85,19 @@ def test_no_headline_outlasts_the_cell():
         assert max(map(float, re.findall(r"([\d.]+) years", headline))) == shelf_years
 
 
+@pytest.mark.parametrize("reports_per_day", [0.2, 1, 3])
+def test_no_what_if_and_no_input_outlasts_the_cell(reports_per_day):
+    study = battery_life_study(reports_per_day=reports_per_day)
+    shelf_years, options = (
+        study.scenarios["As planned"].battery.shelf_life_years,
+        study.parts["options"],
+    )
+    assert max(row["battery_years"] for row in options.rows) == shelf_years
+    swings = re.findall(r"to ([\d.]+) years", study.answer)
+    assert [float(years) for years in swings][:1] == [shelf_years] * (reports_per_day > 1)
+    assert "evidence" in options.headings and all(row["evidence"] for row in options.rows)
+
+
 def test_a_bare_key_changes_the_new_handshake_and_not_todays():
     scenario = study_scenario(example("tracker"), None, {"kex": "ML-KEM-1024"})
     assert (scenario.handshake.kex, scenario.today.kex) == (("ML-KEM-1024",), ("P-256",))
