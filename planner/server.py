@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 from ..data.combination import Combination
 from ..data.notice import Notice, caveat, obstacle
 from ..models.protocols import PROTOCOLS
-from .policy import intermediates_of
 from .scenario import Scenario
 from .scenario.tables.device import Library
-from .scenario.tables.handshake import with_defaults
+from .scenario.tables.handshake import AS_ROOT, CHAINS, with_defaults
 from .scenario.tables.server import DEFAULT_SERVERS, SUPPORT_BY_KEY, ServerTable
 
 NO_KNOWN_WAY = "see its manual"
@@ -50,12 +49,13 @@ class Server:
     """The stated server, or else the default one for each protocol."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._scenario = scenario
+        self._scenario, handshake = scenario, scenario.handshake
         self.is_stated = is_stated(scenario)
         self.table, self.need = cache(self._table), cache(self._find_need)
         self.can_refuse = self.is_stated and not scenario.server.upgraded
         self.today = with_defaults(scenario.today, scenario.catalogue)
-        self._intermediates = intermediates_of(scenario)
+        chains = (name for chain in CHAINS for name in getattr(handshake, chain))
+        self._intermediates = [name for name in chains if name != AS_ROOT]
 
     def needs(self, combination: Combination) -> list[Need]:
         """What each part of the handshake takes. ``need`` gives one part's."""
